@@ -1,0 +1,139 @@
+//! Elementary functions for inner loops: one instruction on the GPU, and on the CPU plain
+//! arithmetic that vectorises. The two backends agree to the stated error, not to the bit.
+//!
+//! For `sqrt`, `mul_add` and `floor`, import `cuda_std::GpuFloat` when compiling for CUDA.
+
+use core::f32::consts::TAU;
+use num_complex::Complex32;
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+macro_rules! hardware {
+    ($($(#[$doc:meta])* $name:ident($x:ident) = $instruction:literal or $cpu:expr;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name($x: f32) -> f32 {
+            #[cfg(not(target_os = "cuda"))]
+            let y = $cpu;
+            #[cfg(target_os = "cuda")]
+            let y;
+            #[cfg(target_os = "cuda")]
+            // SAFETY: the instruction touches only its two registers.
+            unsafe {
+                core::arch::asm!(
+                    concat!($instruction, ".approx.ftz.f32 {}, {};"),
+                    out(reg32) y, in(reg32) $x, options(pure, nomem, nostack)
+                )
+            };
+            y
+        }
+    )*};
+}
+
+hardware! {
+    /// 1 / x, to 2 ulp.
+    fast_recip(x) = "rcp" or 1.0 / x;
+    /// The square root, to 2 ulp.
+    fast_sqrt(x) = "sqrt" or x.sqrt();
+    /// 1 / sqrt(x), to 2 ulp.
+    fast_rsqrt(x) = "rsqrt" or 1.0 / x.sqrt();
+    /// 2^x for |x| < 126, to 2 ulp.
+    fast_exp2(x) = "ex2" or exp2(x);
+}
+
+/// The polynomial with these coefficients, lowest power first.
+#[inline(always)]
+pub fn horner<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
+    let mut sum = coefficients[N - 1];
+    for i in (0..N - 1).rev() {
+        sum = sum.mul_add(x, coefficients[i]);
+    }
+    sum
+}
+
+#[cfg(not(target_os = "cuda"))]
+#[inline(always)]
+fn exp2(x: f32) -> f32 {
+    const ROUND: f32 = 1.5 * (1 << 23) as f32;
+    let x = x.clamp(-126.0, 126.0);
+    let whole = x + ROUND;
+    let rest = (x - (whole - ROUND)) * core::f32::consts::LN_2;
+    let series = [1.0, 1.0, 0.5, 1.0 / 6.0, 1.0 / 24.0, 1.0 / 120.0, 1.0 / 720.0, 1.0 / 5040.0];
+    horner(rest, series) * f32::from_bits(whole.to_bits().wrapping_add(127) << 23)
+}
+
+/// The fraction of a turn in a phase below 2^19 turns, as an integer that wraps with the phase.
+#[inline(always)]
+pub fn fixed_turns(turns: f64) -> u32 {
+    (turns + FIXED_POINT).to_bits() as u32
+}
+
+/// Added to a number below 2^19, leaves it in the low 52 bits of the sum, in units of 2^-32.
+pub const FIXED_POINT: f64 = 1.5 * (1 << 20) as f64;
+
+const RADIANS_PER_UNIT: f32 = TAU / (1u64 << 32) as f32;
+
+/// exp(2 pi j phase / 2^32), to 1.3e-7.
+#[inline(always)]
+pub fn phasor(phase: u32) -> Complex32 {
+    // Within an eighth of a turn of the nearest axis, short series suffice.
+    let axis = phase.wrapping_add(1 << 29) >> 30;
+    let x = phase.wrapping_sub(axis << 30) as i32 as f32 * RADIANS_PER_UNIT;
+    let x2 = x * x;
+    let sin = (x * x2).mul_add(horner(x2, [-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 367_000.0]), x);
+    let cos = horner(x2, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_600.0]);
+    let (re, im) = if axis & 1 == 0 { (cos, sin) } else { (-sin, cos) };
+    let flip = |v: f32| f32::from_bits(v.to_bits() ^ (axis >> 1 << 31));
+    Complex32::new(flip(re), flip(im))
+}
+
+/// [`phasor`] by the GPU's own sine and cosine, to 6e-7.
+///
+/// Their error has a mean that is not zero, and that grows in a long sum. It cancels if every
+/// other term is given half a turn more and the opposite sign.
+#[inline(always)]
+pub fn fast_phasor(phase: u32) -> Complex32 {
+    #[cfg(not(target_os = "cuda"))]
+    return phasor(phase);
+    #[cfg(target_os = "cuda")]
+    {
+        let (re, im);
+        // SAFETY: the instructions touch only their registers.
+        unsafe {
+            core::arch::asm!(
+                "cos.approx.ftz.f32 {re}, {x}; sin.approx.ftz.f32 {im}, {x};",
+                re = out(reg32) re, im = out(reg32) im, x = in(reg32) phase as i32 as f32 * RADIANS_PER_UNIT,
+                options(pure, nomem, nostack)
+            )
+        };
+        Complex32::new(re, im)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn phasors_are_accurate_all_round() {
+        for phase in (0..=u32::MAX).step_by(65_521) {
+            let (sin, cos) = (core::f64::consts::TAU * phase as f64 / 2f64.powi(32)).sin_cos();
+            let z = phasor(phase);
+            assert!((z.re as f64 - cos).hypot(z.im as f64 - sin) < 1.3e-7, "{phase}");
+        }
+    }
+
+    #[test]
+    fn exp2_is_accurate() {
+        for x in (-12_000..12_000).map(|i| i as f32 / 97.0) {
+            assert!((fast_exp2(x) as f64 / (x as f64).exp2() - 1.0).abs() < 2e-7, "{x}");
+        }
+    }
+
+    #[test]
+    fn fixed_turns_wrap() {
+        assert_eq!(fixed_turns(1234.25), 1 << 30);
+        assert_eq!(fixed_turns(-0.25), 3 << 30);
+    }
+}

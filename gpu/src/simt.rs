@@ -1,0 +1,93 @@
+//! What threads of a warp do together, and other PTX that `cuda_std` 0.2 lacks.
+//!
+//! Every warp function here involves all 32 lanes: each must make the same call.
+
+use cuda_std::gpu_only;
+
+#[cfg(target_os = "cuda")]
+use core::arch::asm;
+
+/// Threads in a warp.
+pub const WARP: u32 = 32;
+
+/// Declares that blocks of this kernel have at most `THREADS` threads, and that `BLOCKS` of them
+/// should fit on a multiprocessor, which caps its registers. Call it first in the kernel.
+#[gpu_only]
+#[inline(always)]
+pub fn launch_bounds<const THREADS: u32, const BLOCKS: u32>() {
+    // SAFETY: this is a comment, which the linker turns into directives.
+    unsafe { asm!("// launch_bounds {} {}", const THREADS, const BLOCKS, options(nomem, nostack)) }
+}
+
+/// Waits for the warp, and makes its writes to shared memory visible within it.
+///
+/// # Safety
+/// All 32 lanes make this call.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn sync_warp() {
+    asm!("bar.warp.sync -1;", options(nostack));
+}
+
+macro_rules! shuffles {
+    ($($(#[$doc:meta])* $name:ident = $instruction:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// All 32 lanes make this call.
+        #[gpu_only]
+        #[inline(always)]
+        pub unsafe fn $name<T: bytemuck::Pod>(value: T, by: u32) -> T {
+            let value: u32 = bytemuck::cast(value);
+            let result: u32;
+            asm!($instruction, out(reg32) result, in(reg32) value, in(reg32) by, options(nomem, nostack));
+            bytemuck::cast(result)
+        }
+    )*};
+}
+
+shuffles! {
+    /// The 32-bit `value` of lane `by`.
+    shuffle = "shfl.sync.idx.b32 {}, {}, {}, 31, -1;";
+    /// The 32-bit `value` of the lane `by` below this one, or this lane's own where there is none.
+    shuffle_up = "shfl.sync.up.b32 {}, {}, {}, 0, -1;";
+    /// The 32-bit `value` of the lane `by` above this one, or this lane's own where there is none.
+    shuffle_down = "shfl.sync.down.b32 {}, {}, {}, 31, -1;";
+    /// The 32-bit `value` of the lane whose number is this one's xor `by`.
+    shuffle_xor = "shfl.sync.bfly.b32 {}, {}, {}, 31, -1;";
+}
+
+/// A bit for each lane in which `condition` holds.
+///
+/// # Safety
+/// All 32 lanes make this call.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn ballot(condition: bool) -> u32 {
+    let lanes;
+    asm!(
+        "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, -1; }}",
+        out(reg32) lanes, in(reg32) condition as u32, options(nomem, nostack)
+    );
+    lanes
+}
+
+/// Adds to a word of global memory, atomically and without waiting.
+///
+/// # Safety
+/// `to` is in global memory, and other threads touch it only atomically.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn atomic_add_i64(to: *mut i64, value: i64) {
+    asm!("red.global.add.u64 [{}], {};", in(reg64) to, in(reg64) value, options(nostack));
+}
+
+/// Raises a word of global memory to at least `value`, atomically and without waiting.
+///
+/// # Safety
+/// `to` is in global memory, and other threads touch it only atomically.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn atomic_max_u32(to: *mut u32, value: u32) {
+    asm!("red.global.max.u32 [{}], {};", in(reg64) to, in(reg32) value, options(nostack));
+}
