@@ -1,0 +1,54 @@
+//! The flags that choose where a job runs.
+
+use super::console::notice;
+use crate::cuda::Device;
+use crate::error::require;
+use crate::{Backend, Error, Result};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Choice {
+    /// The GPU if there is one, and otherwise the CPU
+    Auto,
+    /// The GPU, or an error
+    Gpu,
+    /// The CPU
+    Cpu,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Where to run")]
+pub struct BackendArgs {
+    /// Where to compute
+    #[arg(long, value_enum, default_value = "auto")]
+    pub backend: Choice,
+    /// The card, counting from 0
+    #[arg(long, value_name = "N")]
+    pub device: Option<u32>,
+    /// CPU threads [default: one a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+}
+
+impl BackendArgs {
+    /// Starts the threads and opens the card. Call it once.
+    pub fn open(&self) -> Result<Backend> {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, usize::from))
+            .build_global()
+            .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
+        if self.backend == Choice::Cpu {
+            return Ok(Backend::Cpu);
+        }
+        if let (Some(ordinal), Ok(count)) = (self.device, Device::count()) {
+            require!(ordinal < count, "--device {ordinal}: the driver sees {count} cards, numbered from 0");
+        }
+        match Device::open(self.device.unwrap_or(0)) {
+            Ok(device) => Ok(Backend::Gpu(device)),
+            Err(error) if self.backend == Choice::Auto => {
+                notice!("using the CPU: {error}");
+                Ok(Backend::Cpu)
+            }
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The command line: flags, progress and summaries. No science lives here.
+
+mod backend;
+mod console;
+mod doctor;
+
+use crate::{Error, Result, files};
+use clap::{Parser, Subcommand};
+use console::notice;
+use std::process::ExitCode;
+
+/// GPU physics with every kernel in Rust: radar echoes, heat conduction and raw video.
+#[derive(Parser)]
+#[command(name = "radiant", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the driver and the cards, and check each kernel against the CPU
+    Doctor(doctor::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Doctor(args) => doctor::run(args),
+        }
+    }
+}
+
+/// The `radiant` command. Bad input exits 2, any other failure 1, and an interruption 130.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    // Without the handler Ctrl-C still ends the run, and only leaves a temporary file behind.
+    let _ = ctrlc::set_handler(|| {
+        let _no_more_outputs = files::discard_unfinished();
+        notice!("interrupted");
+        std::process::exit(130);
+    });
+    match command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            notice!("error: {error}");
+            ExitCode::from(if matches!(error, Error::Input(_) | Error::Read { .. }) { 2 } else { 1 })
+        }
+    }
+}

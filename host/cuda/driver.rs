@@ -1,0 +1,121 @@
+//! Defines the driver entry points that `cust` links against, and forwards them to
+//! `libcuda.so.1` at run time, so that one binary starts with or without an NVIDIA driver.
+//!
+//! `cust` knows only the error codes of CUDA 11.4, and any other would be an invalid value of its
+//! enum. So it is told only that a call failed; the real code is kept here for the message.
+
+use crate::{Error, Result};
+use cust::sys::CUresult;
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_void};
+use std::sync::LazyLock;
+
+static LIBRARY: LazyLock<std::result::Result<libloading::Library, libloading::Error>> =
+    // SAFETY: loading the driver runs only its own initialisers.
+    LazyLock::new(|| unsafe { libloading::Library::new("libcuda.so.1") });
+
+const NOT_FOUND: u32 = CUresult::CUDA_ERROR_NOT_FOUND as u32;
+
+thread_local! {
+    /// The name and code of this thread's latest call that failed.
+    static FAILURE: Cell<(&'static str, u32)> = const { Cell::new(("the driver", 0)) };
+}
+
+/// Loads and starts the driver.
+pub(super) fn start() -> Result<()> {
+    if let Err(error) = &*LIBRARY {
+        return Err(Error::NoGpu(format!("the NVIDIA driver is not installed ({error})")));
+    }
+    cust::init(cust::CudaFlags::empty()).map_err(|_| Error::NoGpu(latest_failure()))
+}
+
+/// Turns the status of a call through `cust::sys` into a `Result`.
+pub(super) fn check(status: CUresult) -> Result<()> {
+    match status {
+        CUresult::CUDA_SUCCESS => Ok(()),
+        _ => Err(Error::Gpu(latest_failure())),
+    }
+}
+
+/// For `map_err`, on a call through `cust`.
+pub(super) fn failed(_: cust::error::CudaError) -> Error {
+    Error::Gpu(latest_failure())
+}
+
+/// The driver's own words for the latest failure on this thread.
+fn latest_failure() -> String {
+    let (call, code) = FAILURE.get();
+    let mut text: *const c_char = std::ptr::null();
+    // SAFETY: on success the driver points `text` at a static string.
+    let text = match unsafe { cuGetErrorString(code, (&raw mut text).cast()) } {
+        // SAFETY: as above.
+        CUresult::CUDA_SUCCESS => unsafe { CStr::from_ptr(text) }.to_string_lossy(),
+        _ => "unknown error".into(),
+    };
+    format!("{text} (CUDA error {code} in {call})")
+}
+
+fn status(call: &'static str, code: u32) -> CUresult {
+    if code == 0 {
+        return CUresult::CUDA_SUCCESS;
+    }
+    FAILURE.set((call, code));
+    CUresult::CUDA_ERROR_UNKNOWN
+}
+
+macro_rules! forward {
+    ($($name:ident($($arg:ident: $ty:ty),*);)*) => {$(
+        #[unsafe(no_mangle)]
+        pub(super) unsafe extern "C" fn $name($($arg: $ty),*) -> CUresult {
+            type Entry = unsafe extern "C" fn($($ty),*) -> u32;
+            static ENTRY: LazyLock<Option<Entry>> = LazyLock::new(|| {
+                // SAFETY: the signature is the one in cuda.h, and the library is never unloaded.
+                Some(*unsafe { LIBRARY.as_ref().ok()?.get(stringify!($name).as_bytes()) }.ok()?)
+            });
+            // SAFETY: the caller keeps the entry point's own contract.
+            status(stringify!($name), ENTRY.map_or(NOT_FOUND, |entry| unsafe { entry($($arg),*) }))
+        }
+    )*};
+}
+
+type Ptr = *mut c_void;
+
+// A call that is missing here fails to link.
+forward! {
+    cuInit(flags: u32);
+    cuDriverGetVersion(version: Ptr);
+    cuGetErrorString(error: u32, text: Ptr);
+
+    cuDeviceGet(device: Ptr, ordinal: i32);
+    cuDeviceGetAttribute(value: Ptr, attribute: u32, device: i32);
+    cuDeviceGetCount(count: Ptr);
+    cuDeviceGetName(name: Ptr, length: i32, device: i32);
+    cuDevicePrimaryCtxRelease_v2(device: i32);
+    cuDevicePrimaryCtxRetain(context: Ptr, device: i32);
+    cuCtxSetCurrent(context: Ptr);
+    cuCtxSynchronize();
+
+    cuModuleGetFunction(function: Ptr, module: Ptr, name: Ptr);
+    cuModuleLoadDataEx(module: Ptr, image: Ptr, count: u32, options: Ptr, values: Ptr);
+    cuModuleUnload(module: Ptr);
+    cuFuncSetAttribute(function: Ptr, attribute: u32, value: i32);
+    cuLaunchKernel(function: Ptr, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, stream: Ptr, params: Ptr, extra: Ptr);
+
+    cuStreamCreateWithPriority(stream: Ptr, flags: u32, priority: i32);
+    cuStreamDestroy_v2(stream: Ptr);
+    cuStreamSynchronize(stream: Ptr);
+    cuStreamWaitEvent(stream: Ptr, event: Ptr, flags: u32);
+    cuEventCreate(event: Ptr, flags: u32);
+    cuEventDestroy_v2(event: Ptr);
+    cuEventRecord(event: Ptr, stream: Ptr);
+    cuEventSynchronize(event: Ptr);
+
+    cuMemAllocHost_v2(pointer: Ptr, bytes: usize);
+    cuMemAlloc_v2(pointer: Ptr, bytes: usize);
+    cuMemFreeHost(pointer: Ptr);
+    cuMemFree_v2(pointer: u64);
+    cuMemGetInfo_v2(free: Ptr, total: Ptr);
+    cuMemcpyDtoHAsync_v2(to: Ptr, from: u64, bytes: usize, stream: Ptr);
+    cuMemcpyHtoDAsync_v2(to: u64, from: Ptr, bytes: usize, stream: Ptr);
+    cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: Ptr);
+}

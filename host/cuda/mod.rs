@@ -1,0 +1,21 @@
+//! The CUDA driver, behind safe owners. Nothing outside this module uses `cust`.
+//!
+//! There are three layers: `driver` forwards raw calls to `libcuda`, `cust` turns them into
+//! `Result`s, and the types here own the resources. Each owner keeps its card's context alive,
+//! may move between threads, and waits for pending work before it frees anything.
+
+mod buffer;
+mod device;
+mod driver;
+mod launch;
+mod module;
+mod pinned;
+pub(crate) mod probe;
+mod stream;
+
+pub(crate) use buffer::Buffer;
+pub use device::Device;
+pub(crate) use device::driver_version;
+pub(crate) use launch::{Shape, launch};
+pub(crate) use pinned::Pinned;
+pub(crate) use stream::{Event, Stream};

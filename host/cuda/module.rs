@@ -1,0 +1,95 @@
+//! Loads kernels from the PTX, each when it is first launched.
+//!
+//! The driver compiles a whole module before any of it runs. With a module for each kernel, a job
+//! waits only for its own.
+
+use super::driver::{check, failed};
+use crate::{Error, Result};
+use cust::function::Function;
+use cust::module::Module;
+use cust::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::{Mutex, PoisonError};
+
+const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
+
+/// The kernels loaded on one card, by name.
+#[derive(Default)]
+pub(super) struct Modules(Mutex<HashMap<&'static str, Loaded>>);
+
+struct Loaded {
+    module: Module,
+    /// The dynamic shared memory that the kernel has been allowed.
+    shared_bytes: u32,
+}
+
+// SAFETY: a module belongs to its context, not to the thread that loaded it.
+unsafe impl Send for Loaded {}
+
+impl Modules {
+    /// Calls `launch` with a kernel that may use `shared_bytes`. The card must be bound.
+    pub fn with_kernel(
+        &self,
+        name: &'static str,
+        shared_bytes: u32,
+        launch: impl FnOnce(&Function) -> Result<()>,
+    ) -> Result<()> {
+        let mut modules = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let loaded = match modules.entry(name) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let ptx =
+                    only_kernel(PTX, name).ok_or_else(|| Error::Gpu(format!("{name} is not a kernel")))?;
+                entry.insert(Loaded { module: Module::from_ptx(ptx, &[]).map_err(failed)?, shared_bytes: 0 })
+            }
+        };
+        let function = loaded.module.get_function(name).map_err(failed)?;
+        if shared_bytes > loaded.shared_bytes {
+            let attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            // SAFETY: the function is loaded, and the driver checks the size against the card.
+            check(unsafe {
+                cust::sys::cuFuncSetAttribute(function.to_raw(), attribute, shared_bytes as i32)
+            })?;
+            loaded.shared_bytes = shared_bytes;
+        }
+        launch(&function)
+    }
+}
+
+/// The PTX without its other kernels. Declarations and helper functions stay.
+fn only_kernel(ptx: &str, name: &str) -> Option<String> {
+    const START: &str = ".visible .entry ";
+    const END: &str = "// -- End function";
+    let mut parts = ptx.split(START);
+    let mut module = parts.next()?.to_string();
+    let mut found = false;
+    for part in parts {
+        if part.split_once('(')?.0 == name {
+            found = true;
+            module.extend([START, part]);
+        } else {
+            module += part.split_once(END)?.1;
+        }
+    }
+    found.then_some(module)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_module_holds_one_kernel() {
+        let module = only_kernel(PTX, "probe").unwrap();
+        assert_eq!(module.matches(".entry").count(), 1);
+        assert!(module.contains(".target sm_75") && module.contains(".entry probe("));
+        assert_eq!(only_kernel(PTX, "prob"), None);
+    }
+
+    #[test]
+    fn a_barrier_is_not_copied_into_branches() {
+        let module = only_kernel(PTX, "probe").unwrap();
+        assert_eq!(module.matches("bar.sync").count() + module.matches("barrier.sync").count(), 1);
+    }
+}

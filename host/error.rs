@@ -1,0 +1,75 @@
+//! The library's one error type.
+
+use std::fmt::Display;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of anything in this library that can fail.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a job could not be done.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is wrong. The message says where, and what would be right.
+    #[error("{0}")]
+    Input(String),
+    /// An input file could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// An output could not be written.
+    #[error("cannot write {}: {source}", path.display())]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// There is no driver, or no card that can run the kernels.
+    #[error("no usable GPU: {0}")]
+    NoGpu(String),
+    /// The driver refused a call, or a kernel failed.
+    #[error("the GPU failed: {0}")]
+    Gpu(String),
+    /// The input was valid, but the job could not be finished.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl Error {
+    /// For `map_err`, on reading `path`.
+    pub(crate) fn read(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Read { path: path.into(), source }
+    }
+
+    /// For `map_err`, on writing `path`.
+    pub(crate) fn write(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |source| Self::Write { path: path.into(), source }
+    }
+
+    /// Says in which file, field or row a wrong input lies.
+    pub(crate) fn at(self, place: impl Display) -> Self {
+        match self {
+            Self::Input(message) => Self::Input(format!("{place}: {message}")),
+            other => other,
+        }
+    }
+}
+
+/// Returns [`Error::Input`] with a formatted message unless the condition holds.
+///
+/// State what must be true, so that NaN fails: `require!(step > 0.0, "...")`.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Input(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;

@@ -1,0 +1,65 @@
+//! Reads JSON into typed structs, with errors that name the field and suggest the nearest key.
+//!
+//! The structs should have `#[serde(deny_unknown_fields)]`, and avoid `untagged` and `flatten`,
+//! which lose the place of an error.
+
+use crate::error::require;
+use crate::{Error, Result};
+use serde::de::DeserializeOwned;
+use std::io::Read;
+use std::path::Path;
+
+/// Larger tables belong in files of their own.
+const MAX_BYTES: u64 = 64 << 20;
+
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let size = path.metadata().map_err(Error::read(path))?.len();
+    require!(size <= MAX_BYTES, "{}: a JSON file may have at most {} MiB", path.display(), MAX_BYTES >> 20);
+    let mut text = String::new();
+    super::open_text(path)?.take(MAX_BYTES).read_to_string(&mut text).map_err(Error::read(path))?;
+    parse(&text).map_err(|error| error.at(path.display()))
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
+        let message = Error::Input(with_suggestion(error.inner().to_string()));
+        if error.path().iter().len() == 0 { message } else { message.at(error.path()) }
+    })?;
+    json.end().map_err(|error| Error::Input(error.to_string()))?;
+    Ok(value)
+}
+
+/// serde writes "unknown field `a`, expected one of `b`, `c`".
+fn with_suggestion(message: String) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| message.starts_with("unknown "));
+    match unknown.and_then(|unknown| super::nearest(unknown, quoted)) {
+        Some(nearest) => format!("{message}; did you mean `{nearest}`?"),
+        None => message,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::BTreeMap;
+
+    #[derive(Debug, serde::Deserialize, PartialEq)]
+    #[serde(deny_unknown_fields)]
+    struct Size {
+        width_m: f64,
+        height_m: f64,
+    }
+
+    #[test]
+    fn an_unknown_key_gets_its_place_and_the_nearest_known_one() {
+        let error = parse::<BTreeMap<String, Size>>(r#"{"a": {"hieght": 1}}"#).unwrap_err().to_string();
+        assert!(error.starts_with("a.hieght: ") && error.ends_with("did you mean `height_m`?"), "{error}");
+    }
+
+    #[test]
+    fn text_after_the_value_is_refused() {
+        assert!(parse::<Size>(r#"{"width_m": 1, "height_m": 2} {}"#).is_err());
+    }
+}

@@ -1,0 +1,31 @@
+//! File plumbing that every job shares.
+
+pub mod json;
+pub mod npy;
+mod output;
+pub mod png;
+
+pub use output::{Output, discard_unfinished};
+
+use crate::{Error, Result};
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// Opens a text file: UTF-8, or what its byte-order mark says.
+pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
+    let file = File::open(path).map_err(Error::read(path))?;
+    Ok(encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file))
+}
+
+/// The extension of a path, in lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// The known name that a misspelt one most likely means.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let scored = known.into_iter().map(|known| (strsim::jaro_winkler(&name, &known.to_lowercase()), known));
+    scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, known)| known)
+}

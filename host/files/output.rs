@@ -1,0 +1,113 @@
+//! Output files that appear whole or not at all.
+
+use crate::{Error, Result};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The temporary files of outputs that are being written.
+static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
+    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes every unfinished output, for a process that is about to exit without unwinding.
+/// No output can start or finish while the result is held.
+pub fn discard_unfinished() -> impl Sized {
+    let mut paths = unfinished();
+    for path in paths.drain(..) {
+        let _ = fs::remove_file(path);
+    }
+    paths
+}
+
+/// A file that is written under a temporary name and takes its own in [`Output::finish`].
+/// Dropped before that, it leaves nothing, and an earlier file of that name is untouched.
+///
+/// Create it before the work, so that a path that cannot be written fails at once.
+pub struct Output {
+    file: File,
+    path: PathBuf,
+    /// The temporary name and the final one. A device or a pipe is written in place.
+    rename: Option<(PathBuf, PathBuf)>,
+}
+
+impl Output {
+    pub fn create(path: &Path) -> Result<Self> {
+        Self::open(path).map_err(Error::write(path))
+    }
+
+    fn open(path: &Path) -> io::Result<Self> {
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            let file = File::options().write(true).open(path)?;
+            return Ok(Self { file, path: path.into(), rename: None });
+        }
+        // Through a symbolic link, replace the file and keep the link.
+        let destination = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = destination.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        folder.metadata()?;
+        let mut unfinished = unfinished();
+        let create = |name: &Path| File::options().read(true).write(true).create_new(true).open(name);
+        let (file, temporary) =
+            tempfile::Builder::new().prefix(".radiant-").suffix(".tmp").make_in(folder, create)?.keep()?;
+        unfinished.push(temporary.clone());
+        Ok(Self { file, path: path.into(), rename: Some((temporary, destination)) })
+    }
+
+    /// The name that the user gave.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.file.write_all(bytes).map_err(Error::write(&self.path))
+    }
+
+    /// Puts the file on the disk, and gives it its name.
+    pub fn finish(self) -> Result<()> {
+        let Some((temporary, destination)) = &self.rename else { return Ok(()) };
+        self.file.sync_all().map_err(Error::write(&self.path))?;
+        let mut unfinished = unfinished();
+        fs::rename(temporary, destination).map_err(Error::write(&self.path))?;
+        unfinished.retain(|path| path != temporary);
+        Ok(())
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        let Some((temporary, _)) = &self.rename else { return };
+        for path in unfinished().extract_if(.., |path| path == temporary) {
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_replaced_only_when_finished() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        fs::write(&path, "earlier").unwrap();
+        for (finish, expected) in [(false, "earlier"), (true, "later")] {
+            let mut output = Output::create(&path).unwrap();
+            output.write(b"later").unwrap();
+            if finish {
+                output.finish().unwrap()
+            } else {
+                drop(output)
+            }
+            assert_eq!(fs::read_to_string(&path).unwrap(), expected);
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        }
+    }
+}

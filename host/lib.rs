@@ -1,0 +1,16 @@
+//! GPU physics with every kernel written in Rust.
+//!
+//! Each job runs on a [`Backend`]: a CUDA card, or the CPU where there is none.
+
+mod backend;
+#[doc(hidden)]
+pub mod cli;
+pub mod cuda;
+mod error;
+mod files;
+pub mod rfpc;
+
+pub use backend::Backend;
+pub use error::{Error, Result};
+pub use glam::DVec3;
+pub use num_complex::Complex32;

@@ -1,0 +1,5 @@
+//! The `radiant` command.
+
+fn main() -> std::process::ExitCode {
+    radiant::cli::main()
+}

@@ -1,0 +1,59 @@
+//! How an echo is computed, and what was done.
+
+use crate::Result;
+use crate::error::require;
+
+/// How the sum is formed. Both methods keep to the tolerance.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Method {
+    /// Whichever is quicker for the task's size
+    #[default]
+    Auto,
+    /// A non-uniform FFT for each pulse
+    Fast,
+    /// Every term of the sum
+    Direct,
+}
+
+/// The choices that are not part of the physics.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// How the sum is formed.
+    pub method: Method,
+    /// The largest relative error of a pulse, from 1e-6 to 0.1.
+    pub tolerance: f64,
+    /// The most working memory to take on the backend. It never changes the result.
+    pub memory_bytes: Option<u64>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { method: Method::Auto, tolerance: 1e-5, memory_bytes: None }
+    }
+}
+
+impl Options {
+    pub(super) fn check(&self) -> Result<()> {
+        let tolerance = self.tolerance;
+        require!(
+            (1e-6..=0.1).contains(&tolerance),
+            "the tolerance ({tolerance:e}) must be from 1e-6, near the precision of complex64, to 0.1"
+        );
+        Ok(())
+    }
+}
+
+/// What a [`Simulator`](super::Simulator) has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Work {
+    /// Pulses delivered.
+    pub pulses: u64,
+    /// Those of them whose echo is not all zero.
+    pub lit_pulses: u64,
+    /// Pulse-target pairs that were interpolated between pulses, not evaluated.
+    pub interpolated_pairs: u64,
+}

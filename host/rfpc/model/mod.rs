@@ -1,0 +1,156 @@
+//! What is to be simulated. A [`Task`] that exists is valid.
+
+mod antenna;
+mod pulse;
+mod radar;
+mod target;
+
+pub(crate) use antenna::GridAxis;
+pub use antenna::{Antenna, Beam, Pattern};
+pub use pulse::Pulse;
+pub(crate) use pulse::Track;
+pub(crate) use radar::LIGHT_M_PER_S;
+pub use radar::{Amplitude, Radar, Reference};
+pub use target::Target;
+pub(crate) use target::{Classes, Source};
+
+use crate::Result;
+use crate::error::require;
+use glam::DVec3;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// No coordinate or range is larger. Here f64 still resolves a range to 1e-6 m.
+pub(crate) const MAX_DISTANCE_M: f64 = 1e10;
+
+/// Whether a position is finite and within [`MAX_DISTANCE_M`].
+pub(crate) fn is_position(position: DVec3) -> bool {
+    position.abs().cmple(DVec3::splat(MAX_DISTANCE_M)).all()
+}
+
+/// A radar, its pulses and the targets that it sees. Clones share their tables.
+#[derive(Clone)]
+pub struct Task {
+    pub(crate) radar: Radar,
+    pub(crate) reference: Reference,
+    /// The ranges that are received; 0 to infinity without a gate.
+    pub(crate) gate_m: RangeInclusive<f64>,
+    pub(crate) amplitude: Amplitude,
+    pub(crate) antenna: Option<Antenna>,
+    pub(crate) classes: Classes,
+    pub(crate) track: Arc<dyn Track>,
+    pub(crate) sources: Vec<Arc<dyn Source>>,
+}
+
+impl Task {
+    /// Starts a task, which then needs pulses and targets.
+    pub fn builder(radar: Radar, reference: Reference) -> TaskBuilder {
+        let task = Self {
+            radar,
+            reference,
+            gate_m: 0.0..=f64::INFINITY,
+            amplitude: Amplitude::Power,
+            antenna: None,
+            classes: Classes::new(),
+            track: Arc::new(Vec::<Pulse>::new()),
+            sources: Vec::new(),
+        };
+        TaskBuilder { task, targets: Vec::new() }
+    }
+
+    /// The rows of the echo.
+    pub fn pulse_count(&self) -> usize {
+        self.track.len()
+    }
+
+    /// The columns of the echo.
+    pub fn freq_count(&self) -> usize {
+        self.radar.freq_count
+    }
+
+    /// How many targets there are, lit or not.
+    pub fn target_count(&self) -> u64 {
+        self.sources.iter().map(|source| source.len()).sum()
+    }
+}
+
+/// Collects the parts of a [`Task`].
+#[must_use]
+pub struct TaskBuilder {
+    task: Task,
+    targets: Vec<Target>,
+}
+
+impl TaskBuilder {
+    /// Sets the pulses.
+    pub fn pulses(self, pulses: impl Into<Vec<Pulse>>) -> Self {
+        self.track(Arc::new(pulses.into()))
+    }
+
+    /// Adds targets.
+    pub fn targets(mut self, targets: impl Into<Vec<Target>>) -> Self {
+        match self.targets.is_empty() {
+            true => self.targets = targets.into(),
+            false => self.targets.append(&mut targets.into()),
+        }
+        self
+    }
+
+    /// Defines a class of surface by the six coefficients of its sigma0 in dB,
+    /// `p1 + p2 exp(-p3 theta) + p4 cos(p5 theta + p6)`.
+    pub fn class(mut self, class: u32, coefficients: [f64; 6]) -> Self {
+        self.task.classes.insert(class, coefficients);
+        self
+    }
+
+    /// Receives only targets at these ranges.
+    pub fn gate_m(mut self, near_to_far: RangeInclusive<f64>) -> Self {
+        self.task.gate_m = near_to_far;
+        self
+    }
+
+    /// Sets the amplitude law.
+    pub fn amplitude(mut self, amplitude: Amplitude) -> Self {
+        self.task.amplitude = amplitude;
+        self
+    }
+
+    /// Sets the antenna. Every pulse then needs axes.
+    pub fn antenna(mut self, antenna: Antenna) -> Self {
+        self.task.antenna = Some(antenna);
+        self
+    }
+
+    pub(crate) fn track(mut self, track: Arc<dyn Track>) -> Self {
+        self.task.track = track;
+        self
+    }
+
+    /// Adds targets that are made or read on demand. The source vouches for them.
+    pub(crate) fn source(mut self, source: Arc<dyn Source>) -> Self {
+        self.task.sources.push(source);
+        self
+    }
+
+    /// Checks everything.
+    pub fn build(self) -> Result<Task> {
+        let Self { mut task, targets } = self;
+        task.radar.check().map_err(|error| error.at("radar"))?;
+        task.reference.check().map_err(|error| error.at("range"))?;
+        let (near, far) = task.gate_m.clone().into_inner();
+        require!(0.0 <= near && near <= far, "range: near_m ({near}) must be from 0 up to far_m ({far})");
+        if let Some(antenna) = &task.antenna {
+            antenna.check().map_err(|error| error.at("antenna"))?;
+        }
+        target::check_classes(&task.classes)?;
+        pulse::check_track(&*task.track, task.antenna.is_some())?;
+        for (i, target) in targets.iter().enumerate() {
+            target.check(&task.classes).map_err(|error| error.at(format_args!("target {i}")))?;
+        }
+        if !targets.is_empty() {
+            task.sources.push(Arc::new(targets));
+        }
+        require!(task.target_count() > 0, "there are no targets");
+        Ok(task)
+    }
+}

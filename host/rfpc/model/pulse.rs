@@ -1,0 +1,84 @@
+//! Where the antenna is at each pulse.
+
+use super::{MAX_DISTANCE_M, is_position};
+use crate::Result;
+use crate::error::require;
+use glam::{DMat3, DVec3};
+
+const MAX_PULSES: usize = 1 << 28;
+
+/// Unit axes that enclose less volume than this count as lying in one plane.
+const MIN_AXES_VOLUME: f64 = 1e-6;
+
+/// The antenna at one pulse. It stands still from sending to receiving.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Pulse {
+    /// In metres.
+    pub position: DVec3,
+    /// When it is sent. The echo does not depend on it.
+    pub time_s: Option<f64>,
+    /// The antenna's X, Y and Z axes, of any length and not necessarily orthogonal. Z is the boresight.
+    pub axes: Option<[DVec3; 3]>,
+}
+
+impl Pulse {
+    /// A pulse from this position, with no time and no axes.
+    pub fn at(position: impl Into<DVec3>) -> Self {
+        Self { position: position.into(), time_s: None, axes: None }
+    }
+
+    /// The same pulse with the antenna's X, Y and Z axes.
+    pub fn with_axes(self, axes: [DVec3; 3]) -> Self {
+        Self { axes: Some(axes), ..self }
+    }
+
+    /// The matrix whose columns are the unit axes.
+    pub(crate) fn unit_axes(&self) -> Option<DMat3> {
+        self.axes.map(|[x, y, z]| DMat3::from_cols(x.normalize(), y.normalize(), z.normalize()))
+    }
+
+    pub(crate) fn check(&self, needs_axes: bool) -> Result<()> {
+        let position = self.position;
+        require!(
+            is_position(position),
+            "the position {position} must be finite and within {MAX_DISTANCE_M:e} m"
+        );
+        require!(self.time_s.is_none_or(f64::is_finite), "time_s must be finite");
+        if needs_axes {
+            require!(self.axes.is_some(), "an antenna needs the axes xx xy xz yx yy yz zx zy zz");
+            require!(
+                self.unit_axes().is_some_and(|axes| axes.determinant().abs() >= MIN_AXES_VOLUME),
+                "the axes are singular: they must be finite, not zero, and not in one plane"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// The pulses of a task: a table, or a rule that takes no memory however long the track is.
+pub(crate) trait Track: Send + Sync {
+    fn len(&self) -> usize;
+
+    /// Always the same bits for the same index.
+    fn pulse(&self, index: usize) -> Pulse;
+}
+
+impl Track for Vec<Pulse> {
+    fn len(&self) -> usize {
+        self.as_slice().len()
+    }
+
+    fn pulse(&self, index: usize) -> Pulse {
+        self[index]
+    }
+}
+
+pub(super) fn check_track(track: &dyn Track, needs_axes: bool) -> Result<()> {
+    let count = track.len();
+    require!(
+        (1..=MAX_PULSES).contains(&count),
+        "there are {count} pulses, and there must be from 1 to {MAX_PULSES}"
+    );
+    (0..count).try_for_each(|i| track.pulse(i).check(needs_axes).map_err(|e| e.at(format_args!("pulse {i}"))))
+}

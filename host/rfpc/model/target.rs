@@ -1,0 +1,101 @@
+//! What the radar sees.
+
+use super::{MAX_DISTANCE_M, Track, is_position};
+use crate::Result;
+use crate::error::require;
+use glam::DVec3;
+use std::collections::BTreeMap;
+
+const MAX_CLASSES: usize = 1024;
+const MAX_SIZE_M2: f64 = 1e20;
+
+/// The six coefficients of each class's sigma0, by the user's number for it.
+pub(crate) type Classes = BTreeMap<u32, [f64; 6]>;
+
+/// A point scatterer, or a small facet of a surface.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Target {
+    pub(crate) position: DVec3,
+    /// Of any length. Unused for a point.
+    pub(crate) normal: DVec3,
+    /// The cross-section of a point, or the area of a facet. With 0 the target adds nothing.
+    pub(crate) size_m2: f64,
+    pub(crate) phase_rad: f64,
+    /// `None` for a point.
+    pub(crate) class: Option<u32>,
+}
+
+impl Target {
+    /// A target that is the same from every side.
+    pub fn point(position: impl Into<DVec3>, rcs_m2: f64) -> Self {
+        Self { position: position.into(), size_m2: rcs_m2, ..Self::default() }
+    }
+
+    /// A facet, whose cross-section is its area times its class's sigma0 at the local incidence.
+    pub fn surface(position: impl Into<DVec3>, normal: impl Into<DVec3>, class: u32, area_m2: f64) -> Self {
+        Self { normal: normal.into(), class: Some(class), ..Self::point(position, area_m2) }
+    }
+
+    /// The same target with a phase of its own.
+    pub fn with_phase(self, phase_rad: f64) -> Self {
+        Self { phase_rad, ..self }
+    }
+
+    pub(crate) fn check(&self, classes: &Classes) -> Result<()> {
+        let Self { position, normal, size_m2, phase_rad, class } = *self;
+        require!(
+            is_position(position),
+            "the position {position} must be finite and within {MAX_DISTANCE_M:e} m"
+        );
+        require!(normal.length_squared().is_finite(), "the normal {normal} must be finite");
+        let size = if class.is_some() { "area_m2" } else { "rcs_m2" };
+        require!(
+            (0.0..=MAX_SIZE_M2).contains(&size_m2),
+            "{size} ({size_m2}) must be from 0 to {MAX_SIZE_M2:e}"
+        );
+        require!(phase_rad.is_finite(), "phase_rad ({phase_rad}) must be finite");
+        if let Some(class) = class {
+            let known = classes.keys();
+            require!(classes.contains_key(&class), "class {class} is unknown; `classes` has {known:?}");
+        }
+        Ok(())
+    }
+}
+
+/// Targets that are read or made on demand, so that they never all sit in memory.
+///
+/// The engine takes them in chunks of consecutive indices (2^20 or 2^22 of them), and is quickest
+/// when a chunk is compact on the ground.
+pub(crate) trait Source: Send + Sync {
+    /// How many targets there are. An index with nothing there holds `Target::default()`.
+    fn len(&self) -> u64;
+
+    /// The first pulse of each run of pulses that sees the same targets, ascending from 0.
+    fn looks(&self, _track: &dyn Track) -> Vec<usize> {
+        vec![0]
+    }
+
+    /// Fills `targets` with those from index `start` on, as seen from `antenna`, which is the
+    /// middle pulse of a run. It is called from many threads at once, for at most 16,384 targets
+    /// at a multiple of that, and must always give the same bits.
+    fn fill(&self, start: u64, antenna: DVec3, targets: &mut [Target]) -> Result<()>;
+}
+
+impl Source for Vec<Target> {
+    fn len(&self) -> u64 {
+        self.as_slice().len() as u64
+    }
+
+    fn fill(&self, start: u64, _antenna: DVec3, targets: &mut [Target]) -> Result<()> {
+        targets.copy_from_slice(&self[start as usize..][..targets.len()]);
+        Ok(())
+    }
+}
+
+pub(super) fn check_classes(classes: &Classes) -> Result<()> {
+    require!(classes.len() <= MAX_CLASSES, "classes: there may be at most {MAX_CLASSES}");
+    for (class, p) in classes {
+        require!(p.iter().all(|p| p.is_finite()), "classes.{class}: the six coefficients must be finite");
+    }
+    Ok(())
+}

@@ -1,0 +1,26 @@
+//! `radiant doctor`.
+
+use crate::command::Folder;
+use crate::suite::Suite;
+use radiant::cuda::Device;
+
+pub fn register(suite: &mut Suite) {
+    suite.plain(says_why_there_is_no_card);
+    suite.gpu(passes_every_check);
+}
+
+fn says_why_there_is_no_card() {
+    let output = Folder::new().command("doctor").env("CUDA_VISIBLE_DEVICES", "").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && said.contains("no usable GPU") && said.contains("on the CPU"),
+        "{said}"
+    );
+}
+
+fn passes_every_check(device: &Device) {
+    let report = Folder::new().json("doctor --device 0");
+    assert_eq!(report["cards"][0]["name"], device.name());
+    let checks = report["cards"][0]["checks"].as_array().unwrap();
+    assert!(!checks.is_empty() && checks.iter().all(|check| check["ok"] == true), "{report}");
+}

@@ -1,0 +1,11 @@
+//! Every test of the library and the command, in one binary. See `suite.rs`.
+
+mod command;
+mod doctor;
+mod suite;
+
+fn main() -> std::process::ExitCode {
+    let mut suite = suite::Suite::new();
+    doctor::register(&mut suite);
+    suite.run()
+}
