@@ -8,6 +8,7 @@ pub mod cli;
 pub mod cuda;
 mod error;
 mod files;
+pub mod heat;
 pub mod rfpc;
 
 pub use backend::Backend;

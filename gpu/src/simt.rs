@@ -91,3 +91,51 @@ pub unsafe fn atomic_add_i64(to: *mut i64, value: i64) {
 pub unsafe fn atomic_max_u32(to: *mut u32, value: u32) {
     asm!("red.global.max.u32 [{}], {};", in(reg64) to, in(reg32) value, options(nostack));
 }
+
+/// Waits for the block, and says whether `condition` holds in any of its threads.
+///
+/// # Safety
+/// All threads of the block make this call.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn any_in_block(condition: bool) -> bool {
+    let any: u32;
+    asm!(
+        "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; bar.red.or.pred p, 0, p; selp.u32 {0}, 1, 0, p; }}",
+        out(reg32) any, in(reg32) condition as u32, options(nostack)
+    );
+    any != 0
+}
+
+/// Reads two words of global memory that another block may be writing. Each arrives whole.
+///
+/// # Safety
+/// `from` is in global memory and aligned to 16 bytes.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn load_relaxed(from: *const u64) -> [u64; 2] {
+    let (a, b);
+    asm!("ld.relaxed.gpu.global.v2.u64 {{{}, {}}}, [{}];", out(reg64) a, out(reg64) b, in(reg64) from, options(nostack));
+    [a, b]
+}
+
+/// Writes two words of global memory for [`load_relaxed`] in another block.
+///
+/// # Safety
+/// `to` is in global memory and aligned to 16 bytes.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn store_relaxed(to: *mut u64, words: [u64; 2]) {
+    let [a, b] = words;
+    asm!("st.relaxed.gpu.global.v2.u64 [{}], {{{}, {}}};", in(reg64) to, in(reg64) a, in(reg64) b, options(nostack));
+}
+
+/// `value`, of which the optimiser then knows nothing, so that work on it stays where it is written.
+#[gpu_only]
+#[inline(always)]
+pub fn opaque(value: u32) -> u32 {
+    let copy;
+    // SAFETY: the instruction touches only its two registers.
+    unsafe { asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) value, options(nomem, nostack)) };
+    copy
+}

@@ -10,6 +10,7 @@ type Check = fn(&Device) -> Result<String>;
 
 const CHECKS: &[(&str, Check)] = &[
     ("launch", cuda::probe::check), //
+    ("heat", crate::heat::sweeps::check),
 ];
 
 #[derive(clap::Args)]

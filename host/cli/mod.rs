@@ -3,6 +3,9 @@
 mod backend;
 mod console;
 mod doctor;
+mod heat;
+mod picture;
+mod values;
 
 use crate::{Error, Result, files};
 use clap::{Parser, Subcommand};
@@ -19,6 +22,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Conduct heat through a plate with a pipe, or through a cross-section
+    Heat(Box<heat::Args>),
     /// List the driver and the cards, and check each kernel against the CPU
     Doctor(doctor::Args),
 }
@@ -26,6 +31,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Heat(args) => heat::run(*args),
             Self::Doctor(args) => doctor::run(args),
         }
     }

@@ -47,6 +47,10 @@ impl<T: Pod> Buffer<T> {
         self.as_ptr().cast_mut()
     }
 
+    pub fn as_slice(&mut self) -> DeviceSlice<'_, T> {
+        DeviceSlice { address: self.as_mut_ptr(), len: self.len(), memory: PhantomData }
+    }
+
     /// Queues the zeroing of `range`.
     pub fn zero(&mut self, stream: &Stream, range: Range<usize>) -> Result<()> {
         let Some((address, bytes)) = self.span(range) else { return Ok(()) };
@@ -89,5 +93,23 @@ impl<T: Pod> Buffer<T> {
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         self.device.settle();
+    }
+}
+
+/// Memory on a card, lent by its owner for a kernel to write.
+pub(crate) struct DeviceSlice<'a, T> {
+    pub(super) address: *mut T,
+    pub(super) len: usize,
+    pub(super) memory: PhantomData<&'a mut [T]>,
+}
+
+impl<T> DeviceSlice<'_, T> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The address on the card. The host must not dereference it.
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        self.address
     }
 }

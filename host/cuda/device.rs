@@ -5,6 +5,9 @@ use super::module::Modules;
 use crate::{Error, Result};
 use cust::context::{Context, CurrentContext};
 use cust::device::DeviceAttribute;
+use cust::sys::CUdevice_attribute::{
+    CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+};
 use std::fmt;
 use std::sync::Arc;
 
@@ -31,6 +34,8 @@ pub(crate) struct Limits {
     pub multiprocessors: u32,
     /// The most dynamic shared memory that a block can ask for.
     pub shared_bytes_per_block: u32,
+    /// Whether it takes [`Shape::cooperative`](super::Shape::cooperative) launches.
+    pub cooperative: bool,
 }
 
 impl Device {
@@ -59,14 +64,17 @@ impl Device {
                 "{name} has compute capability {major}.{minor}, and the kernels need {oldest_major}.{oldest_minor}"
             )));
         }
-        let mut shared_bytes = 0;
-        let opt_in = cust::sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN;
-        // SAFETY: the driver writes one integer.
-        check(unsafe { cust::sys::cuDeviceGetAttribute(&mut shared_bytes, opt_in, card.as_raw()) })?;
+        let get_raw = |attribute| {
+            let mut value = 0;
+            // SAFETY: the driver writes one integer.
+            check(unsafe { cust::sys::cuDeviceGetAttribute(&mut value, attribute, card.as_raw()) })
+                .map(|()| value as u32)
+        };
         let limits = Limits {
             compute_capability: (major, minor),
             multiprocessors: get(DeviceAttribute::MultiprocessorCount)?,
-            shared_bytes_per_block: shared_bytes as u32,
+            shared_bytes_per_block: get_raw(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            cooperative: get_raw(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? != 0,
         };
         let context = Context::new(card).map_err(failed)?;
         Ok(Self(Arc::new(Card { ordinal, name, limits, modules: Modules::default(), context })))

@@ -99,6 +99,7 @@ forward! {
     cuModuleLoadDataEx(module: Ptr, image: Ptr, count: u32, options: Ptr, values: Ptr);
     cuModuleUnload(module: Ptr);
     cuFuncSetAttribute(function: Ptr, attribute: u32, value: i32);
+    cuLaunchCooperativeKernel(function: Ptr, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, stream: Ptr, params: Ptr);
     cuLaunchKernel(function: Ptr, gx: u32, gy: u32, gz: u32, bx: u32, by: u32, bz: u32, shared: u32, stream: Ptr, params: Ptr, extra: Ptr);
 
     cuStreamCreateWithPriority(stream: Ptr, flags: u32, priority: i32);

@@ -1,7 +1,7 @@
 //! Launches whose arguments the compiler checks against the kernel's own parameters.
 
 use super::Stream;
-use super::driver::failed;
+use super::driver::{check, failed};
 use crate::Result;
 use std::ffi::c_void;
 
@@ -11,6 +11,7 @@ pub(crate) struct Shape {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
     pub shared_bytes: u32,
+    pub cooperative: bool,
 }
 
 impl Shape {
@@ -18,7 +19,7 @@ impl Shape {
     pub fn grid(x: usize, y: usize, threads: u32) -> Self {
         // A count too large stays too large, for the driver to refuse.
         let [x, y] = [x, y].map(|n| n.try_into().unwrap_or(u32::MAX));
-        Self { blocks: [x, y, 1], threads: [threads, 1, 1], shared_bytes: 0 }
+        Self { blocks: [x, y, 1], threads: [threads, 1, 1], shared_bytes: 0, cooperative: false }
     }
 
     /// Enough one-dimensional blocks for a thread per item.
@@ -29,6 +30,12 @@ impl Shape {
     /// The same with `len` elements of dynamic shared memory a block.
     pub fn with_shared<T>(self, len: usize) -> Self {
         Self { shared_bytes: (len * size_of::<T>()).try_into().unwrap_or(u32::MAX), ..self }
+    }
+
+    /// The same with all blocks running at once, so that they may wait for each other. The driver
+    /// refuses a grid too large for that.
+    pub fn cooperative(self) -> Self {
+        Self { cooperative: true, ..self }
     }
 }
 
@@ -87,6 +94,26 @@ impl Stream {
         let stream = self.bound()?;
         let [blocks, threads] = [shape.blocks, shape.threads].map(|[x, y, z]| (x, y, z));
         self.device().modules().with_kernel(name, shape.shared_bytes, |function| {
+            if shape.cooperative {
+                let ([gx, gy, gz], [bx, by, bz]) = (shape.blocks, shape.threads);
+                let (function, stream, args) =
+                    (function.to_raw(), stream.as_inner(), args.as_ptr().cast_mut());
+                // SAFETY: the caller keeps the kernel's contract, and the driver only reads `args`.
+                return check(unsafe {
+                    cust::sys::cuLaunchCooperativeKernel(
+                        function,
+                        gx,
+                        gy,
+                        gz,
+                        bx,
+                        by,
+                        bz,
+                        shape.shared_bytes,
+                        stream,
+                        args,
+                    )
+                });
+            }
             // SAFETY: the caller keeps the kernel's contract.
             unsafe { stream.launch(function, blocks, threads, shape.shared_bytes, args) }.map_err(failed)
         })

@@ -13,7 +13,7 @@ mod pinned;
 pub(crate) mod probe;
 mod stream;
 
-pub(crate) use buffer::Buffer;
+pub(crate) use buffer::{Buffer, DeviceSlice};
 pub use device::Device;
 pub(crate) use device::driver_version;
 pub(crate) use launch::{Shape, launch};

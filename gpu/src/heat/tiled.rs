@@ -1,0 +1,110 @@
+//! Jacobi sweeps on a plate of any size: a block loads a tile, sweeps it up to `halo` times in
+//! registers, and stores the cells that it owns.
+
+use super::patch::{Patch, Place, Tiling, TILE_COLUMNS};
+use super::{Quad, Row, Rules};
+use crate::simt::{any_in_block, launch_bounds, opaque, WARP};
+use cuda_std::{kernel, thread};
+
+/// Rows that a warp holds.
+pub const PATCH_ROWS: u32 = 24;
+/// The most warps in a block.
+pub const WARPS: u32 = 8;
+/// The halo, and so the most sweeps in a launch.
+pub const HALO: u32 = 16;
+
+/// `to` = `from` after `sweeps` sweeps of `0.25 * (((left + right) + up) + down)`.
+///
+/// Most tiles hold no fixed cell, and there the factor 0.25 is left to the end, so that an update
+/// is three additions. Scaling by a power of two commutes with rounding unless a value leaves the
+/// normal range, so the bits are the same; a tile with a value that might takes the long way.
+///
+/// # Safety
+/// - The grid is `tiling.tiles`, a block is 32 by `tiling.rows / PATCH_ROWS` threads, and each
+///   warp has `SHARED_CELLS_PER_WARP` cells of dynamic shared memory.
+/// - `from` and `to` are distinct, each of `pitch * height` cells, and `rows` has `height` elements.
+#[kernel]
+pub unsafe fn heat_sweep_tiled(
+    from: *const Quad,
+    to: *mut Quad,
+    rows: *const Row,
+    rules: Rules,
+    tiling: Tiling,
+    sweeps: u32,
+) {
+    launch_bounds::<{ WARP * WARPS }, 2>();
+    body::<{ PATCH_ROWS as usize }>(from, to, rows, rules, tiling, sweeps);
+}
+
+#[inline(always)]
+unsafe fn body<const ROWS: usize>(
+    from: *const Quad,
+    to: *mut Quad,
+    rows: *const Row,
+    rules: Rules,
+    tiling: Tiling,
+    sweeps: u32,
+) {
+    let place = Place::new(&rules, tiling, ROWS);
+    let mut patch = Patch::<ROWS>::load(from, &rules, &place);
+    let (some_held, some_free) = survey(&rules, rows, &place, tiling);
+
+    if !any_in_block(some_held | might_underflow(&patch, sweeps)) {
+        for _ in 0..sweeps {
+            patch.sweep(|_, _, sum, _| sum);
+        }
+        return patch.store(to, &rules, &place, f32::from_bits((127 - 2 * sweeps) << 23));
+    }
+
+    // Held cells take their temperature in the first sweep, and from then on keep it.
+    patch.sweep(|_, _, sum, _| 0.25 * sum);
+    let mut held = [0u32; 8];
+    for r in 0..ROWS {
+        for (c, temperature) in place.held(&rules, rows, r).into_iter().enumerate() {
+            patch.cells[r][c] = temperature.unwrap_or(patch.cells[r][c]);
+            held[r / 8] |= u32::from(temperature.is_some()) << (r % 8 * 4 + c);
+        }
+    }
+    if any_in_block(some_free) {
+        for _ in 1..sweeps {
+            // Or the compiler unpacks the bits before the loop, a register for each.
+            for word in 0..ROWS.div_ceil(8) {
+                held[word] = opaque(held[word]);
+            }
+            patch.sweep(
+                |r, c, sum, old| if held[r / 8] >> (r % 8 * 4 + c) & 1 == 1 { old } else { 0.25 * sum },
+            );
+        }
+    }
+    patch.store(to, &rules, &place, 1.0);
+}
+
+/// Whether this thread's row of the tile has a held cell, and whether it may have a free one.
+#[inline(always)]
+unsafe fn survey(rules: &Rules, rows: *const Row, place: &Place, tiling: Tiling) -> (bool, bool) {
+    let t = thread::thread_idx_y() * WARP + thread::thread_idx_x();
+    let row = (place.y.tile + t.min(tiling.rows - 1)).min(rules.height - 1);
+    let Row { pipe, solid } = *rows.add(row as usize);
+    let (start, end) = (place.x.tile, place.x.tile + TILE_COLUMNS);
+    let ground = row == rules.height - 1;
+    let some_held =
+        ground | (start < solid.start) | (solid.end < end) | (start < pipe.end) & (pipe.start < end);
+    let all_held =
+        ground | (end <= solid.start) | (solid.end <= start) | (pipe.start <= start) & (end <= pipe.end);
+    (some_held, !all_held)
+}
+
+/// Whether a cell is neither zero nor at least 2^(2 sweeps - 126). If none is, all are multiples of
+/// 2^(2 sweeps - 149), and so are their sums, and no quartering can lose a bit.
+#[inline(always)]
+fn might_underflow<const ROWS: usize>(patch: &Patch<ROWS>, sweeps: u32) -> bool {
+    // Doubling drops the sign, and the subtraction wraps zero round to the top.
+    let rank = |bits: u32| (bits << 1).wrapping_sub(1);
+    let mut least = u32::MAX;
+    for row in &patch.cells {
+        for cell in row {
+            least = least.min(rank(cell.to_bits()));
+        }
+    }
+    least < rank((1 + 2 * sweeps) << 23)
+}

@@ -1,0 +1,19 @@
+//! Heat conduction in two dimensions.
+//!
+//! ```
+//! use radiant::Backend;
+//! use radiant::heat::{Plate, Relaxation};
+//!
+//! let plate = Plate::new(640, 640)?;
+//! let mut relaxation = Relaxation::new(&plate, &Backend::auto())?;
+//! relaxation.sweep(50)?;
+//! assert_eq!(relaxation.temperatures()?[320 * 640 + 320], 212.0);
+//! # Ok::<(), radiant::Error>(())
+//! ```
+
+pub(crate) mod picture;
+mod plate;
+pub(crate) mod sweeps;
+
+pub use plate::{Pipe, Plate, Temperatures};
+pub use sweeps::Relaxation;

@@ -1,0 +1,151 @@
+//! Jacobi sweeps on the plate, with the same bits on every backend.
+
+mod on_cpu;
+mod on_gpu;
+
+use super::picture::{Palette, Picture};
+use super::{Plate, plate};
+use crate::cuda::{Device, DeviceSlice, Stream};
+use crate::error::require;
+use crate::{Backend, Error, Result};
+use std::borrow::Cow;
+
+/// A plate's temperatures as sweeps change them.
+///
+/// In a sweep each held cell takes its own temperature, and each other becomes
+/// `0.25 * (((left + right) + up) + down)` of the sweep before, in f32.
+pub struct Relaxation {
+    plate: Plate,
+    cells: Cells,
+    sweeps: u64,
+}
+
+enum Cells {
+    Cpu(on_cpu::Cells),
+    Gpu(Box<on_gpu::Cells>),
+}
+
+impl Relaxation {
+    /// Starts with every cell at the air's temperature, the held ones too.
+    pub fn new(plate: &Plate, backend: &Backend) -> Result<Self> {
+        let cells = match backend {
+            Backend::Cpu => Cells::Cpu(on_cpu::Cells::new(plate)?),
+            Backend::Gpu(device) => Cells::Gpu(Box::new(on_gpu::Cells::new(plate, device)?)),
+        };
+        Ok(Self { plate: plate.clone(), cells, sweeps: 0 })
+    }
+
+    /// The plate.
+    pub fn plate(&self) -> &Plate {
+        &self.plate
+    }
+
+    /// The sweeps since the temperatures were last reset or set.
+    pub fn sweeps(&self) -> u64 {
+        self.sweeps
+    }
+
+    /// Does `count` more sweeps, and waits for them.
+    pub fn sweep(&mut self, count: u64) -> Result<()> {
+        match &mut self.cells {
+            Cells::Cpu(cells) => cells.sweep(count)?,
+            Cells::Gpu(cells) => cells.sweep(count)?,
+        }
+        self.sweeps += count;
+        Ok(())
+    }
+
+    /// Puts every cell back at the air's temperature.
+    pub fn reset(&mut self) -> Result<()> {
+        self.sweeps = 0;
+        match &mut self.cells {
+            Cells::Cpu(cells) => cells.reset(),
+            Cells::Gpu(cells) => cells.reset()?,
+        }
+        Ok(())
+    }
+
+    /// Changes the rules for the sweeps to come, and keeps the temperatures and the size.
+    pub fn set_plate(&mut self, plate: &Plate) -> Result<()> {
+        let [old, new] = [&self.plate, plate].map(|plate| format!("{}x{}", plate.width(), plate.height()));
+        require!(old == new, "the new plate has {new} cells, and must have {old} like the old one");
+        match &mut self.cells {
+            Cells::Cpu(cells) => cells.set_plate(plate),
+            Cells::Gpu(cells) => cells.set_plate(plate)?,
+        }
+        self.plate = plate.clone();
+        Ok(())
+    }
+
+    /// Every cell's temperature, row by row from the top.
+    pub fn temperatures(&self) -> Result<Cow<'_, [f32]>> {
+        Ok(match &self.cells {
+            Cells::Cpu(cells) => cells.temperatures().into(),
+            Cells::Gpu(cells) => cells.temperatures()?.into(),
+        })
+    }
+
+    /// Gives every cell a temperature, row by row from the top.
+    pub fn set_temperatures(&mut self, temperatures: &[f32]) -> Result<()> {
+        let (given, wanted) = (temperatures.len(), self.plate.width() * self.plate.height());
+        require!(given == wanted, "there are {given} temperatures for {wanted} cells");
+        temperatures.iter().try_for_each(|&degrees| plate::checked("a cell", degrees).map(drop))?;
+        self.sweeps = 0;
+        match &mut self.cells {
+            Cells::Cpu(cells) => cells.set_temperatures(temperatures),
+            Cells::Gpu(cells) => cells.set_temperatures(temperatures)?,
+        }
+        Ok(())
+    }
+
+    /// A pixel for each cell.
+    pub(crate) fn picture(&mut self, palette: &Palette) -> Result<Picture> {
+        let pixels = match &mut self.cells {
+            Cells::Cpu(cells) => cells.paint(palette)?,
+            Cells::Gpu(cells) => cells.paint(palette)?,
+        };
+        Ok(Picture::new(self.plate.width(), pixels))
+    }
+
+    /// The same pixels, written by a kernel on `stream` into the memory of this relaxation's card.
+    pub(crate) fn paint_on_card(
+        &mut self,
+        palette: &Palette,
+        stream: &Stream,
+        pixels: DeviceSlice<u32>,
+    ) -> Result<()> {
+        match &mut self.cells {
+            Cells::Cpu(_) => Err(Error::Failed("the plate is not on a card".into())),
+            Cells::Gpu(cells) => cells.paint_into(palette, stream, pixels),
+        }
+    }
+}
+
+/// For `doctor`: both sweep kernels and the colouring, against the CPU.
+pub(crate) fn check(device: &Device) -> Result<String> {
+    const SWEEPS: u64 = 37;
+    let plate = Plate::new(203, 217)?.with_chamfer(40);
+    let palette = Palette::classic();
+    let mut expected = on_cpu::Cells::new(&plate)?;
+    expected.sweep(SWEEPS)?;
+    for mut cells in [on_gpu::Cells::new(&plate, device)?, on_gpu::Cells::tiled(&plate, device)?] {
+        cells.sweep(SWEEPS)?;
+        if cells.temperatures()? != expected.temperatures()
+            || cells.paint(&palette)? != expected.paint(&palette)?
+        {
+            return Err(Error::Failed("the sweeps differ from the CPU's".into()));
+        }
+    }
+    Ok("exact".into())
+}
+
+/// `len` copies of `value`, or an error where `vec!` would end the process.
+fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    let mut values = Vec::new();
+    values.try_reserve_exact(len).map_err(|_| {
+        let size = indicatif::BinaryBytes((len * size_of::<T>()) as u64);
+        Error::Failed(format!("there is not enough memory for a copy of the plate, which takes {size}"))
+    })?;
+    values.resize(len, value);
+    Ok(values)
+}

@@ -1,0 +1,227 @@
+//! Sweeps on a card: picks the kernel and its tiles, and cuts the work into launches.
+
+use super::filled;
+use crate::cuda::{Buffer, Device, DeviceSlice, Shape, Stream, launch};
+use crate::heat::Plate;
+use crate::heat::picture::Palette;
+use crate::{Error, Result};
+use gpu::heat::paint::COLOURS;
+use gpu::heat::{Row, Rules, SHARED_CELLS_PER_WARP, THREADS, Tiling, resident, tiled};
+use gpu::simt::WARP;
+
+/// A launch of the resident kernel then takes 5 ms on an H100.
+const RESIDENT_SWEEPS: u64 = 16_384;
+
+pub struct Cells {
+    stream: Stream,
+    rules: Rules,
+    rows: Buffer<Row>,
+    current: Buffer<f32>,
+    spare: Buffer<f32>,
+    colours: Buffer<[u32; COLOURS]>,
+    tiles: Tiles,
+    /// There is one if the tiles are for the resident kernel.
+    mail: Option<Mail>,
+}
+
+/// A tiling, and the launch that has a block for each tile.
+#[derive(Clone, Copy)]
+struct Tiles {
+    tiling: Tiling,
+    shape: Shape,
+}
+
+struct Mail {
+    letters: Buffer<u64>,
+    /// The latest round that may have been posted.
+    round: u32,
+}
+
+impl Tiles {
+    /// The tilings that a kernel can use on this card, from the shortest tile to the tallest.
+    fn choices(
+        device: &Device,
+        rules: Rules,
+        [patch_rows, most_warps, halo]: [u32; 3],
+    ) -> impl DoubleEndedIterator<Item = Self> + use<> {
+        let warps_that_fit =
+            device.limits().shared_bytes_per_block / (SHARED_CELLS_PER_WARP * size_of::<f32>() as u32);
+        ((3 * halo).div_ceil(patch_rows)..=most_warps.min(warps_that_fit)).map(move |warps| {
+            let tiling = Tiling { rows: warps * patch_rows, halo };
+            let [across, down] = tiling.tiles(&rules);
+            let shape =
+                Shape { threads: [WARP, warps, 1], ..Shape::grid(across as usize, down as usize, WARP) };
+            Self { tiling, shape: shape.with_shared::<f32>((warps * SHARED_CELLS_PER_WARP) as usize) }
+        })
+    }
+
+    fn count(&self) -> u32 {
+        self.shape.blocks.iter().product()
+    }
+}
+
+impl Cells {
+    /// With the resident kernel if each of its tiles can have a multiprocessor.
+    pub fn new(plate: &Plate, device: &Device) -> Result<Self> {
+        let (rules, limits) = (plate.rules(), device.limits());
+        let mut choices =
+            Tiles::choices(device, rules, [resident::PATCH_ROWS, resident::WARPS, resident::HALO]);
+        match choices.find(|tiles| limits.cooperative && tiles.count() <= limits.multiprocessors) {
+            Some(tiles) => {
+                let tiles = Tiles { shape: tiles.shape.cooperative(), ..tiles };
+                let mut cells = Self::with_tiles(plate, device, tiles)?;
+                let mut letters = Buffer::new(device, resident::LETTERS_PER_CELL * cells.current.len())?;
+                letters.zero(&cells.stream, 0..letters.len())?;
+                cells.mail = Some(Mail { letters, round: 0 });
+                Ok(cells)
+            }
+            None => Self::tiled(plate, device),
+        }
+    }
+
+    /// With the tiled kernel. Taller tiles repeat less work, but shorter ones fill a large card.
+    pub fn tiled(plate: &Plate, device: &Device) -> Result<Self> {
+        let choices =
+            || Tiles::choices(device, plate.rules(), [tiled::PATCH_ROWS, tiled::WARPS, tiled::HALO]);
+        let all_at_once = choices().find(|tiles| tiles.count() <= device.limits().multiprocessors);
+        let tiles = all_at_once.or(choices().next_back());
+        Self::with_tiles(
+            plate,
+            device,
+            tiles.ok_or(Error::Gpu("the card has too little shared memory".into()))?,
+        )
+    }
+
+    fn with_tiles(plate: &Plate, device: &Device, tiles: Tiles) -> Result<Self> {
+        let (rules, stream) = (plate.rules(), Stream::new(device)?);
+        let len = rules.pitch() as usize * plate.height();
+        let [needed, free] = [2 * len * size_of::<f32>(), device.free_bytes()?].map(|n| n as u64);
+        if needed > free {
+            let [needed, free] = [needed, free].map(indicatif::BinaryBytes);
+            return Err(Error::Gpu(format!(
+                "two copies of the plate take {needed}, and the card has {free} free"
+            )));
+        }
+        let mut cells = Self {
+            rules,
+            rows: Buffer::from_slice(&stream, &plate.rows())?,
+            current: Buffer::new(device, len)?,
+            spare: Buffer::new(device, len)?,
+            colours: Buffer::new(device, 1)?,
+            tiles,
+            mail: None,
+            stream,
+        };
+        // No sweep writes the padding at the end of a row, which must hold numbers.
+        cells.spare.zero(&cells.stream, 0..len)?;
+        cells.reset()?;
+        Ok(cells)
+    }
+
+    pub fn reset(&mut self) -> Result<()> {
+        let (cells, quads) = (self.current.as_mut_ptr().cast(), self.current.len() / 4);
+        let shape = Shape::covering(quads, THREADS);
+        // SAFETY: the buffer has that many quads.
+        unsafe { launch!(self.stream, shape, gpu::heat::heat_reset(cells, quads as u32, self.rules.air))? };
+        self.stream.synchronize()
+    }
+
+    pub fn set_plate(&mut self, plate: &Plate) -> Result<()> {
+        self.rules = plate.rules();
+        self.rows.upload(&self.stream, 0, &plate.rows())
+    }
+
+    pub fn temperatures(&self) -> Result<Vec<f32>> {
+        let (width, pitch) = (self.rules.width as usize, self.rules.pitch() as usize);
+        let mut cells = filled(0.0, self.current.len())?;
+        self.current.download(&self.stream, 0, &mut cells)?;
+        if pitch != width {
+            for row in 1..self.rows.len() {
+                cells.copy_within(row * pitch..row * pitch + width, row * width);
+            }
+        }
+        cells.truncate(self.rows.len() * width);
+        Ok(cells)
+    }
+
+    pub fn set_temperatures(&mut self, temperatures: &[f32]) -> Result<()> {
+        let (width, pitch) = (self.rules.width as usize, self.rules.pitch() as usize);
+        if pitch == width {
+            return self.current.upload(&self.stream, 0, temperatures);
+        }
+        let mut padded = filled(0.0, self.current.len())?;
+        for (to, from) in padded.chunks_mut(pitch).zip(temperatures.chunks(width)) {
+            to[..width].copy_from_slice(from);
+        }
+        self.current.upload(&self.stream, 0, &padded)
+    }
+
+    pub fn sweep(&mut self, mut count: u64) -> Result<()> {
+        let most = if self.mail.is_some() { RESIDENT_SWEEPS } else { self.tiles.tiling.halo.into() };
+        while count > 0 {
+            let sweeps = count.min(most);
+            self.launch(sweeps as u32)?;
+            count -= sweeps;
+        }
+        self.stream.synchronize()
+    }
+
+    fn launch(&mut self, sweeps: u32) -> Result<()> {
+        let (Tiles { tiling, shape }, rules) = (self.tiles, self.rules);
+        let (from, to) = (self.current.as_ptr().cast(), self.spare.as_mut_ptr().cast());
+        let (rows, stream) = (self.rows.as_ptr(), &self.stream);
+        if let Some(Mail { letters, round }) = &mut self.mail {
+            if *round > u32::MAX / 2 {
+                letters.zero(stream, 0..letters.len())?;
+                *round = 0;
+            }
+            let (mail, first) = (letters.as_mut_ptr(), *round);
+            *round += sweeps / tiling.halo;
+            // SAFETY: the shape is the tiling's and cooperative, the buffers were sized for these
+            // rules, and `first` counts every round of earlier launches.
+            unsafe {
+                launch!(
+                    stream,
+                    shape,
+                    resident::heat_sweep_resident(from, to, rows, mail, rules, tiling, sweeps, first)
+                )?
+            };
+        } else {
+            // SAFETY: the shape is the tiling's, and the buffers were sized for these rules.
+            unsafe {
+                launch!(stream, shape, tiled::heat_sweep_tiled(from, to, rows, rules, tiling, sweeps))?
+            };
+        }
+        std::mem::swap(&mut self.current, &mut self.spare);
+        Ok(())
+    }
+
+    pub fn paint(&mut self, palette: &Palette) -> Result<Vec<u32>> {
+        let mut pixels = filled(0, self.rules.width as usize * self.rows.len())?;
+        let mut on_card = Buffer::new(self.stream.device(), pixels.len())?;
+        self.colours.upload(&self.stream, 0, &[palette.colours])?;
+        self.launch_paint(palette, &self.stream, on_card.as_slice())?;
+        on_card.download(&self.stream, 0, &mut pixels)?;
+        Ok(pixels)
+    }
+
+    pub fn paint_into(&mut self, palette: &Palette, stream: &Stream, pixels: DeviceSlice<u32>) -> Result<()> {
+        self.colours.upload(&self.stream, 0, &[palette.colours])?;
+        self.launch_paint(palette, stream, pixels)
+    }
+
+    fn launch_paint(&self, palette: &Palette, stream: &Stream, mut pixels: DeviceSlice<u32>) -> Result<()> {
+        assert_eq!(pixels.len(), self.rules.width as usize * self.rows.len());
+        let (cells, rows, colours) = (self.current.as_ptr(), self.rows.as_ptr(), self.colours.as_ptr());
+        let (shape, pixels) = (Shape::covering(pixels.len(), THREADS), pixels.as_mut_ptr());
+        // SAFETY: there is a pixel for each cell, and the buffers were sized for these rules.
+        unsafe {
+            launch!(
+                stream,
+                shape,
+                gpu::heat::paint::heat_paint(cells, rows, colours, pixels, self.rules, palette.shading)
+            )?
+        };
+        stream.synchronize()
+    }
+}

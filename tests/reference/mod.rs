@@ -1,0 +1,3 @@
+//! Plain loops that follow the definitions, and share no code with the kernels or the library.
+
+pub mod heat;
