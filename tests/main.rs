@@ -6,12 +6,16 @@ mod heat;
 mod heat_command;
 mod image;
 mod reference;
+mod rfpc_command;
 mod suite;
+mod task_files;
 
 fn main() -> std::process::ExitCode {
     let mut suite = suite::Suite::new();
     doctor::register(&mut suite);
     heat::register(&mut suite);
     heat_command::register(&mut suite);
+    rfpc_command::register(&mut suite);
+    task_files::register(&mut suite);
     suite.run()
 }

@@ -5,6 +5,8 @@ mod console;
 mod doctor;
 mod heat;
 mod picture;
+mod rfpc;
+mod rfpc_summary;
 mod values;
 
 use crate::{Error, Result, files};
@@ -24,6 +26,8 @@ struct Cli {
 enum Command {
     /// Conduct heat through a plate with a pipe, or through a cross-section
     Heat(Box<heat::Args>),
+    /// Simulate the raw echo of a synthetic-aperture radar
+    Rfpc(rfpc::Args),
     /// List the driver and the cards, and check each kernel against the CPU
     Doctor(doctor::Args),
 }
@@ -32,6 +36,7 @@ impl Command {
     fn run(self) -> Result<()> {
         match self {
             Self::Heat(args) => heat::run(*args),
+            Self::Rfpc(args) => rfpc::run(args),
             Self::Doctor(args) => doctor::run(args),
         }
     }

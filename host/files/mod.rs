@@ -4,6 +4,7 @@ pub mod json;
 pub mod npy;
 mod output;
 pub mod png;
+pub mod table;
 
 pub use output::{Output, discard_unfinished};
 

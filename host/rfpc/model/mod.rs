@@ -8,16 +8,18 @@ mod target;
 pub(crate) use antenna::GridAxis;
 pub use antenna::{Antenna, Beam, Pattern};
 pub use pulse::Pulse;
-pub(crate) use pulse::Track;
+pub(crate) use pulse::{MAX_PULSES, Track};
 pub(crate) use radar::LIGHT_M_PER_S;
 pub use radar::{Amplitude, Radar, Reference};
 pub use target::Target;
 pub(crate) use target::{Classes, Source};
 
+use super::earth::frame::Frame;
 use crate::Result;
 use crate::error::require;
 use glam::DVec3;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// No coordinate or range is larger. Here f64 still resolves a range to 1e-6 m.
@@ -40,6 +42,16 @@ pub struct Task {
     pub(crate) classes: Classes,
     pub(crate) track: Arc<dyn Track>,
     pub(crate) sources: Vec<Arc<dyn Source>>,
+    /// Where on the Earth x, y and z are.
+    pub(crate) frame: Option<Frame>,
+    /// The instant from which the pulses' times count.
+    pub(crate) epoch: Option<jiff::Timestamp>,
+    /// The task file and every file that it names, in the order in which they were read.
+    pub(crate) files: Vec<PathBuf>,
+    /// What a summary should state about how the files were understood.
+    pub(crate) notes: Vec<String>,
+    /// What is allowed, but probably not meant.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Task {
@@ -54,6 +66,11 @@ impl Task {
             classes: Classes::new(),
             track: Arc::new(Vec::<Pulse>::new()),
             sources: Vec::new(),
+            frame: None,
+            epoch: None,
+            files: Vec::new(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
         };
         TaskBuilder { task, targets: Vec::new() }
     }
@@ -71,6 +88,11 @@ impl Task {
     /// How many targets there are, lit or not.
     pub fn target_count(&self) -> u64 {
         self.sources.iter().map(|source| source.len()).sum()
+    }
+
+    /// What the task's files allow but probably do not mean, such as a column that is not used.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 }
 
@@ -132,9 +154,9 @@ impl TaskBuilder {
         self
     }
 
-    /// Checks everything.
-    pub fn build(self) -> Result<Task> {
-        let Self { mut task, targets } = self;
+    /// Checks all but the pulses and the targets.
+    pub(crate) fn check_settings(&self) -> Result<()> {
+        let task = &self.task;
         task.radar.check().map_err(|error| error.at("radar"))?;
         task.reference.check().map_err(|error| error.at("range"))?;
         let (near, far) = task.gate_m.clone().into_inner();
@@ -142,7 +164,13 @@ impl TaskBuilder {
         if let Some(antenna) = &task.antenna {
             antenna.check().map_err(|error| error.at("antenna"))?;
         }
-        target::check_classes(&task.classes)?;
+        target::check_classes(&task.classes)
+    }
+
+    /// Checks everything.
+    pub fn build(self) -> Result<Task> {
+        self.check_settings()?;
+        let Self { mut task, targets } = self;
         pulse::check_track(&*task.track, task.antenna.is_some())?;
         for (i, target) in targets.iter().enumerate() {
             target.check(&task.classes).map_err(|error| error.at(format_args!("target {i}")))?;

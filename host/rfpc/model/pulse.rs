@@ -4,8 +4,9 @@ use super::{MAX_DISTANCE_M, is_position};
 use crate::Result;
 use crate::error::require;
 use glam::{DMat3, DVec3};
+use rayon::prelude::*;
 
-const MAX_PULSES: usize = 1 << 28;
+pub(crate) const MAX_PULSES: usize = 1 << 28;
 
 /// Unit axes that enclose less volume than this count as lying in one plane.
 const MIN_AXES_VOLUME: f64 = 1e-6;
@@ -80,5 +81,8 @@ pub(super) fn check_track(track: &dyn Track, needs_axes: bool) -> Result<()> {
         (1..=MAX_PULSES).contains(&count),
         "there are {count} pulses, and there must be from 1 to {MAX_PULSES}"
     );
-    (0..count).try_for_each(|i| track.pulse(i).check(needs_axes).map_err(|e| e.at(format_args!("pulse {i}"))))
+    let failure = (0..count).into_par_iter().find_map_first(|i| {
+        track.pulse(i).check(needs_axes).map_err(|error| error.at(format_args!("pulse {i}"))).err()
+    });
+    failure.map_or(Ok(()), Err)
 }

@@ -34,6 +34,11 @@ impl Radar {
         LIGHT_M_PER_S / self.freq_hz((self.freq_count - 1) as f64 / 2.0)
     }
 
+    /// The echo is the same for targets this far apart in range, but for a phase.
+    pub(crate) fn period_m(&self) -> f64 {
+        LIGHT_M_PER_S / (2.0 * self.step_freq_hz)
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let Self { start_freq_hz: start, step_freq_hz: step, freq_count: count, power_w: power } = *self;
         require!(
@@ -84,7 +89,10 @@ impl Reference {
 }
 
 /// How a target's cross-section becomes the amplitude of its echo.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Amplitude {
     /// `G Pt sigma / ((4 pi)^2 R^4)`: the classic weighting, which doubles contrast in dB.

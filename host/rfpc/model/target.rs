@@ -41,6 +41,7 @@ impl Target {
         Self { phase_rad, ..self }
     }
 
+    #[inline]
     pub(crate) fn check(&self, classes: &Classes) -> Result<()> {
         let Self { position, normal, size_m2, phase_rad, class } = *self;
         require!(
@@ -79,6 +80,23 @@ pub(crate) trait Source: Send + Sync {
     /// middle pulse of a run. It is called from many threads at once, for at most 16,384 targets
     /// at a multiple of that, and must always give the same bits.
     fn fill(&self, start: u64, antenna: DVec3, targets: &mut [Target]) -> Result<()>;
+
+    /// Positions that show where the targets lie, for estimates of the geometry. By default they
+    /// are taken from pieces spread evenly from the first to the last, as seen from overhead.
+    fn sample(&self) -> Result<Vec<DVec3>> {
+        const PIECE: u64 = 16_384;
+        let pieces = self.len().div_ceil(PIECE);
+        let taken = pieces.min(8);
+        let mut positions = Vec::new();
+        for i in 0..taken {
+            let start = i * (pieces - 1) / (taken - 1).max(1) * PIECE;
+            let mut targets = vec![Target::default(); PIECE.min(self.len() - start) as usize];
+            self.fill(start, DVec3::Z * MAX_DISTANCE_M, &mut targets)?;
+            positions
+                .extend(targets.iter().filter(|target| target.size_m2 > 0.0).map(|target| target.position));
+        }
+        Ok(positions)
+    }
 }
 
 impl Source for Vec<Target> {

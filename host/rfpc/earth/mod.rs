@@ -1,0 +1,3 @@
+//! Scenes on the Earth.
+
+pub(crate) mod frame;

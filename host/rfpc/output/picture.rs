@@ -1,0 +1,91 @@
+//! Draws the range-compressed echo in dB: one period of range from left to right, and the pulses
+//! from top to bottom. A pixel shows the strongest sample that falls in it, so no point target
+//! is lost however large the echo, and only the pixels are kept.
+
+use crate::Result;
+use crate::files::{self, Output};
+use crate::rfpc::model::{Reference, Task};
+use num_complex::Complex32;
+use rayon::prelude::*;
+use rustfft::{Fft, FftPlanner};
+use std::f32::consts::PI;
+use std::sync::Arc;
+
+const WIDTH: usize = 1024;
+const HEIGHT: usize = 768;
+
+/// From the brightest pixel down to black.
+const SHOWN_DB: f64 = 50.0;
+
+pub struct Picture {
+    /// Hann's window, which keeps sidelobes from hiding weak targets.
+    window: Vec<f32>,
+    fft: Arc<dyn Fft<f32>>,
+    /// The column at which the transform starts: that of the reference range.
+    reference_column: usize,
+    pulse_count: usize,
+    pulses_seen: usize,
+    /// In f64 because the power of an echo from orbit is too small for f32.
+    power: Vec<[f64; WIDTH]>,
+}
+
+impl Picture {
+    pub fn new(task: &Task) -> Self {
+        let count = task.freq_count();
+        let window = (0..count).map(|k| (PI * (k as f32 + 0.5) / count as f32).sin().powi(2)).collect();
+        // The middle of the picture is the middle of the gate if that stands still, or else the reference.
+        let middle_periods = match task.reference {
+            Reference::Range(reference_m) if *task.gate_m.start() > 0.0 && task.gate_m.end().is_finite() => {
+                ((task.gate_m.start() + task.gate_m.end()) / 2.0 - reference_m) / task.radar.period_m()
+            }
+            _ => 0.0,
+        };
+        Self {
+            window,
+            fft: FftPlanner::new().plan_fft_inverse((2 * count).next_power_of_two().max(WIDTH)),
+            reference_column: ((0.5 - middle_periods).rem_euclid(1.0) * WIDTH as f64).round() as usize
+                % WIDTH,
+            pulse_count: task.pulse_count(),
+            pulses_seen: 0,
+            power: vec![[0.0; WIDTH]; task.pulse_count().min(HEIGHT)],
+        }
+    }
+
+    /// Takes the next whole rows of the echo.
+    pub fn add(&mut self, rows: &[Complex32]) {
+        // A batch bounds the memory: each pulse in hand takes a profile and a transform.
+        let batch = ((1 << 22) / self.fft.len()).min(1024);
+        for rows in rows.chunks(batch * self.window.len()) {
+            let profiles: Vec<_> = rows.par_chunks(self.window.len()).map(|row| self.profile(row)).collect();
+            for profile in profiles {
+                let line = self.pulses_seen * self.power.len() / self.pulse_count;
+                self.power[line].iter_mut().zip(profile).for_each(|(pixel, power)| *pixel = pixel.max(power));
+                self.pulses_seen += 1;
+            }
+        }
+    }
+
+    fn profile(&self, row: &[Complex32]) -> Vec<f64> {
+        let mut samples: Vec<_> =
+            row.iter().zip(&self.window).map(|(sample, weight)| sample * weight).collect();
+        samples.resize(self.fft.len(), Complex32::ZERO);
+        self.fft.process(&mut samples);
+        let power = |z: &Complex32| f64::from(z.re).powi(2) + f64::from(z.im).powi(2);
+        let pixels = samples.chunks(samples.len() / WIDTH);
+        let mut profile: Vec<_> = pixels.map(|pixel| pixel.iter().map(power).fold(0.0, f64::max)).collect();
+        profile.rotate_right(self.reference_column);
+        profile
+    }
+
+    pub fn write(self, output: Output) -> Result<()> {
+        let peak = self.power.as_flattened().iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let colour = |power: f64| {
+            let level = 1.0 + 10.0 * (power / peak).log10() / SHOWN_DB;
+            let colorous::Color { r, g, b } = colorous::INFERNO.eval_continuous(level.max(0.0));
+            [r, g, b, u8::MAX]
+        };
+        let lines = (0..HEIGHT).map(|y| &self.power[y * self.power.len() / HEIGHT]);
+        let pixels: Vec<_> = lines.flatten().map(|&power| colour(power)).collect();
+        files::png::write(output, WIDTH, &pixels)
+    }
+}

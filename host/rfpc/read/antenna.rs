@@ -1,0 +1,82 @@
+//! The `antenna` of a task file.
+
+use super::{Loader, needs_one_of};
+use crate::Result;
+use crate::error::require;
+use crate::rfpc::model::{Antenna, Beam, Pattern};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+
+/// A grid of 0.1 degrees over the whole sphere fits.
+const MAX_ROWS: usize = 1 << 23;
+
+/// The two-way gain: one of `tx`, `sinc` and `aperture`. The pulses need axes or a `pointing`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `tx`, `sinc` or `aperture`")]
+pub struct AntennaEntry {
+    /// A table of the one-way gain when sending: theta_deg, phi_deg, and gain or gain_db, on a regular grid.
+    tx: Option<PathBuf>,
+    /// The same when receiving; `tx` if not given.
+    rx: Option<PathBuf>,
+    sinc: Option<SincEntry>,
+    aperture: Option<ApertureEntry>,
+    /// The two-way gain is zero where it is more than this far below its peak, as -3.
+    cutoff_db: Option<f64>,
+}
+
+/// A one-way gain in dB of max_gain_db sin(u) / u, with u = weight times the angle from the boresight.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `max_gain_db` and `weight`")]
+struct SincEntry {
+    /// The one-way gain on the boresight.
+    max_gain_db: f64,
+    /// Per radian.
+    weight: f64,
+}
+
+/// A uniformly lit rectangle.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `length_m` and `height_m`")]
+struct ApertureEntry {
+    /// Its side along the antenna's X axis, the direction of flight.
+    length_m: f64,
+    /// Its side along Y.
+    height_m: f64,
+}
+
+impl AntennaEntry {
+    pub fn read(&self, loader: &mut Loader) -> Result<Antenna> {
+        require!(self.rx.is_none() || self.tx.is_some(), "`rx` needs `tx`");
+        let beam = match (&self.tx, &self.sinc, &self.aperture) {
+            (Some(tx), None, None) => {
+                let tx = read_pattern(tx, loader)?;
+                let rx = self.rx.as_ref().map(|rx| read_pattern(rx, loader)).transpose()?;
+                Beam::Tables { rx: rx.unwrap_or_else(|| tx.clone()), tx }
+            }
+            (None, &Some(SincEntry { max_gain_db, weight }), None) => Beam::Sinc { max_gain_db, weight },
+            (None, None, &Some(ApertureEntry { length_m, height_m })) => {
+                Beam::Aperture { length_m, height_m }
+            }
+            _ => return Err(needs_one_of("`tx`, `sinc` and `aperture`")),
+        };
+        Ok(Antenna { beam, cutoff_db: self.cutoff_db })
+    }
+}
+
+fn read_pattern(name: &Path, loader: &mut Loader) -> Result<Pattern> {
+    loader.table(name, (["theta_deg", "phi_deg", "gain", "gain_db"], 2), |table| {
+        let columns = table.columns().clone();
+        require!(columns.has(2) != columns.has(3), "there must be one column `gain` or `gain_db`");
+        let rows = table.collect(MAX_ROWS, |row| {
+            columns.filled(row, 0..4)?;
+            let [theta, phi, gain, gain_db] = row.map(|cell| cell.unwrap_or(0.0));
+            require!(
+                gain >= 0.0,
+                "gain ({gain}) must not be negative; if it is in dB, name the column gain_db"
+            );
+            Ok([theta, phi, if columns.has(2) { gain } else { 10_f64.powf(gain_db / 10.0) }])
+        })?;
+        Pattern::from_rows(&rows)
+    })
+}

@@ -1,0 +1,175 @@
+//! The `targets` of a task file.
+
+use super::{Loader, needs_one_of};
+use crate::error::require;
+use crate::files::table::{Columns, Npy, Row, Table};
+use crate::rfpc::model::{Classes, Source, Target, TaskBuilder};
+use crate::{Error, Result};
+use glam::DVec3;
+use rayon::prelude::*;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const COLUMNS: [&str; 10] = ["x", "y", "z", "rcs_m2", "nx", "ny", "nz", "class", "area_m2", "phase_rad"];
+const RCS: usize = 3;
+const NORMAL: Range<usize> = 4..7;
+const CLASS: usize = 7;
+const PHASE: usize = 9;
+
+/// A .npy table with more rows stays on the disk. Smaller tables are gathered into one source.
+const MAX_GATHERED_ROWS: u64 = 1 << 18;
+
+/// Text is held in memory; larger scenes belong in a .npy file.
+const MAX_TEXT_ROWS: usize = 1 << 26;
+
+/// Some targets: exactly one of these keys.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `file`, `points` or `terrain`")]
+pub struct TargetsEntry {
+    /// A .csv or .npy table with the columns of `points`.
+    file: Option<PathBuf>,
+    /// The rows of a table.
+    points: Option<Vec<TargetRow>>,
+}
+
+/// A point, or with a normal (`nx`, `ny`, `nz`) a facet of a surface.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `x`, `y` and `z`")]
+struct TargetRow {
+    x: f64,
+    y: f64,
+    z: f64,
+    /// A point's cross-section; 1 if not given.
+    rcs_m2: Option<f64>,
+    nx: Option<f64>,
+    ny: Option<f64>,
+    nz: Option<f64>,
+    /// A facet's key in `classes`; optional when there is only one.
+    class: Option<u32>,
+    /// A facet's area; 1 if not given.
+    area_m2: Option<f64>,
+    /// The target's own phase; 0 if not given.
+    phase_rad: Option<f64>,
+}
+
+impl TargetsEntry {
+    pub fn add_to(self, builder: TaskBuilder, loader: &mut Loader) -> Result<TaskBuilder> {
+        match (self.file, self.points) {
+            (Some(file), None) => add_table(&file, builder, loader),
+            (None, Some(rows)) => {
+                let targets = rows.iter().enumerate().map(|(i, row)| {
+                    target(&row.cells(), &loader.classes)
+                        .map_err(|error| error.at(format_args!("points[{i}]")))
+                });
+                Ok(builder.targets(targets.collect::<Result<Vec<_>>>()?))
+            }
+            _ => Err(needs_one_of("`file`, `points` and `terrain`")),
+        }
+    }
+}
+
+impl TargetRow {
+    fn cells(&self) -> Row<10> {
+        let Self { x, y, z, rcs_m2, nx, ny, nz, class, area_m2, phase_rad } = *self;
+        [Some(x), Some(y), Some(z), rcs_m2, nx, ny, nz, class.map(f64::from), area_m2, phase_rad]
+    }
+}
+
+fn add_table(name: &Path, builder: TaskBuilder, loader: &mut Loader) -> Result<TaskBuilder> {
+    let classes = loader.classes.clone();
+    loader.table(name, (COLUMNS, 3), |table| {
+        let columns = table.columns().clone();
+        if columns.has_any(NORMAL) || (columns.has(CLASS) && !columns.has(RCS)) {
+            columns.require(NORMAL).map_err(|error| error.at("a surface needs a normal"))?;
+        }
+        match table {
+            Table::Npy(table) if table.len() > MAX_GATHERED_ROWS => {
+                Ok(builder.source(Arc::new(StoredTargets::new(table, classes)?)))
+            }
+            table => Ok(builder.targets(table.collect(MAX_TEXT_ROWS, |row| {
+                check_filled(row, &columns)?;
+                target(row, &classes)
+            })?)),
+        }
+    })
+}
+
+/// A cell may be empty only in a table of both kinds of target, where it is for the other kind.
+fn check_filled(row: &Row<10>, columns: &Columns<10>) -> Result<()> {
+    columns.filled(row, 0..RCS)?;
+    columns.filled(row, PHASE..PHASE + 1)?;
+    let is_surface = row[NORMAL].iter().flatten().any(|&component| component != 0.0);
+    let is_point = !is_surface && columns.has(RCS);
+    columns.filled(row, if is_point { RCS..RCS + 1 } else { NORMAL.start..PHASE })
+}
+
+#[inline]
+fn target(row: &Row<10>, classes: &Classes) -> Result<Target> {
+    let [x, y, z, rcs_m2, nx, ny, nz, class, area_m2, phase_rad] = *row;
+    let position = [x, y, z].map(|coordinate| coordinate.unwrap_or(f64::NAN));
+    let target = match (nx, ny, nz, rcs_m2) {
+        (None, None, None, None) if class.is_some() => {
+            return Err(Error::Input("`class` needs a normal: nx ny nz".into()));
+        }
+        (None, None, None, _) | (Some(0.0), Some(0.0), Some(0.0), Some(_)) => {
+            Target::point(position, rcs_m2.unwrap_or(1.0))
+        }
+        (Some(nx), Some(ny), Some(nz), None | Some(0.0)) => {
+            Target::surface(position, [nx, ny, nz], class_of(class, classes)?, area_m2.unwrap_or(1.0))
+        }
+        _ => return Err(Error::Input("give either `rcs_m2`, or all of nx ny nz".into())),
+    };
+    let target = target.with_phase(phase_rad.unwrap_or(0.0));
+    target.check(classes)?;
+    Ok(target)
+}
+
+#[inline]
+fn class_of(cell: Option<f64>, classes: &Classes) -> Result<u32> {
+    let Some(class) = cell else {
+        return match (classes.keys().next(), classes.len()) {
+            (Some(&only), 1) => Ok(only),
+            (_, n) => Err(Error::Input(format!(
+                "a surface needs a `class` unless `classes` has just one; it has {n}"
+            ))),
+        };
+    };
+    require!(f64::from(class as u32) == class, "class ({class}) must be a whole number, from 0");
+    Ok(class as u32)
+}
+
+/// A large table, read from the disk whenever it is needed.
+struct StoredTargets {
+    table: Npy<10>,
+    classes: Classes,
+}
+
+impl StoredTargets {
+    /// Checks every row.
+    fn new(table: Npy<10>, classes: Classes) -> Result<Self> {
+        const PIECE: u64 = 1 << 16;
+        let failure = (0..table.len().div_ceil(PIECE)).into_par_iter().find_map_first(|piece| {
+            let rows = piece * PIECE..table.len().min((piece + 1) * PIECE);
+            table.read(rows, |row| target(row, &classes).map(drop)).err()
+        });
+        failure.map_or(Ok(Self { table, classes }), Err)
+    }
+}
+
+impl Source for StoredTargets {
+    fn len(&self) -> u64 {
+        self.table.len()
+    }
+
+    fn fill(&self, start: u64, _antenna: DVec3, targets: &mut [Target]) -> Result<()> {
+        let mut next = 0;
+        self.table.read(start..start + targets.len() as u64, |row| {
+            targets[next] = target(row, &self.classes)?;
+            next += 1;
+            Ok(())
+        })
+    }
+}
