@@ -72,9 +72,10 @@ impl Rules {
     /// The temperature at which a cell is held, if it is. `spans` are those of its row.
     #[inline(always)]
     pub fn held(&self, spans: Row, column: u32, row: u32) -> Option<f32> {
+        let Self { height, source, air, ground, .. } = *self;
         let (pipe, solid) = (spans.pipe.contains(column), spans.solid.contains(column));
-        let outside = if solid { self.ground } else { self.air };
-        (pipe | !solid | (row + 1 >= self.height)).then_some(if pipe { self.source } else { outside })
+        let outside = if solid { ground } else { air };
+        (pipe | !solid | (row + 1 >= height)).then_some(if pipe { source } else { outside })
     }
 }
 
@@ -91,4 +92,28 @@ pub unsafe fn heat_reset(cells: *mut Quad, quads: u32, temperature: f32) {
     if quad < quads {
         *cells.add(quad as usize) = Quad([temperature; 4]);
     }
+}
+
+/// One sweep, a quad to a thread: a held cell takes its temperature, and any other becomes
+/// `0.25 * (((left + right) + up) + down)`.
+///
+/// # Safety
+/// `from` and `to` are distinct, each of `pitch * height` cells, and `rows` has `height` elements.
+#[kernel]
+pub unsafe fn heat_sweep_once(from: *const Quad, to: *mut Quad, rows: *const Row, rules: Rules) {
+    let (quad, pitch) = (thread::block_idx_x() * THREADS + thread::thread_idx_x(), rules.pitch() / 4);
+    let (column, row) = (quad % pitch * 4, quad / pitch);
+    if row >= rules.height {
+        return;
+    }
+    // Only held cells lack a neighbour, so any quad may stand in for it.
+    let at = |quad: u32| (*from.add(quad.min(pitch * rules.height - 1) as usize)).0;
+    let (up, [a, b, c, d], down) = (at(quad.wrapping_sub(pitch)), at(quad), at(quad + pitch));
+    let line = [at(quad.wrapping_sub(1))[3], a, b, c, d, at(quad + 1)[0]];
+    let (spans, mut cells) = (*rows.add(row as usize), [0.0; 4]);
+    for i in 0..4 {
+        let average = 0.25 * (((line[i] + line[i + 2]) + up[i]) + down[i]);
+        cells[i] = rules.held(spans, column + i as u32, row).unwrap_or(average);
+    }
+    *to.add(quad as usize) = Quad(cells);
 }

@@ -6,9 +6,8 @@
 //! cell a sweep. So tiles overlap, and after `halo` sweeps each is right only in the cells it owns.
 
 use super::{Quad, Row, Rules};
-use crate::simt::{shuffle_down, shuffle_up, WARP};
+use crate::simt::{opaque, shuffle_down, shuffle_up, WARP};
 use bytemuck::{Pod, Zeroable};
-use core::array::from_fn;
 use cuda_std::{shared::dynamic_shared_mem, thread};
 
 /// Columns in a tile.
@@ -72,7 +71,7 @@ pub(super) struct Place {
 impl Place {
     #[inline(always)]
     pub fn new(rules: &Rules, tiling: Tiling, patch_rows: usize) -> Self {
-        let (lane, warp) = (thread::thread_idx_x(), thread::thread_idx_y());
+        let (lane, warp) = (opaque(thread::thread_idx_x()), opaque(thread::thread_idx_y()));
         Self {
             x: Axis::new(rules.width, TILE_COLUMNS, tiling.halo, thread::block_idx_x(), 4 * lane),
             y: Axis::new(
@@ -103,12 +102,11 @@ impl Place {
         self.x.owns(self.x.first) & self.y.owns(self.y.first + r as u32)
     }
 
-    /// What [`Rules::held`] says of each cell in the patch's row `r`.
+    /// What [`Rules::held`] says of the cell in the patch's row `r` and column `c`.
     #[inline(always)]
-    pub unsafe fn held(&self, rules: &Rules, rows: *const Row, r: usize) -> [Option<f32>; 4] {
+    pub unsafe fn held(&self, rules: &Rules, rows: *const Row, r: usize, c: usize) -> Option<f32> {
         let row = self.row(rules, r);
-        let spans = *rows.add(row as usize);
-        from_fn(|c| rules.held(spans, self.x.first + c as u32, row))
+        rules.held(*rows.add(row as usize), self.x.first + c as u32, row)
     }
 }
 

@@ -2,7 +2,7 @@
 //! registers, and stores the cells that it owns.
 
 use super::patch::{Patch, Place, Tiling, TILE_COLUMNS};
-use super::{Quad, Row, Rules};
+use super::{Quad, Row, Rules, Span};
 use crate::simt::{any_in_block, launch_bounds, opaque, WARP};
 use cuda_std::{kernel, thread};
 
@@ -15,7 +15,7 @@ pub const HALO: u32 = 16;
 
 /// `to` = `from` after `sweeps` sweeps of `0.25 * (((left + right) + up) + down)`.
 ///
-/// Most tiles hold no fixed cell, and there the factor 0.25 is left to the end, so that an update
+/// Held cells must have their temperatures already, and keep them. Most tiles hold no fixed cell, and there the factor 0.25 is left to the end, so that an update
 /// is three additions. Scaling by a power of two commutes with rounding unless a value leaves the
 /// normal range, so the bits are the same; a tile with a value that might takes the long way.
 ///
@@ -33,11 +33,11 @@ pub unsafe fn heat_sweep_tiled(
     sweeps: u32,
 ) {
     launch_bounds::<{ WARP * WARPS }, 2>();
-    body::<{ PATCH_ROWS as usize }>(from, to, rows, rules, tiling, sweeps);
+    body::<{ PATCH_ROWS as usize }, 3>(from, to, rows, rules, tiling, sweeps);
 }
 
 #[inline(always)]
-unsafe fn body<const ROWS: usize>(
+unsafe fn body<const ROWS: usize, const W: usize>(
     from: *const Quad,
     to: *mut Quad,
     rows: *const Row,
@@ -49,34 +49,41 @@ unsafe fn body<const ROWS: usize>(
     let mut patch = Patch::<ROWS>::load(from, &rules, &place);
     let (some_held, some_free) = survey(&rules, rows, &place, tiling);
 
+    let mut scale = 1.0;
     if !any_in_block(some_held | might_underflow(&patch, sweeps)) {
         for _ in 0..sweeps {
             patch.sweep(|_, _, sum, _| sum);
         }
-        return patch.store(to, &rules, &place, f32::from_bits((127 - 2 * sweeps) << 23));
-    }
-
-    // Held cells take their temperature in the first sweep, and from then on keep it.
-    patch.sweep(|_, _, sum, _| 0.25 * sum);
-    let mut held = [0u32; 8];
-    for r in 0..ROWS {
-        for (c, temperature) in place.held(&rules, rows, r).into_iter().enumerate() {
-            patch.cells[r][c] = temperature.unwrap_or(patch.cells[r][c]);
-            held[r / 8] |= u32::from(temperature.is_some()) << (r % 8 * 4 + c);
+        scale = f32::from_bits((127 - 2 * sweeps) << 23);
+    } else if any_in_block(some_free) {
+        let mut free = [0; W];
+        for (word, bits) in free.iter_mut().enumerate() {
+            *bits = free_bits(&rules, rows, &place, 8 * word);
         }
-    }
-    if any_in_block(some_free) {
-        for _ in 1..sweeps {
+        for _ in 0..sweeps {
             // Or the compiler unpacks the bits before the loop, a register for each.
-            for word in 0..ROWS.div_ceil(8) {
-                held[word] = opaque(held[word]);
+            for bits in &mut free {
+                *bits = opaque(*bits);
             }
-            patch.sweep(
-                |r, c, sum, old| if held[r / 8] >> (r % 8 * 4 + c) & 1 == 1 { old } else { 0.25 * sum },
-            );
+            patch.sweep(|r, c, sum, old| if free[r / 8] >> (r % 8 * 4) & 1 << c != 0 { 0.25 * sum } else { old });
         }
     }
-    patch.store(to, &rules, &place, 1.0);
+    // Working the place out again is cheaper than keeping it in registers.
+    patch.store(to, &rules, &Place::new(&rules, tiling, ROWS), scale);
+}
+
+/// A bit for each free cell in the eight rows of a patch from `first` on, row by row.
+#[inline(always)]
+unsafe fn free_bits(rules: &Rules, rows: *const Row, place: &Place, first: usize) -> u32 {
+    let below = |column: u32| 1 << (column as i32 - place.x.first as i32).clamp(0, 4);
+    let quad = |span: Span| below(span.end) - below(span.start);
+    let first = place.y.first + first as u32;
+    let mut bits = 0;
+    for row in (first..(first + 8).min(rules.height - 1)).rev() {
+        let Row { pipe, solid } = *rows.add(row as usize);
+        bits = bits << 4 | quad(solid) & !quad(pipe);
+    }
+    bits
 }
 
 /// Whether this thread's row of the tile has a held cell, and whether it may have a free one.

@@ -10,7 +10,7 @@ use gpu::heat::{Row, Rules, SHARED_CELLS_PER_WARP, THREADS, Tiling, resident, ti
 use gpu::simt::WARP;
 
 /// A launch of the resident kernel then takes 5 ms on an H100.
-const RESIDENT_SWEEPS: u64 = 16_384;
+const RESIDENT_SWEEPS: u32 = 16_384;
 
 pub struct Cells {
     stream: Stream,
@@ -22,6 +22,8 @@ pub struct Cells {
     tiles: Tiles,
     /// There is one if the tiles are for the resident kernel.
     mail: Option<Mail>,
+    /// Whether the held cells have their temperatures, as they do after any sweep.
+    swept: bool,
 }
 
 /// A tiling, and the launch that has a block for each tile.
@@ -110,6 +112,7 @@ impl Cells {
             colours: Buffer::new(device, 1)?,
             tiles,
             mail: None,
+            swept: false,
             stream,
         };
         // No sweep writes the padding at the end of a row, which must hold numbers.
@@ -119,6 +122,7 @@ impl Cells {
     }
 
     pub fn reset(&mut self) -> Result<()> {
+self.swept = false;
         let (cells, quads) = (self.current.as_mut_ptr().cast(), self.current.len() / 4);
         let shape = Shape::covering(quads, THREADS);
         // SAFETY: the buffer has that many quads.
@@ -127,7 +131,7 @@ impl Cells {
     }
 
     pub fn set_plate(&mut self, plate: &Plate) -> Result<()> {
-        self.rules = plate.rules();
+        (self.rules, self.swept) = (plate.rules(), false);
         self.rows.upload(&self.stream, 0, &plate.rows())
     }
 
@@ -145,6 +149,7 @@ impl Cells {
     }
 
     pub fn set_temperatures(&mut self, temperatures: &[f32]) -> Result<()> {
+self.swept = false;
         let (width, pitch) = (self.rules.width as usize, self.rules.pitch() as usize);
         if pitch == width {
             return self.current.upload(&self.stream, 0, temperatures);
@@ -157,20 +162,20 @@ impl Cells {
     }
 
     pub fn sweep(&mut self, mut count: u64) -> Result<()> {
-        let most = if self.mail.is_some() { RESIDENT_SWEEPS } else { self.tiles.tiling.halo.into() };
         while count > 0 {
-            let sweeps = count.min(most);
-            self.launch(sweeps as u32)?;
-            count -= sweeps;
+            count -= u64::from(self.launch(count.try_into().unwrap_or(u32::MAX))?);
         }
         self.stream.synchronize()
     }
 
-    fn launch(&mut self, sweeps: u32) -> Result<()> {
+    /// Queues as many of the `wanted` sweeps as one launch can do, and returns how many that is.
+    fn launch(&mut self, wanted: u32) -> Result<u32> {
         let (Tiles { tiling, shape }, rules) = (self.tiles, self.rules);
         let (from, to) = (self.current.as_ptr().cast(), self.spare.as_mut_ptr().cast());
         let (rows, stream) = (self.rows.as_ptr(), &self.stream);
+        let sweeps;
         if let Some(Mail { letters, round }) = &mut self.mail {
+            sweeps = wanted.min(RESIDENT_SWEEPS);
             if *round > u32::MAX / 2 {
                 letters.zero(stream, 0..letters.len())?;
                 *round = 0;
@@ -186,14 +191,19 @@ impl Cells {
                     resident::heat_sweep_resident(from, to, rows, mail, rules, tiling, sweeps, first)
                 )?
             };
-        } else {
+        } else if self.swept {
+            sweeps = wanted.min(tiling.halo);
             // SAFETY: the shape is the tiling's, and the buffers were sized for these rules.
-            unsafe {
-                launch!(stream, shape, tiled::heat_sweep_tiled(from, to, rows, rules, tiling, sweeps))?
-            };
+            unsafe { launch!(stream, shape, tiled::heat_sweep_tiled(from, to, rows, rules, tiling, sweeps))? };
+        } else {
+            sweeps = 1;
+            let shape = Shape::covering(self.current.len() / 4, THREADS);
+            // SAFETY: the buffers were sized for these rules.
+            unsafe { launch!(stream, shape, gpu::heat::heat_sweep_once(from, to, rows, rules))? };
         }
         std::mem::swap(&mut self.current, &mut self.spare);
-        Ok(())
+        self.swept = true;
+        Ok(sweeps)
     }
 
     pub fn paint(&mut self, palette: &Palette) -> Result<Vec<u32>> {
