@@ -26,6 +26,13 @@ impl Backend {
         }
     }
 
+    pub(crate) fn card(&self) -> Option<&Device> {
+        match self {
+            Self::Cpu => None,
+            Self::Gpu(device) => Some(device),
+        }
+    }
+
     /// `"gpu"` or `"cpu"`, as `--backend` and `--json` spell it.
     pub(crate) fn kind(&self) -> &'static str {
         match self {

@@ -9,7 +9,9 @@ pub mod cuda;
 mod error;
 mod files;
 pub mod heat;
+mod pattern;
 pub mod rfpc;
+mod view;
 
 pub use backend::Backend;
 pub use error::{Error, Result};

@@ -1,20 +1,25 @@
 //! Every test of the library and the command, in one binary. See `suite.rs`.
 
 mod command;
+mod desktop;
 mod doctor;
 mod heat;
 mod heat_command;
 mod image;
+mod pattern;
 mod reference;
 mod rfpc_command;
 mod suite;
 mod task_files;
+mod window;
 
 fn main() -> std::process::ExitCode {
     let mut suite = suite::Suite::new();
     doctor::register(&mut suite);
     heat::register(&mut suite);
     heat_command::register(&mut suite);
+    pattern::register(&mut suite);
+    window::register(&mut suite);
     rfpc_command::register(&mut suite);
     task_files::register(&mut suite);
     suite.run()

@@ -22,6 +22,11 @@ impl Suite {
         self.add(type_name::<F>(), "", false, Box::new(test));
     }
 
+    /// Adds a test that needs other programs, and shows as ignored unless they are `installed`.
+    pub fn plain_if<F: Fn() + Send + 'static>(&mut self, installed: bool, test: F) {
+        self.add(type_name::<F>(), "", !installed, Box::new(test));
+    }
+
     /// Adds a test that needs a GPU.
     pub fn gpu<F: Fn(&Device) + Send + 'static>(&mut self, test: F) {
         self.add_gpu(type_name::<F>(), Box::new(test));

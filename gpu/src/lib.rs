@@ -15,5 +15,6 @@ extern crate cuda_std;
 
 pub mod heat;
 pub mod math;
+pub mod pattern;
 pub mod probe;
 pub mod simt;

@@ -3,6 +3,7 @@
 use super::console::notice;
 use crate::cuda::Device;
 use crate::error::require;
+use crate::view::Window;
 use crate::{Backend, Error, Result};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -15,7 +16,7 @@ pub enum Choice {
     Cpu,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Where to run")]
 pub struct BackendArgs {
     /// Where to compute
@@ -30,6 +31,15 @@ pub struct BackendArgs {
 }
 
 impl BackendArgs {
+    /// [`Self::open`], by default on the card that draws the window.
+    pub fn open_for(&self, window: Option<&Window>) -> Result<Backend> {
+        let mut args = self.clone();
+        if args.backend != Choice::Cpu && args.device.is_none() {
+            args.device = window.and_then(Window::card);
+        }
+        args.open()
+    }
+
     /// Starts the threads and opens the card. Call it once.
     pub fn open(&self) -> Result<Backend> {
         rayon::ThreadPoolBuilder::new()

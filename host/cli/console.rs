@@ -17,6 +17,11 @@ macro_rules! notice {
 }
 pub(crate) use notice;
 
+/// [`notice!`] as a function.
+pub fn say(line: &str) {
+    notice!("{line}");
+}
+
 /// Writes a result and a line end to standard output. A reader that has gone is no failure.
 pub fn print(result: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{result}") {

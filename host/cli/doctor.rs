@@ -2,7 +2,10 @@
 
 use super::console::print;
 use crate::cuda::{self, Device};
-use crate::{Error, Result};
+use crate::heat::{Plate, Relaxation, live::LivePlate, picture::Style};
+use crate::pattern::{Pattern, Size};
+use crate::view::headless::{Interop, try_interop};
+use crate::{Backend, Error, Result};
 use serde_json::json;
 
 /// Runs some kernels on a small case and compares with the CPU. It says how close they came.
@@ -11,6 +14,7 @@ type Check = fn(&Device) -> Result<String>;
 const CHECKS: &[(&str, Check)] = &[
     ("launch", cuda::probe::check), //
     ("heat", crate::heat::sweeps::check),
+    ("pattern", crate::pattern::check),
 ];
 
 #[derive(clap::Args)]
@@ -68,6 +72,17 @@ pub fn run(args: Args) -> Result<()> {
             say(format!("  {:6} {name}: {detail}", if ok { "ok" } else { "FAILED" }))?;
             checks.push(json!({ "name": name, "ok": ok, "detail": detail }));
         }
+        let (works, status, detail) = match interop(&device) {
+            Ok(Interop::Works) => (true, "ok", "OpenGL reads back what the kernels write".into()),
+            Ok(Interop::Unavailable(why)) => {
+                (false, "none", format!("{why}; windows can go through host memory"))
+            }
+            Err(error) => {
+                failures += 1;
+                (false, "FAILED", error.to_string())
+            }
+        };
+        say(format!("  {status:6} interop: {detail}"))?;
         cards.push(json!({
             "device": ordinal,
             "name": device.name(),
@@ -75,6 +90,7 @@ pub fn run(args: Args) -> Result<()> {
             "multiprocessors": limits.multiprocessors,
             "free_bytes": free_bytes,
             "checks": checks,
+            "interop": { "works": works, "detail": detail },
         }));
     }
 
@@ -88,4 +104,12 @@ pub fn run(args: Args) -> Result<()> {
         0 => Ok(()),
         n => Err(Error::Failed(format!("{n} of the checks failed"))),
     }
+}
+
+fn interop(device: &Device) -> Result<Interop> {
+    let (size, backend) = ([331, 203], Backend::Gpu(device.clone()));
+    let mut pattern = Pattern::new(Size::new(size)?, &backend);
+    let mut relaxation = Relaxation::new(&Plate::new(size[0], size[1])?, &backend)?;
+    let mut plate = LivePlate::new(&mut relaxation, &backend, Style::CLASSIC, 50);
+    try_interop(device, size, &mut [&mut pattern, &mut plate])
 }

@@ -1,13 +1,15 @@
 //! `radiant heat`.
 
 use super::backend::BackendArgs;
-use super::console::{print, progress};
+use super::console::{print, progress, say};
 use super::picture::PictureArgs;
 use super::values;
 use crate::error::require;
 use crate::files::{self, Output, npy};
+use crate::heat::live::LivePlate;
 use crate::heat::picture::{ColourMap, Isotherms, Style};
 use crate::heat::{Pipe, Plate, Relaxation, Temperatures};
+use crate::view::Window;
 use crate::{Backend, Result};
 use serde_json::json;
 use std::path::PathBuf;
@@ -15,13 +17,13 @@ use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Jacobi sweeps
+    /// Jacobi sweeps, or with --window those of each frame
     #[arg(long, value_name = "N", default_value_t = 50, allow_negative_numbers = true)]
     iters: u64,
     /// Show it live in a window
-    #[arg(long, conflicts_with_all = ["iters", "json"])]
+    #[arg(long)]
     pub window: bool,
-    /// A picture (.png) or the temperatures (.npy); may be given twice [default: heat.png]
+    /// A picture (.png) or the temperatures (.npy); may be given twice [default: heat.png, and none with --window]
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
     /// Print one JSON object
@@ -76,17 +78,22 @@ impl PlateArgs {
 pub fn run(args: Args) -> Result<()> {
     let plate = args.plate.plate()?;
     let style = args.picture.style(ColourMap::Classic, Isotherms::None);
-    let paths = if args.output.is_empty() { vec!["heat.png".into()] } else { args.output.clone() };
+    let paths =
+        if args.output.is_empty() && !args.window { vec!["heat.png".into()] } else { args.output.clone() };
     for path in &paths {
         let known = matches!(&*files::extension(path), "png" | "npy");
         require!(known, "-o {}: the name must end in .png or .npy", path.display());
     }
     let outputs = paths.iter().map(|path| Output::create(path)).collect::<Result<Vec<_>>>()?;
 
-    let backend = args.backend.open()?;
+    let window = args.window.then(|| Window::open([plate.width(), plate.height()])).transpose()?;
+    let backend = args.backend.open_for(window.as_ref())?;
     let mut relaxation = Relaxation::new(&plate, &backend)?;
     let start = Instant::now();
-    sweep(&mut relaxation, args.iters)?;
+    match window {
+        Some(window) => window.run(&mut LivePlate::new(&mut relaxation, &backend, style, args.iters), say)?,
+        None => sweep(&mut relaxation, args.iters)?,
+    }
     let seconds = start.elapsed().as_secs_f64();
 
     for output in outputs {
@@ -147,12 +154,11 @@ fn report(
     }
     print(format_args!(
         "{}x{} cells, {sweeps} sweeps in {:.2?} ({})\n\
-         temperature: min {lowest:.3}, mean {mean:.3}, max {highest:.3}\n\
-         wrote {}",
+         temperature: min {lowest:.3}, mean {mean:.3}, max {highest:.3}",
         plate.width(),
         plate.height(),
         Duration::from_secs_f64(seconds),
         backend.name(),
-        paths.join(" and "),
-    ))
+    ))?;
+    paths.iter().try_for_each(|path| print(format_args!("wrote {path}")))
 }

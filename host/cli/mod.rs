@@ -4,6 +4,7 @@ mod backend;
 mod console;
 mod doctor;
 mod heat;
+mod pattern;
 mod picture;
 mod rfpc;
 mod rfpc_summary;
@@ -26,6 +27,8 @@ struct Cli {
 enum Command {
     /// Conduct heat through a plate with a pipe, or through a cross-section
     Heat(Box<heat::Args>),
+    /// Paint a test pattern, which checks a window and CUDA-OpenGL interop
+    Pattern(pattern::Args),
     /// Simulate the raw echo of a synthetic-aperture radar
     Rfpc(rfpc::Args),
     /// List the driver and the cards, and check each kernel against the CPU
@@ -36,6 +39,7 @@ impl Command {
     fn run(self) -> Result<()> {
         match self {
             Self::Heat(args) => heat::run(*args),
+            Self::Pattern(args) => pattern::run(args),
             Self::Rfpc(args) => rfpc::run(args),
             Self::Doctor(args) => doctor::run(args),
         }

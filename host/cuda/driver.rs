@@ -111,6 +111,13 @@ forward! {
     cuEventRecord(event: Ptr, stream: Ptr);
     cuEventSynchronize(event: Ptr);
 
+    cuGLGetDevices_v2(count: Ptr, devices: Ptr, most: u32, list: u32);
+    cuGraphicsGLRegisterBuffer(resource: Ptr, buffer: u32, flags: u32);
+    cuGraphicsMapResources(count: u32, resources: Ptr, stream: Ptr);
+    cuGraphicsResourceGetMappedPointer_v2(pointer: Ptr, bytes: Ptr, resource: Ptr);
+    cuGraphicsUnmapResources(count: u32, resources: Ptr, stream: Ptr);
+    cuGraphicsUnregisterResource(resource: Ptr);
+
     cuMemAllocHost_v2(pointer: Ptr, bytes: usize);
     cuMemAlloc_v2(pointer: Ptr, bytes: usize);
     cuMemFreeHost(pointer: Ptr);

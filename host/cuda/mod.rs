@@ -7,6 +7,7 @@
 mod buffer;
 mod device;
 mod driver;
+mod interop;
 mod launch;
 mod module;
 mod pinned;
@@ -16,6 +17,7 @@ mod stream;
 pub(crate) use buffer::{Buffer, DeviceSlice};
 pub use device::Device;
 pub(crate) use device::driver_version;
+pub(crate) use interop::{GlPixels, gl_card};
 pub(crate) use launch::{Shape, launch};
 pub(crate) use pinned::Pinned;
 pub(crate) use stream::{Event, Stream};

@@ -11,6 +11,7 @@
 //! # Ok::<(), radiant::Error>(())
 //! ```
 
+pub(crate) mod live;
 pub(crate) mod picture;
 mod plate;
 pub(crate) mod sweeps;

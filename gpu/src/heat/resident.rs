@@ -66,7 +66,7 @@ unsafe fn body<const ROWS: usize>(
     let (mut weight, mut offset) = ([[0.0; 4]; ROWS], [[0.0; 4]; ROWS]);
     for r in 0..ROWS {
         for c in 0..4 {
-let held = place.held(&rules, rows, r, c);
+            let held = place.held(&rules, rows, r, c);
             (weight[r][c], offset[r][c]) = held.map_or((0.25, -0.0), |temperature| (0.0, temperature));
         }
     }

@@ -65,7 +65,9 @@ unsafe fn body<const ROWS: usize, const W: usize>(
             for bits in &mut free {
                 *bits = opaque(*bits);
             }
-            patch.sweep(|r, c, sum, old| if free[r / 8] >> (r % 8 * 4) & 1 << c != 0 { 0.25 * sum } else { old });
+            patch.sweep(
+                |r, c, sum, old| if free[r / 8] >> (r % 8 * 4) & 1 << c != 0 { 0.25 * sum } else { old },
+            );
         }
     }
     // Working the place out again is cheaper than keeping it in registers.

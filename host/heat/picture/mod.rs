@@ -113,7 +113,8 @@ mod tests {
 
     #[test]
     fn a_zoomed_ramp_is_smooth_and_stops_at_the_solid() {
-        let mut picture = Picture::paint(3, &[0.0, 100.0, f32::NAN], 2, &Palette::classic());
+        let mut picture =
+            Picture::paint(3, &[0.0, 100.0, f32::NAN], 2, &Style::CLASSIC.palette([0.0, 100.0]));
         let reds: Vec<u8> = picture.pixels[..6].iter().map(|pixel| pixel.to_le_bytes()[0]).collect();
         assert_eq!(reds, [0, 25, 75, 100, 255, 255]);
 

@@ -44,6 +44,9 @@ pub struct Palette {
 }
 
 impl Style {
+    pub const CLASSIC: Self =
+        Self { map: ColourMap::Classic, range: None, isotherms: Isotherms::None, scale: false };
+
     /// For temperatures from `lowest` to `highest`.
     pub fn palette(&self, [lowest, highest]: [f32; 2]) -> Palette {
         let range = match (self.range, self.map) {
@@ -64,13 +67,6 @@ impl Style {
             held_black: u32::from(self.map == ColourMap::Classic),
         };
         Palette { colours: std::array::from_fn(|i| self.map.colour(i)), shading, range, scale: self.scale }
-    }
-}
-
-impl Palette {
-    pub fn classic() -> Self {
-        Style { map: ColourMap::Classic, range: None, isotherms: Isotherms::None, scale: false }
-            .palette([0.0; 2])
     }
 }
 

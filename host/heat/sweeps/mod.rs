@@ -3,7 +3,7 @@
 mod on_cpu;
 mod on_gpu;
 
-use super::picture::{Palette, Picture};
+use super::picture::{Palette, Picture, Style};
 use super::{Plate, plate};
 use crate::cuda::{Device, DeviceSlice, Stream};
 use crate::error::require;
@@ -125,7 +125,7 @@ impl Relaxation {
 pub(crate) fn check(device: &Device) -> Result<String> {
     const SWEEPS: u64 = 37;
     let plate = Plate::new(203, 217)?.with_chamfer(40);
-    let palette = Palette::classic();
+    let palette = Style::CLASSIC.palette(plate.temperatures().range());
     let mut expected = on_cpu::Cells::new(&plate)?;
     expected.sweep(SWEEPS)?;
     for mut cells in [on_gpu::Cells::new(&plate, device)?, on_gpu::Cells::tiled(&plate, device)?] {

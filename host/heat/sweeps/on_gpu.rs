@@ -122,7 +122,7 @@ impl Cells {
     }
 
     pub fn reset(&mut self) -> Result<()> {
-self.swept = false;
+        self.swept = false;
         let (cells, quads) = (self.current.as_mut_ptr().cast(), self.current.len() / 4);
         let shape = Shape::covering(quads, THREADS);
         // SAFETY: the buffer has that many quads.
@@ -149,7 +149,7 @@ self.swept = false;
     }
 
     pub fn set_temperatures(&mut self, temperatures: &[f32]) -> Result<()> {
-self.swept = false;
+        self.swept = false;
         let (width, pitch) = (self.rules.width as usize, self.rules.pitch() as usize);
         if pitch == width {
             return self.current.upload(&self.stream, 0, temperatures);
@@ -194,7 +194,9 @@ self.swept = false;
         } else if self.swept {
             sweeps = wanted.min(tiling.halo);
             // SAFETY: the shape is the tiling's, and the buffers were sized for these rules.
-            unsafe { launch!(stream, shape, tiled::heat_sweep_tiled(from, to, rows, rules, tiling, sweeps))? };
+            unsafe {
+                launch!(stream, shape, tiled::heat_sweep_tiled(from, to, rows, rules, tiling, sweeps))?
+            };
         } else {
             sweeps = 1;
             let shape = Shape::covering(self.current.len() / 4, THREADS);
