@@ -8,6 +8,7 @@ pub mod cli;
 pub mod cuda;
 mod error;
 mod files;
+pub mod frames;
 pub mod heat;
 mod pattern;
 pub mod rfpc;

@@ -2,7 +2,10 @@
 
 mod command;
 mod desktop;
+mod copy2d;
 mod doctor;
+mod frames;
+mod frames_command;
 mod heat;
 mod heat_command;
 mod image;
@@ -22,5 +25,8 @@ fn main() -> std::process::ExitCode {
     window::register(&mut suite);
     rfpc_command::register(&mut suite);
     task_files::register(&mut suite);
+    copy2d::register(&mut suite);
+    frames::register(&mut suite);
+    frames_command::register(&mut suite);
     suite.run()
 }

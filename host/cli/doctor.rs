@@ -15,6 +15,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("launch", cuda::probe::check), //
     ("heat", crate::heat::sweeps::check),
     ("pattern", crate::pattern::check),
+    ("frames", crate::frames::check),
 ];
 
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 mod backend;
 mod console;
 mod doctor;
+mod frames;
 mod heat;
 mod pattern;
 mod picture;
@@ -31,6 +32,8 @@ enum Command {
     Pattern(pattern::Args),
     /// Simulate the raw echo of a synthetic-aperture radar
     Rfpc(rfpc::Args),
+    /// Crop, flip, rotate, resize and blur raw BGRA video, from a file or a pipe
+    Frames(frames::Args),
     /// List the driver and the cards, and check each kernel against the CPU
     Doctor(doctor::Args),
 }
@@ -41,6 +44,7 @@ impl Command {
             Self::Heat(args) => heat::run(*args),
             Self::Pattern(args) => pattern::run(args),
             Self::Rfpc(args) => rfpc::run(args),
+            Self::Frames(args) => frames::run(args),
             Self::Doctor(args) => doctor::run(args),
         }
     }

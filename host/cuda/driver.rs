@@ -126,4 +126,9 @@ forward! {
     cuMemcpyDtoHAsync_v2(to: Ptr, from: u64, bytes: usize, stream: Ptr);
     cuMemcpyHtoDAsync_v2(to: u64, from: Ptr, bytes: usize, stream: Ptr);
     cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: Ptr);
+
+    cuArrayCreate_v2(array: Ptr, descriptor: Ptr);
+    cuArrayDestroy(array: Ptr);
+    cuMemAllocPitch_v2(pointer: Ptr, pitch: Ptr, row_bytes: usize, rows: usize, access_bytes: u32);
+    cuMemcpy2DAsync_v2(copy: Ptr, stream: Ptr);
 }

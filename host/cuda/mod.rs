@@ -5,9 +5,12 @@
 //! may move between threads, and waits for pending work before it frees anything.
 
 mod buffer;
+mod copy2d;
 mod device;
 mod driver;
 mod interop;
+mod geometry;
+mod image;
 mod launch;
 mod module;
 mod pinned;
@@ -15,9 +18,12 @@ pub(crate) mod probe;
 mod stream;
 
 pub(crate) use buffer::{Buffer, DeviceSlice};
+pub use copy2d::{Source, Target};
 pub use device::Device;
 pub(crate) use device::driver_version;
 pub(crate) use interop::{GlPixels, gl_card};
+pub use geometry::{Pitch, Region, Size};
+pub use image::{Array, Pitched, Pixel};
 pub(crate) use launch::{Shape, launch};
-pub(crate) use pinned::Pinned;
+pub use pinned::Pinned;
 pub(crate) use stream::{Event, Stream};

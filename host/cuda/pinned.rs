@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 /// A slice of `T` in page-locked host memory.
-pub(crate) struct Pinned<T> {
+pub struct Pinned<T> {
     bytes: LockedBuffer<u8>,
     device: Device,
     element: PhantomData<T>,

@@ -3,6 +3,7 @@
 pub mod json;
 pub mod npy;
 mod output;
+pub mod pipe;
 pub mod png;
 pub mod table;
 

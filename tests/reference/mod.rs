@@ -1,3 +1,4 @@
 //! Plain loops that follow the definitions, and share no code with the kernels or the library.
 
+pub mod frames;
 pub mod heat;
