@@ -1,8 +1,8 @@
 //! Every test of the library and the command, in one binary. See `suite.rs`.
 
 mod command;
-mod desktop;
 mod copy2d;
+mod desktop;
 mod doctor;
 mod frames;
 mod frames_command;

@@ -15,6 +15,7 @@ use gpu::frames::{Plane, Rearrangement, THREADS, TILE, Tap};
 pub(super) struct Worker {
     queue: Queue,
     lanes: Vec<Lane>,
+    most_lanes: usize,
 }
 
 /// What all frames share.
@@ -62,27 +63,35 @@ impl Worker {
             };
             stages.push((kernel, Pitched::new(device, size)?));
         }
-        let lane = |_| {
-            let packed = Size::new(output.row_bytes() as u32, output.size.height);
-            Ok(Lane {
+        let (upload, download) = (Stream::new(device)?, Stream::new(device)?);
+        let queue = Queue { input, output, upload, compute, download, stages };
+        Ok(Self { queue, lanes: Vec::new(), most_lanes: conversion.frames_in_flight() })
+    }
+
+    /// Makes a lane for each of `frames`, up to the most. Allocating is slow, and one image needs one.
+    fn open_lanes(&mut self, frames: usize) -> Result<()> {
+        let (device, input, output) = (self.queue.upload.device(), self.queue.input, self.queue.output);
+        let packed = Size::new(output.row_bytes() as u32, output.size.height);
+        while self.lanes.len() < frames.min(self.most_lanes) {
+            self.lanes.push(Lane {
                 array: Array::new(device, input.size)?,
                 pixels: Pitched::new(device, output.size)?,
                 packed: (output.format != Format::Bgra).then(|| Pitched::new(device, packed)).transpose()?,
                 uploaded: Event::new(device)?,
                 computed: Event::new(device)?,
                 downloaded: Event::new(device)?,
-            })
-        };
-        let (upload, download) = (Stream::new(device)?, Stream::new(device)?);
-        Ok(Self {
-            queue: Queue { input, output, upload, compute, download, stages },
-            lanes: (0..conversion.frames_in_flight()).map(lane).collect::<Result<_>>()?,
-        })
+            });
+        }
+        Ok(())
     }
 
     /// Converts frames where they lie.
-    pub fn convert<'a>(&mut self, frames: impl Iterator<Item = (&'a [u8], &'a mut [u8])>) -> Result<()> {
-        let Self { queue, lanes } = self;
+    pub fn convert<'a>(
+        &mut self,
+        frames: impl ExactSizeIterator<Item = (&'a [u8], &'a mut [u8])>,
+    ) -> Result<()> {
+        self.open_lanes(frames.len())?;
+        let Self { queue, lanes, .. } = self;
         let queued = frames.zip((0..lanes.len()).cycle()).try_for_each(|((input, output), lane)| {
             // SAFETY: the frames stay borrowed until the waits below, which an error does not skip.
             unsafe { queue.push(&mut lanes[lane], input, output) }
@@ -92,7 +101,8 @@ impl Worker {
 
     /// Converts a stream through a pair of pinned buffers a lane, and returns the bytes read.
     pub fn stream(&mut self, ends: ring::Ends) -> Result<u64> {
-        let Self { queue, lanes } = self;
+        self.open_lanes(usize::MAX)?;
+        let Self { queue, lanes, .. } = self;
         let pinned = |layout: Layout| Pinned::new(queue.upload.device(), layout.frame_bytes());
         let slot = |lane| Ok(Slot { lane, input: pinned(queue.input)?, output: pinned(queue.output)? });
         let slots = lanes.iter_mut().map(slot).collect::<Result<_>>()?;

@@ -39,7 +39,7 @@ enum Worker {
 }
 
 impl Pipeline {
-    /// Takes the memory for a few frames, however many will pass.
+    /// A pipeline holds memory for a few frames, however many pass through it.
     pub fn new(conversion: &Conversion, backend: &Backend) -> Result<Self> {
         let worker = match backend {
             Backend::Cpu => Worker::Cpu(cpu::Worker::new(conversion)),
