@@ -60,7 +60,7 @@ impl Modules {
 /// The PTX without its other kernels. Declarations and helper functions stay.
 fn only_kernel(ptx: &str, name: &str) -> Option<String> {
     const START: &str = ".visible .entry ";
-    const END: &str = "// -- End function";
+    const END: &str = "// -- End function\n}";
     let mut parts = ptx.split(START);
     let mut module = parts.next()?.to_string();
     let mut found = false;
@@ -83,6 +83,7 @@ mod tests {
     fn a_module_holds_one_kernel() {
         let module = only_kernel(PTX, "probe").unwrap();
         assert_eq!(module.matches(".entry").count(), 1);
+        assert_eq!(module.matches('{').count(), module.matches('}').count());
         assert!(module.contains(".target sm_75") && module.contains(".entry probe("));
         assert_eq!(only_kernel(PTX, "prob"), None);
     }
