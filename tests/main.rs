@@ -6,6 +6,7 @@ mod desktop;
 mod doctor;
 mod frames;
 mod frames_command;
+mod geotiff;
 mod heat;
 mod heat_command;
 mod image;
@@ -14,6 +15,7 @@ mod reference;
 mod rfpc_command;
 mod suite;
 mod task_files;
+mod terrain;
 mod window;
 
 fn main() -> std::process::ExitCode {
@@ -28,5 +30,6 @@ fn main() -> std::process::ExitCode {
     copy2d::register(&mut suite);
     frames::register(&mut suite);
     frames_command::register(&mut suite);
+    terrain::register(&mut suite);
     suite.run()
 }

@@ -9,6 +9,7 @@ mod pattern;
 mod picture;
 mod rfpc;
 mod rfpc_summary;
+mod scene;
 mod values;
 
 use crate::{Error, Result, files};
@@ -34,6 +35,8 @@ enum Command {
     Rfpc(rfpc::Args),
     /// Crop, flip, rotate, resize and blur raw BGRA video, from a file or a pipe
     Frames(frames::Args),
+    /// Write the scatterers that a task's terrain makes, as a table of targets
+    Scene(scene::Args),
     /// List the driver and the cards, and check each kernel against the CPU
     Doctor(doctor::Args),
 }
@@ -45,6 +48,7 @@ impl Command {
             Self::Pattern(args) => pattern::run(args),
             Self::Rfpc(args) => rfpc::run(args),
             Self::Frames(args) => frames::run(args),
+            Self::Scene(args) => scene::run(args),
             Self::Doctor(args) => doctor::run(args),
         }
     }

@@ -10,10 +10,15 @@
 pub(crate) mod earth;
 mod engine;
 mod model;
+mod noise;
 pub(crate) mod output;
 mod platform;
+mod presets;
+mod random;
 mod read;
+pub(crate) mod scene;
 pub(crate) mod survey;
+pub(crate) mod terrain;
 
 pub use engine::{Method, Options, Simulator, Work, simulate};
 pub use model::{Amplitude, Antenna, Beam, Pattern, Pulse, Radar, Reference, Target, Task, TaskBuilder};

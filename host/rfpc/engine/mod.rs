@@ -88,9 +88,10 @@ impl Simulator {
                     }
                 }
             }
-            let row: Vec<_> = row.iter().map(|z| Complex32::new(z.re as f32, z.im as f32)).collect();
+            let mut row: Vec<_> = row.iter().map(|z| Complex32::new(z.re as f32, z.im as f32)).collect();
             self.work.pulses += 1;
             self.work.lit_pulses += u64::from(row.iter().any(|z| *z != Complex32::ZERO));
+            task.noise.inspect(|noise| noise.add(p, task.freq_count(), &mut row));
             (self.progress)(1.0);
             sink(p, &row)?;
         }

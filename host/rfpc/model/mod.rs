@@ -15,6 +15,8 @@ pub use target::Target;
 pub(crate) use target::{Classes, Source};
 
 use super::earth::frame::Frame;
+use super::noise::Noise;
+use super::terrain::Terrain;
 use crate::Result;
 use crate::error::require;
 use glam::DVec3;
@@ -42,6 +44,9 @@ pub struct Task {
     pub(crate) classes: Classes,
     pub(crate) track: Arc<dyn Track>,
     pub(crate) sources: Vec<Arc<dyn Source>>,
+    /// Those of the sources that are terrain.
+    pub(crate) terrains: Vec<Arc<Terrain>>,
+    pub(crate) noise: Option<Noise>,
     /// Where on the Earth x, y and z are.
     pub(crate) frame: Option<Frame>,
     /// The instant from which the pulses' times count.
@@ -66,6 +71,8 @@ impl Task {
             classes: Classes::new(),
             track: Arc::new(Vec::<Pulse>::new()),
             sources: Vec::new(),
+            terrains: Vec::new(),
+            noise: None,
             frame: None,
             epoch: None,
             files: Vec::new(),
@@ -88,6 +95,11 @@ impl Task {
     /// How many targets there are, lit or not.
     pub fn target_count(&self) -> u64 {
         self.sources.iter().map(|source| source.len()).sum()
+    }
+
+    /// How many of the targets are terrain.
+    pub(crate) fn terrain_count(&self) -> u64 {
+        self.terrains.iter().map(|terrain| terrain.len()).sum()
     }
 
     /// What the task's files allow but probably do not mean, such as a column that is not used.
@@ -152,6 +164,12 @@ impl TaskBuilder {
     pub(crate) fn source(mut self, source: Arc<dyn Source>) -> Self {
         self.task.sources.push(source);
         self
+    }
+
+    pub(crate) fn terrain(mut self, terrain: Terrain) -> Self {
+        let terrain = Arc::new(terrain);
+        self.task.terrains.push(terrain.clone());
+        self.source(terrain)
     }
 
     /// Checks all but the pulses and the targets.

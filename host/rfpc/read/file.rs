@@ -7,6 +7,8 @@ use super::targets::TargetsEntry;
 use crate::Result;
 use crate::rfpc::earth::frame::Geodetic;
 use crate::rfpc::model::{Amplitude, Radar, Reference};
+use crate::rfpc::noise::NoiseEntry;
+use crate::rfpc::presets::ClassEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -36,9 +38,11 @@ pub struct TaskFile {
     /// The echo is the sum over all entries.
     pub targets: Vec<TargetsEntry>,
     /// For each class of surface, p1 to p6 of sigma0_dB = p1 + p2 exp(-p3 theta) + p4 cos(p5 theta + p6),
-    /// where theta is the local incidence in radians.
+    /// where theta is the local incidence in radians; or a preset.
     #[serde(default)]
-    pub classes: BTreeMap<u32, [f64; 6]>,
+    pub classes: BTreeMap<u32, ClassEntry>,
+    /// Without it, the echo has no noise.
+    pub noise: Option<NoiseEntry>,
 }
 
 /// The frequencies start_freq_hz + k step_freq_hz, and the transmitted power.

@@ -9,7 +9,8 @@ mod pulses;
 mod targets;
 
 use super::earth::frame::Frame;
-use super::model::{Classes, Task};
+use super::model::{Classes, Radar, Task};
+use super::noise::Noise;
 use crate::files::table::Table;
 use crate::{Error, Result, files};
 use file::TaskFile;
@@ -71,22 +72,31 @@ fn assemble(file: TaskFile, path: &Path) -> Result<Task> {
         folder: path.parent().unwrap_or(path).into(),
         files: vec![path.into()],
         frame: file.origin.map(Frame::new),
-        classes: file.classes,
+        classes: Classes::new(),
         notes: Vec::new(),
         warnings: Vec::new(),
     };
 
     let reference = file.range.reference().map_err(|error| error.at("range"))?;
-    let mut builder =
-        Task::builder(file.radar.into(), reference).gate_m(file.range.gate_m()).amplitude(file.amplitude);
+    let radar = Radar::from(file.radar);
+    let mut builder = Task::builder(radar, reference).gate_m(file.range.gate_m()).amplitude(file.amplitude);
     if let Some(antenna) = &file.antenna {
         builder = builder.antenna(antenna.read(&mut loader).map_err(|error| error.at("antenna"))?);
     }
-    for (&class, &coefficients) in &loader.classes {
+    for (&class, entry) in &file.classes {
+        let (coefficients, warning) =
+            entry.resolve(radar.start_freq_hz).map_err(|e| e.at(format_args!("classes.{class}")))?;
+        loader.warnings.extend(warning.map(|warning| format!("classes.{class}: {warning}")));
+        loader.classes.insert(class, coefficients);
         builder = builder.class(class, coefficients);
     }
     // A slip in the file itself is reported before any large table is read.
     builder.check_settings()?;
+    let noise =
+        file.noise.map(|entry| Noise::new(entry, radar.freq_count)).transpose().map_err(|e| e.at("noise"))?;
+    loader
+        .notes
+        .extend(noise.map(|noise| format!("thermal noise of {:.3e} W in each sample", noise.power_w)));
 
     let (track, epoch) = file.pulses.read(&mut loader, file.antenna.is_some()).map_err(|e| e.at("pulses"))?;
     builder = builder.track(track);
@@ -95,7 +105,7 @@ fn assemble(file: TaskFile, path: &Path) -> Result<Task> {
             entry.add_to(builder, &mut loader).map_err(|error| error.at(format_args!("targets[{i}]")))?;
     }
     let Loader { files, frame, notes, warnings, .. } = loader;
-    Ok(Task { frame, epoch, files, notes, warnings, ..builder.build()? })
+    Ok(Task { noise, frame, epoch, files, notes, warnings, ..builder.build()? })
 }
 
 /// The error for an object that has none, or several, of some keys that exclude each other.

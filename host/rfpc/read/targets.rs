@@ -4,6 +4,7 @@ use super::{Loader, needs_one_of};
 use crate::error::require;
 use crate::files::table::{Columns, Npy, Row, Table};
 use crate::rfpc::model::{Classes, Source, Target, TaskBuilder};
+use crate::rfpc::terrain::{self, Terrain};
 use crate::{Error, Result};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -33,6 +34,7 @@ pub struct TargetsEntry {
     file: Option<PathBuf>,
     /// The rows of a table.
     points: Option<Vec<TargetRow>>,
+    terrain: Option<terrain::Entry>,
 }
 
 /// A point, or with a normal (`nx`, `ny`, `nz`) a facet of a surface.
@@ -57,14 +59,17 @@ struct TargetRow {
 
 impl TargetsEntry {
     pub fn add_to(self, builder: TaskBuilder, loader: &mut Loader) -> Result<TaskBuilder> {
-        match (self.file, self.points) {
-            (Some(file), None) => add_table(&file, builder, loader),
-            (None, Some(rows)) => {
+        match (self.file, self.points, self.terrain) {
+            (Some(file), None, None) => add_table(&file, builder, loader),
+            (None, Some(rows), None) => {
                 let targets = rows.iter().enumerate().map(|(i, row)| {
                     target(&row.cells(), &loader.classes)
                         .map_err(|error| error.at(format_args!("points[{i}]")))
                 });
                 Ok(builder.targets(targets.collect::<Result<Vec<_>>>()?))
+            }
+            (None, None, Some(entry)) => {
+                Ok(builder.terrain(Terrain::open(&entry, loader).map_err(|e| e.at("terrain"))?))
             }
             _ => Err(needs_one_of("`file`, `points` and `terrain`")),
         }

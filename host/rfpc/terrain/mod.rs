@@ -1,0 +1,138 @@
+//! Scatterers made from a DEM, a tile at a time. `docs/terrain.md` has the model.
+//!
+//! `geotiff`, `crs` and `geoid` read the files, and `open` makes a [`Surface`] of them. This module
+//! puts a scatterer in each cell of `tiles`, unless `shadow` hides it.
+
+mod chart;
+mod crs;
+mod entry;
+mod geoid;
+mod geotiff;
+mod open;
+mod raster;
+pub(crate) mod sample;
+mod shadow;
+mod surface;
+mod tiles;
+
+pub(crate) use chart::Rectangle;
+pub(crate) use entry::Entry;
+
+use super::model::{Source, Target, Track};
+use super::random;
+use crate::Result;
+use glam::{DVec2, DVec3, I64Vec2};
+use shadow::View;
+use std::f64::consts::TAU;
+use std::ops::Range;
+use surface::{Layer, Surface};
+use tiles::{Tile, Tiles};
+
+/// [`Source::sample`] takes this many places a side.
+const SAMPLES: u32 = 65;
+
+pub(crate) struct Terrain {
+    surface: Surface,
+    land_cover: Option<Layer>,
+    class: Option<u32>,
+    extent: Rectangle,
+    tiles: Tiles,
+    spacing_m: f64,
+    seed: u64,
+    /// `None` without shadows.
+    look_step_deg: Option<f64>,
+}
+
+impl Terrain {
+    /// The map coordinates that have scatterers.
+    pub fn extent(&self) -> Rectangle {
+        self.extent
+    }
+
+    /// The ground at some map coordinates, unless there is none.
+    pub fn position(&self, map: DVec2) -> Option<DVec3> {
+        Some(self.surface.ground(self.surface.locate(map))?.position)
+    }
+
+    /// Places spread evenly over the extent, its edges included.
+    fn sampled_places(&self) -> impl Iterator<Item = DVec2> {
+        let Rectangle { low, high } = self.extent;
+        let fraction =
+            |i: u32| DVec2::new((i % SAMPLES).into(), (i / SAMPLES).into()) / f64::from(SAMPLES - 1);
+        (0..SAMPLES * SAMPLES).map(move |i| low + (high - low) * fraction(i))
+    }
+
+    /// The scatterer of a cell, with its map coordinates and the DEM's height there.
+    ///
+    /// Its place in the cell and its phase are random, and depend on the seed and the cell alone.
+    /// On a regular grid, scatterers would beat with the range cells and draw stripes.
+    #[inline]
+    fn scatterer(&self, cell: I64Vec2) -> Option<(Target, DVec2, f64)> {
+        let [x, y, turns] = random::uniform(random::bits(self.seed, [cell.x as u64, cell.y as u64]));
+        let map = (cell.as_dvec2() + DVec2::new(x, y)) * self.spacing_m;
+        if !self.extent.contains(map) {
+            return None;
+        }
+        let place = self.surface.locate(map);
+        let covered = self.land_cover.as_ref().and_then(|layer| layer.nearest(place));
+        let class = covered.map(|class| class as u32).or(self.class)?;
+        let ground = self.surface.ground(place)?;
+        let stretch = ground.normal.length();
+        let area_m2 = stretch * self.spacing_m * self.spacing_m;
+        let target = Target::surface(ground.position, ground.normal * stretch.recip(), class, area_m2);
+        Some((target.with_phase(TAU * turns), map, ground.height_m))
+    }
+
+    fn fill_tile(&self, tile: Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
+        let centre = tile.area(self.spacing_m).centre();
+        let view = View::new(&self.surface, centre, antenna, self.spacing_m);
+        let mut sights = Vec::with_capacity(targets.len());
+        for (i, (slot, cell)) in targets.iter_mut().zip(tile.cells(numbers)).enumerate() {
+            *slot = match self.scatterer(cell) {
+                Some((target, ..)) if self.look_step_deg.is_none() => target,
+                Some((target, map, height_m)) if target.normal.dot(antenna - target.position) > 0.0 => {
+                    sights.push((i, view.sight(map, height_m)));
+                    target
+                }
+                _ => Target::default(),
+            };
+        }
+        if !sights.is_empty() {
+            let horizon = view.horizon(sights.iter().map(|&(_, sight)| sight));
+            for &(i, _) in sights.iter().filter(|&&(_, sight)| horizon.hides(sight)) {
+                targets[i] = Target::default();
+            }
+        }
+    }
+
+    /// A box that holds every scatterer, near enough for directions.
+    fn bounds(&self) -> [DVec3; 2] {
+        let [lowest, highest] = self.surface.heights_m;
+        let (datum, up) = self.surface.vertical(self.extent.centre());
+        [self.extent.low.extend((datum + up * lowest).z), self.extent.high.extend((datum + up * highest).z)]
+    }
+}
+
+impl Source for Terrain {
+    fn len(&self) -> u64 {
+        self.tiles.len()
+    }
+
+    fn looks(&self, track: &dyn Track) -> Vec<usize> {
+        self.look_step_deg.map_or(vec![0], |step_deg| shadow::looks(track, self.bounds(), step_deg))
+    }
+
+    fn fill(&self, start: u64, antenna: DVec3, mut targets: &mut [Target]) -> Result<()> {
+        for (tile, numbers) in self.tiles.holding(start..start + targets.len() as u64) {
+            let (piece, rest) = targets.split_at_mut(numbers.len());
+            self.fill_tile(tile, numbers, antenna, piece);
+            targets = rest;
+        }
+        Ok(())
+    }
+
+    fn sample(&self) -> Result<Vec<DVec3>> {
+        let positions: Vec<_> = self.sampled_places().filter_map(|map| self.position(map)).collect();
+        Ok(if positions.is_empty() { self.bounds().into() } else { positions })
+    }
+}

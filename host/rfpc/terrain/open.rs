@@ -1,0 +1,187 @@
+//! From a task's `terrain` entry and its files to a [`Terrain`].
+
+use super::Terrain;
+use super::chart::{self, MAX_REACH_M, Rectangle};
+use super::crs::VerticalDatum;
+use super::entry::{Entry, Geoid};
+use super::geotiff::{Content, GeoTiff};
+use super::surface::{Layer, Places, Surface, outline};
+use super::tiles::Tiles;
+use crate::error::require;
+use crate::rfpc::earth::frame::Frame;
+use crate::rfpc::model::Classes;
+use crate::rfpc::read::Loader;
+use crate::{Error, Result};
+use glam::{DVec2, Vec3Swizzles};
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// By default, terrain casts shadows from the nearer of these distances outside the extent.
+const MARGIN_M: f64 = 10_000.0;
+const MARGIN_PIXELS: f64 = 2048.0;
+
+impl Terrain {
+    pub fn open(entry: &Entry, loader: &mut Loader) -> Result<Self> {
+        entry.check()?;
+        let class = class(entry, &loader.classes)?;
+        let path = loader.path(&entry.dem);
+        let in_dem = |error: Error| error.at(path.display());
+        let dem = GeoTiff::open(&path, Content::Heights, entry.nodata).map_err(in_dem)?;
+        let centre = dem.centre_lon_lat().map_err(in_dem)?;
+        let hint = format!(r#""origin": {{"lat_deg": {:.5}, "lon_deg": {:.5}}}"#, centre.y, centre.x);
+        let frame = loader
+            .frame
+            .ok_or_else(|| Error::Input(format!("terrain needs an origin; the DEM's centre is {hint}")))?;
+
+        let extent = match entry.extent {
+            Some(extent) => extent.rectangle(),
+            None => footprint(&dem, &frame).map_err(in_dem)?.ok_or_else(|| {
+                Error::Input(format!(
+                    "the DEM reaches more than {} km from the origin. Give an `extent`, or move the origin; the \
+                     DEM's centre is {hint}",
+                    MAX_REACH_M / 1e3
+                ))
+            })?,
+        };
+        let span = Tiles::span(extent, entry.spacing_m)?;
+        let pixel_m = pixel_m(&dem, &frame, extent.centre()).map_err(in_dem)?;
+        let margin_m = match entry.shadows && entry.extent.is_some() {
+            true => entry.shadow_margin_m.unwrap_or(MARGIN_M.min(MARGIN_PIXELS * pixel_m)),
+            false => 0.0,
+        };
+        let places = Places::covering(&frame, extent.grown(margin_m))?;
+        let heights = places.layer(&dem, extent.grown(margin_m)).map_err(in_dem)?;
+
+        let geoid = match &entry.geoid {
+            Some(Geoid::Grid(name)) => Some(Geoid::Grid(loader.path(name))),
+            other => other.clone(),
+        };
+        let geoid_m = places.geoid_m(geoid.as_ref())?;
+        let land_cover = entry.land_cover.as_ref().map(|name| {
+            let path = loader.path(name);
+            land_cover(&path, &places, extent, &loader.classes).map_err(|error| error.at(path.display()))
+        });
+        let land_cover = land_cover.transpose()?;
+
+        let surface = Surface::new(places, heights, &geoid_m, pixel_m).map_err(in_dem)?;
+        let tiles =
+            Tiles::new(span, |tile| surface.highest_m(tile.area(entry.spacing_m).corners()).is_some());
+        require!(
+            tiles.len() > 0,
+            "{}: it has no heights within `extent`; its centre is {hint}",
+            path.display()
+        );
+        let Entry { spacing_m, seed, .. } = *entry;
+        let look_step_deg = entry.shadows.then_some(entry.look_step_deg);
+        let terrain = Self { surface, land_cover, class, extent, tiles, spacing_m, seed, look_step_deg };
+        terrain.report(entry, &dem.vertical_datum, &geoid_m, loader);
+        Ok(terrain)
+    }
+
+    /// Notes how the files were understood, and warns of what is probably not meant.
+    fn report(&self, entry: &Entry, datum: &VerticalDatum, geoid_m: &[f64], loader: &mut Loader) {
+        let (name, size) = (entry.dem.display(), self.extent.size());
+        let typical_m = geoid_m.iter().sum::<f64>() / geoid_m.len() as f64;
+        let geoid = if let VerticalDatum::Geoid(name) = datum { name } else { "the geoid" };
+        let heights = match &entry.geoid {
+            None => "the WGS 84 ellipsoid".into(),
+            Some(Geoid::Offset(offset_m)) => {
+                format!("{geoid}, which is {offset_m} m above the WGS 84 ellipsoid")
+            }
+            Some(Geoid::Grid(grid)) => {
+                format!(
+                    "{geoid}, which {} puts about {typical_m:.1} m above the WGS 84 ellipsoid",
+                    grid.display()
+                )
+            }
+        };
+        loader.notes.push(format!(
+            "{name}: {:.0} x {:.0} m of terrain at {} m spacing; heights are taken as above {heights}",
+            size.x, size.y, self.spacing_m
+        ));
+        match (datum, &entry.geoid) {
+            (VerticalDatum::Geoid(_), None) => loader.warnings.push(format!(
+                "{name} has heights above {geoid}, but with no `geoid` they are taken as above the ellipsoid, which \
+                 may be 100 m off; give `geoid` in metres or as a .gtx grid"
+            )),
+            (VerticalDatum::Ellipsoid, Some(_)) if typical_m != 0.0 => {
+                loader.warnings.push(format!("{name} has heights above the ellipsoid, and `geoid` is added to them"));
+            }
+            _ => {}
+        }
+
+        let mut warn_of = |lacking: usize, among: usize, what: &str| {
+            // The corners of a whole DEM's bounding box are void, and that is no surprise.
+            if lacking * 10 > among {
+                let percent = (100.0 * lacking as f64 / among as f64).round();
+                loader.warnings.push(format!("{name}: about {percent}% of the terrain has {what}"));
+            }
+        };
+        let inside = self.extent.grown(-1e-3 * size.min_element());
+        let places = self.sampled_places().map(|map| self.surface.locate(map.clamp(inside.low, inside.high)));
+        let (ground, void): (Vec<_>, Vec<_>) =
+            places.partition(|&place| self.surface.ground(place).is_some());
+        warn_of(void.len(), void.len() + ground.len(), "no height, and so no scatterers");
+        if let (Some(layer), None) = (&self.land_cover, self.class) {
+            let bare = ground.iter().filter(|&&place| layer.nearest(place).is_none()).count();
+            warn_of(bare, ground.len(), "no land cover, and so no scatterers; `class` would fill it");
+        }
+    }
+}
+
+/// The class of ground that has no land cover.
+fn class(entry: &Entry, classes: &Classes) -> Result<Option<u32>> {
+    let known = classes.keys();
+    match (entry.class, &entry.land_cover) {
+        (Some(class), _) => {
+            require!(classes.contains_key(&class), "class {class} is unknown; `classes` has {known:?}");
+            Ok(Some(class))
+        }
+        (None, Some(_)) => Ok(None),
+        (None, None) => {
+            require!(
+                known.len() == 1,
+                "give `land_cover` or `class`, unless `classes` has just one; it has {known:?}"
+            );
+            Ok(known.copied().next())
+        }
+    }
+}
+
+/// The map coordinates that hold a whole file, unless it reaches too far.
+fn footprint(file: &GeoTiff, frame: &Frame) -> Result<Option<Rectangle>> {
+    let pixels = Rectangle { low: DVec2::splat(-0.5), high: file.size().as_dvec2() - 0.5 };
+    let position = |pixel| Ok(chart::position(frame, file.lon_lat(pixel)?, frame.origin().height_m));
+    let edge = outline(pixels).map(position).collect::<Result<Vec<_>>>()?;
+    let near = edge.iter().all(|position| position.abs().max_element() <= MAX_REACH_M);
+    Ok(near.then(|| Rectangle::around(edge.iter().map(|position| position.xy()))))
+}
+
+/// The shorter side of a file's pixels at some map coordinates.
+fn pixel_m(file: &GeoTiff, frame: &Frame, map: DVec2) -> Result<f64> {
+    let near_lon_deg = chart::lon_lat(frame, map).x;
+    let pixel = |step| file.pixel(chart::lon_lat(frame, map + step * 10.0), near_lon_deg);
+    let [east, north] = [pixel(DVec2::X)? - pixel(DVec2::ZERO)?, pixel(DVec2::Y)? - pixel(DVec2::ZERO)?];
+    Ok(10.0 / east.x.hypot(north.x).max(east.y.hypot(north.y)))
+}
+
+fn land_cover(path: &Path, places: &Places, extent: Rectangle, classes: &Classes) -> Result<Layer> {
+    let layer = places.layer(&GeoTiff::open(path, Content::Classes, None)?, extent)?;
+    let is_known = |value: f32| {
+        value.is_nan() || (value as u32 as f32 == value && classes.contains_key(&(value as u32)))
+    };
+    let unknown: BTreeSet<String> = (layer.raster.values.par_chunks(1 << 16))
+        .flat_map_iter(|values| {
+            let runs = values.chunk_by(|a, b| a == b).map(|run| run[0]).filter(|&value| !is_known(value));
+            runs.map(|value| value.to_string()).collect::<BTreeSet<_>>().into_iter().take(32)
+        })
+        .collect();
+    require!(
+        unknown.is_empty(),
+        "`classes` has {:?}, and lacks these values of the land cover: {}. Six zeros make a class with no echo",
+        classes.keys(),
+        unknown.into_iter().take(32).collect::<Vec<_>>().join(", ")
+    );
+    Ok(layer)
+}

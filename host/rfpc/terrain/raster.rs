@@ -1,0 +1,132 @@
+//! A window of a file's pixels, and the surface through them.
+
+use glam::{DVec2, I64Vec2, USizeVec2};
+use rayon::prelude::*;
+
+/// Pixel coordinates are the file's: (column, row), whole at the centres of pixels.
+pub(super) struct Raster {
+    pub start: USizeVec2,
+    pub size: USizeVec2,
+    /// Row by row. A void is NaN.
+    pub values: Vec<f32>,
+}
+
+/// Rounds down a number above -1, and leaves the others negative. Without SSE4 `floor` is a call.
+#[inline]
+fn cell(pixel: DVec2) -> I64Vec2 {
+    (pixel + 2.0).as_i64vec2().max(I64Vec2::ZERO).min(I64Vec2::splat(1 << 40)) - 2
+}
+
+impl Raster {
+    /// Outside the window all is void.
+    #[inline]
+    fn get(&self, pixel: I64Vec2) -> f64 {
+        let [column, row] = (pixel - self.start.as_i64vec2()).to_array().map(|i| i as usize);
+        if column < self.size.x && row < self.size.y {
+            self.values[row * self.size.x + column].into()
+        } else {
+            f64::NAN
+        }
+    }
+
+    /// The value of the pixel that holds a point, unless it is void.
+    #[inline]
+    pub fn nearest(&self, pixel: DVec2) -> Option<f64> {
+        Some(self.get(cell(pixel + 0.5))).filter(|value| !value.is_nan())
+    }
+
+    /// The bilinear surface and its slope per pixel, unless the point lies in a void pixel.
+    #[inline]
+    pub fn bilinear(&self, pixel: DVec2) -> Option<(f64, DVec2)> {
+        let first = cell(pixel);
+        let corners = [first, first + I64Vec2::X, first + I64Vec2::Y, first + 1];
+        let mut values = corners.map(|corner| self.get(corner));
+        if values.iter().sum::<f64>().is_nan() {
+            values = self.beside_void(cell(pixel + 0.5), corners)?;
+        }
+        let [a, b, c, d] = values;
+        let (t, twist) = (pixel - first.as_dvec2(), a - b - c + d);
+        let slope = DVec2::new(b - a + twist * t.y, c - a + twist * t.x);
+        Some((a + (b - a) * t.x + slope.y * t.y, slope))
+    }
+
+    /// Gives void corners the height of the plane that fits at `own`, so that a slope keeps its
+    /// normal right up to a void or an edge.
+    #[cold]
+    fn beside_void(&self, own: I64Vec2, corners: [I64Vec2; 4]) -> Option<[f64; 4]> {
+        let value = Some(self.get(own)).filter(|value| !value.is_nan())?;
+        let rise = |along: I64Vec2| {
+            // From the pixel's own row of differences if it has any, and else from those beside it.
+            let mean = |rows: &[I64Vec2]| {
+                let starts = rows.iter().flat_map(|&row| [own + row, own + row - along]);
+                let rises =
+                    starts.map(|from| self.get(from + along) - self.get(from)).filter(|r| !r.is_nan());
+                let (sum, count) = rises.fold((0.0, 0.0), |(sum, count), rise| (sum + rise, count + 1.0));
+                (count > 0.0).then(|| sum / count)
+            };
+            mean(&[I64Vec2::ZERO]).or_else(|| mean(&[along.perp(), -along.perp()])).unwrap_or(0.0)
+        };
+        let slope = DVec2::new(rise(I64Vec2::X), rise(I64Vec2::Y));
+        Some(corners.map(|corner| match self.get(corner) {
+            known if !known.is_nan() => known,
+            _ => value + slope.dot((corner - own).as_dvec2()),
+        }))
+    }
+
+    /// The lowest and the highest value, unless all is void.
+    pub fn span(&self) -> Option<[f64; 2]> {
+        let join = |a: [f32; 2], b: [f32; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+        let span = self.values.par_iter().map(|&value| [value; 2]).reduce(|| [f32::NAN; 2], join);
+        (!span[0].is_nan()).then(|| span.map(f64::from))
+    }
+}
+
+/// The highest values of a raster in blocks of 4, 8, 16... pixels a side.
+pub(super) struct Summits {
+    start: DVec2,
+    size: DVec2,
+    levels: Vec<Raster>,
+}
+
+impl Summits {
+    const FIRST_SIDE: usize = 4;
+
+    pub fn new(raster: &Raster) -> Self {
+        let mut levels = vec![Self::reduce(raster, Self::FIRST_SIDE)];
+        while let Some(last) = levels.last().filter(|last| last.values.len() > 1) {
+            levels.push(Self::reduce(last, 2));
+        }
+        Self { start: raster.start.as_dvec2(), size: raster.size.as_dvec2(), levels }
+    }
+
+    fn reduce(raster: &Raster, side: usize) -> Raster {
+        let size = raster.size.map(|n| n.div_ceil(side));
+        let mut values = vec![f32::NAN; size.x * size.y];
+        let bands = raster.values.par_chunks(side * raster.size.x);
+        values.par_chunks_mut(size.x).zip(bands).for_each(|(highest, band)| {
+            for row in band.chunks(raster.size.x) {
+                for (highest, block) in highest.iter_mut().zip(row.chunks(side)) {
+                    *highest = block.iter().copied().fold(*highest, f32::max);
+                }
+            }
+        });
+        Raster { start: USizeVec2::ZERO, size, values }
+    }
+
+    /// A value that no pixel from `low` to `high` exceeds, unless they are certainly all void.
+    pub fn above(&self, low: DVec2, high: DVec2) -> Option<f64> {
+        let (low, high) = (low - self.start, high - self.start);
+        if high.min_element() < 0.0 || low.cmpge(self.size).any() {
+            return None;
+        }
+        let [low, high] = [low, high].map(|pixel| pixel.min(self.size - 1.0).as_i64vec2().max(I64Vec2::ZERO));
+        // The first level whose blocks are so large that four of them hold the box.
+        let widest = (high - low).max_element() as usize;
+        let level = widest.div_ceil(Self::FIRST_SIDE).next_power_of_two().ilog2() as usize;
+        let level = level.min(self.levels.len() - 1);
+        let [low, high] = [low, high].map(|pixel| pixel >> (level as u32 + Self::FIRST_SIDE.ilog2()));
+        let blocks = [low, low.with_x(high.x), low.with_y(high.y), high];
+        let highest = blocks.map(|block| self.levels[level].get(block)).into_iter().fold(f64::NAN, f64::max);
+        (!highest.is_nan()).then_some(highest)
+    }
+}

@@ -1,0 +1,186 @@
+//! The ground: a DEM placed on the ellipsoid, in the task's coordinates.
+
+use super::chart::{self, Between, Lattice, Rectangle};
+use super::entry::Geoid;
+use super::geoid;
+use super::geotiff::GeoTiff;
+use super::raster::{Raster, Summits};
+use crate::error::require;
+use crate::rfpc::earth::frame::Frame;
+use crate::{Error, Result};
+use glam::{DVec2, DVec3};
+use rayon::prelude::*;
+
+/// A height beyond this is a void that the file does not declare.
+const MAX_HEIGHT_M: f64 = 9500.0;
+
+/// Nearer a pole, longitude is too curved to interpolate.
+const MAX_LATITUDE_DEG: f64 = 89.0;
+
+/// A lattice, and where on the Earth its nodes are.
+pub(super) struct Places<'a> {
+    frame: &'a Frame,
+    lattice: Lattice,
+    lon_lat: Vec<DVec2>,
+}
+
+impl<'a> Places<'a> {
+    pub fn covering(frame: &'a Frame, area: Rectangle) -> Result<Self> {
+        let lattice = Lattice::covering(area);
+        let lon_lat: Vec<_> = lattice.nodes().into_par_iter().map(|map| chart::lon_lat(frame, map)).collect();
+        require!(
+            lon_lat.iter().all(|place| place.y.abs() <= MAX_LATITUDE_DEG),
+            "terrain must lie within {MAX_LATITUDE_DEG} degrees of the equator"
+        );
+        Ok(Self { frame, lattice, lon_lat })
+    }
+
+    /// Reads what a file has within `area`.
+    pub fn layer(&self, file: &GeoTiff, area: Rectangle) -> Result<Layer> {
+        let near_lon_deg = self.lon_lat[self.lon_lat.len() / 2].x;
+        let pixels = self.lon_lat.par_iter().map(|&place| file.pixel(place, near_lon_deg));
+        let pixels = pixels.collect::<Result<Vec<_>>>()?;
+        let window = Rectangle::around(outline(area).map(|map| self.lattice.locate(map).of(&pixels).0));
+        let raster = file.read(window.low, window.high)?;
+        if raster.values.is_empty() {
+            let centre = file.centre_lon_lat()?;
+            let map = chart::position(self.frame, centre, self.frame.origin().height_m);
+            return Err(Error::Input(format!(
+                "it lies outside the terrain: its centre is at latitude {:.5}, longitude {:.5}, which is x = {:.0}, \
+                 y = {:.0} m from `origin`",
+                centre.y, centre.x, map.x, map.y
+            )));
+        }
+        Ok(Layer { raster, pixels })
+    }
+
+    /// The geoid's height at each node.
+    pub fn geoid_m(&self, geoid: Option<&Geoid>) -> Result<Vec<f64>> {
+        match geoid {
+            None => Ok(vec![0.0; self.lon_lat.len()]),
+            Some(&Geoid::Offset(offset_m)) => Ok(vec![offset_m; self.lon_lat.len()]),
+            Some(Geoid::Grid(path)) => {
+                let heights =
+                    geoid::heights_m(path, &self.lon_lat).map_err(|error| error.at(path.display()))?;
+                match heights.iter().position(|height| height.is_nan()).map(|node| self.lon_lat[node]) {
+                    None => Ok(heights),
+                    Some(DVec2 { x: lon, y: lat }) => Err(Error::Input(format!(
+                        "{}: the grid has no height at latitude {lat:.4}, longitude {lon:.4}",
+                        path.display()
+                    ))),
+                }
+            }
+        }
+    }
+}
+
+/// Points along a rectangle's sides, so many that they outline it on any other map too.
+pub(super) fn outline(area: Rectangle) -> impl Iterator<Item = DVec2> {
+    const STEPS: u32 = 256;
+    (0..=STEPS).flat_map(move |i| {
+        let on = area.low.lerp(area.high, f64::from(i) / f64::from(STEPS));
+        [on.with_x(area.low.x), on.with_x(area.high.x), on.with_y(area.low.y), on.with_y(area.high.y)]
+    })
+}
+
+/// A file's values, and its pixel coordinates at each node.
+pub(super) struct Layer {
+    pub raster: Raster,
+    pixels: Vec<DVec2>,
+}
+
+impl Layer {
+    #[inline]
+    pub fn nearest(&self, place: Between) -> Option<f64> {
+        self.raster.nearest(place.of(&self.pixels).0)
+    }
+}
+
+/// A point of the ground.
+#[derive(Clone, Copy)]
+pub(crate) struct Ground {
+    pub position: DVec3,
+    /// Upward, and as long as the true area over a square metre of the map.
+    pub normal: DVec3,
+    /// As the DEM has it.
+    pub height_m: f64,
+}
+
+pub(super) struct Surface {
+    lattice: Lattice,
+    dem: Layer,
+    summits: Summits,
+    /// At each node, the position of the DEM's height 0, and the vertical.
+    datum: Vec<DVec3>,
+    up: Vec<DVec3>,
+    /// The shorter side of the DEM's pixels.
+    pub pixel_m: f64,
+    /// No two points of it are further apart.
+    pub diagonal_m: f64,
+    /// The lowest and the highest of the heights that were read.
+    pub heights_m: [f64; 2],
+}
+
+impl Surface {
+    pub fn new(places: Places, dem: Layer, geoid_m: &[f64], pixel_m: f64) -> Result<Self> {
+        let heights_m =
+            dem.raster.span().ok_or_else(|| Error::Input("it is void all over the terrain".into()))?;
+        for height in heights_m {
+            require!(
+                height.abs() <= MAX_HEIGHT_M,
+                "it has a height of {height:?} m. If that marks voids, give the stored value as `nodata`"
+            );
+        }
+        let Places { frame, lattice, lon_lat } = places;
+        let vertical = |(&place, &geoid_m): (&DVec2, &f64)| {
+            let [datum, above] = [geoid_m, geoid_m + 1e4].map(|height| chart::position(frame, place, height));
+            (datum, (above - datum).normalize())
+        };
+        let (datum, up) = lon_lat.par_iter().zip(geoid_m).map(vertical).unzip();
+        let diagonal_m = lattice.diagonal_m();
+        Ok(Self {
+            lattice,
+            diagonal_m,
+            summits: Summits::new(&dem.raster),
+            dem,
+            datum,
+            up,
+            pixel_m,
+            heights_m,
+        })
+    }
+
+    #[inline]
+    pub fn locate(&self, map: DVec2) -> Between {
+        self.lattice.locate(map)
+    }
+
+    /// The position of the DEM's height 0, and the vertical.
+    pub fn vertical(&self, map: DVec2) -> (DVec3, DVec3) {
+        let place = self.locate(map);
+        (place.of(&self.datum).0, place.of(&self.up).0)
+    }
+
+    #[inline]
+    pub fn height_m(&self, map: DVec2) -> Option<f64> {
+        Some(self.dem.raster.bilinear(self.locate(map).of(&self.dem.pixels).0)?.0)
+    }
+
+    #[inline]
+    pub fn ground(&self, place: Between) -> Option<Ground> {
+        let (pixel, pixel_rate) = place.of(&self.dem.pixels);
+        let (height_m, slope) = self.dem.raster.bilinear(pixel)?;
+        let ((datum, datum_rate), (up, up_rate)) = (place.of(&self.datum), place.of(&self.up));
+        let [east, north] =
+            [0, 1].map(|i| datum_rate[i] + up_rate[i] * height_m + up * slope.dot(pixel_rate[i]));
+        Some(Ground { position: datum + up * height_m, normal: east.cross(north), height_m })
+    }
+
+    /// A height that the ground among these points does not exceed, unless there is certainly none.
+    pub fn highest_m<const N: usize>(&self, points: [DVec2; N]) -> Option<f64> {
+        let pixels = Rectangle::around(points.map(|map| self.locate(map).of(&self.dem.pixels).0));
+        // Lines that are straight on the map bow a little among the pixels.
+        let pixels = pixels.grown(1.0 + 0.01 * pixels.size().max_element());
+        self.summits.above(pixels.low, pixels.high)
+    }
+}
