@@ -2,6 +2,8 @@
 
 mod command;
 mod copy2d;
+mod cphd;
+mod design;
 mod desktop;
 mod doctor;
 mod frames;
@@ -11,6 +13,7 @@ mod heat;
 mod heat_command;
 mod image;
 mod pattern;
+mod platforms;
 mod reference;
 mod rfpc_command;
 mod suite;
@@ -31,5 +34,8 @@ fn main() -> std::process::ExitCode {
     frames::register(&mut suite);
     frames_command::register(&mut suite);
     terrain::register(&mut suite);
+    platforms::register(&mut suite);
+    design::register(&mut suite);
+    cphd::register(&mut suite);
     suite.run()
 }

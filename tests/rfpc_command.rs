@@ -1,6 +1,7 @@
 //! `radiant rfpc`: its files, its summary and its failures.
 
 use crate::command::{Folder, flag};
+use crate::image::Image;
 use crate::suite::Suite;
 use crate::task_files::task_with;
 use radiant::rfpc::{Options, Task, simulate};
@@ -46,11 +47,9 @@ fn draws_a_point_at_its_range() {
     for (range, column) in [(json!({ "reference_m": 962.526 }), 768), (gated, 256)] {
         let folder = folder_with(json!({ "radar": radar, "range": range, "pulses": line(3) }));
         folder.run("rfpc task.json -o echo.png --backend cpu");
-        let mut png = png::Decoder::new(std::io::Cursor::new(folder.read("echo.png"))).read_info().unwrap();
-        let mut pixels = vec![0; png.output_buffer_size().unwrap()];
-        let line_bytes = png.next_frame(&mut pixels).unwrap().line_size;
-        for line in pixels.chunks(line_bytes) {
-            let green = line.iter().skip(1).step_by(4).enumerate();
+        let image = Image::from_png(&folder.read("echo.png"));
+        for line in image.pixels.chunks(image.width) {
+            let green = line.iter().map(|pixel| &pixel[1]).enumerate();
             let (brightest, level) = green.max_by_key(|&(_, level)| level).unwrap();
             assert!(brightest.abs_diff(column) <= 1 && *level > 240, "{level} at {brightest}");
         }

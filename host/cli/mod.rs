@@ -8,8 +8,10 @@ mod heat;
 mod pattern;
 mod picture;
 mod rfpc;
+mod rfpc_dry_run;
 mod rfpc_summary;
 mod scene;
+mod track;
 mod values;
 
 use crate::{Error, Result, files};
@@ -37,6 +39,10 @@ enum Command {
     Frames(frames::Args),
     /// Write the scatterers that a task's terrain makes, as a table of targets
     Scene(scene::Args),
+    /// Write the positions, times and axes of a task's pulses as a table
+    Track(track::Args),
+    /// Print the JSON Schema of task files, for an editor
+    Schema,
     /// List the driver and the cards, and check each kernel against the CPU
     Doctor(doctor::Args),
 }
@@ -49,6 +55,8 @@ impl Command {
             Self::Rfpc(args) => rfpc::run(args),
             Self::Frames(args) => frames::run(args),
             Self::Scene(args) => scene::run(args),
+            Self::Track(args) => track::run(args),
+            Self::Schema => console::print(crate::rfpc::read::schema()),
             Self::Doctor(args) => doctor::run(args),
         }
     }

@@ -27,6 +27,9 @@ pub struct Args {
     /// The most working memory to take, as 512MiB or 2G; it never changes the result
     #[arg(long, value_name = "BYTES", value_parser = |text: &str| parse_size::parse_size(text))]
     memory: Option<u64>,
+    /// Print the resolution, swath, ambiguities, sizes and memory, and compute nothing
+    #[arg(long)]
+    dry_run: bool,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -39,6 +42,9 @@ pub fn run(args: Args) -> Result<()> {
     let options = Options { method: args.method, tolerance: args.tolerance, memory_bytes: args.memory };
     let backend = args.backend.open()?;
     let task = Task::load(&args.task)?;
+    if args.dry_run {
+        return super::rfpc_dry_run::run(&task, &backend, &options, &args.output, args.json);
+    }
     let mut warnings = task.warnings.clone();
     warnings.extend(Survey::of(&task)?.range_warning());
     warnings.iter().for_each(|warning| notice!("warning: {warning}"));

@@ -66,7 +66,7 @@ impl Summary<'_> {
         task.notes.iter().try_for_each(|note| print(format_args!("note       {note}")))?;
         let rate = with_prefix(pairs_per_s);
         print(format_args!(
-            "rate       {rate}pulse-target pairs/s for {compute_s:.3} s; {total_s:.3} s in all"
+            "rate       {rate} pulse-target pairs/s for {compute_s:.3} s; {total_s:.3} s in all"
         ))?;
         outputs.iter().try_for_each(|output| print(format_args!("wrote      {output}")))
     }
@@ -78,9 +78,10 @@ pub fn size(task: &Task) -> String {
     format!("{pulses} pulses x {frequencies} frequencies, from {targets} targets")
 }
 
-/// As `12.3 G `.
-fn with_prefix(value: f64) -> String {
-    let prefixes = [(1e12, "T "), (1e9, "G "), (1e6, "M "), (1e3, "k ")];
+/// As `12.3 G`.
+pub fn with_prefix(value: f64) -> String {
+    let prefixes = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
     let (unit, prefix) = prefixes.into_iter().find(|&(unit, _)| value >= unit).unwrap_or((1.0, ""));
-    format!("{:.1} {prefix}", value / unit)
+    let value = value / unit;
+    format!("{value:.*} {prefix}", if value < 10.0 { 3 } else { 1 })
 }

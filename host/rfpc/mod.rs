@@ -15,7 +15,7 @@ pub(crate) mod output;
 mod platform;
 mod presets;
 mod random;
-mod read;
+pub(crate) mod read;
 pub(crate) mod scene;
 pub(crate) mod survey;
 pub(crate) mod terrain;

@@ -92,10 +92,10 @@ impl<'a, const N: usize> Cells<'a, N> {
         (!cell.is_empty()).then(|| String::from_utf8_lossy(cell))
     }
 
-    /// The cells from column `first` on, as numbers.
-    pub fn numbers(&mut self, first: usize) -> Result<Row<N>> {
+    /// The cells of the first `count` columns, as numbers.
+    pub fn numbers(&mut self, count: usize) -> Result<Row<N>> {
         let mut row = [None; N];
-        for (column, cell) in row.iter_mut().enumerate().skip(first) {
+        for (column, cell) in row.iter_mut().enumerate().take(count) {
             let number = self.text(column).map(|text| self.numbers.parse(&text, self.line));
             *cell = number.transpose().map_err(|error| error.at(self.columns.names[column]))?;
         }

@@ -44,7 +44,7 @@ impl<const N: usize> Table<N> {
     /// Makes something of each row, of which there may be `limit`.
     pub fn collect<T>(self, limit: usize, mut make: impl FnMut(&Row<N>) -> Result<T>) -> Result<Vec<T>> {
         match self {
-            Self::Csv(csv) => csv.collect(limit, |cells| make(&cells.numbers(0)?)),
+            Self::Csv(csv) => csv.collect(limit, |cells| make(&cells.numbers(N)?)),
             Self::Npy(npy) => {
                 check_length(npy.len(), limit)?;
                 let mut items = Vec::new();

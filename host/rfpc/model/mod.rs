@@ -87,6 +87,11 @@ impl Task {
         self.track.len()
     }
 
+    /// The antenna at each pulse.
+    pub fn pulses(&self) -> impl ExactSizeIterator<Item = Pulse> {
+        (0..self.pulse_count()).map(|index| self.track.pulse(index))
+    }
+
     /// The columns of the echo.
     pub fn freq_count(&self) -> usize {
         self.radar.freq_count
@@ -100,6 +105,11 @@ impl Task {
     /// How many of the targets are terrain.
     pub(crate) fn terrain_count(&self) -> u64 {
         self.terrains.iter().map(|terrain| terrain.len()).sum()
+    }
+
+    /// The host memory that the targets take.
+    pub(crate) fn resident_bytes(&self) -> u64 {
+        self.sources.iter().map(|source| source.resident_bytes()).sum()
     }
 
     /// What the task's files allow but probably do not mean, such as a column that is not used.

@@ -65,6 +65,14 @@ pub enum Reference {
 }
 
 impl Reference {
+    /// The scene's reference point: the origin, unless the reference is a point.
+    pub(crate) fn scene_point(&self) -> DVec3 {
+        match *self {
+            Self::Range(_) => DVec3::ZERO,
+            Self::Point(point) => point,
+        }
+    }
+
     pub(crate) fn range_m(&self, antenna: DVec3) -> f64 {
         match *self {
             Self::Range(range_m) => range_m,

@@ -81,6 +81,11 @@ pub(crate) trait Source: Send + Sync {
     /// at a multiple of that, and must always give the same bits.
     fn fill(&self, start: u64, antenna: DVec3, targets: &mut [Target]) -> Result<()>;
 
+    /// The host memory that it holds.
+    fn resident_bytes(&self) -> u64 {
+        0
+    }
+
     /// Positions that show where the targets lie, for estimates of the geometry. By default they
     /// are taken from pieces spread evenly from the first to the last, as seen from overhead.
     fn sample(&self) -> Result<Vec<DVec3>> {
@@ -102,6 +107,10 @@ pub(crate) trait Source: Send + Sync {
 impl Source for Vec<Target> {
     fn len(&self) -> u64 {
         self.as_slice().len() as u64
+    }
+
+    fn resident_bytes(&self) -> u64 {
+        size_of_val(self.as_slice()) as u64
     }
 
     fn fill(&self, start: u64, _antenna: DVec3, targets: &mut [Target]) -> Result<()> {

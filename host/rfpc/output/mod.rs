@@ -1,11 +1,15 @@
 //! Writes an echo to files as it is computed.
 
+mod cphd;
 mod picture;
+mod pulses;
 mod writer;
 
+pub(crate) use pulses::write_pulses;
 pub(crate) use writer::Writer;
 
 use super::model::Task;
+use crate::error::require;
 use crate::{Error, Result, files};
 use num_complex::Complex32;
 use std::io::{self, Write};
@@ -20,8 +24,12 @@ pub(crate) trait Layout: Send + Sync {
 
     fn row_bytes(&self) -> u64;
 
-    /// Appends the bytes of whole rows.
-    fn encode(&self, rows: &[Complex32], bytes: &mut Vec<u8>);
+    fn file_bytes(&self, task: &Task) -> u64 {
+        self.header_bytes() + task.pulse_count() as u64 * self.row_bytes()
+    }
+
+    /// Appends the bytes of whole rows, from that of `first_pulse` on.
+    fn encode(&self, first_pulse: usize, rows: &[Complex32], bytes: &mut Vec<u8>);
 }
 
 /// The layout that a file's extension asks for. A picture has none: [`Writer`] draws it.
@@ -29,12 +37,21 @@ pub(crate) fn layout(path: &Path, task: &Task) -> Result<Option<Box<dyn Layout>>
     match files::extension(path).as_str() {
         "png" => Ok(None),
         "npy" => Ok(Some(Box::new(Npy::new(task)))),
+        "cphd" => Ok(Some(Box::new(cphd::Cphd::new(task).map_err(|error| error.at(path.display()))?))),
         // Such as /dev/null or a pipe.
         "" if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) => {
             Ok(Some(Box::new(Npy::new(task))))
         }
         _ => Err(Error::Input(format!("{}: an output must end in .npy, .cphd or .png", path.display()))),
     }
+}
+
+/// Refuses an output that would replace one of the task's own files.
+pub(crate) fn check_not_input(path: &Path, task: &Task) -> Result<()> {
+    let Ok(existing) = path.canonicalize() else { return Ok(()) };
+    let is_input = task.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing));
+    require!(!is_input, "{}: the task reads this file, so it cannot be the output", path.display());
+    Ok(())
 }
 
 /// Complex64, pulses by frequencies, in C order.
@@ -63,7 +80,7 @@ impl Layout for Npy {
         (self.freq_count * size_of::<Complex32>()) as u64
     }
 
-    fn encode(&self, rows: &[Complex32], bytes: &mut Vec<u8>) {
+    fn encode(&self, _first_pulse: usize, rows: &[Complex32], bytes: &mut Vec<u8>) {
         bytes.extend_from_slice(bytemuck::cast_slice(rows));
     }
 }

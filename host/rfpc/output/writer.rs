@@ -2,8 +2,7 @@
 //! the next pulses are computed.
 
 use super::picture::Picture;
-use super::{Layout, layout};
-use crate::error::require;
+use super::{Layout, check_not_input, layout};
 use crate::files::Output;
 use crate::rfpc::model::Task;
 use crate::{Error, Result};
@@ -31,14 +30,11 @@ impl Writer {
         let mut writer = Self { streams: Vec::new(), pictures: Vec::new(), freq_count: task.freq_count() };
         for path in paths {
             let layout = layout(path, task)?;
-            let existing = path.canonicalize().ok();
-            let is_input =
-                existing.is_some() && task.files.iter().any(|file| file.canonicalize().ok() == existing);
-            require!(!is_input, "{}: the task reads this file, so it cannot be the output", path.display());
+            check_not_input(path, task)?;
             let output = Output::create(path)?;
             match layout {
                 Some(layout) => {
-                    check_room(path, layout.header_bytes() + task.pulse_count() as u64 * layout.row_bytes())?;
+                    check_room(path, layout.file_bytes(task))?;
                     writer.streams.push(Stream::start(output, layout)?);
                 }
                 None => writer.pictures.push((Picture::new(task), output)),
@@ -85,6 +81,7 @@ fn check_room(path: &Path, bytes: u64) -> Result<()> {
 
 struct Stream {
     layout: Box<dyn Layout>,
+    next_pulse: usize,
     /// Bytes that are not yet a whole piece.
     piece: Vec<u8>,
     running: Option<(SyncSender<Vec<u8>>, JoinHandle<Result<Output>>)>,
@@ -102,12 +99,13 @@ impl Stream {
         let thread = std::thread::Builder::new()
             .spawn(move || pieces.iter().try_for_each(|piece| output.write(&piece)).map(|()| output))
             .map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
-        Ok(Self { layout, piece: Vec::new(), running: Some((sender, thread)) })
+        Ok(Self { layout, next_pulse: 0, piece: Vec::new(), running: Some((sender, thread)) })
     }
 
     fn write(&mut self, rows: &[Complex32], freq_count: usize) -> Result<()> {
         for rows in rows.chunks(PIECE_BYTES.div_ceil(self.layout.row_bytes()) as usize * freq_count) {
-            self.layout.encode(rows, &mut self.piece);
+            self.layout.encode(self.next_pulse, rows, &mut self.piece);
+            self.next_pulse += rows.len() / freq_count;
             if self.piece.len() as u64 >= PIECE_BYTES && !self.send() {
                 // The thread stops early only on an error.
                 return self.end().map(drop);

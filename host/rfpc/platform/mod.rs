@@ -1,8 +1,10 @@
 //! Tracks that are made by rule: a path, a pulse rate and a way of pointing the antenna.
 
+mod orbit;
 mod path;
 mod pointing;
 
+pub(crate) use orbit::{Orbit, Vector};
 pub(crate) use path::{Circle, Line, Path, State};
 pub(crate) use pointing::Pointing;
 

@@ -30,11 +30,6 @@ impl State {
         let sight = point - self.position;
         sight.dot(right).atan2(sight.dot(down))
     }
-
-    /// How far `point` is ahead of the plane of zero Doppler.
-    pub fn squint_to_rad(&self, point: DVec3) -> f64 {
-        std::f64::consts::FRAC_PI_2 - self.velocity.angle_between(point - self.position)
-    }
 }
 
 impl Pointing {

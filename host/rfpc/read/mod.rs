@@ -4,9 +4,11 @@
 
 mod antenna;
 mod file;
+mod orbit;
 mod platform;
 mod pulses;
 mod targets;
+mod vectors;
 
 use super::earth::frame::Frame;
 use super::model::{Classes, Radar, Task};
@@ -25,6 +27,12 @@ impl Task {
         let file: TaskFile = files::json::read(path)?;
         assemble(file, path).map_err(|error| error.at(path.display()))
     }
+}
+
+/// The JSON Schema of a task file.
+pub(crate) fn schema() -> String {
+    let settings = schemars::generate::SchemaSettings::draft07();
+    format!("{:#}", settings.into_generator().into_root_schema_for::<TaskFile>().as_value())
 }
 
 /// What the parts of a task file share while they are read.

@@ -67,7 +67,7 @@ impl CircleEntry {
 pub enum PointingEntry {
     /// Fixed to the platform.
     Stripmap {
-        /// Of the direction of flight. It goes with `look_deg`; if not given it is right.
+        /// Of the direction of flight. With `look_deg` it is right if not given.
         side: Option<Side>,
         /// From straight down, about the velocity. If not given, the beam sweeps over x = y = z = 0.
         look_deg: Option<f64>,
@@ -80,6 +80,11 @@ pub enum PointingEntry {
         /// The origin if not given.
         #[serde(default)]
         point: [f64; 3],
+        /// Of the direction of flight. It is checked, and chooses among an orbit's passes.
+        side: Option<Side>,
+        /// From broadside at the middle pulse, positive ahead. It chooses the part of an orbit to fly.
+        #[serde(default)]
+        squint_deg: f64,
     },
 }
 
@@ -90,41 +95,66 @@ pub enum Side {
     Right,
 }
 
+/// What the beam is to cross halfway along the track.
+#[derive(Clone, Copy, Default)]
+pub struct Aim {
+    pub point: DVec3,
+    pub squint_rad: f64,
+    /// Whether only the choice of the pulses' times can give that squint.
+    pub places_the_pulses: bool,
+    side: Option<Side>,
+}
+
+impl Aim {
+    /// Whether the point is on the side that was asked for.
+    pub fn allows(&self, state: &State) -> bool {
+        self.side.is_none_or(|side| side.sign() * state.roll_to_rad(self.point) >= 0.0)
+    }
+}
+
+impl Side {
+    fn sign(self) -> f64 {
+        if self == Self::Left { -1.0 } else { 1.0 }
+    }
+}
+
 impl PointingEntry {
-    /// `middle` is the platform halfway along its track.
-    pub fn resolve(&self, middle: &State) -> Result<Pointing> {
-        let pointing = match *self {
-            Self::Spotlight { point } => Pointing::Spotlight(point.into()),
+    pub fn aim(&self) -> Result<Aim> {
+        let (point, side, squint_deg, places_the_pulses) = match *self {
             Self::Stripmap { side, look_deg, squint_deg } => {
-                require!(squint_deg.abs() < 90.0, "squint_deg ({squint_deg}) must be between -90 and 90");
-                Pointing::Stripmap {
-                    roll_rad: roll_rad(side, look_deg, middle)?,
-                    squint_rad: squint_deg.to_radians(),
-                }
+                (DVec3::ZERO, side.or(look_deg.map(|_| Side::Right)), squint_deg, false)
             }
+            Self::Spotlight { point, side, squint_deg } => {
+                (point.into(), side, squint_deg, squint_deg != 0.0)
+            }
+        };
+        require!(squint_deg.abs() < 90.0, "squint_deg ({squint_deg}) must be between -90 and 90");
+        Ok(Aim { point, squint_rad: squint_deg.to_radians(), places_the_pulses, side })
+    }
+
+    /// `middle` is the platform halfway along its track.
+    pub fn resolve(&self, aim: Aim, middle: &State) -> Result<Pointing> {
+        let stripmap = |roll_rad| Pointing::Stripmap { roll_rad, squint_rad: aim.squint_rad };
+        let (pointing, is_aimed) = match *self {
+            Self::Stripmap { side, look_deg: Some(look_deg), .. } => {
+                require!(
+                    (0.0..=180.0).contains(&look_deg),
+                    "look_deg ({look_deg}) must be from 0 to 180; use `side`"
+                );
+                (stripmap(side.map_or(1.0, Side::sign) * look_deg.to_radians()), false)
+            }
+            Self::Stripmap { .. } => (stripmap(middle.roll_to_rad(aim.point)), true),
+            Self::Spotlight { .. } => (Pointing::Spotlight(aim.point), true),
         };
         require!(
             pointing.axes(middle).iter().all(|axis| axis.is_finite()),
             "the platform must move, and neither along the beam nor, for stripmap, straight up or down"
         );
+        require!(
+            !is_aimed || aim.allows(middle),
+            "the beam's aim, {}, is on the other `side` of the track",
+            aim.point
+        );
         Ok(pointing)
     }
-}
-
-fn roll_rad(side: Option<Side>, look_deg: Option<f64>, middle: &State) -> Result<f64> {
-    let sign = if side == Some(Side::Left) { -1.0 } else { 1.0 };
-    if let Some(look_deg) = look_deg {
-        require!(
-            (0.0..=180.0).contains(&look_deg),
-            "look_deg ({look_deg}) must be from 0 to 180; use `side`"
-        );
-        return Ok(sign * look_deg.to_radians());
-    }
-    let roll_rad = middle.roll_to_rad(DVec3::ZERO);
-    let wrong_side = side.is_some() && roll_rad * sign < 0.0;
-    require!(
-        !wrong_side,
-        "the origin is on the other `side` of the track; to look away from it, give `look_deg`"
-    );
-    Ok(roll_rad)
 }

@@ -1,6 +1,8 @@
 //! The `pulses` of a task file.
 
-use super::platform::{CircleEntry, LineEntry, PointingEntry};
+use super::orbit::OrbitEntry;
+use super::platform::{Aim, CircleEntry, LineEntry, PointingEntry};
+use super::vectors::parse_utc;
 use super::{Loader, needs_one_of};
 use crate::error::require;
 use crate::files::table::Row;
@@ -31,6 +33,7 @@ pub struct PulsesEntry {
     points: Option<Vec<PulseRow>>,
     line: Option<LineEntry>,
     circle: Option<CircleEntry>,
+    orbit: Option<OrbitEntry>,
     /// How many pulses to send along the path.
     #[schemars(range(min = 1))]
     count: Option<usize>,
@@ -38,6 +41,8 @@ pub struct PulsesEntry {
     prf_hz: Option<f64>,
     /// Gives the pulses on a path their axes, which an antenna needs.
     pointing: Option<PointingEntry>,
+    /// The UTC date and time from which the pulses' times count, for CPHD, as 2021-12-23T05:11:22.
+    epoch: Option<String>,
 }
 
 /// The antenna's position, and optionally a time and all nine components of its axes: `xy` is the
@@ -63,12 +68,20 @@ struct PulseRow {
 impl PulsesEntry {
     /// The track, and the instant from which its times count if that is known.
     pub fn read(&self, loader: &mut Loader, needs_axes: bool) -> Result<(Arc<dyn Track>, Option<Timestamp>)> {
-        let kinds = [self.file.is_some(), self.points.is_some(), self.line.is_some(), self.circle.is_some()];
+        let kinds = [
+            self.file.is_some(),
+            self.points.is_some(),
+            self.line.is_some(),
+            self.circle.is_some(),
+            self.orbit.is_some(),
+        ];
         if kinds.into_iter().filter(|&given| given).count() != 1 {
             return Err(needs_one_of("`file`, `points`, `line`, `circle` and `orbit`"));
         }
+        let mut epoch =
+            self.epoch.as_deref().map(parse_utc).transpose().map_err(|error| error.at("epoch"))?;
         if self.file.is_some() || self.points.is_some() {
-            return Ok((Arc::new(self.table(loader, needs_axes)?), None));
+            return Ok((Arc::new(self.table(loader, needs_axes)?), epoch));
         }
 
         let (Some(count), Some(prf_hz)) = (self.count, self.prf_hz) else {
@@ -81,15 +94,30 @@ impl PulsesEntry {
             r#"an antenna needs `pointing`, as {{"spotlight": {{"point": [0, 0, 0]}}}} or {{"stripmap": {{}}}}"#
         );
         let duration_s = (count - 1) as f64 / prf_hz;
-        let path: Box<dyn Path> = match (&self.line, &self.circle) {
-            (Some(line), _) => Box::new(line.path(duration_s).map_err(|error| error.at("line"))?),
-            (_, Some(circle)) => Box::new(circle.path().map_err(|error| error.at("circle"))?),
+        let aim = self
+            .pointing
+            .as_ref()
+            .map_or(Ok(Aim::default()), PointingEntry::aim)
+            .map_err(|error| error.at("pointing"))?;
+        require!(
+            !aim.places_the_pulses || self.orbit.as_ref().is_some_and(|orbit| !orbit.is_timed()),
+            "a spotlight's `squint_deg` chooses the part of an orbit to fly; here the path itself sets the squint"
+        );
+        let path: Box<dyn Path> = match (&self.line, &self.circle, &self.orbit) {
+            (Some(line), ..) => Box::new(line.path(duration_s).map_err(|error| error.at("line"))?),
+            (_, Some(circle), _) => Box::new(circle.path().map_err(|error| error.at("circle"))?),
+            (.., Some(orbit)) => {
+                let (path, start) = orbit.path(duration_s, aim, loader).map_err(|error| error.at("orbit"))?;
+                require!(start.is_none() || epoch.is_none(), "an orbit with dates needs no `epoch`");
+                epoch = epoch.or(start);
+                Box::new(path)
+            }
             _ => unreachable!("one kind was given"),
         };
         let middle = path.at(duration_s / 2.0);
-        let pointing = self.pointing.as_ref().map(|pointing| pointing.resolve(&middle));
+        let pointing = self.pointing.as_ref().map(|pointing| pointing.resolve(aim, &middle));
         let pointing = pointing.transpose().map_err(|error| error.at("pointing"))?;
-        Ok((Arc::new(Platform { path, count, prf_hz, pointing }), None))
+        Ok((Arc::new(Platform { path, count, prf_hz, pointing }), epoch))
     }
 
     fn table(&self, loader: &mut Loader, needs_axes: bool) -> Result<Vec<Pulse>> {

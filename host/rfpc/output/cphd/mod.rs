@@ -1,0 +1,98 @@
+//! Compensated Phase History Data, version 1.1.0 (NGA.STND.0068-1): a text header, XML, the
+//! parameters of every pulse, and then the samples. All numbers are big-endian.
+
+mod collection;
+mod geometry;
+mod xml;
+
+use super::Layout;
+use crate::Result;
+use crate::rfpc::model::{LIGHT_M_PER_S, Reference, Task};
+use collection::{Collection, PARAMETER_BYTES};
+use num_complex::{Complex32, Complex64};
+use rayon::prelude::*;
+use std::f64::consts::PI;
+use std::io::{self, Write};
+
+const CLASSIFICATION: &str = "UNCLASSIFIED";
+const RELEASE_INFO: &str = "UNRESTRICTED";
+
+/// Ends the header, and the XML.
+const END_OF_SECTION: &str = "\x0c\n";
+
+/// The header fits before this whatever its numbers.
+const XML_OFFSET: usize = 512;
+
+pub struct Cphd {
+    collection: Collection,
+    /// All that precedes the pulses' parameters.
+    front: Vec<u8>,
+}
+
+impl Cphd {
+    pub fn new(task: &Task) -> Result<Self> {
+        let collection = Collection::new(task)?;
+        let xml = xml::describe(&collection);
+        let pulses = task.pulse_count();
+        let (pvp_offset, pvp_size) =
+            ((XML_OFFSET + xml.len() + 2).next_multiple_of(64), pulses * PARAMETER_BYTES);
+        let header = format!(
+            "CPHD/1.1.0\n\
+             XML_BLOCK_SIZE := {}\nXML_BLOCK_BYTE_OFFSET := {XML_OFFSET}\n\
+             PVP_BLOCK_SIZE := {pvp_size}\nPVP_BLOCK_BYTE_OFFSET := {pvp_offset}\n\
+             SIGNAL_BLOCK_SIZE := {}\nSIGNAL_BLOCK_BYTE_OFFSET := {}\n\
+             CLASSIFICATION := {CLASSIFICATION}\nRELEASE_INFO := {RELEASE_INFO}\n{END_OF_SECTION}",
+            xml.len(),
+            pulses * task.freq_count() * size_of::<Complex32>(),
+            pvp_offset + pvp_size,
+        );
+        let mut front = format!("{header:\0<XML_OFFSET$}{xml}{END_OF_SECTION}").into_bytes();
+        front.resize(pvp_offset, 0);
+        Ok(Self { collection, front })
+    }
+
+    /// Moves a row from the task's reference range to the range of the scene's reference point.
+    fn encode_row(&self, pulse: usize, row: &[Complex32], bytes: &mut [u8]) {
+        let task = &self.collection.task;
+        let put = |sample: Complex32, bytes: &mut [u8]| {
+            bytes.copy_from_slice([sample.re.to_be_bytes(), sample.im.to_be_bytes()].as_flattened());
+        };
+        let samples = row.iter().zip(bytes.chunks_exact_mut(size_of::<Complex32>()));
+        let Reference::Range(reference_m) = task.reference else {
+            return samples.for_each(|(&sample, bytes)| put(sample, bytes));
+        };
+        let scene_m = task.reference.scene_point().distance(task.track.pulse(pulse).position);
+        let rad_per_hz = -4.0 * PI * (reference_m - scene_m) / LIGHT_M_PER_S;
+        let mut turn = Complex64::cis(rad_per_hz * task.radar.start_freq_hz);
+        let step = Complex64::cis(rad_per_hz * task.radar.step_freq_hz);
+        for (sample, bytes) in samples {
+            put(sample * Complex32::new(turn.re as f32, turn.im as f32), bytes);
+            turn *= step;
+        }
+    }
+}
+
+impl Layout for Cphd {
+    fn header_bytes(&self) -> u64 {
+        (self.front.len() + self.collection.task.pulse_count() * PARAMETER_BYTES) as u64
+    }
+
+    fn write_header(&self, file: &mut dyn Write) -> io::Result<()> {
+        file.write_all(&self.front)?;
+        (0..self.collection.task.pulse_count()).try_for_each(|pulse| {
+            file.write_all(self.collection.parameters(pulse).map(f64::to_be_bytes).as_flattened())
+        })
+    }
+
+    fn row_bytes(&self) -> u64 {
+        (self.collection.task.freq_count() * size_of::<Complex32>()) as u64
+    }
+
+    fn encode(&self, first_pulse: usize, rows: &[Complex32], bytes: &mut Vec<u8>) {
+        let start = bytes.len();
+        bytes.resize(start + size_of_val(rows), 0);
+        let encoded = bytes[start..].par_chunks_mut(self.row_bytes() as usize);
+        (rows.par_chunks(self.collection.task.freq_count()).zip(encoded).enumerate())
+            .for_each(|(i, (row, bytes))| self.encode_row(first_pulse + i, row, bytes));
+    }
+}

@@ -1,0 +1,157 @@
+//! The `orbit` of a task file: which part of a file of state vectors is flown.
+
+use super::Loader;
+use super::platform::Aim;
+use super::vectors::{Vectors, parse_utc};
+use crate::error::require;
+use crate::rfpc::platform::{Orbit, Path};
+use crate::{Error, Result};
+use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use std::path::PathBuf;
+
+/// Nothing Earth-fixed that flies is nearer to the Earth's centre.
+const MIN_RADIUS_M: f64 = 6.3e6;
+
+/// A path that may be wrong by more than this earns a warning.
+const DOUBTFUL_M: f64 = 0.01;
+
+/// A path through state vectors. Without `start` or `middle`, the middle pulse is where the beam
+/// crosses the spotlight's point or the origin, on the nearest pass.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `file`")]
+pub struct OrbitEntry {
+    /// A Sentinel-1 .EOF file, or a table with x, y, z, `time` (UTC) or `time_s`, and optionally vx, vy, vz.
+    file: PathBuf,
+    /// The time of the first pulse.
+    start: Option<Time>,
+    /// The time halfway from the first pulse to the last.
+    middle: Option<Time>,
+    #[serde(default)]
+    frame: Axes,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a time in UTC, as \"2021-12-23T05:11:22.5\", or in seconds")]
+enum Time {
+    /// For a file with dates, as 2021-12-23T05:11:22.5.
+    Utc(String),
+    /// For a table with `time_s`.
+    Seconds(f64),
+}
+
+/// The axes of the vectors.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Axes {
+    /// Earth-centred and Earth-fixed. The task needs an `origin`.
+    #[default]
+    Ecef,
+    /// The task's own x, y and z.
+    Local,
+}
+
+impl OrbitEntry {
+    /// Whether the entry says when to fly.
+    pub fn is_timed(&self) -> bool {
+        self.start.is_some() || self.middle.is_some()
+    }
+
+    /// The path, and the instant of its time 0 if the file has dates.
+    pub fn path(&self, duration_s: f64, aim: Aim, loader: &mut Loader) -> Result<(Orbit, Option<Timestamp>)> {
+        let (orbit, epoch) = self.read(loader)?;
+        let clock = Clock(epoch);
+        let [first_s, last_s] = orbit.span_s();
+        let covered =
+            format!("{} covers {} to {}", self.file.display(), clock.show(first_s), clock.show(last_s));
+        let start_s = match (&self.start, &self.middle) {
+            (Some(_), Some(_)) => return Err(Error::Input("give `start` or `middle`, not both".into())),
+            (Some(start), _) => clock.seconds(start).map_err(|error| error.at("start"))?,
+            (_, Some(middle)) => {
+                clock.seconds(middle).map_err(|error| error.at("middle"))? - duration_s / 2.0
+            }
+            (None, None) => {
+                let range_m = |&time_s: &f64| orbit.at(time_s).position.distance(aim.point);
+                let passes = orbit.passes_s(aim.point, aim.squint_rad).filter(|&t| aim.allows(&orbit.at(t)));
+                let Some(middle_s) = passes.min_by(|a, b| range_m(a).total_cmp(&range_m(b))) else {
+                    return Err(Error::Input(format!(
+                        "{covered}, and in that time does not pass {} at this side and squint: \
+                         check `origin`, or give `start` or `middle`",
+                        aim.point
+                    )));
+                };
+                middle_s - duration_s / 2.0
+            }
+        };
+        let flown =
+            format!("the pulses run from {} to {}", clock.show(start_s), clock.show(start_s + duration_s));
+        // A nanosecond is the resolution of a date.
+        require!(
+            first_s <= start_s + 1e-9 && start_s + duration_s <= last_s + 1e-9,
+            "{flown}, but {covered}"
+        );
+        loader.notes.push(flown);
+
+        let orbit = orbit.starting_at(start_s);
+        let doubt_m = (0..=256).map(|i| orbit.doubt_m(duration_s * f64::from(i) / 256.0)).fold(0.0, f64::max);
+        if doubt_m > DOUBTFUL_M {
+            let file = self.file.display();
+            loader.warnings.push(format!("{file}: the vectors are so sparse or rough that the path between them may be off by {doubt_m:.2} m"));
+        }
+        if self.frame == Axes::Ecef && orbit.at(duration_s / 2.0).position.z < aim.point.z {
+            loader
+                .warnings
+                .push("the platform is below the scene's horizon, and the Earth hides nothing here".into());
+        }
+        Ok((orbit, clock.instant(start_s)))
+    }
+
+    fn read(&self, loader: &mut Loader) -> Result<(Orbit, Option<Timestamp>)> {
+        let frame = loader.frame.filter(|_| self.frame == Axes::Ecef);
+        require!(
+            frame.is_some() || self.frame == Axes::Local,
+            r#"Earth-fixed vectors need the task's `origin`; for vectors in x, y and z, add "frame": "local""#
+        );
+        let Vectors { mut vectors, epoch } = Vectors::read(&self.file, loader)?;
+        let file = self.file.display();
+        if let Some(frame) = frame {
+            for vector in &mut vectors {
+                require!(
+                    vector.position.length() >= MIN_RADIUS_M,
+                    r#"{file}: {} is inside the Earth: give Earth-fixed metres, or add "frame": "local""#,
+                    vector.position
+                );
+                vector.position = frame.to_local(vector.position);
+                vector.velocity = vector.velocity.map(|velocity| frame.axes().transpose() * velocity);
+            }
+        }
+        Ok((Orbit::new(vectors, frame).map_err(|error| error.at(file))?, epoch))
+    }
+}
+
+/// A file's way of telling the time: in seconds from this instant, or in bare seconds.
+struct Clock(Option<Timestamp>);
+
+impl Clock {
+    fn seconds(&self, time: &Time) -> Result<f64> {
+        match (time, self.0) {
+            (Time::Utc(text), Some(epoch)) => Ok(parse_utc(text)?.duration_since(epoch).as_secs_f64()),
+            (&Time::Seconds(seconds), None) => Ok(seconds),
+            (_, Some(epoch)) => {
+                Err(Error::Input(format!("the file has dates, so this must be one, as \"{epoch}\"")))
+            }
+            (_, None) => {
+                Err(Error::Input("the file has `time_s`, so this must be a number of seconds".into()))
+            }
+        }
+    }
+
+    fn instant(&self, seconds: f64) -> Option<Timestamp> {
+        self.0?.checked_add(SignedDuration::try_from_secs_f64(seconds).ok()?).ok()
+    }
+
+    fn show(&self, seconds: f64) -> String {
+        self.instant(seconds).map_or_else(|| format!("{seconds:.6} s"), |instant| format!("{instant:.6}"))
+    }
+}

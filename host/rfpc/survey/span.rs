@@ -1,0 +1,34 @@
+//! The least and the greatest of some numbers.
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    low: f64,
+    high: f64,
+}
+
+impl Span {
+    pub const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
+
+    /// `None` if there were no numbers.
+    pub fn ends(self) -> Option<[f64; 2]> {
+        (self.low <= self.high).then_some([self.low, self.high])
+    }
+
+    pub fn width(self) -> f64 {
+        (self.high - self.low).max(0.0)
+    }
+
+    pub fn join(self, other: Self) -> Self {
+        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    pub fn shifted(self, by: f64) -> Self {
+        Self { low: self.low + by, high: self.high + by }
+    }
+}
+
+impl FromIterator<f64> for Span {
+    fn from_iter<I: IntoIterator<Item = f64>>(numbers: I) -> Self {
+        numbers.into_iter().map(|n| Self { low: n, high: n }).fold(Self::EMPTY, Self::join)
+    }
+}

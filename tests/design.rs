@@ -1,0 +1,57 @@
+//! Help with the design: `rfpc --dry-run`, `schema` and `init`.
+
+use crate::command::Folder;
+use crate::suite::Suite;
+use crate::task_files::task_with;
+use serde_json::{Value, json};
+
+pub fn register(suite: &mut Suite) {
+    suite.plain(a_dry_run_gives_the_textbook_figures_of_a_stripmap);
+    suite.plain(a_dry_run_warns_of_what_will_alias);
+}
+
+/// A wavelength of 3 cm and a 2 m antenna, at 100 m/s and 5 km from a strip 100 m wide.
+fn dry_run(prf_hz: f64, step_freq_hz: f64) -> Value {
+    let start_freq_hz = 299_792_458.0 / 0.03 - 49.5 * step_freq_hz;
+    let points: Vec<_> =
+        (-50..=50).map(|y| json!({ "x": if y % 2 == 0 { 50 } else { -50 }, "y": y, "z": 0 })).collect();
+    let line = json!({ "middle": [-3000, 0, 4000], "velocity_m_per_s": [0, 100, 0] });
+    let changes = json!({
+        "radar": { "start_freq_hz": start_freq_hz, "step_freq_hz": step_freq_hz, "freq_count": 100 },
+        "antenna": { "aperture": { "length_m": 2, "height_m": 0.2 } },
+        "pulses": { "line": line, "count": 1000, "prf_hz": prf_hz, "pointing": { "stripmap": {} } },
+        "targets": [{ "points": points }],
+    });
+    let folder = Folder::new();
+    folder.write("task.json", task_with(changes));
+    let report = folder.json("rfpc task.json --dry-run");
+    assert!(!folder.path("echo.npy").exists());
+    report
+}
+
+fn a_dry_run_gives_the_textbook_figures_of_a_stripmap() {
+    let report = dry_run(400.0, 1e6);
+    let expected = [
+        ("slant_resolution_m", 0.886 * 1.499),
+        ("ground_resolution_m", 0.886 * 1.499 / 0.6),
+        ("azimuth_resolution_m", 2.0 / 2.0),
+        ("incidence_deg", 36.87),
+        ("swath_m", 60.0),
+        ("range_period_m", 149.9),
+        ("azimuth_period_m", 0.03 * 5000.0 * 400.0 / (2.0 * 100.0)),
+        ("prf_hz", 400.0),
+        ("doppler_over_prf", 0.886 * 2.0 * 100.0 / 2.0 / 400.0),
+    ];
+    for (key, expected) in expected {
+        let found = report["design"][key].as_f64().unwrap();
+        assert!((found / expected - 1.0).abs() < 0.015, "{key}: {found} is not {expected}");
+    }
+    assert_eq!((&report["warnings"], &report["files"][0]["bytes"]), (&json!([]), &json!(128 + 800_000)));
+}
+
+fn a_dry_run_warns_of_what_will_alias() {
+    for (prf_hz, step_freq_hz, words) in [(80.0, 1e6, "azimuth will alias"), (400.0, 2.6e6, "step_freq_hz")] {
+        let warnings = dry_run(prf_hz, step_freq_hz)["warnings"].clone();
+        assert!(warnings[0].as_str().unwrap().contains(words) && warnings[1].is_null(), "{warnings}");
+    }
+}
