@@ -38,6 +38,14 @@ pub fn measure(mut work: impl FnMut()) -> f64 {
     seconds[seconds.len() / 2]
 }
 
+/// The n-th output of SplitMix64 with seed 0, in [0, 1), as the peers draw it.
+pub fn uniform(n: u64) -> f64 {
+    let z = (n + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let z = (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+    ((z ^ (z >> 31)) >> 11) as f64 / (1u64 << 53) as f64
+}
+
 fn peers() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/peers")
 }

@@ -4,7 +4,7 @@
 
 mod harness;
 
-use harness::{cuda_peer, measure, python_peer, wanted};
+use harness::{cuda_peer, measure, python_peer, uniform, wanted};
 use radiant::Backend;
 use radiant::heat::{Plate, Relaxation};
 
@@ -82,14 +82,6 @@ fn start(backend: &Backend, side: usize) -> Relaxation {
     }
     relaxation.set_temperatures(&cells).unwrap();
     relaxation
-}
-
-/// The n-th output of SplitMix64 with seed 0, in [0, 1).
-fn uniform(n: u64) -> f64 {
-    let z = (n + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let z = (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    ((z ^ (z >> 31)) >> 11) as f64 / (1u64 << 53) as f64
 }
 
 fn checksum(relaxation: &Relaxation) -> u64 {

@@ -18,4 +18,5 @@ pub mod heat;
 pub mod math;
 pub mod pattern;
 pub mod probe;
+pub mod rfpc;
 pub mod simt;

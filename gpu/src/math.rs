@@ -63,6 +63,44 @@ fn exp2(x: f32) -> f32 {
     horner(rest, series) * f32::from_bits(whole.to_bits().wrapping_add(127) << 23)
 }
 
+/// atan2 in turns, by Abramowitz and Stegun's 4.4.49. NaN at the origin.
+#[inline(always)]
+pub fn atan2_turns(y: f32, x: f32) -> f32 {
+    const SERIES: [f32; 9] = [
+        1.0 / TAU,
+        -0.333_331_45 / TAU,
+        0.199_935_51 / TAU,
+        -0.142_089 / TAU,
+        0.106_562_64 / TAU,
+        -0.075_289_64 / TAU,
+        0.042_909_615 / TAU,
+        -0.016_165_737 / TAU,
+        0.002_866_225_7 / TAU,
+    ];
+    let steep = y.abs() > x.abs();
+    let (small, large) = if steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
+    let t = small * fast_recip(large);
+    let octant = t * horner(t * t, SERIES);
+    let quadrant = if steep { 0.25 - octant } else { octant };
+    (if x < 0.0 { 0.5 - quadrant } else { quadrant }).copysign(y)
+}
+
+/// The nearest integer, or the nearest that there is.
+#[inline(always)]
+pub fn round_to_i64(x: f32) -> i64 {
+    #[cfg(not(target_os = "cuda"))]
+    return x.round_ties_even() as i64;
+    #[cfg(target_os = "cuda")]
+    {
+        let y;
+        // SAFETY: the instruction touches only its two registers.
+        unsafe {
+            core::arch::asm!("cvt.rni.s64.f32 {}, {};", out(reg64) y, in(reg32) x, options(pure, nomem, nostack))
+        };
+        y
+    }
+}
+
 /// The fraction of a turn in a phase below 2^19 turns, as an integer that wraps with the phase.
 #[inline(always)]
 pub fn fixed_turns(turns: f64) -> u32 {

@@ -139,3 +139,8 @@ pub fn opaque(value: u32) -> u32 {
     unsafe { asm!("mov.b32 {}, {};", out(reg32) copy, in(reg32) value, options(nomem, nostack)) };
     copy
 }
+
+/// A complex number that moves in one 8-byte access. `Complex32` itself is aligned to 4, and takes two.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub struct Whole(pub num_complex::Complex32);

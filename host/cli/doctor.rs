@@ -13,6 +13,7 @@ type Check = fn(&Device) -> Result<String>;
 
 const CHECKS: &[(&str, Check)] = &[
     ("launch", cuda::probe::check), //
+    ("rfpc", crate::rfpc::check),
     ("heat", crate::heat::sweeps::check),
     ("pattern", crate::pattern::check),
     ("frames", crate::frames::check),

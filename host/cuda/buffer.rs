@@ -67,6 +67,15 @@ impl<T: Pod> Buffer<T> {
         stream.synchronize()
     }
 
+    /// Queues a copy of `values` to the elements from `start` on, and does not wait.
+    pub fn send(&mut self, stream: &Stream, start: usize, values: Vec<T>) -> Result<()> {
+        let Some((address, bytes)) = self.span(start..start + values.len()) else { return Ok(()) };
+        let raw = stream.bound()?.as_inner();
+        // SAFETY: the span is inside the buffer. A `Vec` is pageable memory, which the driver has
+        // finished reading when the call returns.
+        check(unsafe { sys::cuMemcpyHtoDAsync_v2(address, values.as_ptr().cast(), bytes, raw) })
+    }
+
     /// Fills `values` from the elements from `start` on, after what is queued, and waits.
     pub fn download(&self, stream: &Stream, start: usize, values: &mut [T]) -> Result<()> {
         let Some((address, bytes)) = self.span(start..start + values.len()) else { return Ok(()) };

@@ -20,5 +20,6 @@ pub(crate) mod scene;
 pub(crate) mod survey;
 pub(crate) mod terrain;
 
-pub use engine::{Method, Options, Simulator, Work, simulate};
+pub(crate) use engine::check;
+pub use engine::{Method, Options, Simulator, Verification, Work, simulate};
 pub use model::{Amplitude, Antenna, Beam, Pattern, Pulse, Radar, Reference, Target, Task, TaskBuilder};

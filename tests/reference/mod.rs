@@ -1,4 +1,5 @@
 //! Plain loops that follow the definitions, and share no code with the kernels or the library.
 
+pub mod echo;
 pub mod frames;
 pub mod heat;

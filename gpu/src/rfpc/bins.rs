@@ -1,0 +1,324 @@
+//! Groups targets whose ranges stay close together over a whole stretch of pulses.
+//!
+//! Seen from the middle of the stretch a target lies at a distance r in a direction u. At a pulse
+//! offset by D its range is sqrt(r^2 - 2 r D.u + D^2). So bins are boxes in r and in the three
+//! components of u, each component cut as finely as the track extends along it.
+
+use super::antenna::kind;
+use super::backscatter::POINT;
+use super::pair::{CardScene, Scatterer, Scene};
+use super::precise::sqrt_and_rsqrt;
+use super::sort::Entry;
+use crate::simt::{atomic_add_i64, ballot, launch_bounds, WARP};
+use bytemuck::{Pod, Zeroable};
+use cuda_std::{kernel, shared_array, thread};
+use glam::{DMat3, DVec3, Vec3};
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// Threads in a block of [`echo_classify`].
+pub const THREADS: u32 = 256;
+
+/// The key of a target that a pass leaves out. It sorts last.
+pub const LEFT_OUT: u32 = u32::MAX;
+
+/// What a target's amplitude does over a stretch, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    /// It has no step or kink, so it can be interpolated between pulses.
+    Smooth,
+    /// It may cross the gate, or an edge or kink of the beam.
+    Rough,
+    /// It may turn away or leave the reach of its polynomial, and needs f64 at every pulse.
+    Delicate,
+    /// It is zero throughout.
+    Dark,
+}
+
+/// The values of [`Bins::pass`].
+pub mod pass {
+    /// Takes every target that is not dark.
+    pub const ALL: u32 = 0;
+    /// Takes the smooth targets, and marks the others that are not dark as pending.
+    pub const SMOOTH: u32 = 1;
+    /// Takes the pending targets.
+    pub const PENDING: u32 = 2;
+}
+
+/// Where the antenna is and how it turns during a run of pulses.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Stretch {
+    /// The middle of the track.
+    pub origin: DVec3,
+    /// The columns are the track's directions, longest first.
+    pub frame: DMat3,
+    /// How far the track goes from `origin` along each.
+    pub extent_m: DVec3,
+    /// How far it goes in any direction.
+    pub radius_m: f64,
+    /// The antenna's axes at the middle pulse.
+    pub to_antenna: DMat3,
+    /// How far a target's unit direction in the antenna's axes strays from that seen at `origin`.
+    pub sway: Vec3,
+    /// Fills the size to a multiple of 8.
+    pub padding: u32,
+}
+
+/// One coordinate, cut into equal intervals that are numbered in some bits of the key.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Axis {
+    /// Where the first interval starts.
+    pub low: f64,
+    /// Of an interval.
+    pub width: f64,
+    /// 1 / width, or 0 if there is one interval.
+    pub per_width: f64,
+    /// How many there are.
+    pub count: u32,
+    /// The lowest bit of the number.
+    pub shift: u32,
+    /// Its bits, before shifting.
+    pub mask: u32,
+    /// Fills the size to a multiple of 8.
+    pub padding: u32,
+}
+
+impl Axis {
+    #[inline(always)]
+    fn key(&self, x: f64) -> u32 {
+        (((x - self.low) * self.per_width) as u32).min(self.count - 1) << self.shift
+    }
+
+    #[inline(always)]
+    fn number(&self, key: u32) -> u32 {
+        key >> self.shift & self.mask
+    }
+
+    /// The coordinate this many intervals from the start.
+    #[inline(always)]
+    pub fn at(&self, intervals: f64) -> f64 {
+        intervals.mul_add(self.width, self.low)
+    }
+}
+
+/// The middle of a bin or a strip. It need not be a point in space: r and u are free of each other.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Centre {
+    /// r u, from the stretch's origin.
+    pub ray: DVec3,
+    /// r.
+    pub distance_m: f64,
+    /// r^2 - |r u|^2, which is 0 for a real point.
+    pub excess_m2: f64,
+}
+
+impl Centre {
+    /// The square of its range from a pulse at this offset from the stretch's origin.
+    #[inline(always)]
+    pub fn range_m2(&self, offset: DVec3) -> f64 {
+        let DVec3 { x, y, z } = self.ray - offset;
+        x.mul_add(x, y.mul_add(y, z.mul_add(z, self.excess_m2)))
+    }
+}
+
+/// How targets are binned for one stretch.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Bins {
+    /// The pulses.
+    pub stretch: Stretch,
+    /// Along r, in the lowest bits.
+    pub distance: Axis,
+    /// Along each component of u, in the stretch's frame. The first has the highest bits.
+    pub direction: [Axis; 3],
+    /// At any pulse, no target's range is farther than this from its bin's.
+    pub reach_m: f64,
+    /// 1 if the track is too wild for bins, and every target stands alone.
+    pub lone: u32,
+    /// One of [`pass`].
+    pub pass: u32,
+    /// Set in the key of a delicate target.
+    pub delicate_bit: u32,
+    /// The bits of a key that need sorting.
+    pub key_bits: u32,
+    /// A strip is this many intervals of `direction[0]`, and the whole of the other axes.
+    pub strip_len: u32,
+    /// How many strips there are.
+    pub strip_count: u32,
+}
+
+/// What a pass finds.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C, align(8))]
+pub struct Census {
+    /// The targets with a bin.
+    pub taken: u32,
+    /// In a [`pass::SMOOTH`] those that are left pending, and otherwise the delicate ones.
+    pub hard: u32,
+}
+
+impl Bins {
+    /// A target's key in this pass. `pending` is its mark.
+    #[inline(always)]
+    pub fn classify(&self, scene: &Scene, target: &Scatterer, pending: &mut bool) -> u32 {
+        if self.pass == pass::PENDING && !*pending {
+            return LEFT_OUT;
+        }
+        let ray = target.position - self.stretch.origin;
+        let (distance, per_m) = sqrt_and_rsqrt(ray.length_squared());
+        let direction = self.stretch.frame.transpose() * ray * per_m;
+        let verdict = self.stretch.verdict(scene, target, distance, direction);
+        if self.pass == pass::SMOOTH {
+            *pending = matches!(verdict, Verdict::Rough | Verdict::Delicate);
+        }
+        if verdict == Verdict::Dark || (self.pass == pass::SMOOTH && *pending) {
+            return LEFT_OUT;
+        }
+        let [first, second, third] = &self.direction;
+        let flag = if verdict == Verdict::Delicate { self.delicate_bit } else { 0 };
+        flag | first.key(direction.x)
+            | second.key(direction.y)
+            | third.key(direction.z)
+            | self.distance.key(distance)
+    }
+
+    /// Whether a target counts in [`Census::hard`], by its key and its mark.
+    #[inline(always)]
+    pub fn is_hard(&self, key: u32, pending: bool) -> bool {
+        if self.pass == pass::SMOOTH {
+            pending
+        } else {
+            key != LEFT_OUT && key & self.delicate_bit != 0
+        }
+    }
+
+    /// The middle of a key's bin. `first` gives the position of a target in it.
+    #[inline(always)]
+    pub fn centre(&self, key: u32, first: impl FnOnce() -> DVec3) -> Centre {
+        if self.lone == 1 {
+            let ray = first() - self.stretch.origin;
+            return Centre { ray, distance_m: ray.length_squared().sqrt(), excess_m2: 0.0 };
+        }
+        let middle = |axis: &Axis| axis.at(axis.number(key) as f64 + 0.5);
+        let [first, second, third] = &self.direction;
+        self.centre_at(middle(&self.distance), DVec3::new(middle(first), middle(second), middle(third)))
+    }
+
+    /// The strip that a key's bin lies in.
+    #[inline(always)]
+    pub fn strip(&self, key: u32) -> u32 {
+        if self.strip_count == 1 {
+            0
+        } else {
+            self.direction[0].number(key) / self.strip_len
+        }
+    }
+
+    /// The middle of a strip.
+    #[inline(always)]
+    pub fn strip_centre(&self, strip: u32) -> Centre {
+        let middle = |axis: &Axis| axis.at(0.5 * axis.count as f64);
+        let [first, second, third] = &self.direction;
+        let along = first.at((strip as f64 + 0.5) * self.strip_len as f64);
+        self.centre_at(middle(&self.distance), DVec3::new(along, middle(second), middle(third)))
+    }
+
+    #[inline(always)]
+    fn centre_at(&self, distance_m: f64, direction: DVec3) -> Centre {
+        let ray = self.stretch.frame * (direction * distance_m);
+        Centre { ray, distance_m, excess_m2: distance_m.mul_add(distance_m, -ray.length_squared()) }
+    }
+}
+
+impl Stretch {
+    /// Bounds what a target does over the stretch. `direction` is in the stretch's frame.
+    #[inline(always)]
+    fn verdict(&self, scene: &Scene, target: &Scatterer, distance: f64, direction: DVec3) -> Verdict {
+        let physics = scene.physics;
+        if target.weight == 0.0 {
+            return Verdict::Dark;
+        }
+        // The track as seen from the target, in radians. Beyond a half no bound below holds.
+        let angle = (self.radius_m / distance) as f32;
+        let is_far = angle < 0.5;
+
+        // The slack is far above the rounding of a range, and far below any gate's own width.
+        let slack = 1e-12 * distance;
+        let swing = self.extent_m.dot(direction.abs()).min(self.radius_m) + slack;
+        let bend = self.radius_m * angle.min(2.0) as f64;
+        let (nearest, farthest) = (distance - swing, distance + (swing + bend).min(self.radius_m + slack));
+        if farthest < physics.near_m || nearest > physics.far_m {
+            return Verdict::Dark;
+        }
+        let inside = physics.near_m <= nearest.max(0.0) && farthest <= physics.far_m;
+        let mut verdict = if inside { Verdict::Smooth } else { Verdict::Rough };
+
+        if physics.beam.kind != kind::NONE {
+            let seen = (self.to_antenna * (self.frame * direction)).as_vec3();
+            verdict =
+                verdict.max(if is_far { physics.beam.verdict(seen, self.sway) } else { Verdict::Rough });
+        }
+        if target.class != POINT {
+            let (normal, direction) =
+                ((self.frame.transpose() * target.normal).as_vec3(), direction.as_vec3());
+            let cosine = -normal.dot(direction);
+            // The first-order change of the cosine, a bound on the rest, and f32's rounding.
+            let slope = (self.extent_m / distance).as_vec3().dot((normal + cosine * direction).abs());
+            let change = slope + 2.0 * angle * angle / (1.0 - angle) + 1e-6;
+            let segment = scene.classes[target.class as usize].segment(cosine);
+            if is_far && cosine + change < 0.0 {
+                return Verdict::Dark;
+            }
+            if !(is_far && cosine > change && (segment.cosine - cosine).abs() + change <= segment.reach) {
+                verdict = verdict.max(Verdict::Delicate);
+            }
+        }
+        verdict
+    }
+}
+
+/// Gives each target its key and counts them, a thread for each.
+///
+/// # Safety
+/// `targets`, `pending` and `entries` have `count` elements. `census` starts at zero. In a
+/// [`pass::PENDING`], a [`pass::SMOOTH`] has filled `pending`.
+#[kernel]
+pub unsafe fn echo_classify(
+    scene: CardScene,
+    bins: Bins,
+    targets: *const Scatterer,
+    count: u32,
+    pending: *mut u8,
+    entries: *mut Entry,
+    census: *mut Census,
+) {
+    launch_bounds::<THREADS, 3>();
+    const WARPS: usize = (THREADS / WARP) as usize;
+    let t = thread::thread_idx_x();
+    let index = thread::block_idx_x() * THREADS + t;
+    let (mut key, mut mark) = (LEFT_OUT, false);
+    if index < count {
+        mark = bins.pass == pass::PENDING && *pending.add(index as usize) == 1;
+        let target = *targets.add(index as usize);
+        key = bins.classify(&scene.get(), &target, &mut mark);
+        *entries.add(index as usize) = Entry { key, index };
+        if bins.pass == pass::SMOOTH {
+            *pending.add(index as usize) = mark as u8;
+        }
+    }
+
+    // Both counts travel in one word, with one atomic addition a block.
+    let of_warps = shared_array![i64; WARPS];
+    let (taken, hard) = (ballot(key != LEFT_OUT), ballot(bins.is_hard(key, mark)));
+    if t % WARP == 0 {
+        *of_warps.add((t / WARP) as usize) = taken.count_ones() as i64 | (hard.count_ones() as i64) << 32;
+    }
+    thread::sync_threads();
+    if t == 0 {
+        atomic_add_i64(census.cast(), (0..WARPS).map(|warp| *of_warps.add(warp)).sum());
+    }
+}

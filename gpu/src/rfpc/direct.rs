@@ -1,0 +1,212 @@
+//! The direct method: [`echo_terms`] finds each pair's range and amplitude, and [`echo_sum`] adds
+//! the terms up at every frequency.
+//!
+//! A thread owns a run of 32 frequencies. With z a target's phasor at the middle of the run and d
+//! its phase step, the terms at offsets +-(j + 1/2) are z cos((j + 1/2) d) +- i z sin((j + 1/2) d).
+//! The cosines and sines serve every run, and the two products are summed apart, so that a term
+//! costs two fused multiply-adds.
+
+use super::pair::{CardScene, Eye, Scatterer, Scene};
+use super::precise::remainder;
+use crate::math::{fast_phasor, fixed_turns};
+use crate::simt::{launch_bounds, sync_warp, Whole, WARP};
+use bytemuck::{Pod, Zeroable};
+use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use num_complex::{Complex32, Complex64};
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// Frequencies in a run.
+pub const RUN: usize = 32;
+/// Threads in a block of either kernel.
+pub const THREADS: u32 = 128;
+/// Frequencies in a block of [`echo_sum`]. Its warps take different targets.
+pub const BLOCK_FREQS: usize = RUN * WARP as usize;
+/// Targets in a launch. Beyond them sums are carried in f64.
+pub const SLICE: usize = 4096;
+/// The dynamic shared memory of [`echo_sum`], in `Complex32`s.
+pub const SHARED_LEN: usize = WARPS * WARP_SHARED_LEN;
+
+const WARPS: usize = (THREADS / WARP) as usize;
+/// A warp's sums, with one spare element a run against bank conflicts. Its tile lies there too.
+const WARP_SHARED_LEN: usize = (RUN + 1) * WARP as usize;
+
+/// One target at one pulse.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Term {
+    /// Over the unit amplitude.
+    pub amplitude: f32,
+    /// At the first frequency, in 2^-32 turns.
+    pub phase: u32,
+    /// The phase of half a frequency step, in 2^-64 turns.
+    pub half_step: u64,
+}
+
+impl Term {
+    /// The term of a pair.
+    #[inline(always)]
+    pub fn new(scene: &Scene, eye: &Eye, target: &Scatterer) -> Self {
+        let physics = scene.physics;
+        let (range, amplitude) = scene.range_and_amplitude(eye, target);
+        let range = range - eye.reference_m;
+        let half_step = remainder(0.5 * physics.step_turns_per_m * range);
+        let half_step = ((half_step * (1u64 << 63) as f64) as i64 as u64) << 1;
+        let middle = fixed_turns(remainder(physics.turns_per_m * range)).wrapping_add(target.phase);
+        let to_middle = half_step.wrapping_mul((physics.freq_count & !1) as u64);
+        Self { amplitude, phase: middle.wrapping_sub((to_middle >> 32) as u32), half_step }
+    }
+
+    /// The phase gained over so many half steps.
+    #[inline(always)]
+    pub fn advance(&self, half_steps: usize) -> u32 {
+        (self.half_step.wrapping_mul(half_steps as u64) >> 32) as u32
+    }
+
+    /// The phase at the middle of the run that starts at a frequency.
+    #[inline(always)]
+    pub fn phase_of_run(&self, first_freq: usize) -> u32 {
+        self.phase.wrapping_add(self.advance(2 * first_freq + RUN - 1))
+    }
+}
+
+/// The samples below and above the middle of a run, from their sums over cosines and over sines.
+#[inline(always)]
+pub fn unfold(even: Complex32, odd: Complex32) -> [Complex32; 2] {
+    let turned = Complex32::new(-odd.im, odd.re);
+    [even - turned, even + turned]
+}
+
+/// `terms[pulse][target]`, a thread for each. The grid is (targets / THREADS, pulses).
+///
+/// # Safety
+/// There are `count` targets, and for each pulse an eye and `count` terms.
+#[kernel]
+pub unsafe fn echo_terms(
+    scene: CardScene,
+    eyes: *const Eye,
+    targets: *const Scatterer,
+    count: u32,
+    terms: *mut Term,
+) {
+    launch_bounds::<THREADS, 4>();
+    let (target, pulse) =
+        (thread::block_idx_x() * THREADS + thread::thread_idx_x(), thread::block_idx_y() as usize);
+    if target < count {
+        let term = Term::new(&scene.get(), &*eyes.add(pulse), &*targets.add(target as usize));
+        *terms.add(pulse * count as usize + target as usize) = term;
+    }
+}
+
+/// One launch of [`echo_sum`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Sum {
+    /// Terms for each pulse, at most [`SLICE`].
+    pub count: u32,
+    /// How many a warp adds up in one f32 sum, a multiple of 32.
+    pub sum_len: u32,
+    /// Samples in a pulse.
+    pub freq_count: u32,
+    /// 1 if earlier launches left sums in `carry`.
+    pub continues: u32,
+    /// 1 to add the sums to `echo`, and 0 to leave them in `carry`.
+    pub finishes: u32,
+    /// Scales what is added to `echo`.
+    pub unit_amplitude: f32,
+}
+
+/// A target in a warp's tile. Its odd number of 16-byte words keeps stores free of bank conflicts.
+#[repr(C, align(16))]
+struct Tiled {
+    amplitude: f32,
+    phase: u32,
+    run_step: u32,
+    padding: u32,
+    turns: [Complex32; RUN / 2],
+}
+
+/// `echo[pulse][k] += sum of terms[pulse][..] at k`. The grid is (frequencies / BLOCK_FREQS, pulses).
+///
+/// Each warp tabulates 32 targets at a time in shared memory and sums them. Every `sum_len` targets
+/// the block adds its warps' sums, in order, so no f32 sum grows long and the bits never vary.
+///
+/// # Safety
+/// Each pulse has `count` terms, and `freq_count` elements of `carry` and `echo`. A block has
+/// [`SHARED_LEN`] elements of dynamic shared memory.
+#[kernel]
+pub unsafe fn echo_sum(sum: Sum, terms: *const Term, carry: *mut Complex64, echo: *mut Whole) {
+    launch_bounds::<THREADS, 4>();
+    const OWNED: usize = BLOCK_FREQS / THREADS as usize;
+    let t = thread::thread_idx_x();
+    let (warp, lane) = (t / WARP, t % WARP);
+    let (first_freq, pulse) = (thread::block_idx_x() as usize * BLOCK_FREQS, thread::block_idx_y() as usize);
+    let terms = terms.add(pulse * sum.count as usize);
+    let shared = dynamic_shared_mem::<Whole>();
+    let sums = shared.add(warp as usize * WARP_SHARED_LEN);
+    let tile = sums.cast::<Tiled>();
+
+    let mut totals = [Complex32::ZERO; OWNED];
+    let mut round = 0;
+    while round < sum.count {
+        let (mut even, mut odd) = ([Complex32::ZERO; RUN / 2], [Complex32::ZERO; RUN / 2]);
+        let end = sum.count.min(round + WARPS as u32 * sum.sum_len);
+        let mut first = round + warp * WARP;
+        while first < end {
+            let term = if first + lane < end { *terms.add((first + lane) as usize) } else { Term::zeroed() };
+            // Every other term is turned half a turn and negated: see `fast_phasor`.
+            let tiled = &mut *tile.add(lane as usize);
+            tiled.amplitude = if lane % 2 == 0 { term.amplitude } else { -term.amplitude };
+            tiled.phase = term.phase_of_run(first_freq).wrapping_add(lane << 31);
+            tiled.run_step = term.advance(2 * RUN);
+            tiled.padding = 0;
+            for j in 0..RUN / 2 {
+                tiled.turns[j] = fast_phasor(term.advance(1).wrapping_mul(2 * j as u32 + 1));
+            }
+            sync_warp();
+            for group in 0..(end - first).min(WARP).div_ceil(4) as usize {
+                for i in 0..4 {
+                    let tiled = &*tile.add(4 * group + i);
+                    let z = fast_phasor(tiled.run_step.wrapping_mul(lane).wrapping_add(tiled.phase))
+                        * tiled.amplitude;
+                    for j in 0..RUN / 2 {
+                        let Complex32 { re: cos, im: sin } = tiled.turns[j];
+                        even[j] =
+                            Complex32::new(z.re.mul_add(cos, even[j].re), z.im.mul_add(cos, even[j].im));
+                        odd[j] = Complex32::new(z.re.mul_add(sin, odd[j].re), z.im.mul_add(sin, odd[j].im));
+                    }
+                }
+            }
+            sync_warp();
+            first += THREADS;
+        }
+
+        let middle = sums.add(lane as usize * (RUN + 1) + RUN / 2);
+        for j in 0..RUN / 2 {
+            [(*middle.sub(j + 1)).0, (*middle.add(j)).0] = unfold(even[j], odd[j]);
+        }
+        thread::sync_threads();
+        for (i, total) in totals.iter_mut().enumerate() {
+            let k = t as usize + i * THREADS as usize;
+            let of_warp = |warp: usize| (*shared.add(warp * WARP_SHARED_LEN + k + k / RUN)).0;
+            *total += (of_warp(0) + of_warp(1)) + (of_warp(2) + of_warp(3));
+        }
+        thread::sync_threads();
+        round = end;
+    }
+
+    for (i, total) in totals.iter().enumerate() {
+        let k = first_freq + t as usize + i * THREADS as usize;
+        if k < sum.freq_count as usize {
+            let at = pulse * sum.freq_count as usize + k;
+            let earlier = if sum.continues == 1 { *carry.add(at) } else { Complex64::ZERO };
+            let total = earlier + Complex64::new(total.re as f64, total.im as f64);
+            if sum.finishes == 1 {
+                (*echo.add(at)).0 += Complex32::new(total.re as f32, total.im as f32) * sum.unit_amplitude;
+            } else {
+                *carry.add(at) = total;
+            }
+        }
+    }
+}

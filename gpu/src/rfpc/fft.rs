@@ -1,0 +1,142 @@
+//! From range profiles to frequencies: the FFT, and the division by the window's transform.
+//!
+//! There is one transform, of 4096 = 16^3 points, held in a block's registers. A period of
+//! 4096 S cells takes S blocks: block r finds the samples r, r + S, r + 2S, ... as the transform of
+//! the profile turned by exp(-2 pi j r cell / period) and folded to 4096 cells. A shorter period is
+//! spread out with zeros. Only the cells that the scene covers are ever stored or read.
+
+use super::moments::{Column, SIDE_TAPS};
+use crate::math::phasor;
+use crate::simt::{launch_bounds, Whole};
+use bytemuck::{Pod, Zeroable};
+use core::array::from_fn;
+use core::f32::consts::FRAC_1_SQRT_2;
+use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use num_complex::Complex32;
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// Points in a block's transform.
+pub const POINTS: u32 = 4096;
+/// Threads in a block.
+pub const THREADS: u32 = POINTS / RADIX as u32;
+/// The dynamic shared memory of a block, in `Complex32`s.
+pub const SHARED_LEN: usize = RADIX * ROW;
+
+const RADIX: usize = 16;
+/// One spare element a row keeps the exchanges free of bank conflicts.
+const ROW: usize = THREADS as usize + 1;
+
+/// One launch of [`echo_transform`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Transform {
+    /// A profile repeats after this many cells, a power of two.
+    pub period: u32,
+    /// The cells that are stored for each profile.
+    pub cell_count: u32,
+    /// Samples in a spectrum.
+    pub freq_count: u32,
+    /// 1 to add to the spectra, and 0 to replace them.
+    pub adds: u32,
+    /// Scales the result.
+    pub factor: f32,
+}
+
+#[inline(always)]
+fn times(a: Complex32, b: Complex32) -> Complex32 {
+    Complex32::new(a.re.mul_add(b.re, -a.im * b.im), a.re.mul_add(b.im, a.im * b.re))
+}
+
+/// exp(-2 pi j numerator / denominator), for a denominator that is a power of two above 1.
+#[inline(always)]
+fn twiddle(numerator: u32, denominator: u32) -> Complex32 {
+    phasor((numerator << (32 - denominator.trailing_zeros())).wrapping_neg())
+}
+
+#[inline(always)]
+fn dft4([a, b, c, d]: [Complex32; 4]) -> [Complex32; 4] {
+    let turned = Complex32::new((b - d).im, -(b - d).re);
+    [(a + c) + (b + d), (a - c) + turned, (a + c) - (b + d), (a - c) - turned]
+}
+
+#[inline(always)]
+fn dft16(x: [Complex32; RADIX]) -> [Complex32; RADIX] {
+    // The cosines of 0 to 13 sixteenths of a turn.
+    const C: f32 = 0.923_879_5;
+    const H: f32 = FRAC_1_SQRT_2;
+    const S: f32 = 0.382_683_43;
+    const COS: [f32; 14] = [1.0, C, H, S, 0.0, -S, -H, -C, -1.0, -C, -H, -S, 0.0, S];
+    let mut inner = [[Complex32::ZERO; 4]; 4];
+    for n in 0..4 {
+        for (k, &y) in dft4([x[n], x[n + 4], x[n + 8], x[n + 12]]).iter().enumerate() {
+            inner[k][n] = if n * k == 0 { y } else { times(y, Complex32::new(COS[n * k], COS[n * k + 4])) };
+        }
+    }
+    let mut out = x;
+    for k in 0..4 {
+        [out[k], out[k + 4], out[k + 8], out[k + 12]] = dft4(inner[k]);
+    }
+    out
+}
+
+/// `spectra[column][k] = weights[k] * sum over cells of profile * exp(-2 pi j (k - middle) cell / period)`.
+/// The grid is (period / 4096 or 1, columns).
+///
+/// # Safety
+/// Each column has `cell_count` cells and `freq_count` samples, and there are `freq_count` weights,
+/// at most half the period. A block has [`SHARED_LEN`] elements of dynamic shared memory.
+#[kernel]
+pub unsafe fn echo_transform(
+    job: Transform,
+    columns: *const Column,
+    profiles: *const Whole,
+    weights: *const f32,
+    spectra: *mut Whole,
+) {
+    launch_bounds::<THREADS, 2>();
+    let (t, residue, column) =
+        (thread::thread_idx_x(), thread::block_idx_x(), thread::block_idx_y() as usize);
+    let profile = profiles.add(column * job.cell_count as usize);
+    let first_cell = ((*columns.add(column)).first_cell as u32).wrapping_sub(SIDE_TAPS as u32);
+    let folded = job.period.min(POINTS);
+    let spacing = (POINTS / folded).trailing_zeros();
+
+    let mut x = [Complex32::ZERO; RADIX];
+    let mut fold = 0;
+    while fold < job.cell_count {
+        for (a, x) in x.iter_mut().enumerate() {
+            let point = t + a as u32 * THREADS;
+            let cell = fold + ((point >> spacing).wrapping_sub(first_cell) & (folded - 1));
+            let exists = cell < job.cell_count && point.trailing_zeros() >= spacing;
+            let value = if exists { (*profile.add(cell as usize)).0 } else { Complex32::ZERO };
+            *x += times(value, twiddle(first_cell.wrapping_add(cell).wrapping_mul(residue), job.period));
+        }
+        fold += folded;
+    }
+
+    // Point t + 256 a becomes sample b + 16 c + 256 d, one digit at each of three steps.
+    let shared = dynamic_shared_mem::<Whole>();
+    for (b, &y) in dft16(x).iter().enumerate() {
+        *shared.add(b * ROW + t as usize) = Whole(times(y, twiddle(t * b as u32, POINTS)));
+    }
+    thread::sync_threads();
+    let (row, digit) = (shared.add(t as usize % RADIX * ROW), t as usize / RADIX);
+    for (c, &y) in dft16(from_fn(|i| (*row.add(digit + RADIX * i)).0)).iter().enumerate() {
+        *row.add(digit + RADIX * c) = Whole(times(y, twiddle((digit * c) as u32, THREADS)));
+    }
+    thread::sync_threads();
+    let x = dft16(from_fn(|i| (*row.add(RADIX * digit + i)).0));
+
+    // The band is at most half the period, so only the lowest and the highest quarter can lie in it.
+    let spectrum = spectra.add(column * job.freq_count as usize);
+    for d in -4..4i32 {
+        let from_middle = (t as i32 + d * THREADS as i32) * thread::grid_dim_x() as i32 + residue as i32;
+        let k = (from_middle + job.freq_count as i32 / 2) as usize;
+        if k < job.freq_count as usize {
+            let earlier = if job.adds == 1 { (*spectrum.add(k)).0 } else { Complex32::ZERO };
+            *spectrum.add(k) = Whole(earlier + x[d as usize % RADIX] * *weights.add(k) * job.factor);
+        }
+    }
+}

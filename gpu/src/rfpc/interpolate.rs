@@ -1,0 +1,221 @@
+//! From the echo of each strip at a few nodes to the echo of the scene at every pulse.
+//!
+//! With the phase of its centre taken out, a narrow strip's echo changes slowly along the track, and
+//! its values at 64 Chebyshev nodes fix it. Evaluating that polynomial at each pulse would be slow,
+//! so [`echo_pieces`] first cuts it into 16 pieces of 12 terms. [`echo_interpolate`] evaluates
+//! those, puts the centre's phase back, and adds the strips. Both steps take mirror images together,
+//! which halves their products.
+
+use super::bins::Bins;
+use super::pair::{Eye, Physics};
+use super::precise::{remainder, sqrt_and_rsqrt};
+use crate::math::{fast_phasor, fixed_turns};
+use crate::simt::{ballot, launch_bounds, sync_warp, Whole, WARP};
+use bytemuck::{Pod, Zeroable};
+use core::array::from_fn;
+use cuda_std::{kernel, shared_array, thread};
+use num_complex::Complex32;
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// Nodes in a stretch.
+pub const NODES: usize = 64;
+/// Pieces in a stretch. Each has the same even number of pulses.
+pub const PIECES: usize = 16;
+/// Chebyshev terms in a piece.
+pub const TERMS: usize = 12;
+/// Threads in a block of either kernel.
+pub const THREADS: u32 = 128;
+/// Warps in a block.
+pub const WARPS: usize = (THREADS / WARP) as usize;
+/// Pairs of mirrored pulses that a warp of [`echo_interpolate`] takes.
+pub const WARP_PAIRS: usize = WARP as usize / 2;
+
+/// For one of the first half of the pieces and one of the first half of the nodes: what the sum,
+/// and what the difference, of that node and its mirror image add to each term.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Cut(pub [[f32; TERMS]; 2]);
+
+/// The Chebyshev polynomials at one pulse.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+pub struct Basis([f32; TERMS]);
+
+impl Basis {
+    /// At the later pulse of a pair, counting pairs outwards from the middle of a piece.
+    #[inline(always)]
+    pub fn new(pair: u32, piece_len: u32) -> Self {
+        let x = (2 * pair + 1) as f64 / piece_len as f64;
+        let mut last = [x, 1.0];
+        Self(from_fn(|_| {
+            last = [last[1], 2.0 * x * last[1] - last[0]];
+            last[0] as f32
+        }))
+    }
+
+    /// A piece's values at the earlier and the later pulse of the pair.
+    #[inline(always)]
+    pub fn evaluate(&self, term: impl Fn(usize) -> Complex32) -> [Complex32; 2] {
+        let mut parts = [term(0), term(1) * self.0[1]];
+        for j in 2..TERMS {
+            parts[j % 2] = multiply_add(term(j), self.0[j], parts[j % 2]);
+        }
+        [parts[0] - parts[1], parts[0] + parts[1]]
+    }
+}
+
+/// `z * factor + sum`.
+#[inline(always)]
+pub fn multiply_add(z: Complex32, factor: f32, sum: Complex32) -> Complex32 {
+    Complex32::new(z.re.mul_add(factor, sum.re), z.im.mul_add(factor, sum.im))
+}
+
+/// A term of a piece and the same term of its mirror image, from the sums that a [`Cut`] weights.
+#[inline(always)]
+pub fn piece_terms(term: usize, of_sums: Complex32, of_differences: Complex32) -> [Complex32; 2] {
+    let mirrored = of_sums - of_differences;
+    [of_sums + of_differences, if term % 2 == 0 { mirrored } else { -mirrored }]
+}
+
+/// The phase of a strip's centre at one pulse, over a few frequencies.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub struct Ramp {
+    phase: u32,
+    step: u32,
+}
+
+impl Ramp {
+    /// From frequency `first_freq` on. It gains an error of 2^-33 turns a step.
+    #[inline(always)]
+    pub fn new(physics: &Physics, bins: &Bins, strip: u32, eye: &Eye, first_freq: u32) -> Self {
+        let square = bins.strip_centre(strip).range_m2(eye.position - bins.stretch.origin);
+        let range = sqrt_and_rsqrt(square).0 - eye.reference_m;
+        let from_middle = first_freq as f64 - (physics.freq_count / 2) as f64;
+        let turns = |per_m: f64| fixed_turns(remainder(per_m * range));
+        Self {
+            phase: turns(from_middle.mul_add(physics.step_turns_per_m, physics.turns_per_m)),
+            step: turns(physics.step_turns_per_m),
+        }
+    }
+
+    /// `sum` plus `value` with the phase of so many steps on.
+    #[inline(always)]
+    pub fn add_turned(&self, steps: u32, value: Complex32, sum: Complex32) -> Complex32 {
+        let turn = fast_phasor(self.step.wrapping_mul(steps).wrapping_add(self.phase));
+        multiply_add(value, turn.re, multiply_add(Complex32::new(-value.im, value.re), turn.im, sum))
+    }
+}
+
+/// `pieces[strip][piece][term][k]` from `spectra[strip][node][k]`. A thread takes one frequency of a
+/// piece and of its mirror image, and the grid is (PIECES / 2 * frequencies / THREADS, strips).
+///
+/// # Safety
+/// The arrays have those sizes, and there are `cuts[PIECES / 2][NODES / 2]`.
+#[kernel]
+pub unsafe fn echo_pieces(freq_count: u32, cuts: *const Cut, spectra: *const Whole, pieces: *mut Whole) {
+    launch_bounds::<THREADS, 4>();
+    let (t, block) = (thread::thread_idx_x() as usize, thread::block_idx_x() as usize);
+    let (piece, k) = (block % (PIECES / 2), block / (PIECES / 2) * THREADS as usize + t);
+    let (strip, freq_count) = (thread::block_idx_y() as usize, freq_count as usize);
+    let shared = shared_array![Cut; NODES / 2];
+    if t < NODES / 2 {
+        *shared.add(t) = *cuts.add(piece * NODES / 2 + t);
+    }
+    thread::sync_threads();
+    if k >= freq_count {
+        return;
+    }
+
+    let at = |node: usize| (*spectra.add((strip * NODES + node) * freq_count + k)).0;
+    let mut sums = [[Complex32::ZERO; TERMS]; 2];
+    for node in 0..NODES / 2 {
+        let (near, far) = (at(node), at(NODES - 1 - node));
+        for (part, &value) in [near + far, near - far].iter().enumerate() {
+            for term in 0..TERMS {
+                sums[part][term] = multiply_add(value, (*shared.add(node)).0[part][term], sums[part][term]);
+            }
+        }
+    }
+    for term in 0..TERMS {
+        let at = |piece: usize| pieces.add(((strip * PIECES + piece) * TERMS + term) * freq_count + k);
+        [(*at(piece)).0, (*at(PIECES - 1 - piece)).0] = piece_terms(term, sums[0][term], sums[1][term]);
+    }
+}
+
+/// The pulses that [`echo_interpolate`] fills, counted from the start of the stretch.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Pulses {
+    /// Pulses in a piece. The last pieces may reach past the stretch.
+    pub piece_len: u32,
+    /// The first that is wanted.
+    pub start: u32,
+    /// The end of those wanted.
+    pub end: u32,
+}
+
+/// `echo[pulse][k] += sum over strips of piece(pulse, k) * exp(j phase of the strip's centre)`.
+///
+/// A warp takes 32 frequencies, a thread each, at 16 pairs of pulses of one piece. Each lane also
+/// works out the phases of one of those pulses for the rest. The grid is (warps / WARPS, PIECES).
+///
+/// # Safety
+/// `pieces` is what [`echo_pieces`] left. `eyes` and `echo` start at the first pulse wanted, and
+/// have an eye and a row for each.
+#[kernel]
+pub unsafe fn echo_interpolate(
+    physics: Physics,
+    bins: Bins,
+    pulses: Pulses,
+    eyes: *const Eye,
+    pieces: *const Whole,
+    echo: *mut Whole,
+) {
+    launch_bounds::<THREADS, 4>();
+    let (warp, lane) = (thread::thread_idx_x() / WARP, thread::thread_idx_x() % WARP);
+    let (number, piece) = (thread::block_idx_x() * WARPS as u32 + warp, thread::block_idx_y());
+    let tiles = (pulses.piece_len / 2).div_ceil(WARP_PAIRS as u32);
+    let (first_pair, first_freq) = (number % tiles * WARP_PAIRS as u32, number / tiles * WARP);
+    let (k, freq_count) = ((first_freq + lane) as usize, physics.freq_count as usize);
+
+    // The row of the warp's i-th pulse, if that is wanted.
+    let row = |i: u32| {
+        let (pair, middle) = (first_pair + i / 2, piece * pulses.piece_len + pulses.piece_len / 2);
+        let pulse = if i % 2 == 0 { middle.wrapping_sub(pair + 1) } else { middle + pair };
+        let wanted = pair < pulses.piece_len / 2 && pulses.start <= pulse && pulse < pulses.end;
+        wanted.then(|| (pulse - pulses.start) as usize)
+    };
+    if first_freq >= physics.freq_count || ballot(row(lane).is_some()) == 0 {
+        return;
+    }
+    let bases = shared_array![Basis; WARPS * WARP_PAIRS].add(warp as usize * WARP_PAIRS);
+    let ramps = shared_array![Ramp; THREADS as usize].add((warp * WARP) as usize);
+    if lane < WARP_PAIRS as u32 {
+        *bases.add(lane as usize) = Basis::new(first_pair + lane, pulses.piece_len);
+    }
+
+    let eye = &*eyes.add(row(lane).unwrap_or(0));
+    let mut totals = [Complex32::ZERO; 2 * WARP_PAIRS];
+    for strip in 0..bins.strip_count {
+        let first_term = (strip as usize * PIECES + piece as usize) * TERMS;
+        let terms: [Complex32; TERMS] =
+            from_fn(|j| (*pieces.add((first_term + j) * freq_count + k.min(freq_count - 1))).0);
+        sync_warp();
+        *ramps.add(lane as usize) = Ramp::new(&physics, &bins, strip, eye, first_freq);
+        sync_warp();
+        for pair in 0..WARP_PAIRS {
+            for (side, &value) in (*bases.add(pair)).evaluate(|j| terms[j]).iter().enumerate() {
+                let i = 2 * pair + side;
+                totals[i] = (*ramps.add(i)).add_turned(lane, value, totals[i]);
+            }
+        }
+    }
+    for (i, &total) in totals.iter().enumerate() {
+        if let Some(row) = row(i as u32).filter(|_| k < freq_count) {
+            (*echo.add(row * freq_count + k)).0 += total * physics.unit_amplitude;
+        }
+    }
+}

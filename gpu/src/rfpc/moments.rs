@@ -1,0 +1,384 @@
+//! The inner loop of the fast method, for `N` pulses side by side: one or two in a GPU thread, and a
+//! vector's worth on the CPU.
+//!
+//! A target adds z w(j - x) to cell j of a pulse's range profile, where z is its phasor, x its range
+//! in cells and w the window. Within a bin x varies by a cell or so, and over that w(j - x) is a
+//! polynomial in x. So a bin sums only the moments z x^m, in registers, and they become cells once.
+//!
+//! A pair costs five f64 multiply-adds: its range is expanded about the bin's, and needs no root.
+
+use super::antenna::kind;
+use super::backscatter::TERMS;
+use super::bins::{Bins, Centre};
+use super::pair::{Eye, Scatterer, Scene};
+use super::precise::{remainder, rsqrt, sqrt_and_rsqrt, ROUND};
+use crate::math::{fast_phasor, horner, FIXED_POINT};
+use bytemuck::{Pod, Zeroable};
+use core::array::from_fn;
+use glam::{DMat3, DVec3};
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// Moments that a bin sums.
+pub const MOMENTS: usize = 10;
+/// Cells that a bin adds to on either side of its own.
+pub const SIDE_TAPS: usize = 5;
+/// All the cells that it adds to.
+pub const TAPS: usize = 2 * SIDE_TAPS + 1;
+
+/// How bins become range profiles.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Spreading {
+    /// The bins.
+    pub bins: Bins,
+    /// Cells of a profile in a metre of range.
+    pub cells_per_m: f64,
+    /// `window[j][m]` is the coefficient of x^m in w(j - x). For -j the odd ones change sign.
+    pub window: [[f32; MOMENTS]; SIDE_TAPS + 1],
+    /// A profile repeats after this many cells, a power of two.
+    pub period: u32,
+    /// The cells that are stored for each profile.
+    pub cell_count: u32,
+    /// The most targets in one f32 sum. A longer bin is taken in several runs.
+    pub sum_len: u32,
+    /// A range is held as its phase in 2^-32 turns, shifted right by this much to fit 32 bits.
+    pub range_shift: u32,
+    /// The metres in a unit of that.
+    pub m_per_unit: f32,
+    /// 1 if the tolerance is too tight for the quick amplitudes.
+    pub all_delicate: u32,
+}
+
+/// One range profile: a pulse, or a strip at a node.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Column {
+    /// The range that has no phase.
+    pub reference_m: f64,
+    /// The stored cells start [`SIDE_TAPS`] before this one, counted from the reference.
+    pub first_cell: i32,
+    /// Multiplies amplitudes before they are rounded to integers, on the GPU.
+    pub scale: f32,
+}
+
+/// A target relative to the centre of its bin.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Staged {
+    offset: DVec3,
+    /// The square of its distance from the stretch's origin, less the centre's.
+    distance_m2: f64,
+    normal: [f32; 3],
+    /// r times `cosine`, less its true distance times its true cosine, both from the origin.
+    lean_m: f32,
+    /// Where `polynomial` is expanded.
+    cosine: f32,
+    phase: u32,
+    polynomial: [f32; TERMS],
+    padding: u32,
+}
+
+impl Staged {
+    /// `place` is the target's place in the sorted order.
+    #[inline(always)]
+    pub fn new(scene: &Scene, bins: &Bins, centre: &Centre, target: &Scatterer, place: u32) -> Self {
+        let ray = target.position - bins.stretch.origin;
+        let facing = -ray.dot(target.normal);
+        let cosine = (facing * rsqrt(ray.length_squared())) as f32;
+        let segment = scene.classes[target.class as usize].segment(cosine);
+        // Every other target is turned half a turn and negated: see `fast_phasor`.
+        let weight = if place % 2 == 0 { target.weight } else { -target.weight };
+        Self {
+            offset: ray - centre.ray,
+            distance_m2: (ray - centre.ray).dot(ray + centre.ray) - centre.excess_m2,
+            normal: target.normal.as_vec3().to_array(),
+            lean_m: centre.distance_m.mul_add(segment.cosine as f64, -facing) as f32,
+            cosine: segment.cosine,
+            phase: target.phase.wrapping_add(place << 31),
+            polynomial: from_fn(|i| segment.polynomial[i] * weight),
+            padding: 0,
+        }
+    }
+}
+
+/// `N` pulses, field by field.
+#[derive(Clone, Copy)]
+pub struct Pulses<const N: usize> {
+    /// From the stretch's origin, times -2.
+    pull: [[f64; N]; 3],
+    offset: [[f32; N]; 3],
+    to_antenna: [[f64; N]; 9],
+}
+
+impl<const N: usize> Pulses<N> {
+    /// The pulses that `eye` gives for each lane.
+    #[inline(always)]
+    pub fn new<'a>(bins: &Bins, eye: impl Fn(usize) -> &'a Eye) -> Self {
+        let mut pulses = Self { pull: [[0.0; N]; 3], offset: [[0.0; N]; 3], to_antenna: [[0.0; N]; 9] };
+        for l in 0..N {
+            for (i, &offset) in (eye(l).position - bins.stretch.origin).to_array().iter().enumerate() {
+                (pulses.pull[i][l], pulses.offset[i][l]) = (-2.0 * offset, offset as f32);
+            }
+            for (i, &element) in eye(l).to_antenna.to_cols_array().iter().enumerate() {
+                pulses.to_antenna[i][l] = element;
+            }
+        }
+        pulses
+    }
+
+    /// `start + to_antenna * ray`.
+    #[inline(always)]
+    fn in_antenna_axes(&self, l: usize, ray: DVec3, start: DVec3) -> DVec3 {
+        let m = DMat3::from_cols_array(&from_fn(|i| self.to_antenna[i][l]));
+        let row = |x: f64, y: f64, z: f64, start| x.mul_add(ray.x, y.mul_add(ray.y, z.mul_add(ray.z, start)));
+        DVec3::new(
+            row(m.x_axis.x, m.y_axis.x, m.z_axis.x, start.x),
+            row(m.x_axis.y, m.y_axis.y, m.z_axis.y, start.y),
+            row(m.x_axis.z, m.y_axis.z, m.z_axis.z, start.z),
+        )
+    }
+}
+
+/// How a pulse takes a bin.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u32)]
+pub enum Mode {
+    /// Not at all: the bin is outside the gate.
+    Gated,
+    /// By [`Bin::add`].
+    Quick,
+    /// By [`Bin::add_carefully`].
+    Careful,
+}
+
+/// `value + slope * x`, for each lane.
+#[derive(Clone, Copy)]
+struct Line<const N: usize> {
+    value: [f32; N],
+    slope: [f32; N],
+}
+
+impl<const N: usize> Line<N> {
+    const ZERO: Self = Self { value: [0.0; N], slope: [0.0; N] };
+
+    #[inline(always)]
+    fn set(&mut self, l: usize, at: f32, value: f32, slope: f32) {
+        (self.value[l], self.slope[l]) = (slope.mul_add(-at, value), slope);
+    }
+
+    #[inline(always)]
+    fn at(&self, l: usize, x: f32) -> f32 {
+        self.slope[l].mul_add(x, self.value[l])
+    }
+}
+
+/// One bin's sums, for `N` pulses.
+pub struct Bin<const N: usize> {
+    /// The phase in fixed point, as a quadratic in the square of the range less the centre's.
+    phase: [[f64; N]; 3],
+    /// The centre in the antenna's axes.
+    centre: [[f64; N]; 3],
+    /// These four are lines in the shifted phase, which stands for the range.
+    x_cells: Line<N>,
+    beyond_r_m: Line<N>,
+    per_m: Line<N>,
+    falloff: Line<N>,
+    /// The first cell that the bin adds to.
+    cell: [u32; N],
+    mode: [Mode; N],
+    re: [[f32; N]; MOMENTS],
+    im: [[f32; N]; MOMENTS],
+}
+
+impl<const N: usize> Bin<N> {
+    /// An empty bin.
+    #[inline(always)]
+    pub fn new(
+        scene: &Scene,
+        spreading: &Spreading,
+        pulses: &Pulses<N>,
+        columns: &[Column; N],
+        key: u32,
+        centre: &Centre,
+    ) -> Self {
+        let physics = scene.physics;
+        let mut bin = Self {
+            phase: [[0.0; N]; 3],
+            centre: [[0.0; N]; 3],
+            x_cells: Line::ZERO,
+            beyond_r_m: Line::ZERO,
+            per_m: Line::ZERO,
+            falloff: Line::ZERO,
+            cell: [0; N],
+            mode: [Mode::Quick; N],
+            re: [[0.0; N]; MOMENTS],
+            im: [[0.0; N]; MOMENTS],
+        };
+        let delicate = key & spreading.bins.delicate_bit != 0 || spreading.all_delicate == 1;
+        let (reach_m, m_per_unit) = (spreading.bins.reach_m, spreading.m_per_unit);
+        let units_per_turn = (1u64 << (32 - spreading.range_shift)) as f32;
+        for (l, column) in columns.iter().enumerate() {
+            let offset = -0.5 * DVec3::new(pulses.pull[0][l], pulses.pull[1][l], pulses.pull[2][l]);
+            let (range, per_m) = sqrt_and_rsqrt(centre.range_m2(offset));
+            let beyond_reference = range - column.reference_m;
+
+            // sqrt(R^2 + s) = R + s / 2R - s^2 / 8R^3, and bins are small enough to stop there.
+            let (turns, linear) =
+                (remainder(beyond_reference * physics.turns_per_m), 0.5 * physics.turns_per_m * per_m);
+            bin.phase[0][l] = turns + FIXED_POINT;
+            bin.phase[1][l] = linear;
+            bin.phase[2][l] = -0.25 * linear * per_m * per_m;
+            let seen = pulses.in_antenna_axes(l, centre.ray - offset, DVec3::ZERO);
+            [bin.centre[0][l], bin.centre[1][l], bin.centre[2][l]] = seen.to_array();
+
+            let cells = beyond_reference * spreading.cells_per_m;
+            let cell = ((cells + ROUND).to_bits() as u32).wrapping_sub(column.first_cell as u32);
+            bin.cell[l] = (cell & (spreading.period - 1)).min(spreading.cell_count - TAPS as u32);
+
+            let (at, per_m) = (turns as f32 * units_per_turn, per_m as f32);
+            let falloff = physics.falloff(per_m);
+            let exponent = if physics.squared == 1 { -4.0 } else { -2.0 };
+            bin.x_cells.set(l, at, remainder(cells) as f32, m_per_unit * spreading.cells_per_m as f32);
+            bin.beyond_r_m.set(l, at, (range - centre.distance_m) as f32, m_per_unit);
+            bin.per_m.set(l, at, per_m, -m_per_unit * per_m * per_m);
+            bin.falloff.set(l, at, falloff, exponent * m_per_unit * per_m * falloff);
+
+            let gated = (range + reach_m < physics.near_m) | (range - reach_m > physics.far_m);
+            let inside = (range - reach_m > physics.near_m) & (range + reach_m < physics.far_m);
+            let if_not_gated = if inside & !delicate { Mode::Quick } else { Mode::Careful };
+            bin.mode[l] = if gated { Mode::Gated } else { if_not_gated };
+        }
+        bin
+    }
+
+    /// Adds a target to every lane, in f32 but for its range. `BEAM` is the antenna's kind.
+    #[inline(always)]
+    pub fn add<const BEAM: u32>(
+        &mut self,
+        scene: &Scene,
+        spreading: &Spreading,
+        pulses: &Pulses<N>,
+        target: &Staged,
+    ) {
+        let (mut phase, mut range, mut gain) = ([0; N], [0; N], [1.0; N]);
+        for l in 0..N {
+            (phase[l], range[l]) = self.phase_and_range(l, spreading, pulses, target);
+        }
+        if BEAM != kind::NONE {
+            for (l, gain) in gain.iter_mut().enumerate() {
+                let centre = DVec3::new(self.centre[0][l], self.centre[1][l], self.centre[2][l]);
+                let seen = pulses.in_antenna_axes(l, target.offset, centre);
+                *gain = scene.physics.by_law(scene.physics.beam.quick_level::<BEAM>(scene.patterns, seen));
+            }
+        }
+        for l in 0..N {
+            // The polynomial's cosine less the true one, times the range. Nothing large cancels.
+            let range = range[l] as f32;
+            let mut lean = self.beyond_r_m.at(l, range).mul_add(target.cosine, target.lean_m);
+            for i in 0..3 {
+                lean = (-pulses.offset[i][l]).mul_add(target.normal[i], lean);
+            }
+            let amplitude =
+                horner(lean * self.per_m.at(l, range), target.polynomial) * self.falloff.at(l, range);
+            self.accumulate(
+                l,
+                phase[l],
+                range,
+                if BEAM == kind::NONE { amplitude } else { amplitude * gain[l] },
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn phase_and_range(
+        &self,
+        l: usize,
+        spreading: &Spreading,
+        pulses: &Pulses<N>,
+        target: &Staged,
+    ) -> (u32, i32) {
+        let (DVec3 { x, y, z }, pull) = (target.offset, &pulses.pull);
+        let square = pull[0][l].mul_add(x, pull[1][l].mul_add(y, pull[2][l].mul_add(z, target.distance_m2)));
+        let fixed =
+            self.phase[2][l].mul_add(square, self.phase[1][l]).mul_add(square, self.phase[0][l]).to_bits();
+        ((fixed as u32).wrapping_add(target.phase), (fixed >> (spreading.range_shift % 32)) as i32)
+    }
+
+    #[inline(always)]
+    fn accumulate(&mut self, l: usize, phase: u32, range: f32, amplitude: f32) {
+        let x = self.x_cells.at(l, range);
+        let (x2, z) = (x * x, fast_phasor(phase) * amplitude);
+        let (x4, zx) = (x2 * x2, z * x);
+        for (half, &power) in [1.0, x2, x4, x4 * x2, x4 * x4].iter().enumerate() {
+            for (m, z) in &[(2 * half, z), (2 * half + 1, zx)] {
+                self.re[*m][l] = z.re.mul_add(power, self.re[*m][l]);
+                self.im[*m][l] = z.im.mul_add(power, self.im[*m][l]);
+            }
+        }
+    }
+
+    /// How a lane must take the bin. It turns careful if a quick amplitude was in doubt.
+    #[inline(always)]
+    pub fn mode(&self, l: usize) -> Mode {
+        if self.mode[l] == Mode::Quick && !self.is_finite(l) {
+            Mode::Careful
+        } else {
+            self.mode[l]
+        }
+    }
+
+    /// Whether a lane's sums are numbers.
+    #[inline(always)]
+    pub fn is_finite(&self, l: usize) -> bool {
+        (self.re[0][l] + self.im[0][l]).is_finite()
+    }
+
+    /// The first of the stored cells that a lane adds to.
+    #[inline(always)]
+    pub fn first_cell(&self, l: usize) -> u32 {
+        self.cell[l]
+    }
+
+    /// What the lanes add to their cells: the real and the imaginary parts of each tap.
+    #[inline(always)]
+    pub fn taps(&self, spreading: &Spreading) -> [[[f32; N]; 2]; TAPS] {
+        let mut taps = [[[0.0; N]; 2]; TAPS];
+        for (j, window) in spreading.window.iter().enumerate() {
+            for (part, moments) in [&self.re, &self.im].iter().enumerate() {
+                // The sums over the even and the odd moments.
+                let mut sums = [[0.0; N]; 2];
+                for m in (0..MOMENTS).rev() {
+                    sums[m % 2] = from_fn(|l| window[m].mul_add(moments[m][l], sums[m % 2][l]));
+                }
+                let [even, odd] = sums;
+                taps[SIDE_TAPS - j][part] = from_fn(|l| even[l] - odd[l]);
+                taps[SIDE_TAPS + j][part] = from_fn(|l| if j == 0 { even[l] } else { even[l] + odd[l] });
+            }
+        }
+        taps
+    }
+}
+
+impl Bin<1> {
+    /// Adds a target with its amplitude from [`Scene::range_and_amplitude`].
+    #[inline(always)]
+    pub fn add_carefully(
+        &mut self,
+        scene: &Scene,
+        spreading: &Spreading,
+        eye: &Eye,
+        centre: &Centre,
+        target: &Scatterer,
+        place: u32,
+    ) {
+        let (_, amplitude) = scene.range_and_amplitude(eye, target);
+        if amplitude != 0.0 {
+            let staged = Staged::new(scene, &spreading.bins, centre, target, place);
+            let (phase, range) =
+                self.phase_and_range(0, spreading, &Pulses::new(&spreading.bins, |_| eye), &staged);
+            self.accumulate(0, phase, range as f32, if place % 2 == 0 { amplitude } else { -amplitude });
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Elementary functions in f64, short enough for a kernel.
+
+use core::f64::consts::{LN_2, PI, TAU};
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// Added to a number below 2^51, rounds it and leaves the integer in the low bits of the sum.
+pub const ROUND: f64 = 1.5 * (1u64 << 52) as f64;
+
+const RECIPROCAL_FACTORIALS: [f64; 22] = {
+    let (mut table, mut n) = ([1.0; 22], 1);
+    while n < table.len() {
+        table[n] = table[n - 1] / n as f64;
+        n += 1;
+    }
+    table
+};
+
+/// What is left of `x` after taking the nearest integer away.
+#[inline(always)]
+pub fn remainder(x: f64) -> f64 {
+    x - ((x + ROUND) - ROUND)
+}
+
+/// sin(pi x).
+#[inline(always)]
+pub fn sin_pi(x: f64) -> f64 {
+    let y = PI * remainder(x);
+    let mut series = 0.0f64;
+    for n in (0..=10).rev() {
+        series = series.mul_add(-y * y, RECIPROCAL_FACTORIALS[2 * n + 1]);
+    }
+    f64::from_bits((y * series).to_bits() ^ ((x + ROUND).to_bits() << 63))
+}
+
+/// sin(pi x) / (pi x).
+#[inline(always)]
+pub fn sinc(x: f64) -> f64 {
+    if x.abs() < 1e-9 {
+        1.0
+    } else {
+        sin_pi(x) / (PI * x)
+    }
+}
+
+/// atan2 in turns, of numbers that f32 can hold. 0 at the origin.
+#[inline(always)]
+pub fn atan2_turns(y: f64, x: f64) -> f64 {
+    // Turned back by the estimate, the point's angle is so small that it equals its tangent.
+    let estimate = crate::math::atan2_turns(y as f32, x as f32) as f64;
+    let (sin, cos) = (sin_pi(2.0 * estimate), sin_pi(2.0 * estimate + 0.5));
+    let turns = estimate + (y * cos - x * sin) / (TAU * (x * cos + y * sin));
+    if turns.is_nan() {
+        0.0
+    } else {
+        turns
+    }
+}
+
+/// 2^x, which stops growing and shrinking at |x| = 1000.
+#[inline(always)]
+pub fn exp2(x: f64) -> f64 {
+    let x = x.clamp(-1000.0, 1000.0);
+    let y = LN_2 * remainder(x);
+    let mut series = 0.0f64;
+    for n in (0..=13).rev() {
+        series = series.mul_add(y, RECIPROCAL_FACTORIALS[n]);
+    }
+    series * f64::from_bits((x + ROUND).to_bits().wrapping_add(1023) << 52)
+}
+
+/// One Newton step towards 1 / sqrt(x), which doubles the digits of `estimate`.
+#[inline(always)]
+pub fn refine_rsqrt(x: f64, estimate: f64) -> f64 {
+    (x * estimate).mul_add(-estimate, 1.0).mul_add(0.5 * estimate, estimate)
+}
+
+/// 1 / sqrt(x) to 1e-13, for an `x` that f32 can hold.
+#[inline(always)]
+pub fn rsqrt(x: f64) -> f64 {
+    refine_rsqrt(x, crate::math::fast_rsqrt(x as f32) as f64)
+}
+
+/// sqrt(x) to the last bit or so, and its reciprocal as [`rsqrt`] gives it.
+#[inline(always)]
+pub fn sqrt_and_rsqrt(x: f64) -> (f64, f64) {
+    let reciprocal = rsqrt(x);
+    let root = x * reciprocal;
+    (root.mul_add(-root, x).mul_add(0.5 * reciprocal, root), reciprocal)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn they_agree_with_the_standard_library() {
+        for x in (-2000..2000).map(|i| i as f64 / 97.0) {
+            assert!((sin_pi(x) - (PI * x).sin()).abs() < 2e-14, "{x}");
+            assert!(
+                (TAU * atan2_turns(x.sin(), 3.0 * x.cos()) - x.sin().atan2(3.0 * x.cos())).abs() < 1e-15,
+                "{x}"
+            );
+            assert!((exp2(x) / x.exp2() - 1.0).abs() < 1e-15, "{x}");
+            let (root, reciprocal) = sqrt_and_rsqrt(x.exp2());
+            assert!((root / x.exp2().sqrt() - 1.0).abs() < 3e-16 && (root * reciprocal - 1.0).abs() < 1e-13);
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Sums sorted targets into range profiles.
+//!
+//! A warp takes a tile of consecutive targets, and its threads take a pulse or two each. The warp
+//! stages a bin's targets in shared memory, and every thread reads each of them by broadcast, so no
+//! pair needs an atomic operation. A finished bin goes into `grid[cell][re, im][column]` by atomic
+//! additions of 64-bit integers, whose sum does not depend on their order.
+
+use super::antenna::kind;
+use super::moments::{Bin, Column, Mode, Pulses, Spreading, Staged};
+use super::pair::{CardScene, Eye, Scatterer};
+use super::sort::Entry;
+use crate::math::round_to_i64;
+use crate::simt::{
+    atomic_add_i64, atomic_max_u32, ballot, launch_bounds, opaque, shuffle_xor, sync_warp, Whole, WARP,
+};
+use bytemuck::{Pod, Zeroable};
+use core::array::from_fn;
+use core::hint::assert_unchecked;
+use cuda_std::{kernel, shared_array, thread};
+use num_complex::Complex32;
+
+/// Threads in a block of each kernel.
+pub const THREADS: u32 = 128;
+/// Warps in a block.
+pub const WARPS: usize = (THREADS / WARP) as usize;
+/// Targets in a warp's tile.
+pub const TILE_LEN: usize = 256;
+
+/// Pulses in a warp. An antenna's axes take the registers that a second pulse would need.
+pub const fn warp_pulses(beam: u32) -> usize {
+    WARP as usize * if beam == kind::NONE { 2 } else { 1 }
+}
+
+/// One launch of a spreading kernel, and the memory that it works on.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Spread {
+    /// The chunk.
+    pub targets: *const Scatterer,
+    /// Its targets in the order of their bins.
+    pub entries: *const Entry,
+    /// `eye_count` pulses.
+    pub eyes: *const Eye,
+    /// `columns[strip][eye]`.
+    pub columns: *const Column,
+    /// `2 * cell_count` words for each column, which start at zero.
+    pub grid: *mut i64,
+    /// For each column, the bits of the largest f32 added to it, before scaling. They start at zero.
+    pub peaks: *mut u32,
+    /// The first entry of this launch, a multiple of [`TILE_LEN`].
+    pub start: u32,
+    /// The end of its entries.
+    pub end: u32,
+    /// How many eyes there are.
+    pub eye_count: u32,
+    /// How many columns there are.
+    pub column_count: u32,
+}
+
+impl Spread {
+    #[inline(always)]
+    unsafe fn entry(&self, place: u32) -> Entry {
+        *self.entries.add(place as usize)
+    }
+
+    #[inline(always)]
+    unsafe fn target(&self, entry: Entry) -> Scatterer {
+        *self.targets.add(entry.index as usize)
+    }
+
+    /// Adds a lane of a finished bin to a column.
+    #[inline(always)]
+    unsafe fn deposit<const N: usize>(&self, spreading: &Spreading, bin: &Bin<N>, l: usize, column: u32) {
+        let (stride, scale) = (self.column_count as usize, (*self.columns.add(column as usize)).scale);
+        let mut word = self.grid.add(2 * bin.first_cell(l) as usize * stride + column as usize);
+        let mut peak = if bin.is_finite(l) { 0.0 } else { f32::INFINITY };
+        for [re, im] in &bin.taps(spreading) {
+            for part in &[re[l], im[l]] {
+                peak = peak.max(part.abs());
+                atomic_add_i64(word, round_to_i64(part * scale));
+                word = word.wrapping_add(stride);
+            }
+        }
+        atomic_max_u32(self.peaks.add(column as usize), peak.to_bits());
+    }
+}
+
+#[inline(always)]
+unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: &Spreading, job: &Spread) {
+    let (scene, bins) = (scene.get(), &spreading.bins);
+    // This leaves the other antennas' code out.
+    assert_unchecked(scene.physics.beam.kind == BEAM);
+    let (warp, lane) = (thread::thread_idx_x() / WARP, thread::thread_idx_x() % WARP);
+    let staged = shared_array![Staged; THREADS as usize].add((warp * WARP) as usize);
+
+    // Neighbouring warps take the same tile, and find it in the cache.
+    let groups = job.eye_count.div_ceil(N as u32 * WARP);
+    let number = thread::block_idx_x() * WARPS as u32 + warp;
+    let wanted = |l: usize| (number % groups * N as u32 + l as u32) * WARP + lane;
+    let eye = |l: usize| wanted(l).min(job.eye_count - 1);
+    let load_pulses = || Pulses::<N>::new(bins, |l| &*job.eyes.add(opaque(eye(l)) as usize));
+    let mut pulses = load_pulses();
+
+    let mut place = job.start + number / groups * TILE_LEN as u32;
+    let tile_end = job.end.min(place + TILE_LEN as u32);
+    while place < tile_end {
+        let (run_start, limit) = (place, tile_end.min(place + spreading.sum_len));
+        let first = job.entry(run_start);
+        let centre = bins.centre(first.key, || job.target(first).position);
+        let column = |l: usize| bins.strip(first.key) * job.eye_count + eye(l);
+        let columns = from_fn(|l| *job.columns.add(column(l) as usize));
+        let mut bin = Bin::new(&scene, spreading, &pulses, &columns, first.key, &centre);
+
+        let any_quick = ballot((0..N).any(|l| bin.mode(l) == Mode::Quick)) != 0;
+        let mut found = WARP;
+        while found == WARP && place < limit {
+            let entry = job.entry((place + lane).min(limit - 1));
+            let belongs = place + lane < limit && entry.key == first.key;
+            found = ballot(belongs).count_ones();
+            if any_quick {
+                if belongs {
+                    *staged.add(lane as usize) =
+                        Staged::new(&scene, bins, &centre, &job.target(entry), place + lane);
+                }
+                sync_warp();
+                for i in 0..found as usize {
+                    let target = *staged.add(i);
+                    bin.add::<BEAM>(&scene, spreading, &pulses, &target);
+                }
+                sync_warp();
+            }
+            place += found;
+        }
+
+        let mut careful = 0u32;
+        for l in 0..N {
+            match bin.mode(l) {
+                _ if wanted(l) >= job.eye_count => {}
+                Mode::Quick => job.deposit(spreading, &bin, l, column(l)),
+                Mode::Careful => careful |= 1 << l,
+                Mode::Gated => {}
+            }
+        }
+        if ballot(careful != 0) == 0 {
+            continue;
+        }
+        // The few lanes that need f64 take the run again, each by itself.
+        while careful != 0 {
+            let l = careful.trailing_zeros() as usize;
+            careful &= careful - 1;
+            let (eye, columns) = (&*job.eyes.add(eye(l) as usize), [*job.columns.add(column(l) as usize)]);
+            let mut bin =
+                Bin::new(&scene, spreading, &Pulses::new(bins, |_| eye), &columns, first.key, &centre);
+            for place in run_start..place {
+                bin.add_carefully(&scene, spreading, eye, &centre, &job.target(job.entry(place)), place);
+            }
+            job.deposit(spreading, &bin, 0, column(l));
+        }
+        // Loading them again frees their registers for the loop above.
+        pulses = load_pulses();
+    }
+}
+
+macro_rules! kernels {
+    ($($name:ident: $beam:path, $blocks:literal;)*) => {$(
+        #[doc = concat!("Spreads with an antenna of the kind [`", stringify!($beam), "`].")]
+        ///
+        /// # Safety
+        /// The pointers of `scene` and `job` lead to what their fields say, and the antenna is of that
+        /// kind. There is a warp for each tile and each [`warp_pulses`] eyes.
+        #[kernel]
+        pub unsafe fn $name(scene: CardScene, spreading: Spreading, job: Spread) {
+            launch_bounds::<THREADS, $blocks>();
+            spread::<{ $beam }, { warp_pulses($beam) / WARP as usize }>(&scene, &spreading, &job);
+        }
+    )*};
+}
+
+kernels! {
+    echo_spread: kind::NONE, 3;
+    echo_spread_aperture: kind::APERTURE, 3;
+    echo_spread_sinc: kind::SINC, 3;
+    echo_spread_tables: kind::TABLES, 3;
+}
+
+/// The size of the grid and of the profiles.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Extent {
+    /// Profiles.
+    pub column_count: u32,
+    /// Cells in each.
+    pub cell_count: u32,
+}
+
+/// `profiles[column][cell]` from the grid, unscaled. A block turns a tile of 32 x 32 through shared
+/// memory, and the launch's grid is (cells / 32, columns / 32).
+///
+/// # Safety
+/// The arrays have the sizes of `extent`.
+#[kernel]
+pub unsafe fn echo_profiles(extent: Extent, columns: *const Column, grid: *const i64, profiles: *mut Whole) {
+    launch_bounds::<THREADS, 8>();
+    const SIDE: usize = WARP as usize;
+    let (column_count, cell_count) = (extent.column_count as usize, extent.cell_count as usize);
+    let (warp, lane) = (thread::thread_idx_x() as usize / SIDE, thread::thread_idx_x() as usize % SIDE);
+    let (first_cell, first_column) =
+        (thread::block_idx_x() as usize * SIDE, thread::block_idx_y() as usize * SIDE);
+    let tile = shared_array![Whole; SIDE * (SIDE + 1)];
+
+    let column = (first_column + lane).min(column_count - 1);
+    let unscale = 1.0 / (*columns.add(column)).scale;
+    for row in (0..SIDE / WARPS).map(|i| i * WARPS + warp) {
+        let word = grid.add(2 * (first_cell + row).min(cell_count - 1) * column_count + column);
+        *tile.add(lane * (SIDE + 1) + row) =
+            Whole(Complex32::new(*word as f32, *word.add(column_count) as f32) * unscale);
+    }
+    thread::sync_threads();
+    for row in (0..SIDE / WARPS).map(|i| i * WARPS + warp) {
+        if first_column + row < column_count && first_cell + lane < cell_count {
+            *profiles.add((first_column + row) * cell_count + first_cell + lane) =
+                *tile.add(row * (SIDE + 1) + lane);
+        }
+    }
+}
+
+/// The sum of squares of each profile, a warp for each.
+///
+/// # Safety
+/// The arrays have the sizes of `extent`.
+#[kernel]
+pub unsafe fn echo_energies(extent: Extent, profiles: *const Whole, energies: *mut f64) {
+    let (column, lane) = (thread::index_1d() / WARP, thread::thread_idx_x() % WARP);
+    if column >= extent.column_count {
+        return;
+    }
+    let profile = profiles.add(column as usize * extent.cell_count as usize);
+    let cells = (lane..extent.cell_count).step_by(WARP as usize).map(|cell| (*profile.add(cell as usize)).0);
+    let mut sum: f64 = cells.map(|z| z.re as f64 * z.re as f64 + z.im as f64 * z.im as f64).sum();
+    for &step in &[16, 8, 4, 2, 1] {
+        let [low, high]: [u32; 2] = bytemuck::cast(sum);
+        sum += bytemuck::cast::<_, f64>([shuffle_xor(low, step), shuffle_xor(high, step)]);
+    }
+    if lane == 0 {
+        *energies.add(column as usize) = sum;
+    }
+}

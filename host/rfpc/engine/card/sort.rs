@@ -1,0 +1,78 @@
+//! Launches the kernels that give a chunk's targets their bins and sort them by those.
+
+use super::Inputs;
+use crate::Result;
+use crate::cuda::{Buffer, Device, Shape, launch};
+use gpu::rfpc::bins::{self, Bins, Census};
+use gpu::rfpc::sort::{self, BLOCK_LEN, DIGIT_BITS, DIGITS, Entry};
+
+pub struct Sorter {
+    /// The entries, and room for the next pass of the sort.
+    entries: [Buffer<Entry>; 2],
+    pending: Buffer<u8>,
+    counts: Buffer<u32>,
+    totals: Buffer<u32>,
+    census: Buffer<Census>,
+}
+
+impl Sorter {
+    pub fn bytes(chunk_len: usize) -> usize {
+        chunk_len * (2 * size_of::<Entry>() + 1)
+            + (chunk_len.div_ceil(BLOCK_LEN) + 2) * DIGITS * size_of::<u32>()
+    }
+
+    pub fn new(device: &Device, chunk_len: usize) -> Result<Self> {
+        Ok(Self {
+            entries: [Buffer::new(device, chunk_len)?, Buffer::new(device, chunk_len)?],
+            pending: Buffer::new(device, chunk_len)?,
+            counts: Buffer::new(device, chunk_len.div_ceil(BLOCK_LEN) * DIGITS)?,
+            totals: Buffer::new(device, DIGITS)?,
+            census: Buffer::new(device, 1)?,
+        })
+    }
+
+    pub fn classify(&mut self, inputs: &Inputs, bins: &Bins) -> Result<Census> {
+        let (targets, len) = inputs.targets();
+        assert!(len <= self.pending.len());
+        self.census.zero(&inputs.stream, 0..1)?;
+        let (pending, entries) = (self.pending.as_mut_ptr(), self.entries[0].as_mut_ptr());
+        // SAFETY: the buffers have room for the chunk, and a pending pass follows a smooth one.
+        unsafe {
+            launch!(
+                inputs.stream,
+                Shape::covering(len, bins::THREADS),
+                bins::echo_classify(
+                    inputs.scene(),
+                    *bins,
+                    targets,
+                    len as u32,
+                    pending,
+                    entries,
+                    self.census.as_mut_ptr()
+                )
+            )?;
+        }
+        Ok(self.census.to_vec(&inputs.stream)?[0])
+    }
+
+    /// Queues the sort of what was classified last, and says where the result will be.
+    pub fn sort(&mut self, inputs: &Inputs, bins: &Bins) -> Result<*const Entry> {
+        let len = inputs.targets().1 as u32;
+        let blocks = len.div_ceil(BLOCK_LEN as u32);
+        let (of_blocks, of_digits) =
+            (Shape::grid(blocks as usize, 1, sort::THREADS), Shape::grid(DIGITS, 1, sort::THREADS));
+        let (counts, totals) = (self.counts.as_mut_ptr(), self.totals.as_mut_ptr());
+        for shift in (0..bins.key_bits).step_by(DIGIT_BITS as usize) {
+            let (from, to) = (self.entries[0].as_ptr(), self.entries[1].as_mut_ptr());
+            // SAFETY: the buffers have room for the chunk, and each kernel follows the one that it reads.
+            unsafe {
+                launch!(inputs.stream, of_blocks, sort::sort_count(from, len, shift, counts))?;
+                launch!(inputs.stream, of_digits, sort::sort_scan(counts, blocks, totals))?;
+                let (counts, totals) = (counts.cast_const(), totals.cast_const());
+                launch!(inputs.stream, of_blocks, sort::sort_scatter(from, len, shift, counts, totals, to))?;
+            }
+            self.entries.swap(0, 1);
+        }
+        Ok(self.entries[0].as_ptr())
+    }
+}

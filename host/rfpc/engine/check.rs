@@ -1,0 +1,72 @@
+//! For `radiant doctor`: runs every echo kernel on a small scene, and compares with the CPU.
+
+use super::{Method, Options, Simulator};
+use crate::cuda::Device;
+use crate::rfpc::{Amplitude, Antenna, Beam, Pattern, Pulse, Radar, Reference, Target, Task, random};
+use crate::{Backend, Error, Result};
+use glam::DVec3;
+use num_complex::Complex32;
+
+const FREQ_COUNT: usize = 40;
+
+pub(crate) fn check(device: &Device) -> Result<String> {
+    let rows: Vec<_> =
+        (0..6).map(|i| [(i / 2) as f64, (i % 2) as f64 * 360.0, 3.0 - (i / 2) as f64]).collect();
+    let table = Pattern::from_rows(&rows)?;
+    let cases = [
+        (Method::Direct, 70, 500, None),
+        (Method::Fast, 2048, 40_000, None),
+        (Method::Fast, 70, 3000, Some(Beam::Aperture { length_m: 5.0, height_m: 1.0 })),
+        (Method::Fast, 70, 3000, Some(Beam::Sinc { max_gain_db: 20.0, weight: 300.0 })),
+        (Method::Fast, 70, 3000, Some(Beam::Tables { tx: table.clone(), rx: table })),
+    ];
+    let (mut worst, mut interpolated_pairs) = (0f64, 0);
+    for (method, pulse_count, target_count, beam) in cases {
+        let (task, options) =
+            (scene(pulse_count, target_count, beam)?, Options { method, ..Options::default() });
+        let first_rows = |backend: Backend| {
+            let (mut simulator, mut echo) =
+                (Simulator::new(&task, &backend, &options)?, Vec::<Complex32>::new());
+            simulator.run(0..70, |_, rows| {
+                echo.extend(rows);
+                Ok(())
+            })?;
+            Ok((echo, simulator.work().interpolated_pairs))
+        };
+        let ((found, pairs), (expected, _)) =
+            (first_rows(Backend::Gpu(device.clone()))?, first_rows(Backend::Cpu)?);
+        interpolated_pairs += pairs;
+        let squares = |values: &mut dyn Iterator<Item = Complex32>| {
+            values.map(|z| (z.norm() as f64).powi(2)).sum::<f64>()
+        };
+        let distance = squares(&mut found.iter().zip(&expected).map(|(a, b)| a - b));
+        let error = (distance / squares(&mut expected.iter().copied())).sqrt();
+        if error.is_nan() || error > options.tolerance {
+            return Err(Error::Failed(format!("{method:?} is {error:.1e} from the CPU")));
+        }
+        worst = worst.max(error);
+    }
+    match interpolated_pairs {
+        0 => Err(Error::Failed("the kernels that interpolate did not run".into())),
+        _ => Ok(format!("both methods and all antennas are within {worst:.1e} of the CPU")),
+    }
+}
+
+/// A field seen from orbit.
+fn scene(pulse_count: usize, target_count: u64, beam: Option<Beam>) -> Result<Task> {
+    let radar = Radar { start_freq_hz: 9.6e9, step_freq_hz: 1e6, freq_count: FREQ_COUNT, power_w: 1e3 };
+    let (start, boresight) = (DVec3::new(-3e5, 0.0, 5e5), DVec3::new(3.0, 0.0, -5.0));
+    let axes = [DVec3::Y, boresight.cross(DVec3::Y), boresight];
+    let pulses: Vec<_> =
+        (0..pulse_count).map(|i| Pulse::at(start + DVec3::Y * i as f64).with_axes(axes)).collect();
+    let target = |i: u64| {
+        let [x, y, tilt, phase] = random::uniform(random::bits(1, [i, 0]));
+        Target::surface([100.0 * x, 100.0 * y, 0.0], [0.0, tilt - 0.5, 2.0], 1, 1.0).with_phase(6.0 * phase)
+    };
+    let builder = Task::builder(radar, Reference::Point(DVec3::ZERO))
+        .amplitude(Amplitude::Field)
+        .class(1, [-20.0, 15.0, 2.5, 1.0, 5.0, -2.0])
+        .pulses(pulses)
+        .targets((0..target_count).map(target).collect::<Vec<_>>());
+    beam.into_iter().fold(builder, |builder, beam| builder.antenna(Antenna::new(beam))).build()
+}

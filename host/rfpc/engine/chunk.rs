@@ -1,0 +1,105 @@
+//! Packs a source's targets for the kernels, and notes where they lie.
+
+use super::laws::Laws;
+use crate::Result;
+use crate::rfpc::model::{Source, Target};
+use bytemuck::Zeroable;
+use glam::DVec3;
+use gpu::math::fixed_turns;
+use gpu::rfpc::backscatter::POINT;
+use gpu::rfpc::pair::Scatterer;
+use rayon::prelude::*;
+use std::f64::consts::TAU;
+
+/// The most targets that a source is asked for at once.
+pub(super) const PIECE_LEN: usize = 16_384;
+
+/// A normal no longer than this makes its target add nothing.
+pub(super) const SHORTEST_NORMAL: f64 = 1e-3;
+
+/// What planning knows of a chunk of targets. Those that never add anything are left out.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Chunk {
+    pub live: usize,
+    /// The corners of the box around them.
+    pub low: DVec3,
+    pub high: DVec3,
+    /// The largest weight times its class's peak.
+    pub brightest: f32,
+}
+
+impl Chunk {
+    pub const EMPTY: Self = Self { live: 0, low: DVec3::INFINITY, high: DVec3::NEG_INFINITY, brightest: 0.0 };
+
+    /// Fills `scatterers` with the source's targets from `start` on, as seen from `antenna`.
+    pub fn pack(
+        laws: &Laws,
+        source: &dyn Source,
+        start: u64,
+        antenna: DVec3,
+        scatterers: &mut [Scatterer],
+    ) -> Result<Self> {
+        let pieces = scatterers.par_chunks_mut(PIECE_LEN).enumerate();
+        let packed = pieces.map_init(Vec::new, |targets, (i, piece)| {
+            targets.resize(piece.len(), Target::default());
+            source.fill(start + (i * PIECE_LEN) as u64, antenna, targets)?;
+            let mut chunk = Self::EMPTY;
+            for (scatterer, target) in piece.iter_mut().zip(targets) {
+                *scatterer = pack(laws, target);
+                if scatterer.weight != 0.0 {
+                    let brightest = scatterer.weight * laws.class_peaks[scatterer.class as usize];
+                    chunk =
+                        chunk.and(Self { live: 1, low: target.position, high: target.position, brightest });
+                }
+            }
+            Ok(chunk)
+        });
+        packed.try_reduce(|| Self::EMPTY, |a, b| Ok(a.and(b)))
+    }
+
+    /// Both together.
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            live: self.live + other.live,
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+            brightest: self.brightest.max(other.brightest),
+        }
+    }
+
+    pub fn centre(&self) -> DVec3 {
+        self.low.midpoint(self.high)
+    }
+
+    /// From the centre to a corner.
+    pub fn radius_m(&self) -> f64 {
+        self.low.distance(self.high) / 2.0
+    }
+
+    /// The square of the distance to the box.
+    pub fn nearest_m2(&self, from: DVec3) -> f64 {
+        from.max(self.low).min(self.high).distance_squared(from)
+    }
+
+    pub fn corners(&self) -> [DVec3; 8] {
+        std::array::from_fn(|i| DVec3::select([1, 2, 4].map(|bit| i & bit != 0).into(), self.high, self.low))
+    }
+}
+
+fn pack(laws: &Laws, target: &Target) -> Scatterer {
+    let size = target.size_m2 as f32;
+    let point = Scatterer {
+        position: target.position,
+        weight: if laws.power() == 2 { size } else { target.size_m2.sqrt() as f32 },
+        phase: fixed_turns(target.phase_rad / TAU % 1.0),
+        class: POINT,
+        ..Scatterer::zeroed()
+    };
+    let Some(number) = target.class else { return point };
+    let class = laws.numbers.partition_point(|&known| known < number) + 1;
+    let length = target.normal.length();
+    if length <= SHORTEST_NORMAL || laws.class_peaks[class] == 0.0 {
+        return Scatterer { weight: 0.0, ..point };
+    }
+    Scatterer { normal: target.normal / length, class: class as u32, ..point }
+}

@@ -1,0 +1,73 @@
+//! What each step takes on each backend, for choosing between ways of doing the same work.
+//!
+//! The figures are nanoseconds on an H100 and on one x86 core. They are fixed, not measured on the
+//! machine at hand, because the choices decide the last bits of the echo.
+
+use super::laws::Laws;
+use crate::Backend;
+use gpu::rfpc::antenna::kind;
+use gpu::rfpc::{direct, fft, spread};
+
+#[derive(Clone, Copy)]
+pub(super) struct Costs {
+    /// Pulses that are worked on side by side, whether or not there are so many.
+    pub lanes: usize,
+    /// Starting a pass over a chunk, and binning one target for it.
+    pub pass: f64,
+    pub binning: f64,
+    /// One target at one pulse, in f32 and in f64.
+    pub pair: f64,
+    pub careful_pair: f64,
+    /// Starting and finishing a bin at one pulse.
+    pub run: f64,
+    /// Transforming one profile.
+    pub transform: f64,
+    /// Interpolating one strip at one pulse.
+    pub interpolation: f64,
+    /// All the terms of one pair.
+    pub terms: f64,
+}
+
+impl Costs {
+    pub fn new(backend: &Backend, laws: &Laws, period: usize) -> Self {
+        let beam = laws.physics.beam.kind;
+        let freq_count = laws.physics.freq_count as usize;
+        let for_antenna = if beam == kind::NONE { 1.0 } else { 2.5 };
+        match backend {
+            Backend::Gpu(_) => Self {
+                lanes: spread::warp_pulses(beam),
+                pass: 60e3,
+                binning: 0.05,
+                pair: 0.0025 * for_antenna,
+                careful_pair: 0.03 * for_antenna,
+                run: 0.04,
+                transform: 0.006 * period.max(fft::POINTS as usize) as f64,
+                interpolation: 0.0013 * freq_count.next_multiple_of(32) as f64,
+                terms: 0.015 + 1e-4 * freq_count.next_multiple_of(direct::BLOCK_FREQS) as f64,
+            },
+            Backend::Cpu => Self {
+                lanes: super::cpu::LANES,
+                pass: 30e3,
+                binning: 70.0,
+                pair: 2.0 * for_antenna,
+                careful_pair: 70.0 * for_antenna,
+                run: 25.0,
+                transform: 12.0 * period as f64,
+                interpolation: 1.0 * freq_count.next_multiple_of(16) as f64,
+                terms: 50.0 * for_antenna + 0.1 * freq_count.next_multiple_of(direct::RUN) as f64,
+            },
+        }
+    }
+
+    /// A pass over `targets`, without its pairs.
+    pub fn of_pass(&self, targets: usize) -> f64 {
+        self.pass + self.binning * targets as f64
+    }
+
+    /// Whether every term is quicker than the fast method at its worst, with a bin for each target.
+    pub fn favour_direct(&self, pulses: usize, targets: usize) -> bool {
+        let pairs = |pulses: usize| pulses as f64 * targets as f64;
+        let spreading = pairs(pulses.next_multiple_of(self.lanes)) * (self.pair + self.run);
+        pairs(pulses) * self.terms < self.of_pass(targets) + spreading + pulses as f64 * self.transform
+    }
+}

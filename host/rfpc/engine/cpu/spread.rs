@@ -1,0 +1,230 @@
+//! Sorts a chunk into bins, sums them into range profiles and transforms those. A thread takes
+//! [`LANES`] pulses, one in each lane of its vectors.
+
+use super::profile_bytes;
+use crate::Result;
+use crate::rfpc::engine::fast::Window;
+use crate::rfpc::engine::processor::not_finite;
+use bytemuck::Zeroable;
+use gpu::rfpc::antenna::kind;
+use gpu::rfpc::bins::{Bins, Census, LEFT_OUT};
+use gpu::rfpc::moments::{Bin, Column, Mode, Pulses, SIDE_TAPS, Spreading, Staged, TAPS};
+use gpu::rfpc::pair::{Eye, Scatterer, Scene};
+use gpu::rfpc::sort::Entry;
+use multiversion::multiversion;
+use num_complex::{Complex32, Complex64};
+use rayon::prelude::*;
+use rustfft::{Fft, FftPlannerScalar};
+use std::array::from_fn;
+use std::sync::Arc;
+
+pub const LANES: usize = 16;
+
+/// Targets that a thread classifies or stages at once.
+const BLOCK_LEN: usize = 4096;
+
+/// A chunk's targets in the order of their bins.
+#[derive(Default)]
+pub struct Sorted {
+    entries: Vec<Entry>,
+    pending: Vec<bool>,
+    staged: Vec<Staged>,
+}
+
+impl Sorted {
+    pub const BYTES_PER_TARGET: usize = size_of::<Entry>() + size_of::<bool>() + size_of::<Staged>();
+
+    pub fn classify(&mut self, scene: &Scene, bins: &Bins, targets: &[Scatterer]) -> Census {
+        self.entries.resize(targets.len(), Entry::zeroed());
+        self.pending.resize(targets.len(), false);
+        let blocks = (self.entries.par_chunks_mut(BLOCK_LEN), self.pending.par_chunks_mut(BLOCK_LEN));
+        let of_blocks = blocks.into_par_iter().enumerate().map(|(block, (entries, pending))| {
+            classify(scene, bins, targets, block * BLOCK_LEN, entries, pending)
+        });
+        of_blocks.reduce(Census::default, |a, b| Census { taken: a.taken + b.taken, hard: a.hard + b.hard })
+    }
+
+    /// Sorts the targets that have bins, and works out what all pulses need of them.
+    pub fn stage<'a>(
+        &'a mut self,
+        scene: Scene<'a>,
+        spreading: &'a Spreading,
+        targets: &'a [Scatterer],
+    ) -> Job<'a> {
+        self.entries.retain(|entry| entry.key != LEFT_OUT);
+        self.entries.par_sort_unstable_by_key(|entry| (entry.key as u64) << 32 | entry.index as u64);
+        self.staged.reserve_exact(targets.len().saturating_sub(self.staged.len()));
+        self.staged.resize(self.entries.len(), Staged::zeroed());
+        let blocks = (self.staged.par_chunks_mut(BLOCK_LEN), self.entries.par_chunks(BLOCK_LEN));
+        blocks
+            .into_par_iter()
+            .for_each(|(staged, entries)| stage(&scene, &spreading.bins, targets, entries, staged));
+        Job { scene, spreading, targets, entries: &self.entries, staged: &self.staged }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn classify(
+    scene: &Scene,
+    bins: &Bins,
+    targets: &[Scatterer],
+    start: usize,
+    entries: &mut [Entry],
+    pending: &mut [bool],
+) -> Census {
+    let mut census = Census::default();
+    for ((index, entry), pending) in (start..).zip(entries).zip(pending) {
+        *entry = Entry { key: bins.classify(scene, &targets[index], pending), index: index as u32 };
+        census.taken += u32::from(entry.key != LEFT_OUT);
+        census.hard += u32::from(bins.is_hard(entry.key, *pending));
+    }
+    census
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn stage(scene: &Scene, bins: &Bins, targets: &[Scatterer], entries: &[Entry], staged: &mut [Staged]) {
+    for (entry, staged) in entries.iter().zip(staged) {
+        let target = &targets[entry.index as usize];
+        *staged = Staged::new(scene, bins, &bins.centre(entry.key, || target.position), target, 0);
+    }
+}
+
+/// Sorted targets, ready for any pulses.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    scene: Scene<'a>,
+    spreading: &'a Spreading,
+    targets: &'a [Scatterer],
+    entries: &'a [Entry],
+    staged: &'a [Staged],
+}
+
+impl Job<'_> {
+    /// Adds to `spectra[strip][eye][frequency]`, and returns the energy of each profile.
+    pub fn add_spectra(
+        &self,
+        transform: &Transform,
+        workspace_bytes: usize,
+        eyes: &[Eye],
+        columns: &[Column],
+        factor: f32,
+        spectra: &mut [Complex32],
+    ) -> Result<Vec<f64>> {
+        let (cell_count, freq_count) = (self.spreading.cell_count as usize, transform.weights.len());
+        // Where memory is short, fewer threads work, and then fewer lanes. A power of two divides the nodes.
+        let (of_transform, of_lane) = (3 * profile_bytes(transform.fft.len()), profile_bytes(cell_count));
+        let lanes = 1 << ((workspace_bytes - of_transform) / of_lane).min(LANES).ilog2();
+        let at_once = workspace_bytes / (lanes * of_lane + of_transform);
+
+        let mut energies = vec![0.0; columns.len()];
+        let outputs = spectra.chunks_mut(lanes * freq_count).zip(energies.chunks_mut(lanes));
+        let mut groups: Vec<_> = (0..).step_by(lanes).zip(outputs).collect();
+        for wave in groups.chunks_mut(at_once) {
+            wave.par_iter_mut().for_each(|(first, (spectra, energies))| {
+                let (strip, eye, count) = (*first / eyes.len(), *first % eyes.len(), energies.len());
+                let columns = &columns[*first..][..count];
+                let mut profiles = vec![Complex64::ZERO; count * cell_count];
+                self.spread_strip(strip as u32, &eyes[eye..][..count], columns, &mut profiles);
+                for (i, profile) in profiles.chunks(cell_count).enumerate() {
+                    energies[i] = profile.iter().map(Complex64::norm_sqr).sum();
+                    if energies[i] != 0.0 {
+                        transform.add(
+                            profile,
+                            &columns[i],
+                            factor,
+                            &mut spectra[i * freq_count..][..freq_count],
+                        );
+                    }
+                }
+            });
+        }
+        if energies.iter().all(|energy| energy.is_finite()) { Ok(energies) } else { Err(not_finite()) }
+    }
+
+    fn spread_strip(&self, strip: u32, eyes: &[Eye], columns: &[Column], profiles: &mut [Complex64]) {
+        // Where there are several strips no target is delicate, so each strip is in one piece.
+        let end_of =
+            |strips: u32| self.entries.partition_point(|entry| self.spreading.bins.strip(entry.key) < strips);
+        let places = end_of(strip)..end_of(strip + 1);
+        let job = Self { entries: &self.entries[places.clone()], staged: &self.staged[places], ..*self };
+        match self.scene.physics.beam.kind {
+            kind::NONE => spread::<{ kind::NONE }>(&job, eyes, columns, profiles),
+            kind::APERTURE => spread::<{ kind::APERTURE }>(&job, eyes, columns, profiles),
+            kind::SINC => spread::<{ kind::SINC }>(&job, eyes, columns, profiles),
+            _ => spread::<{ kind::TABLES }>(&job, eyes, columns, profiles),
+        }
+    }
+}
+
+/// Fills `profiles[eye][cell]` for at most [`LANES`] eyes.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+fn spread<const BEAM: u32>(job: &Job, eyes: &[Eye], columns: &[Column], profiles: &mut [Complex64]) {
+    let Job { scene, spreading, targets, entries, staged } = job;
+    let bins = &spreading.bins;
+    let pulses = Pulses::<LANES>::new(bins, |l| &eyes[l.min(eyes.len() - 1)]);
+    let lane_columns = from_fn(|l| columns[l.min(eyes.len() - 1)]);
+
+    let mut end = 0;
+    while let Some(&first) = entries.get(end) {
+        let (start, alike) = (end, |entry: &&Entry| entry.key == first.key);
+        end += entries[start..].iter().take(spreading.sum_len as usize).take_while(alike).count();
+        let centre = bins.centre(first.key, || targets[first.index as usize].position);
+        let mut bin = Bin::new(scene, spreading, &pulses, &lane_columns, first.key, &centre);
+        if (0..LANES).any(|l| bin.mode(l) == Mode::Quick) {
+            for target in &staged[start..end] {
+                bin.add::<BEAM>(scene, spreading, &pulses, target);
+            }
+        }
+
+        let taps = bin.taps(spreading);
+        for (l, profile) in profiles.chunks_exact_mut(spreading.cell_count as usize).enumerate() {
+            let cells = &mut profile[bin.first_cell(l) as usize..][..TAPS];
+            match bin.mode(l) {
+                Mode::Gated => {}
+                Mode::Quick => deposit(&taps, l, cells),
+                Mode::Careful => {
+                    let (eye, pulse) = (&eyes[l], Pulses::new(bins, |_| &eyes[l]));
+                    let mut bin = Bin::new(scene, spreading, &pulse, &[columns[l]], first.key, &centre);
+                    for entry in &entries[start..end] {
+                        bin.add_carefully(scene, spreading, eye, &centre, &targets[entry.index as usize], 0);
+                    }
+                    deposit(&bin.taps(spreading), 0, cells);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn deposit<const N: usize>(taps: &[[[f32; N]; 2]; TAPS], l: usize, cells: &mut [Complex64]) {
+    for (cell, [re, im]) in cells.iter_mut().zip(taps) {
+        *cell += Complex64::new(re[l] as f64, im[l] as f64);
+    }
+}
+
+/// From a range profile to the frequencies.
+pub struct Transform {
+    /// Without vector instructions, so that every CPU gives the same bits.
+    fft: Arc<dyn Fft<f64>>,
+    weights: Vec<f32>,
+}
+
+impl Transform {
+    pub fn new(window: &Window) -> Self {
+        Self { fft: FftPlannerScalar::new().plan_fft_forward(window.period), weights: window.weights() }
+    }
+
+    fn add(&self, profile: &[Complex64], column: &Column, factor: f32, spectrum: &mut [Complex32]) {
+        let mut cells = vec![Complex64::ZERO; self.fft.len()];
+        let (mask, first_cell) = (cells.len() - 1, (column.first_cell as usize).wrapping_sub(SIDE_TAPS));
+        for (i, value) in profile.iter().enumerate() {
+            cells[first_cell.wrapping_add(i) & mask] += value;
+        }
+        self.fft.process(&mut cells);
+        for (k, (sample, &weight)) in spectrum.iter_mut().zip(&self.weights).enumerate() {
+            let value =
+                cells[k.wrapping_sub(self.weights.len() / 2) & mask] * (weight as f64 * factor as f64);
+            *sample += Complex32::new(value.re as f32, value.im as f32);
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Sizes the bins and the range profiles for one chunk over one stretch.
+
+use super::Fast;
+use super::stretch::View;
+use crate::rfpc::engine::chunk::Chunk;
+use bytemuck::Zeroable;
+use gpu::rfpc::bins::{Axis, Bins, Centre, Stretch};
+use gpu::rfpc::moments::{Column, Spreading, TAPS};
+use gpu::rfpc::pair::Eye;
+use gpu::rfpc::spread::TILE_LEN;
+use std::f64::consts::TAU;
+
+/// The index of the distance in a [`View`].
+const DISTANCE: usize = 3;
+
+/// A bin's own cell can lie this far outside the ranges of its targets.
+const MARGIN_CELLS: f64 = 2.0;
+
+/// How one pass turns targets into range profiles.
+#[derive(Clone)]
+pub struct Layout {
+    pub spreading: Spreading,
+    /// How many runs of targets there probably are, each in one bin, and how many there can be.
+    pub likely_runs: f64,
+    pub most_runs: f64,
+    pub tolerance: f64,
+    /// The middle of each strip, from which no target's range differs by more than `depth_m`.
+    centres: Vec<Centre>,
+    depth_m: f64,
+    gate_near_m: f64,
+}
+
+impl Layout {
+    /// Bins for the chunk in so many strips, unless they need more bits than a key has.
+    pub fn binned(fast: &Fast, stretch: &Stretch, chunk: &Chunk, view: &View, strips: u32) -> Option<Self> {
+        let reach_m = widest_reach_m(fast, view.nearest_m);
+        let widths = view.widths();
+        // How much of a strip's depth in range comes from each coordinate.
+        let mut depths: [f64; 4] = std::array::from_fn(|i| widths[i] * view.leverage[i]);
+        depths[0] /= strips as f64;
+
+        // Each coordinate gets an equal share of a bin's depth, and passes on what it does not need.
+        let mut order = [0, 1, 2, DISTANCE];
+        order[..DISTANCE].sort_by(|&a, &b| depths[a].total_cmp(&depths[b]));
+        let (mut counts, mut left_m) = ([1.0; 4], 2.0 * reach_m);
+        for (i, axis) in order.into_iter().enumerate() {
+            counts[axis] = (depths[axis] * (4 - i) as f64 / left_m).ceil().max(1.0);
+            left_m -= depths[axis] / counts[axis];
+        }
+        let strip_len = counts[0] as u32;
+        counts[0] *= strips as f64;
+
+        let (mut axes, mut shift) = ([Axis::zeroed(); 4], 0);
+        for i in (0..4).rev() {
+            // The distance's bits are never all set, so neither are a key's.
+            let bits = (counts[i] + f64::from(i == DISTANCE)).log2().ceil() as u32;
+            if shift + bits.min(31) > 30 {
+                return None;
+            }
+            let (width, count) = (widths[i] / counts[i], counts[i] as u32);
+            let per_width = if count == 1 { 0.0 } else { width.recip() };
+            axes[i] = Axis {
+                low: view.bounds[i][0],
+                width,
+                per_width,
+                count,
+                shift,
+                mask: (1 << bits) - 1,
+                padding: 0,
+            };
+            shift += bits;
+        }
+        let bins = Bins {
+            stretch: *stretch,
+            distance: axes[DISTANCE],
+            direction: [axes[0], axes[1], axes[2]],
+            reach_m: reach_m - left_m / 2.0 + 1e-12 * view.bounds[DISTANCE][1],
+            delicate_bit: 1 << shift,
+            key_bits: shift + 1,
+            strip_len,
+            strip_count: strips,
+            ..Bins::zeroed()
+        };
+        let centres = (0..strips).map(|strip| bins.strip_centre(strip)).collect();
+        let mut layout =
+            Self::new(fast, chunk, bins, centres, depths.iter().sum::<f64>() / 2.0, view.nearest_m);
+
+        // Targets mostly lie on a surface, which crosses few of the bins.
+        let live = chunk.live as f64;
+        let crossed = counts[DISTANCE] * (counts[0] + counts[1] + counts[2] - 2.0);
+        let cuts = live / layout.spreading.sum_len as f64 + live / TILE_LEN as f64;
+        layout.likely_runs = (crossed * -(-live / crossed).exp_m1() + cuts).min(live);
+        layout.most_runs = (2.0 * counts.iter().product::<f64>() + cuts).min(live);
+        Some(layout)
+    }
+
+    /// A bin for each target, which suits any track.
+    pub fn lone(fast: &Fast, stretch: &Stretch, chunk: &Chunk) -> Self {
+        let ray = chunk.centre() - stretch.origin;
+        let whole = Axis { count: 1, ..Axis::zeroed() };
+        let bins = Bins {
+            stretch: *stretch,
+            distance: whole,
+            direction: [whole; 3],
+            reach_m: 1e-12 * (ray.length() + chunk.radius_m() + stretch.radius_m),
+            lone: 1,
+            delicate_bit: 2,
+            key_bits: 2,
+            strip_len: 1,
+            strip_count: 1,
+            ..Bins::zeroed()
+        };
+        let centre = Centre { ray, distance_m: ray.length(), excess_m2: 0.0 };
+        let nearest_m = chunk.nearest_m2(stretch.origin).sqrt() - stretch.radius_m;
+        let mut layout = Self::new(fast, chunk, bins, vec![centre], chunk.radius_m(), nearest_m);
+        layout.spreading.sum_len = 1;
+        layout
+    }
+
+    fn new(
+        fast: &Fast,
+        chunk: &Chunk,
+        bins: Bins,
+        centres: Vec<Centre>,
+        depth_m: f64,
+        nearest_m: f64,
+    ) -> Self {
+        let (physics, period) = (&fast.laws.physics, fast.window.period);
+        let cells_per_m = fast.cells_per_m();
+        let swath_cells = (2.0 * depth_m).min(physics.far_m - physics.near_m) * cells_per_m;
+        // Half a turn, and the bin's reach, must fit a signed word.
+        let range_shift = (1.0 - bins.reach_m * physics.turns_per_m).log2().ceil() as u32 + 1;
+        // Amplitudes are lines in the phase, which holds them badly within a wavelength of the antenna.
+        let is_near = nearest_m * -physics.turns_per_m < 2.0;
+        let spreading = Spreading {
+            bins,
+            cells_per_m,
+            window: fast.window.taps,
+            period: period as u32,
+            cell_count: (swath_cells + 3.0 * MARGIN_CELLS).min(period as f64) as u32 + TAPS as u32,
+            sum_len: fast.sum_len as u32,
+            range_shift,
+            m_per_unit: ((range_shift as f64 - 32.0).exp2() / physics.turns_per_m) as f32,
+            all_delicate: (fast.laws.gain.is_delicate || is_near).into(),
+        };
+        let live = chunk.live as f64;
+        Self {
+            spreading,
+            likely_runs: live,
+            most_runs: live,
+            tolerance: fast.tolerance,
+            centres,
+            depth_m,
+            gate_near_m: physics.near_m,
+        }
+    }
+
+    /// The bins, for one of the passes.
+    pub fn bins(&self, pass: u32) -> Bins {
+        Bins { pass, ..self.spreading.bins }
+    }
+
+    /// The profile of the whole chunk at a pulse.
+    pub fn pulse_column(&self, eye: &Eye) -> Column {
+        self.column(self.range_m(0, eye), eye.reference_m)
+    }
+
+    /// The profile of a strip at a node, in which the strip's centre has no phase.
+    pub fn strip_column(&self, strip: usize, node: &Eye) -> Column {
+        let range_m = self.range_m(strip, node);
+        self.column(range_m, range_m)
+    }
+
+    fn range_m(&self, strip: usize, eye: &Eye) -> f64 {
+        self.centres[strip].range_m2(eye.position - self.spreading.bins.stretch.origin).sqrt()
+    }
+
+    fn column(&self, centre_m: f64, reference_m: f64) -> Column {
+        let near_m = (centre_m - self.depth_m).max(self.gate_near_m);
+        let first_cell = ((near_m - reference_m) * self.spreading.cells_per_m).floor() - MARGIN_CELLS;
+        Column { reference_m, first_cell: first_cell as i64 as i32, scale: 1.0 }
+    }
+}
+
+/// How far a target's range may be from its bin's.
+fn widest_reach_m(fast: &Fast, nearest_m: f64) -> f64 {
+    let rad_per_m = fast.laws.highest_rad_per_m();
+    // A bin's range is rounded to a cell.
+    let by_window = (fast.window.reach_cells - 0.5) / fast.cells_per_m();
+    // The phase lacks the cubic term of a square root, and the falloff its square term.
+    let by_phase = (fast.tolerance / 5.0 * nearest_m * nearest_m / rad_per_m).cbrt();
+    let by_falloff = nearest_m * (fast.tolerance / 250.0).sqrt();
+    // The phase in fixed point has room for 2^18 turns.
+    let by_word = (1 << 17) as f64 * TAU / rad_per_m;
+    by_window.min(by_phase).min(by_falloff).min(by_word)
+}

@@ -1,0 +1,87 @@
+//! The window that spreads a target over the cells of a range profile.
+//!
+//! It is the "exponential of a semicircle" of Barnett, Magland and af Klinteberg (SIAM J. Sci.
+//! Comput. 41, 2019), on a grid with at least two cells for each frequency.
+
+use crate::rfpc::engine::chebyshev;
+use gpu::rfpc::moments::{MOMENTS, SIDE_TAPS};
+use std::f64::consts::{PI, TAU};
+
+const WIDTH_CELLS: f64 = 8.6;
+const STEEPNESS: f64 = 2.3 * WIDTH_CELLS;
+
+/// A target farther than this from its bin's cell would need a twelfth tap.
+const MOST_REACH_CELLS: f64 = 1.65;
+
+pub struct Window {
+    /// A profile repeats after this many cells.
+    pub period: usize,
+    /// The taps hold for a target this far from its bin's cell.
+    pub reach_cells: f64,
+    /// As `Spreading::window`.
+    pub taps: [[f32; MOMENTS]; SIDE_TAPS + 1],
+    freq_count: usize,
+}
+
+impl Window {
+    pub fn new(freq_count: usize, tolerance: f64) -> Self {
+        let period = (2 * freq_count).next_power_of_two().max(16);
+        // The moments follow the phase of the outermost frequency over this many radians either way,
+        // with an error that grows as its tenth power.
+        let radians = 2.6 * (tolerance / 1e-5).powf(1.0 / MOMENTS as f64);
+        let reach_cells = (radians * period as f64 / (PI * freq_count as f64)).min(MOST_REACH_CELLS);
+        let taps = std::array::from_fn(|j| {
+            let powers = chebyshev::powers::<MOMENTS>(|x| shape(j as f64 - x * reach_cells));
+            std::array::from_fn(|m| (powers[m] / reach_cells.powi(m as i32)) as f32)
+        });
+        Self { period, reach_cells, taps, freq_count }
+    }
+
+    /// For each frequency, the reciprocal of the window's transform.
+    pub fn weights(&self) -> Vec<f32> {
+        // The window is so smooth that its values at every half cell give the integral.
+        let halves: [f64; 2 * SIDE_TAPS] = std::array::from_fn(|i| shape(i as f64 / 2.0));
+        let weight = |k: usize| {
+            let cosine = (TAU / 2.0 * (k as f64 - (self.freq_count / 2) as f64) / self.period as f64).cos();
+            let (mut before, mut now, mut sum) = (cosine, 1.0, -halves[0] / 2.0);
+            for value in halves {
+                sum += value * now;
+                (before, now) = (now, 2.0 * cosine * now - before);
+            }
+            sum.recip() as f32
+        };
+        (0..self.freq_count).map(weight).collect()
+    }
+}
+
+fn shape(cells: f64) -> f64 {
+    let inside = 1.0 - (2.0 * cells / WIDTH_CELLS).powi(2);
+    if inside > 0.0 { (STEEPNESS * (inside.sqrt() - 1.0)).exp() } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use num_complex::Complex64;
+
+    #[test]
+    fn a_target_anywhere_in_reach_costs_a_third_of_the_tolerance() {
+        for (freq_count, tolerance) in [(256, 1e-5), (256, 1e-6), (150, 1e-6), (8, 1e-5), (1, 1e-6)] {
+            let window = Window::new(freq_count, tolerance);
+            for x in (-20..=20).map(|i| i as f64 / 20.0 * window.reach_cells) {
+                let tap = |j: i32| {
+                    let x = if j < 0 { -x } else { x };
+                    window.taps[j.unsigned_abs() as usize].iter().rfold(0.0, |sum, &c| sum * x + c as f64)
+                };
+                let square = |(k, weight): (usize, f32)| {
+                    let turn = -TAU * (k as f64 - (freq_count / 2) as f64) / window.period as f64;
+                    let sum: Complex64 = (-5..=5).map(|j| tap(j) * Complex64::cis(turn * j as f64)).sum();
+                    (sum * weight as f64 - Complex64::cis(turn * x)).norm_sqr()
+                };
+                let squares: f64 = window.weights().into_iter().enumerate().map(square).sum();
+                let error = (squares / freq_count as f64).sqrt();
+                assert!(error < tolerance / 3.0, "{error:e} at {x} of {freq_count} frequencies");
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! An antenna as the kernels read it, and where its gain needs f64.
+
+use crate::rfpc::model::{self, Antenna, Pattern};
+use bytemuck::Zeroable;
+use gpu::rfpc::antenna::{Beam, Cell, Table, kind};
+use std::f64::consts::{LN_2, LOG2_10, PI};
+
+/// The relative error of an angle that is found in f32.
+const ANGLE_ERROR: f64 = 2.5e-7;
+
+/// The relative error of a quick level, at most, whatever the tolerance.
+const LEVEL_ERROR: f64 = 1e-5;
+
+pub struct Gain {
+    pub beam: Beam,
+    /// The two-way gain where the level is 1.
+    pub peak: f64,
+    /// Whether quick levels would break the tolerance.
+    pub is_delicate: bool,
+    /// The tables, or one unused element.
+    pub gains: Vec<f64>,
+    pub cells: Vec<Cell>,
+}
+
+impl Gain {
+    /// `power` is that of the amplitude law.
+    pub fn new(antenna: Option<&Antenna>, wavelength_m: f64, power: i32, tolerance: f64) -> Self {
+        let (gains, cells) = (vec![0.0], vec![Cell::zeroed()]);
+        let mut gain = Self { beam: Beam::zeroed(), peak: 1.0, is_delicate: false, gains, cells };
+        let Some(antenna) = antenna else { return gain };
+        let cutoff = antenna.cutoff_db.map_or(0.0, |db| 10f64.powf(db / 20.0));
+        let allowed = tolerance.min(LEVEL_ERROR) / power as f64;
+        match &antenna.beam {
+            &model::Beam::Aperture { length_m, height_m } => {
+                gain.beam.kind = kind::APERTURE;
+                gain.beam.shape = [length_m / wavelength_m, height_m / wavelength_m];
+                gain.peak = (4.0 * PI * gain.beam.shape[0] * gain.beam.shape[1]).powi(2);
+                // Its sincs are reduced by adding 2^23.
+                gain.is_delicate = gain.beam.shape[0].max(gain.beam.shape[1]) > 1e6;
+            }
+            &model::Beam::Sinc { max_gain_db, weight } => {
+                gain.beam.kind = kind::SINC;
+                gain.beam.shape = [weight.abs(), max_gain_db / 10.0 * LOG2_10];
+                gain.peak = 10f64.powf(max_gain_db / 5.0);
+                gain.is_delicate = gain.beam.shape[1] * LN_2 * ANGLE_ERROR > allowed / 2.0;
+            }
+            model::Beam::Tables { tx, rx } => {
+                gain.beam.kind = kind::TABLES;
+                gain.beam.table_count = if tx == rx { 1 } else { 2 };
+                let sending = gain.add_table(tx, allowed);
+                let receiving = if tx == rx { sending } else { gain.add_table(rx, allowed) };
+                gain.beam.tables = [sending.0, receiving.0];
+                gain.peak = sending.1 * receiving.1;
+                // A level is the root of two gains, and neither is above 1.
+                let least = if tx == rx { cutoff } else { cutoff * cutoff };
+                let widest_deg = widest_deg(tx, least * sending.1).min(widest_deg(rx, least * receiving.1));
+                gain.beam.widest_rad = (widest_deg.to_radians() + 1e-5) as f32;
+            }
+        }
+        gain.beam.cutoff = cutoff;
+        gain.beam.quick_shape = gain.beam.shape.map(|value| value as f32);
+        gain.beam.quick_cutoff = [-3.0, 3.0].map(|side| (cutoff * (1.0 + side * LEVEL_ERROR)) as f32);
+        gain
+    }
+
+    /// Appends a pattern, and returns its place and its peak.
+    fn add_table(&mut self, pattern: &Pattern, allowed: f64) -> (Table, f64) {
+        let Pattern { theta, phi, gain } = pattern;
+        let peak = gain.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+        let start = self.gains.len();
+        self.gains.extend(gain.iter().map(|gain| gain / peak));
+        let at = |row: usize, column: usize| {
+            self.gains[start + row.min(theta.count - 1) * phi.count + column.min(phi.count - 1)]
+        };
+        // How far f32 can misplace an angle, in cells.
+        let slips = |axis: &model::GridAxis, line: usize| {
+            ANGLE_ERROR * ((axis.first_deg / axis.step_deg()).abs() + line as f64 + 1.0)
+        };
+        self.cells.extend((0..gain.len()).map(|i| {
+            let (row, column) = (i / phi.count, i % phi.count);
+            let [a, b, c, d] = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(i, j)| at(row + i, column + j));
+            let error = (b - a).abs().max((d - c).abs()) * slips(theta, row)
+                + (c - a).abs().max((d - b).abs()) * slips(phi, column.max(phi.count / 2));
+            let is_sure = error <= allowed * a.min(b).min(c).min(d) && (a == 0.0 || a > 1e-15);
+            Cell([a, b - a, c - a, d - c - b + a].map(|term| if is_sure { term as f32 } else { f32::NAN }))
+        }));
+
+        // Of a grid wider than a turn, the turn nearest to -180..180 counts.
+        let first_phi = (-180f64).min(phi.last_deg - 360.0).max(phi.first_deg);
+        let ends =
+            [[theta.first_deg, theta.last_deg.min(90.0)], [first_phi, phi.last_deg.min(first_phi + 360.0)]];
+        let middle_deg = ends.map(|[first, last]| (first + last) / 2.0);
+        let table = Table {
+            first_deg: [theta.first_deg, phi.first_deg],
+            last_deg: [theta.last_deg, phi.last_deg],
+            lines: [theta.count as u32, phi.count as u32],
+            middle_turns: middle_deg.map(|middle| (middle / 360.0) as f32),
+            half_turns: ends.map(|[first, last]| ((last - first) / 720.0) as f32),
+            cells_per_turn: [theta, phi].map(|axis| (360.0 / axis.step_deg()) as f32),
+            offset_cells: [(0.0, theta), (middle_deg[1], phi)]
+                .map(|(angle, axis)| ((angle - axis.first_deg) / axis.step_deg()) as f32),
+            start: start as u32,
+            padding: 0,
+        };
+        (table, peak)
+    }
+}
+
+/// Beyond this theta the pattern has no gain that is both positive and at least `least`.
+fn widest_deg(pattern: &Pattern, least: f64) -> f64 {
+    let last = pattern.gain.iter().rposition(|&gain| gain > 0.0 && gain >= least * (1.0 - 1e-9));
+    let lines = last.map_or(0, |last| last / pattern.phi.count + 1);
+    (pattern.theta.first_deg + lines as f64 * pattern.theta.step_deg()).min(pattern.theta.last_deg).min(90.0)
+}

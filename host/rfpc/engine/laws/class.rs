@@ -1,0 +1,83 @@
+//! Fits the polynomials of a class of surface, and finds how far each holds.
+
+use crate::Result;
+use crate::error::require;
+use crate::rfpc::engine::chebyshev;
+use bytemuck::Zeroable;
+use gpu::rfpc::backscatter::{Class, SEGMENTS, Segment, TERMS};
+use std::f64::consts::LOG2_10;
+
+/// A sigma0 above this is a mistake, and could overflow f32.
+const MAX_DB: f64 = 100.0;
+
+/// A polynomial's values differ by no more than this factor, so that it can be interpolated.
+const MAX_VARIATION: f64 = 1.5;
+
+/// The class of point targets.
+pub fn point() -> Class {
+    let mut segment = Segment { reach: f32::INFINITY, ..Segment::zeroed() };
+    segment.polynomial[0] = 1.0;
+    Class { formula: [0.0; 6], segments: [segment; SEGMENTS] }
+}
+
+/// The class with these six coefficients, and its largest amplitude. `power` is that of the law.
+pub fn fit(p: [f64; 6], power: i32, tolerance: f64) -> Result<(Class, f32)> {
+    let log2_per_db = power as f64 * LOG2_10 / 20.0;
+    let sigma0_db = |cosine: f64| {
+        let theta = cosine.acos();
+        p[0] + p[1] * (-p[2] * theta).exp() + p[3] * (p[4] * theta + p[5]).cos()
+    };
+    let mut class = Class::zeroed();
+    class.formula = [p[0] * log2_per_db, p[1] * log2_per_db, p[2], p[3] * log2_per_db, p[4], p[5]];
+    let mut peak = 0f64;
+    for (i, segment) in class.segments.iter_mut().enumerate() {
+        let cosine = (1.0 - ((i as f64 + 0.5) / SEGMENTS as f64).powi(2)) as f32;
+        let db = sigma0_db(cosine as f64);
+        let degrees = cosine.acos().to_degrees();
+        require!(db <= MAX_DB, "sigma0 is {db:.0} dB at {degrees:.0} degrees, and must stay below {MAX_DB}");
+        peak = peak.max((db * log2_per_db).exp2());
+        *segment = widest_segment(cosine, tolerance / 20.0, |c| (sigma0_db(c) * log2_per_db).exp2());
+    }
+    Ok((class, if p == [0.0; 6] { 0.0 } else { peak as f32 }))
+}
+
+fn widest_segment(cosine: f32, error: f64, amplitude: impl Fn(f64) -> f64) -> Segment {
+    // The angle is not a smooth function of the cosine at 1.
+    let mut reach = 0.3 * (1.0 - cosine as f64);
+    while reach > 1e-5 {
+        let at = |x: f64| amplitude(cosine as f64 - x * reach);
+        let powers = chebyshev::powers::<TERMS>(at);
+        let (mut least, mut most, mut excess) = (f64::INFINITY, 0f64, 0f64);
+        // The error peaks at the ends and between the nodes. Uneven steps cannot keep pace with a ripple.
+        for x in [-1.0, -0.809, -0.53, -0.309, 0.13, 0.309, 0.809, 1.0] {
+            let (exact, fitted) = (at(x), powers.iter().rfold(0.0, |sum, c| sum * x + c));
+            (least, most) = (least.min(exact), most.max(exact));
+            excess = excess.max((fitted / exact - 1.0).abs() / error);
+        }
+        let polynomial = std::array::from_fn(|n| (powers[n] / reach.powi(n as i32)) as f32);
+        let fits_f32 = least > 1e-25 && polynomial.iter().all(|c| c.is_finite());
+        if excess <= 1.0 && most <= MAX_VARIATION * least && fits_f32 {
+            return Segment { cosine, reach: reach as f32, polynomial, padding: 0 };
+        }
+        // The error falls with the fifth power of the reach.
+        reach *= (0.9 * excess.powf(-0.2)).clamp(0.2, 0.7);
+    }
+    Segment { cosine, reach: -1.0, ..Segment::zeroed() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amplitudes_follow_the_formula_where_its_terms_cancel() {
+        for p in [[-20.0, 15.0, 2.5, 1.0, 5.0, -2.0], [2442.0, 10.0, 6.0, -2460.0, 0.05, -0.02]] {
+            let (class, _) = fit(p, 2, 1e-5).unwrap();
+            for theta in (0..15_000).map(|i| i as f64 * 1e-4) {
+                let db = p[0] + p[1] * (-p[2] * theta).exp() + p[3] * (p[4] * theta + p[5]).cos();
+                let found = class.amplitude(theta.cos(), || theta.sin()) as f64;
+                assert!((found / 10f64.powf(db / 10.0) - 1.0).abs() < 8e-7, "{p:?} at {theta}");
+            }
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! A task's physics in the form that the kernels of both backends read.
+
+mod beam;
+mod class;
+
+use super::chunk::Chunk;
+use crate::Result;
+use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task};
+use glam::DMat3;
+use gpu::rfpc::antenna::Patterns;
+use gpu::rfpc::backscatter::Class;
+use gpu::rfpc::pair::{Eye, Physics, Scene};
+use rayon::prelude::*;
+use std::f64::consts::PI;
+
+pub(super) use beam::Gain;
+
+pub(super) struct Laws {
+    /// With no unit of amplitude yet: see [`Laws::physics_for`].
+    pub physics: Physics,
+    pub gain: Gain,
+    /// The class of points, and then the task's in the order of `numbers`.
+    pub classes: Vec<Class>,
+    /// The largest amplitude of a unit area of each class. 0 for one that adds nothing.
+    pub class_peaks: Vec<f32>,
+    /// The user's numbers for the classes, ascending.
+    pub numbers: Vec<u32>,
+    /// The amplitude of a unit weight on the boresight, a metre away.
+    pub amplitude_at_1m: f64,
+}
+
+impl Laws {
+    pub fn new(task: &Task, tolerance: f64) -> Result<Self> {
+        let radar = &task.radar;
+        let power = if task.amplitude == Amplitude::Power { 2 } else { 1 };
+        let gain = Gain::new(task.antenna.as_ref(), radar.wavelength_m(), power, tolerance);
+        let fitted: Vec<_> = (task.classes.par_iter())
+            .map(|(n, &p)| class::fit(p, power, tolerance).map_err(|e| e.at(format_args!("classes.{n}"))))
+            .collect();
+        let fitted: Result<Vec<_>> = [Ok((class::point(), 1.0))].into_iter().chain(fitted).collect();
+        let (classes, class_peaks) = fitted?.into_iter().unzip();
+
+        let classic = gain.peak * radar.power_w / (4.0 * PI).powi(2);
+        let amplitude_at_1m = match task.amplitude {
+            Amplitude::Power => classic,
+            Amplitude::Field => (classic / (4.0 * PI)).sqrt() * radar.wavelength_m(),
+        };
+        let turns_per_m = |freq_hz: f64| -2.0 * freq_hz / LIGHT_M_PER_S;
+        let physics = Physics {
+            beam: gain.beam,
+            near_m: *task.gate_m.start(),
+            far_m: *task.gate_m.end(),
+            turns_per_m: turns_per_m(radar.freq_hz((radar.freq_count / 2) as f64)),
+            step_turns_per_m: if radar.freq_count == 1 { 0.0 } else { turns_per_m(radar.step_freq_hz) },
+            freq_count: radar.freq_count as u32,
+            squared: power as u32 - 1,
+            unit_range_m: f32::NAN,
+            unit_amplitude: f32::NAN,
+        };
+        let numbers = task.classes.keys().copied().collect();
+        Ok(Self { physics, gain, classes, class_peaks, numbers, amplitude_at_1m })
+    }
+
+    /// The physics with a unit in which the chunk's brightest target, seen from these pulses, is near 1.
+    pub fn physics_for(&self, chunk: &Chunk, eyes: &[Eye]) -> Physics {
+        let nearest = eyes.iter().map(|eye| chunk.nearest_m2(eye.position)).fold(f64::INFINITY, f64::min);
+        // An antenna may be inside the chunk's box.
+        let range = nearest.sqrt().max(1e-3 * chunk.radius_m()).max(1e-6);
+        let exponent = 2 * self.power();
+        let brightest = (chunk.brightest as f64).clamp(1e-25, 1e25);
+        let unit_range_m = (range / brightest.powf(1.0 / exponent as f64)) as f32;
+        let unit_amplitude = (self.amplitude_at_1m / (unit_range_m as f64).powi(exponent)) as f32;
+        Physics { unit_range_m, unit_amplitude, ..self.physics }
+    }
+
+    /// 1 for the field law, and 2 for the power law.
+    pub fn power(&self) -> i32 {
+        self.physics.squared as i32 + 1
+    }
+
+    /// The phase of a metre of range at the highest frequency.
+    pub fn highest_rad_per_m(&self) -> f64 {
+        let Physics { turns_per_m, step_turns_per_m, freq_count, .. } = self.physics;
+        -2.0 * PI * (turns_per_m + step_turns_per_m * (freq_count / 2) as f64)
+    }
+
+    pub fn scene<'a>(&'a self, physics: &'a Physics) -> Scene<'a> {
+        let patterns = Patterns { gains: &self.gain.gains, cells: &self.gain.cells };
+        Scene { physics, classes: &self.classes, patterns }
+    }
+
+    /// The memory that the tables take.
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.classes[..]) + size_of_val(&self.gain.gains[..]) + size_of_val(&self.gain.cells[..])
+    }
+}
+
+/// The antenna at one of the task's pulses.
+pub(super) fn eye(task: &Task, index: usize) -> Eye {
+    let pulse = task.track.pulse(index);
+    let axes = task.antenna.as_ref().and_then(|_| pulse.unit_axes());
+    Eye {
+        position: pulse.position,
+        reference_m: task.reference.range_m(pulse.position),
+        to_antenna: axes.map_or(DMat3::IDENTITY, |axes| axes.inverse()),
+    }
+}

@@ -1,0 +1,247 @@
+//! Both methods on both backends, against the sum in f64.
+
+use crate::echo_case::{pointing, task};
+use crate::echo_scenes::*;
+use crate::reference::echo::{Beam, Case, LIGHT, Target};
+use crate::suite::Suite;
+use fastrand::Rng;
+use radiant::rfpc::{Method, Options, Simulator, simulate};
+use radiant::{Backend, DVec3, Error};
+use std::f64::consts::{PI, TAU};
+
+pub fn register(suite: &mut Suite) {
+    suite.both(one_point_has_the_textbook_echo);
+    suite.both(ragged_sizes);
+    suite.both(one_frequency_and_very_many);
+    suite.both(far_from_the_reference);
+    suite.both(a_bright_point_over_clutter);
+    suite.both(one_range_cell_in_phase);
+    suite.both(both_laws_and_both_references);
+    suite.both(antennas_with_cutoffs_and_skewed_axes);
+    suite.both(deep_in_the_sidelobes);
+    suite.both(gates_and_facets_that_turn_away);
+    suite.both(tracks_around_and_through_the_scene);
+    suite.both(long_waves_and_short);
+    suite.both(the_ends_of_the_tolerance);
+    suite.both(more_than_one_chunk);
+    suite.both(bits_do_not_depend_on_memory_threads_or_ranges);
+    suite.both(a_dark_scene_is_exactly_zero);
+    suite.both(impossible_work_is_refused);
+    suite.both(verification_measures_the_error);
+}
+
+fn point(position: DVec3, size: f64, phase: f64) -> Target {
+    Target { position: position.into(), size, phase, surface: None }
+}
+
+fn one_point_has_the_textbook_echo(backend: &Backend) {
+    // An eighth of a wavelength beyond the reference is a quarter turn back, and half at twice the frequency.
+    let mut case = spotlight([DVec3::Z * 1000.0].into_iter(), 2, 0);
+    (case.start_hz, case.step_hz, case.reference, case.field) = (LIGHT, LIGHT, Ok(999.875), false);
+    case.targets = vec![point(DVec3::ZERO, 3.0, 0.0)];
+    for method in [Method::Direct, Method::Fast] {
+        let echo = simulate(&task(&case), backend, &options(method, 1e-6)).unwrap();
+        let amplitude = (3e3 / (16.0 * PI * PI * 1e12)) as f32;
+        assert!((echo[0] / amplitude + radiant::Complex32::I).norm() < 1e-6, "{echo:?}");
+        assert!((echo[1] / amplitude + 1.0).norm() < 1e-6, "{echo:?}");
+    }
+}
+
+fn ragged_sizes(backend: &Backend) {
+    for (pulses, freqs, targets) in
+        [(1, 2, 1), (3, 33, 129), (67, 1025, 257), (33, 2049, 31), (2, 7, 4099), (4099, 3, 5)]
+    {
+        assert_both_accurate(backend, &spotlight(orbit(pulses), freqs, targets + 1));
+    }
+}
+
+fn one_frequency_and_very_many(backend: &Backend) {
+    assert_both_accurate(backend, &Case { step_hz: 0.0, ..spotlight(flight(37, 1.0), 1, 700) });
+    let mut case = spotlight(orbit(3), 40_001, 0);
+    case.targets = clutter(&mut Rng::with_seed(1), 150, 70e3);
+    assert_both_accurate(backend, &case);
+}
+
+fn far_from_the_reference(backend: &Backend) {
+    let mut case = Case { reference: Ok(600e3), ..spotlight(orbit(19), 300, 900) };
+    assert_both_accurate(backend, &case);
+    // A swath of many periods.
+    case.targets = clutter(&mut Rng::with_seed(2), 900, 100e3);
+    assert_both_accurate(backend, &case);
+}
+
+fn a_bright_point_over_clutter(backend: &Backend) {
+    let mut case = spotlight(orbit(21), 256, 3000);
+    case.targets.insert(1234, point(DVec3::new(3.0, -40.0, 1.0), 1e8, 0.0));
+    assert_both_accurate(backend, &case);
+    // Once the point is gated out, the clutter must be as accurate as if it had never been there.
+    case.targets[1234].position[0] = 150.0;
+    case.gate[1] = DVec3::from(case.pulses[10].0).length() + 65.0;
+    assert_both_accurate(backend, &case);
+}
+
+fn one_range_cell_in_phase(backend: &Backend) {
+    let mut case = spotlight(orbit(5), 64, 0);
+    case.targets = vec![point(DVec3::new(7.3, 0.0, 0.0), 1.7, 0.4); 70_001];
+    assert_both_accurate(backend, &case);
+    for method in [Method::Direct, Method::Fast] {
+        assert_accurate(backend, &case, &options(method, 1e-6));
+    }
+}
+
+fn both_laws_and_both_references(backend: &Backend) {
+    for field in [false, true] {
+        assert_both_accurate(backend, &Case { field, reference: Ok(700e3), ..spotlight(orbit(9), 90, 800) });
+        assert_both_accurate(backend, &Case { field, ..spotlight(flight(70, 3.0), 90, 800) });
+    }
+}
+
+fn antennas_with_cutoffs_and_skewed_axes(backend: &Backend) {
+    for (i, beam) in beams(0.015).into_iter().enumerate() {
+        let mut case = Case { beam: Some(beam), field: i % 2 == 0, ..spotlight(flight(35, 4.0), 50, 700) };
+        let axes = case.pulses[17].1;
+        case.pulses.iter_mut().for_each(|pulse| pulse.1 = axes);
+        assert_both_accurate(backend, &case);
+
+        let [x, y, z] = axes.map(DVec3::from);
+        case.pulses
+            .iter_mut()
+            .for_each(|pulse| pulse.1 = [3.0 * x + y, 0.5 * y - 0.1 * z, 9.0 * z].map(Into::into));
+        assert_both_accurate(backend, &Case { cutoff_db: Some(-6.0), field: !case.field, ..case });
+    }
+}
+
+fn deep_in_the_sidelobes(backend: &Backend) {
+    let beam = Some(Beam::Aperture { length: 3.0, height: 1.0 });
+    let mut case = Case { beam, field: false, ..spotlight(flight(40, 150.0), 50, 300) };
+    let axes = case.pulses[3].1;
+    case.pulses.iter_mut().for_each(|pulse| pulse.1 = axes);
+    assert_both_accurate(backend, &case);
+    case.targets = vec![point(DVec3::ONE, 1.0, 0.0)];
+    assert_both_accurate(backend, &case);
+}
+
+fn gates_and_facets_that_turn_away(backend: &Backend) {
+    let (mut case, rng) = (spotlight(flight(75, 8.0), 64, 2000), &mut Rng::with_seed(3));
+    for (normal, _) in case.targets.iter_mut().filter_map(|target| target.surface.as_mut()) {
+        // Grazing, head on, too short to count, or any way at all.
+        let choices =
+            [DVec3::new(3.0, rng.f64(), 4.0), DVec3::new(-4.0, 0.0, 3.0), DVec3::Z * 1e-3, in_cube(rng)];
+        *normal = choices[rng.usize(..4)].into();
+    }
+    assert_both_accurate(backend, &case);
+    for gate in [[4970.0, 5030.0], [5003.0, 5003.2]] {
+        assert_both_accurate(backend, &Case { gate, ..case.clone() });
+    }
+}
+
+fn tracks_around_and_through_the_scene(backend: &Backend) {
+    let circle =
+        (0..150).map(|i| i as f64 * TAU / 150.0).map(|a| DVec3::new(900.0 * a.cos(), 900.0 * a.sin(), 500.0));
+    let through = (0..41).map(|i| DVec3::new(5.0 * i as f64 - 100.0, 1.0, 2.0));
+    let rng = &mut Rng::with_seed(4);
+    let scattered: Vec<_> = (0..40).map(|_| in_cube(rng) * 3e3).collect();
+    for track in [circle.collect(), through.collect(), scattered, vec![DVec3::splat(800.0); 5]] {
+        assert_both_accurate(backend, &spotlight(track.into_iter(), 48, 400));
+    }
+}
+
+fn long_waves_and_short(backend: &Backend) {
+    for (start_hz, step_hz) in [(1.0, 1.0), (1e5, 1e6), (3e11, 10.0), (3e11, 1e8)] {
+        assert_both_accurate(backend, &Case { start_hz, step_hz, ..spotlight(flight(20, 1.0), 31, 500) });
+    }
+}
+
+fn the_ends_of_the_tolerance(backend: &Backend) {
+    for beam in beams(0.03).into_iter().map(Some).chain([None]) {
+        let case = Case { beam, field: false, ..spotlight(flight(20, 1.0), 128, 1500) };
+        for (method, tolerance) in [(Method::Direct, 1e-6), (Method::Fast, 1e-6), (Method::Fast, 0.1)] {
+            assert_accurate(backend, &case, &options(method, tolerance));
+        }
+    }
+}
+
+/// The smallest budget that a task is accepted with, as its refusal of a smaller one says.
+fn least_memory(backend: &Backend, case: &Case, mut options: Options) -> Options {
+    options.memory_bytes = Some(1);
+    let Err(Error::Input(message)) = Simulator::new(&task(case), backend, &options) else {
+        panic!("accepted")
+    };
+    options.memory_bytes = message.split(' ').find_map(|word| word.parse().ok());
+    options
+}
+
+fn more_than_one_chunk(backend: &Backend) {
+    let count = if matches!(backend, Backend::Cpu) { 1_100_000 } else { 4_300_000 };
+    let case = spotlight(orbit(2), 3, count);
+    for method in [Method::Direct, Method::Fast] {
+        let (ample, tight) = (options(method, 1e-5), least_memory(backend, &case, options(method, 1e-5)));
+        assert_accurate(backend, &case, &tight);
+        assert!(
+            simulate(&task(&case), backend, &tight).unwrap()
+                == simulate(&task(&case), backend, &ample).unwrap()
+        );
+    }
+}
+
+fn bits_do_not_depend_on_memory_threads_or_ranges(backend: &Backend) {
+    let beam = Some(beams(0.01)[0].clone());
+    let case = Case { beam, gate: [4950.0, 5040.0], ..spotlight(flight(70, 5.0), 100, 1500) };
+    for method in [Method::Direct, Method::Fast] {
+        let (task, options) = (task(&case), options(method, 1e-5));
+        let run = |options: &Options, cuts: &[usize]| {
+            rows(&mut Simulator::new(&task, backend, options).unwrap(), cuts)
+        };
+        let echo = run(&options, &[0, 70]);
+        assert!(echo == run(&options, &[0, 70]));
+        assert!(echo == run(&options, &[0, 1, 18, 18, 69, 70]));
+        assert!(echo == run(&least_memory(backend, &case, options), &[0, 70]));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        assert!(echo == pool.install(|| run(&options, &[0, 70])));
+    }
+}
+
+fn a_dark_scene_is_exactly_zero(backend: &Backend) {
+    let lit = spotlight(flight(5, 1.0), 16, 100);
+    let mut behind = Case { beam: Some(beams(0.1)[0].clone()), ..lit.clone() };
+    behind.pulses.iter_mut().for_each(|(at, axes)| *axes = pointing(DVec3::ZERO, (*at).into(), DVec3::Y));
+    let empty = Case { targets: vec![point(DVec3::ZERO, 0.0, 0.0)], ..lit.clone() };
+    for case in [behind, empty, Case { gate: [10.0, 20.0], ..lit }] {
+        for method in [Method::Direct, Method::Fast] {
+            assert_eq!(assert_accurate(backend, &case, &options(method, 1e-5)).lit_pulses, 0);
+        }
+    }
+}
+
+fn impossible_work_is_refused(backend: &Backend) {
+    let refusal = |case: &Case, options: Options| match simulate(&task(case), backend, &options) {
+        Err(Error::Input(message)) => message,
+        other => panic!("{:?}", other.map(|echo| echo.len())),
+    };
+    let mut case = spotlight(flight(5, 1.0), 16, 100);
+    assert!(refusal(&case, options(Method::Auto, f64::NAN)).contains("tolerance"));
+    assert!(
+        refusal(&Case { classes: vec![[200.0; 6]; 4], ..case.clone() }, Options::default())
+            .contains("classes.0")
+    );
+    case.targets.push(point(case.pulses[2].0.into(), 1.0, 0.0));
+    for method in [Method::Direct, Method::Fast] {
+        assert!(refusal(&case, options(method, 1e-5)).contains("lies at the antenna"));
+    }
+}
+
+fn verification_measures_the_error(backend: &Backend) {
+    let case = Case { beam: Some(beams(0.03)[3].clone()), ..spotlight(flight(20, 1.0), 64, 600) };
+    let mut simulator = Simulator::new(&task(&case), backend, &options(Method::Fast, 1e-5)).unwrap();
+    simulator.keep_samples(600);
+    assert_eq!(simulator.verify().unwrap(), None);
+    let echo = rows(&mut simulator, &[0, 3, 20]);
+    let squares: f64 =
+        echo.chunks(64).enumerate().map(|(pulse, row)| case.pulse(pulse, 1).error(row).powi(2)).sum();
+    let (found, expected) = (simulator.verify().unwrap().unwrap(), (squares / 20.0).sqrt());
+    assert!(
+        (found.rms_error / expected - 1.0).abs() < 0.3,
+        "{found:?}, and the reference finds {expected:e}"
+    );
+    assert!(found.samples == 600 && found.worst_error > found.rms_error);
+}
