@@ -87,7 +87,12 @@ impl GeoKeys {
 
     /// The system of the file's coordinates, or its name if it is not one of ours.
     pub fn crs(&self) -> std::result::Result<Crs, String> {
-        let (code, citation) = if self.code(MODEL_TYPE) == Some(2) {
+        // ArcGIS may leave the model undefined, and give the system as well-known text.
+        let esri =
+            self.texts.get(&PROJECTED_CITATION).and_then(|text| text.strip_prefix("ESRI PE String = "));
+        let geographic =
+            self.code(MODEL_TYPE) == Some(2) || esri.is_some_and(|text| text.starts_with("GEOGCS"));
+        let (code, citation) = if geographic {
             let degrees = self.code(ANGULAR_UNIT).is_none_or(|unit| unit == 9102 || unit == 9122);
             if self.has_known_datum() && degrees {
                 return Ok(Crs::Geographic);
@@ -106,7 +111,8 @@ impl GeoKeys {
             (self.code(PROJECTED_TYPE), PROJECTED_CITATION)
         };
         let name = [citation, CITATION].iter().find_map(|key| self.texts.get(key));
-        Err(match (name.and_then(|name| name.split('|').next()), code) {
+        let name = esri.and_then(|text| text.split('"').nth(1)).or(name.map(String::as_str));
+        Err(match (name, code) {
             (Some(name), Some(code)) => format!("{name} (EPSG:{code})"),
             (None, Some(code)) => format!("EPSG:{code}"),
             (Some(name), None) => format!("user-defined ({name})"),

@@ -54,10 +54,12 @@ impl GeoTiff {
         let file = TiffFile::open(path).map_err(damaged)?;
         let image = file.ifd(0).map_err(damaged)?;
         let layout = image.raster_layout().map_err(damaged)?;
+        // For a shell, in which only a single quote is special between single quotes.
+        let quoted = format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"));
         let bands = layout.samples_per_pixel;
         require!(
-            bands == 1 || (bands == 2 && numbers(image, EXTRA_SAMPLES).iter().any(|&kind| kind != 0.0)),
-            "there are {bands} bands, and there must be one. To take the first: gdal_translate -b 1 {path:?} out.tif"
+            bands == 1 || (bands == 2 && integer(image, EXTRA_SAMPLES).is_some_and(|kind| kind != 0)),
+            "there are {bands} bands, and there must be one. To take the first: gdal_translate -b 1 {quoted} out.tif"
         );
         decoder(&layout)?;
 
@@ -65,13 +67,13 @@ impl GeoTiff {
         let to_map = transform(image, keys.pixel_is_point())?;
         require!(
             !keys.codes.is_empty(),
-            "there is no coordinate system. To assign one: gdal_translate -a_srs EPSG:CODE {path:?} out.tif"
+            "there is no coordinate system. To assign one: gdal_translate -a_srs EPSG:CODE {quoted} out.tif"
         );
         let resampling = if content == Content::Heights { "bilinear" } else { "near" };
         let crs = keys.crs().map_err(|name| {
             Error::Input(format!(
                 "the coordinate system is {name}, and must be longitude and latitude or UTM, on WGS 84, NAD83 or \
-                 ETRS89. To convert it: gdalwarp -t_srs EPSG:4326 -r {resampling} -dstalpha {path:?} out.tif"
+                 ETRS89. To convert it: gdalwarp -t_srs EPSG:4326 -r {resampling} -dstalpha {quoted} out.tif"
             ))
         })?;
 
@@ -164,7 +166,7 @@ impl GeoTiff {
 
         // Voids may also be the zeros of an alpha band or of a mask at full resolution.
         let alpha = (self.layout.samples_per_pixel == 2).then_some((0, 1));
-        let mask = self.file.ifds().iter().position(|image| numbers(image, SUBFILE_TYPE) == [4.0]);
+        let mask = self.file.ifds().iter().position(|image| integer(image, SUBFILE_TYPE) == Some(4));
         for (image, index) in alpha.into_iter().chain(mask.map(|image| (image, 0))) {
             let opacity = band(image, index)?;
             for (value, opacity) in
@@ -218,6 +220,10 @@ fn decoder(layout: &RasterLayout) -> Result<fn(&[u8]) -> f64> {
             ));
         }
     })
+}
+
+fn integer(image: &Ifd, tag: u16) -> Option<u32> {
+    image.tag(tag)?.value.as_u32()
 }
 
 fn numbers(image: &Ifd, tag: u16) -> Vec<f64> {
