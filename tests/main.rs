@@ -10,6 +10,8 @@ mod echo;
 mod echo_case;
 mod echo_scenes;
 mod echo_shortcut;
+mod focus;
+mod focus_command;
 mod frames;
 mod frames_command;
 mod geotiff;
@@ -40,6 +42,8 @@ fn main() -> std::process::ExitCode {
     frames::register(&mut suite);
     frames_command::register(&mut suite);
     terrain::register(&mut suite);
+    focus::register(&mut suite);
+    focus_command::register(&mut suite);
     platforms::register(&mut suite);
     design::register(&mut suite);
     cphd::register(&mut suite);

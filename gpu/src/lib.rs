@@ -13,6 +13,7 @@
 #[macro_use(nvvm_internal)]
 extern crate cuda_std;
 
+pub mod focus;
 pub mod frames;
 pub mod heat;
 pub mod math;

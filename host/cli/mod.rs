@@ -3,6 +3,7 @@
 mod backend;
 mod console;
 mod doctor;
+mod focus;
 mod frames;
 mod heat;
 mod pattern;
@@ -35,6 +36,8 @@ enum Command {
     Pattern(pattern::Args),
     /// Simulate the raw echo of a synthetic-aperture radar
     Rfpc(rfpc::Args),
+    /// Form the image of a simulated echo by backprojection, and measure point targets
+    Focus(Box<focus::Args>),
     /// Crop, flip, rotate, resize and blur raw BGRA video, from a file or a pipe
     Frames(frames::Args),
     /// Write the scatterers that a task's terrain makes, as a table of targets
@@ -53,6 +56,7 @@ impl Command {
             Self::Heat(args) => heat::run(*args),
             Self::Pattern(args) => pattern::run(args),
             Self::Rfpc(args) => rfpc::run(args),
+            Self::Focus(args) => focus::run(*args),
             Self::Frames(args) => frames::run(args),
             Self::Scene(args) => scene::run(args),
             Self::Track(args) => track::run(args),

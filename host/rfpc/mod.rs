@@ -9,6 +9,7 @@
 
 pub(crate) mod earth;
 mod engine;
+pub mod focus;
 mod model;
 mod noise;
 pub(crate) mod output;

@@ -61,7 +61,7 @@ def scene(place="rome", **terrain):
     }
     (FOLDER / "task.json").write_text(json.dumps(task))
     return subprocess.run(
-        [RADIANT, "scene", "task.json", "--json"], cwd=FOLDER, capture_output=True, text=True
+        [RADIANT, "scene", "task.json", "--json"], check=False, cwd=FOLDER, capture_output=True, text=True
     )
 
 

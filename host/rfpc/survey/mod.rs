@@ -1,6 +1,6 @@
 //! What a task's geometry implies, estimated from a sample of its pulses and targets.
 
-mod beam;
+pub(crate) mod beam;
 mod design;
 mod span;
 

@@ -1,0 +1,96 @@
+//! The two kernels that take a batch of pulses into an image.
+
+use super::{add_product, Anchor, Cubic, Reach, Rules, Station, Sums, Tile, TILE};
+use crate::simt::{any_in_block, launch_bounds};
+use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use glam::Vec3;
+use num_complex::Complex32;
+
+/// Threads in a block of either kernel, and the most pulses in a batch.
+pub const THREADS: u32 = 256;
+
+/// The pixels of one thread.
+const PIXELS: usize = TILE / THREADS as usize;
+
+/// `profiles[pulse][bin]` is the cubic through `samples[pulse]` in that bin. A thread fits one.
+///
+/// # Safety
+/// The grid's y is the pulses, and its x covers `bins`, a power of two. `samples` and `profiles`
+/// each have `bins` elements for each pulse.
+#[kernel]
+pub unsafe fn focus_fit(samples: *const Complex32, profiles: *mut Cubic, bins: u32) {
+    let bin = thread::block_idx_x() * THREADS + thread::thread_idx_x();
+    let row = thread::block_idx_y() as usize * bins as usize;
+    if bin < bins {
+        let samples = core::slice::from_raw_parts(samples.add(row), bins as usize);
+        *profiles.add(row + bin as usize) = Cubic::fit(samples, bin as usize);
+    }
+}
+
+/// `sums[tile][pixel] += weight * profile(R) * exp(j 4 pi f R / c)` over a batch of pulses, where R
+/// is the pixel's range less the pulse's reference.
+///
+/// A block takes one tile. First each thread anchors one pulse, in shared memory. Then each goes
+/// through all the pulses for `PIXELS` pixels, whose offsets and sums stay in registers. The 32
+/// pixels that a warp takes at a time should be neighbours, so that they read few cache lines.
+///
+/// # Safety
+/// - `tiles` and `sums` have an element for each block, and a block has `THREADS` threads and as
+///   many `Anchor`s of dynamic shared memory.
+/// - `pulses` is at most `THREADS`. For each, `stations` has one element and `profiles` has `rules.bins`.
+#[kernel]
+pub unsafe fn focus_backproject(
+    tiles: *const Tile,
+    sums: *mut Sums,
+    stations: *const Station,
+    profiles: *const Cubic,
+    pulses: u32,
+    rules: Rules,
+) {
+    launch_bounds::<THREADS, 3>();
+    let (t, block) = (thread::thread_idx_x() as usize % THREADS as usize, thread::block_idx_x() as usize);
+    let (tile, anchors) = (&*tiles.add(block), dynamic_shared_mem::<Anchor>());
+    let (mut reached, mut weighted) = (false, false);
+    if t < pulses as usize {
+        let anchor = Anchor::new(&rules, &*stations.add(t), tile.centre, tile.radius_m);
+        (reached, weighted) = (anchor.reach != Reach::Nothing, anchor.reach != Reach::Everything);
+        *anchors.add(t) = anchor;
+    }
+    if !any_in_block(reached) {
+        return;
+    }
+
+    let pixel = |i: usize| t + i * THREADS as usize;
+    let offsets = core::array::from_fn(|i| tile.offset(pixel(i)));
+    let own = match any_in_block(weighted) {
+        true => sum::<true>(&rules, anchors, profiles, pulses, &offsets),
+        false => sum::<false>(&rules, anchors, profiles, pulses, &offsets),
+    };
+    for (i, own) in own.iter().enumerate() {
+        *sums.add(block).cast::<Complex32>().add(pixel(i)) += own;
+    }
+}
+
+/// One thread's pixels over the batch. Without `WEIGHTED` the loop has no branch.
+#[inline(always)]
+unsafe fn sum<const WEIGHTED: bool>(
+    rules: &Rules,
+    anchors: *const Anchor,
+    profiles: *const Cubic,
+    pulses: u32,
+    offsets: &[Vec3; PIXELS],
+) -> [Complex32; PIXELS] {
+    let mut sums = [Complex32::ZERO; PIXELS];
+    for pulse in 0..pulses {
+        let (anchor, first_bin) = (&*anchors.add(pulse as usize), pulse * rules.bins);
+        if WEIGHTED && anchor.reach == Reach::Nothing {
+            continue;
+        }
+        for i in 0..PIXELS {
+            let place = anchor.place::<WEIGHTED>(rules, offsets[i]);
+            let value = (*profiles.add((first_bin | place.bin) as usize)).at(place.within_bin);
+            sums[i] = add_product(sums[i], value, place.factor);
+        }
+    }
+    sums
+}

@@ -1,0 +1,64 @@
+//! A range profile between its samples.
+//!
+//! The samples are at least twice as dense as the band needs, and are the coefficients of a quintic
+//! B-spline. Each piece of that spline is stored as the cubic that is nearest to it. That errs by
+//! about 1e-3, as straight lines between 16 times the samples would, in a quarter of their memory.
+
+use bytemuck::{Pod, Zeroable};
+use num_complex::Complex32;
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// The spline multiplies the spectrum by this power of a sinc, which range compression divides out.
+pub const SPLINE_ORDER: i32 = 6;
+
+/// The profile over one bin, in powers of the distance from the bin's middle.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(32))]
+pub struct Cubic(pub [Complex32; 4]);
+
+/// The weights of the samples 0.5, 1.5 and 2.5 bins beyond the middle, for each power.
+const WEIGHTS: [[f32; 4]; 3] = [
+    nearest_cubic([1682.0, 1540.0, -880.0, -1120.0, 160.0, 320.0]),
+    nearest_cubic([237.0, 750.0, 840.0, 240.0, -240.0, -160.0]),
+    nearest_cubic([1.0, 10.0, 40.0, 80.0, 80.0, 32.0]),
+];
+
+/// The least-squares cubic, from -0.5 to 0.5, of a quintic whose coefficients are in 3840ths.
+const fn nearest_cubic([a, b, c, d, e, f]: [f32; 6]) -> [f32; 4] {
+    const UNIT: f32 = 1.0 / 3840.0;
+    [
+        UNIT * (a - e * 3.0 / 560.0),
+        UNIT * (b - f * 5.0 / 336.0),
+        UNIT * (c + e * 3.0 / 14.0),
+        UNIT * (d + f * 5.0 / 18.0),
+    ]
+}
+
+impl Cubic {
+    /// From sample `bin` to the next, of a periodic profile whose length is a power of two.
+    #[inline(always)]
+    pub fn fit(samples: &[Complex32], bin: usize) -> Self {
+        let sample = |i: usize| samples[i & (samples.len() - 1)];
+        let mut powers = [Complex32::ZERO; 4];
+        for (i, weights) in WEIGHTS.iter().enumerate() {
+            let (before, after) = (sample(bin.wrapping_sub(i)), sample(bin + 1 + i));
+            for power in 0..4 {
+                powers[power] +=
+                    if power % 2 == 0 { after + before } else { after - before } * weights[power];
+            }
+        }
+        Self(powers)
+    }
+
+    /// The profile at `t` bins from the middle.
+    #[inline(always)]
+    pub fn at(&self, t: f32) -> Complex32 {
+        let [a, b, c, d] = self.0;
+        let step = |z: Complex32, plus: Complex32| {
+            Complex32::new(z.re.mul_add(t, plus.re), z.im.mul_add(t, plus.im))
+        };
+        step(step(step(d, c), b), a)
+    }
+}

@@ -1,0 +1,217 @@
+//! `radiant focus`: from an echo to its image.
+
+use super::backend::BackendArgs;
+use super::console::{notice, print, progress};
+use super::values;
+use crate::error::require;
+use crate::files::{self, Output, npy};
+use crate::rfpc::Task;
+use crate::rfpc::focus::{
+    Cut, EchoFile, Focuser, Grid, Measure, Picture, Settings, Surface, Window, point_targets,
+};
+use crate::rfpc::output::check_not_input;
+use crate::rfpc::survey::Survey;
+use crate::rfpc::terrain::Rectangle;
+use crate::{Complex32, DVec3, Result};
+use glam::DVec2;
+use serde_json::json;
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+/// `--measure` takes so many of the strongest point targets.
+const MEASURED: usize = 32;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The task that was simulated
+    #[arg(value_name = "TASK.json")]
+    task: PathBuf,
+    /// Its echo, as .npy or .cphd
+    #[arg(default_value = "echo.npy")]
+    echo: PathBuf,
+    /// The complex image as .npy, or its power in dB as .png; may be repeated
+    #[arg(short, long, value_name = "FILE", default_value = "image.png")]
+    output: Vec<PathBuf>,
+    /// The least and greatest x and y of the pixels, in metres [default: around the targets]
+    #[arg(long, value_name = "X0,X1,Y0,Y1", value_parser = numbers::<4>, allow_hyphen_values = true)]
+    extent: Option<[f64; 4]>,
+    /// Between pixels, in metres [default: finer than the resolution]
+    #[arg(long, value_name = "M", allow_negative_numbers = true)]
+    spacing: Option<f64>,
+    /// Focus on the plane with this z [default: on the terrain, or else at the targets' middle height]
+    #[arg(long, value_name = "Z", allow_negative_numbers = true)]
+    height: Option<f64>,
+    /// The weights over the band and the aperture
+    #[arg(long, value_enum, default_value = "none")]
+    window: Window,
+    /// Give each pixel the pulses that have it within a beam this wide; 180 is all [default: in stripmap
+    /// the antenna's 3 dB beam, and otherwise 180]
+    #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
+    beam: Option<f64>,
+    /// Average the power of N x N pixels in the .png, which smooths speckle
+    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..))]
+    looks: u16,
+    /// The levels of the .png's black and white [default: from the image]
+    #[arg(long, value_name = "BLACK,WHITE", value_parser = numbers::<2>, allow_hyphen_values = true)]
+    db: Option<[f64; 2]>,
+    /// Measure the image's 32 strongest point targets: position, resolution, PSLR and ISLR
+    #[arg(long)]
+    measure: bool,
+    /// Measure the peak near this position; may be repeated
+    #[arg(long, value_name = "X,Y,Z", value_parser = numbers::<3>, allow_hyphen_values = true)]
+    measure_at: Vec<[f64; 3]>,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    backend: BackendArgs,
+}
+
+fn numbers<const N: usize>(text: &str) -> std::result::Result<[f64; N], String> {
+    let numbers = values::list(text, &[',']).filter(|all: &[f64; N]| all.iter().all(|n| n.is_finite()));
+    numbers.ok_or(format!("expected {N} numbers between commas"))
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let start = Instant::now();
+    require!(args.db.is_none_or(|[black, white]| black < white), "--db: black must be below white");
+    let backend = args.backend.open()?;
+    let task = Task::load(&args.task)?;
+    let echo = EchoFile::open(&args.echo, &task)?;
+    let focuser =
+        Focuser::new(&task, &echo, &backend, &Settings { window: args.window, beam_deg: args.beam })?;
+    let survey = Survey::of(&task)?;
+    let extent =
+        args.extent.map(|[x0, x1, y0, y1]| Rectangle { low: DVec2::new(x0, y0), high: DVec2::new(x1, y1) });
+    let grid = focuser.grid(&survey, extent, args.spacing, args.height)?;
+    let outputs =
+        args.output.iter().map(|path| create(path, &task, &args.echo)).collect::<Result<Vec<_>>>()?;
+    let mut warnings = task.warnings.clone();
+    warnings.extend(survey.range_warning());
+
+    let computing = Instant::now();
+    let (bar, done) = (progress(task.pulse_count() as u64, "pulses"), Cell::new(0.0));
+    let image = focuser.image(&grid, &|fraction| {
+        done.set(done.get() + fraction);
+        bar.set_position((done.get() * task.pulse_count() as f64) as u64);
+    })?;
+    let compute_s = computing.elapsed().as_secs_f64();
+    drop(bar);
+
+    let ([west, north], [east, south]) = (grid.place(0, 0), grid.place(grid.columns() - 1, grid.rows() - 1));
+    let mut positions: Vec<DVec3> = args.measure_at.iter().map(|&position| position.into()).collect();
+    if args.measure {
+        let inside = |p: DVec3| (west..=east).contains(&p.x) && (south..=north).contains(&p.y);
+        positions.extend(point_targets(&task, MEASURED, inside)?);
+        warnings.extend(positions.is_empty().then(|| "the image has no point targets to measure".into()));
+    }
+    let mut measures = Vec::new();
+    for (position, measure) in positions.iter().zip(focuser.measure(&positions)?) {
+        match measure {
+            Ok(measure) => measures.push((position, measure)),
+            Err(why) => warnings.push(format!("{position} is not measured: {why}")),
+        }
+    }
+    if image.iter().all(|&pixel| pixel == Complex32::ZERO) {
+        warnings.push("the image is all zero: the echo is, or no pixel is in the gate and the beam".into());
+    }
+    let span_db = write(outputs, &image, &grid, &args, !task.terrains.is_empty())?;
+    warnings.iter().for_each(|warning| notice!("warning: {warning}"));
+
+    let names: Vec<_> = args.output.iter().map(|path| path.to_string_lossy()).collect();
+    let height_m = if let Surface::Plane(z) = grid.surface() { Some(z) } else { None };
+    let (columns, rows, spacing_m) = (grid.columns(), grid.rows(), grid.spacing_m());
+    if args.json {
+        let points: Vec<_> =
+            measures.iter().map(|(target, peak)| json!({"target": target, "peak": peak})).collect();
+        return print(json!({
+            "outputs": names,
+            "columns": columns,
+            "rows": rows,
+            "x_m": [west, east],
+            "y_m": [south, north],
+            "spacing_m": spacing_m,
+            "height_m": height_m,
+            "pulses": task.pulse_count(),
+            "window": args.window,
+            "beam_deg": focuser.beam_deg(),
+            "png_db": span_db,
+            "points": points,
+            "backend": backend.kind(),
+            "device": backend.name(),
+            "compute_s": compute_s,
+            "total_s": start.elapsed().as_secs_f64(),
+            "notes": task.notes,
+            "warnings": warnings,
+        }));
+    }
+    let surface = height_m.map_or("the terrain".into(), |z| format!("the plane z = {z:.2} m"));
+    print(format_args!("image      {columns} x {rows} pixels of {spacing_m} m on {surface}, north up"))?;
+    print(format_args!("extent     x from {west:.2} to {east:.2} m, y from {south:.2} to {north:.2} m"))?;
+    let pulses = task.pulse_count();
+    print(match focuser.beam_deg() {
+        Some(beam_deg) => format!(
+            "aperture   those of {pulses} pulses that have a pixel in a beam of {beam_deg:.3} degrees"
+        ),
+        None => format!("aperture   all {pulses} pulses"),
+    })?;
+    print(format_args!("focused    in {compute_s:.2} s on {}", backend.name()))?;
+    if let Some([black, white]) = span_db {
+        print(format_args!("picture    black at {black:.1} dB, white at {white:.1} dB"))?;
+    }
+    task.notes.iter().try_for_each(|note| print(format_args!("note       {note}")))?;
+    print(format_args!("wrote      {}", names.join(", ")))?;
+    print_measures(&measures)
+}
+
+fn create(path: &Path, task: &Task, echo: &Path) -> Result<Output> {
+    let name = path.display();
+    require!(["npy", "png"].contains(&&*files::extension(path)), "{name}: an image must end in .npy or .png");
+    check_not_input(path, task)?;
+    require!(
+        path.canonicalize().ok() != echo.canonicalize().ok(),
+        "{name} is the echo, so it cannot be the output"
+    );
+    Output::create(path)
+}
+
+/// Returns the levels of black and white, if there is a picture.
+fn write(
+    outputs: Vec<Output>,
+    image: &[Complex32],
+    grid: &Grid,
+    args: &Args,
+    of_terrain: bool,
+) -> Result<Option<[f64; 2]>> {
+    let mut span_db = None;
+    for output in outputs {
+        if files::extension(output.path()) == "npy" {
+            npy::write(output, &[grid.rows(), grid.columns()], image)?;
+        } else {
+            let picture = Picture::new(image, grid.columns(), args.looks.into());
+            span_db = args.db.or_else(|| picture.span_db(of_terrain));
+            picture.write(output, span_db.unwrap_or([0.0, 1.0]))?;
+        }
+    }
+    Ok(span_db)
+}
+
+fn print_measures(measures: &[(&DVec3, Measure)]) -> Result<()> {
+    if !measures.is_empty() {
+        print(format_args!(
+            "\n{:32} peak dB  along    offset m  resolution m  theory m  PSLR dB  ISLR dB",
+            "target"
+        ))?;
+    }
+    for (target, Measure { amplitude, range, azimuth, .. }) in measures {
+        let heading = format!("{:32} {:7.1}", format!("{target:.2}"), 20.0 * amplitude.log10());
+        for (heading, along, cut) in [(&*heading, "range", range), ("", "azimuth", azimuth)] {
+            let Cut { offset_m, resolution_m, theory_m, pslr_db, islr_db } = cut;
+            print(format_args!(
+                "{heading:40}  {along:7} {offset_m:9.4} {resolution_m:13.4} {theory_m:9.4} {pslr_db:8.2} {islr_db:8.2}"
+            ))?;
+        }
+    }
+    Ok(())
+}

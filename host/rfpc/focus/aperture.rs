@@ -1,0 +1,150 @@
+//! Which pulses serve a pixel, and what they can resolve there.
+
+use super::Settings;
+use super::window::Window;
+use crate::Result;
+use crate::error::require;
+use crate::rfpc::model::{LIGHT_M_PER_S, Pulse, Reference, Task};
+use crate::rfpc::survey::{Span, Survey, beam};
+use glam::DVec3;
+use gpu::focus::Station;
+
+/// So many pulses tell whether a beam sweeps.
+const SAMPLED_PULSES: usize = 65;
+
+/// The part of an antenna's beam that is processed.
+#[derive(Clone, Copy)]
+struct Beam {
+    /// The antenna's axis that lies along the track: 0 for X, 1 for Y.
+    axis: usize,
+    /// The sine of half its width.
+    edge: f64,
+}
+
+pub(super) struct Aperture<'a> {
+    task: &'a Task,
+    /// Without one, every pixel takes all the pulses.
+    beam: Option<Beam>,
+    pub window: Window,
+}
+
+/// The directions from which a point is seen.
+pub(super) struct Looks {
+    /// Unit vectors from the antenna to the point, in the order of the pulses.
+    directions: Vec<DVec3>,
+    /// The turns of phase in a metre of range, at the edges of the band.
+    turns_per_m: [f64; 2],
+}
+
+impl<'a> Aperture<'a> {
+    pub fn new(task: &'a Task, settings: &Settings) -> Result<Self> {
+        let has_axes = || task.pulses().all(|pulse| pulse.check(true).is_ok());
+        let beam = match settings.beam_deg {
+            Some(180.0) => None,
+            Some(beam_deg) => {
+                require!(
+                    (1e-6..180.0).contains(&beam_deg),
+                    "the beam ({beam_deg}) must be from 1e-6 to 180 degrees"
+                );
+                require!(has_axes(), "a beam needs the pulses' axes: give them, or a `pointing`");
+                Some(Beam {
+                    axis: sweeping_axis(task)?.unwrap_or(0),
+                    edge: (beam_deg / 2.0).to_radians().sin(),
+                })
+            }
+            None if task.antenna.is_none() => None,
+            None => {
+                sweeping_axis(task)?.and_then(|axis| Some(Beam { axis, edge: half_power_edge(task, axis)? }))
+            }
+        };
+        Ok(Self { task, beam, window: settings.window })
+    }
+
+    pub fn beam_deg(&self) -> Option<f64> {
+        self.beam.map(|beam| 2.0 * beam.edge.asin().to_degrees())
+    }
+
+    /// The window lies across the beam if there is one, and otherwise along the whole track.
+    pub fn window_across_beam(&self) -> Window {
+        if self.beam.is_some() { self.window } else { Window::None }
+    }
+
+    pub fn weight_along_track(&self, pulse: usize) -> f64 {
+        if self.beam.is_some() { 1.0 } else { self.window.weight(pulse, self.task.pulse_count()) }
+    }
+
+    pub fn station(&self, index: usize, reference: Reference) -> Station {
+        let pulse = self.task.track.pulse(index);
+        let sweep = self.beam.map_or(DVec3::ZERO, |beam| sideways(&pulse, beam.axis) / beam.edge);
+        Station { position: pulse.position, reference_m: reference.range_m(pulse.position), sweep }
+    }
+
+    /// `None` if no pulse serves the point.
+    pub fn looks(&self, point: DVec3) -> Option<Looks> {
+        let direction = |index| {
+            let station = self.station(index, self.task.reference);
+            let (direction, range_m) = (point - station.position).normalize_and_length();
+            (self.task.gate_m.contains(&range_m) && station.sweep.dot(direction).abs() <= 1.0)
+                .then_some(direction)
+        };
+        let directions: Vec<_> = (0..self.task.pulse_count()).filter_map(direction).collect();
+        let radar = &self.task.radar;
+        let turns_per_m =
+            [-0.5, radar.freq_count as f64 - 0.5].map(|k| 2.0 * radar.freq_hz(k) / LIGHT_M_PER_S);
+        (!directions.is_empty()).then_some(Looks { directions, turns_per_m })
+    }
+}
+
+impl Looks {
+    /// The width of the image's spectrum along a unit vector, in cycles per metre.
+    pub fn bandwidth(&self, along: DVec3) -> f64 {
+        let ends = self.directions.iter().flat_map(|look| self.turns_per_m.map(|k| k * look.dot(along)));
+        ends.collect::<Span>().width()
+    }
+
+    /// The directions of slant range and of azimuth at the middle of the aperture, each with the size
+    /// of a cell. `None` without a band, or if the direction does not change.
+    pub fn cells(&self) -> Option<[(DVec3, f64); 2]> {
+        let (count, [lowest, highest]) = (self.directions.len(), self.turns_per_m);
+        let range = (self.directions[(count - 1) / 2] + self.directions[count / 2]).try_normalize()?;
+        let turning = self.directions[count / 4] - self.directions[count - 1 - count / 4];
+        let azimuth = turning.reject_from(range).try_normalize()?;
+        let sines = self.directions.iter().map(|look| look.dot(azimuth)).collect::<Span>().width();
+        // Each pulse stands for a step of the aperture, as each frequency does for a step of the band.
+        let bandwidths =
+            [highest - lowest, lowest.midpoint(highest) * sines * count as f64 / (count - 1) as f64];
+        (bandwidths[0] > 0.0).then(|| [(range, bandwidths[0].recip()), (azimuth, bandwidths[1].recip())])
+    }
+}
+
+/// The unit normal of the plane through the boresight and the axis that is not `axis`.
+fn sideways(pulse: &Pulse, axis: usize) -> DVec3 {
+    pulse.axes.map_or(DVec3::ZERO, |axes| axes[1 - axis].normalize().cross(axes[2].normalize()).normalize())
+}
+
+/// The axis along which the beam moves over the scene, unless it follows one place as a spotlight does.
+fn sweeping_axis(task: &Task) -> Result<Option<usize>> {
+    let last = task.pulse_count() - 1;
+    let pulses: Vec<_> =
+        (0..SAMPLED_PULSES).map(|i| task.track.pulse(i * last / (SAMPLED_PULSES - 1))).collect();
+    let middle = pulses[SAMPLED_PULSES / 2];
+    let [low, high] = Survey::of(task)?.bounds;
+    let boresight = middle.axes.map_or(DVec3::ZERO, |axes| axes[2].normalize());
+    let aim = middle.position + boresight * low.midpoint(high).distance(middle.position);
+    let direction = |pulse: &Pulse| (aim - pulse.position).normalize_or_zero();
+    let turned = pulses.iter().map(|pulse| direction(pulse).distance(direction(&middle))).fold(0.0, f64::max);
+    let [x, y] = [0, 1].map(|axis| {
+        pulses.iter().map(|pulse| sideways(pulse, axis).dot(direction(pulse)).abs()).fold(0.0, f64::max)
+    });
+    Ok((x.max(y) > turned / 2.0).then_some(usize::from(y > x)))
+}
+
+/// The sine of the angle along an axis at which the one-way gain has halved, if it has a peak to
+/// fall from.
+fn half_power_edge(task: &Task, axis: usize) -> Option<f64> {
+    let level = beam::level(task);
+    let inside = |sine: f64| level(DVec3::AXES[axis] * sine + DVec3::Z * (1.0 - sine * sine).sqrt()) >= 0.5;
+    let mut sines =
+        std::iter::successors(Some(1e-6), |sine| Some(sine * 1.0005)).take_while(|&sine| sine < 1.0);
+    sines.find(|&sine| !inside(sine) && !inside(-sine)).filter(|_| inside(0.0))
+}

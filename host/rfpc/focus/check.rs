@@ -1,0 +1,33 @@
+//! The doctor's check of the backprojection kernels.
+
+use super::{Grid, Settings, Surface, focus};
+use crate::cuda::Device;
+use crate::rfpc::{Pulse, Radar, Reference, Target, Task, random};
+use crate::{Backend, Error, Result};
+use glam::DVec3;
+use num_complex::Complex32;
+
+/// Both backends interpolate alike, and differ by the rounding of the phase.
+const TOLERANCE: f32 = 1e-3;
+
+/// Focuses noise on both backends, through a gate that cuts some tiles and leaves out others.
+pub(crate) fn check(device: &Device) -> Result<String> {
+    let radar = Radar { start_freq_hz: 1.2e9, step_freq_hz: 1e6, freq_count: 99, power_w: 1.0 };
+    let pulses: Vec<_> = (0..300).map(|i| Pulse::at([-3000.0, f64::from(i) - 150.0, 4000.0])).collect();
+    let task = Task::builder(radar, Reference::Range(5000.0)).gate_m(4970.0..=5100.0);
+    let task = task.pulses(pulses).targets([Target::point(DVec3::ZERO, 1.0)]).build()?;
+    let noise = |i| random::uniform(random::bits(0, [i as u64, 0])).map(|part| part as f32 - 0.5);
+    let echo: Vec<_> = (0..task.pulse_count() * task.freq_count())
+        .map(noise)
+        .map(|[re, im]| Complex32::new(re, im))
+        .collect();
+
+    let grid = Grid::new([-120.0, 50.0], [-20.0, 20.0], 1.0, Surface::Plane(0.0))?;
+    let image = |backend| focus(&task, &echo, &grid, &backend, &Settings::default());
+    let (expected, found) = (image(Backend::Cpu)?, image(Backend::Gpu(device.clone()))?);
+    let difference: f32 = expected.iter().zip(&found).map(|(a, b)| (a - b).norm_sqr()).sum();
+    match (difference / expected.iter().map(Complex32::norm_sqr).sum::<f32>()).sqrt() {
+        error if error <= TOLERANCE => Ok(format!("within {error:.1e} of the CPU")),
+        error => Err(Error::Failed(format!("the image differs from the CPU's by {error:.1e}"))),
+    }
+}

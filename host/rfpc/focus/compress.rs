@@ -1,0 +1,71 @@
+//! Range compression: from a pulse's frequencies to one period of its range profile.
+
+use super::echo::Echo;
+use super::window::Window;
+use crate::Result;
+use crate::error::require;
+use gpu::focus::SPLINE_ORDER;
+use num_complex::Complex32;
+use rayon::prelude::*;
+use rustfft::{Fft, FftPlanner};
+use std::f64::consts::PI;
+use std::sync::Arc;
+
+/// A profile has at least twice as many bins as the band has frequencies.
+const OVERSAMPLING: usize = 2;
+
+pub(super) struct Compressor {
+    /// The window over its sum, and over the spline's response.
+    weights: Vec<f32>,
+    fft: Arc<dyn Fft<f32>>,
+}
+
+impl Compressor {
+    pub fn new(freq_count: usize, window: Window) -> Self {
+        let bins = (OVERSAMPLING * freq_count).next_power_of_two();
+        let sum: f64 = (0..freq_count).map(|k| window.weight(k, freq_count)).sum();
+        let weight = |k: usize| {
+            let angle = PI * (k as f64 - (freq_count / 2) as f64) / bins as f64;
+            let sinc = if angle == 0.0 { 1.0 } else { angle.sin() / angle };
+            (window.weight(k, freq_count) / sum / sinc.powi(SPLINE_ORDER)) as f32
+        };
+        Self { weights: (0..freq_count).map(weight).collect(), fft: FftPlanner::new().plan_fft_inverse(bins) }
+    }
+
+    pub fn bins(&self) -> usize {
+        self.fft.len()
+    }
+
+    /// The sample of the band whose frequency is taken out of the profile, which leaves it smooth.
+    pub fn carrier(&self) -> usize {
+        self.weights.len() / 2
+    }
+
+    /// Fills `profiles` with those of the pulses from `first` on, each times its `weight`.
+    pub fn compress(
+        &self,
+        echo: &dyn Echo,
+        first: usize,
+        weight: impl Fn(usize) -> f64 + Sync,
+        profiles: &mut [Complex32],
+    ) -> Result<()> {
+        let scratch = || vec![Complex32::ZERO; self.fft.get_inplace_scratch_len()];
+        let outcomes =
+            profiles.par_chunks_mut(self.bins()).enumerate().map_init(scratch, |scratch, (i, profile)| {
+                let pulse = first + i;
+                let (band, padding) = profile.split_at_mut(self.weights.len());
+                echo.read(pulse, band)?;
+                let finite = band.iter().fold(true, |finite, sample| finite & sample.is_finite());
+                require!(finite, "pulse {pulse} of the echo has a sample that is not a finite complex64");
+                let pulse_weight = weight(pulse) as f32;
+                band.iter_mut()
+                    .zip(&self.weights)
+                    .for_each(|(sample, weight)| *sample *= weight * pulse_weight);
+                padding.fill(Complex32::ZERO);
+                profile.rotate_left(self.carrier());
+                self.fft.process_with_scratch(profile, scratch);
+                Ok(())
+            });
+        outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
+    }
+}

@@ -1,0 +1,159 @@
+//! The response of point targets: where it peaks, how wide it is, and its sidelobes.
+//!
+//! Each target is focused afresh in its own slant plane, first on a patch to find the peak and then
+//! along two cuts through that, so the figures do not depend on any image's grid.
+
+use super::Focuser;
+use super::tiling::tile;
+use crate::Result;
+use crate::rfpc::model::{Target, Task};
+use glam::DVec3;
+use gpu::focus::{Sums, TILE};
+use serde::Serialize;
+use std::sync::Arc;
+
+/// The patch has so many pixels a side, and reaches so many cells from the target.
+const PATCH_SIDE: usize = TILE.isqrt();
+const PATCH_CELLS: f64 = 2.0;
+
+/// Sidelobes count as far as this from the peak.
+const CUT_CELLS: f64 = 10.0;
+
+/// Something, or why it was not found.
+type Found<T> = std::result::Result<T, &'static str>;
+
+const NO_PEAK: &str = "there is no clear peak within two cells";
+
+/// A point, and a cell's side along range and along azimuth.
+type Plane = (DVec3, [DVec3; 2]);
+
+/// What is found near one position.
+#[derive(Serialize)]
+pub(crate) struct Measure {
+    pub position: DVec3,
+    pub amplitude: f64,
+    pub range: Cut,
+    pub azimuth: Cut,
+}
+
+/// The response along one direction.
+#[derive(Serialize)]
+pub(crate) struct Cut {
+    /// From the position that was asked for to the peak.
+    pub offset_m: f64,
+    /// The width at half the peak's power.
+    pub resolution_m: f64,
+    /// That width for a narrow aperture with no weights but the window's.
+    pub theory_m: f64,
+    /// The highest sidelobe over the peak.
+    pub pslr_db: f64,
+    /// The energy outside the first minima over that between them.
+    pub islr_db: f64,
+}
+
+/// The positions of a task's strongest point targets among those that `wanted` picks, in their own order.
+pub(crate) fn point_targets(task: &Task, most: usize, wanted: impl Fn(DVec3) -> bool) -> Result<Vec<DVec3>> {
+    const PIECE: u64 = 16_384;
+    let is_terrain = |source| {
+        task.terrains.iter().any(|terrain| std::ptr::addr_eq(Arc::as_ptr(terrain), Arc::as_ptr(source)))
+    };
+    let (mut points, mut seen) = (Vec::new(), 0_u64..);
+    for source in task.sources.iter().filter(|source| !is_terrain(source)) {
+        for start in (0..source.len()).step_by(PIECE as usize) {
+            let mut targets = vec![Target::default(); PIECE.min(source.len() - start) as usize];
+            source.fill(start, DVec3::ZERO, &mut targets)?;
+            targets
+                .retain(|target| target.class.is_none() && target.size_m2 > 0.0 && wanted(target.position));
+            points.extend(targets.into_iter().zip(&mut seen));
+            points.sort_by(|(a, _), (b, _)| b.size_m2.total_cmp(&a.size_m2));
+            points.truncate(most);
+        }
+    }
+    points.sort_by_key(|&(_, order)| order);
+    Ok(points.iter().map(|(target, _)| target.position).collect())
+}
+
+impl Focuser<'_> {
+    /// For each position, the peak that lies within two cells of it, or why there is none.
+    pub(crate) fn measure(&self, positions: &[DVec3]) -> Result<Vec<Found<Measure>>> {
+        let cells = |&position: &DVec3| {
+            let looks = self.aperture.looks(position).ok_or("no pulse has it in the gate and the beam")?;
+            let cells = looks.cells().ok_or("it takes a band and a moving antenna to resolve it")?;
+            Ok((position, cells.map(|(direction, cell_m)| direction * cell_m)))
+        };
+        let planes: Vec<_> = positions.iter().map(cells).collect();
+        let in_patch = |place: f64| (2.0 * place / PATCH_SIDE as f64 - 1.0) * PATCH_CELLS;
+        let on_patch = |(centre, [range, azimuth]): Plane, [x, y]: [f64; 2]| {
+            centre + range * in_patch(x) + azimuth * in_patch(y)
+        };
+        let patch =
+            |&plane| tile(|i| Some(on_patch(plane, [i % PATCH_SIDE, i / PATCH_SIDE].map(|n| n as f64))));
+        let patches: Vec<_> = planes.iter().flatten().map(patch).collect();
+        let mut patches = self.project(&patches, &|_| ())?.into_iter();
+        let peak = |plane: Found<Plane>| {
+            let plane = plane?;
+            let peak = patches.next().and_then(|sums| peak_of_patch(&powers(&sums))).ok_or(NO_PEAK)?;
+            Ok((on_patch(plane, peak), plane.1))
+        };
+        let peaks: Vec<_> = planes.into_iter().map(peak).collect();
+
+        let step_cells = 2.0 * CUT_CELLS / TILE as f64;
+        let cuts = |&(peak, cells): &Plane| {
+            cells.map(|cell| tile(|i| Some(peak + cell * step_cells * (i as f64 - (TILE / 2) as f64))))
+        };
+        let cuts: Vec<_> = peaks.iter().flatten().flat_map(cuts).collect();
+        let cuts = self.project(&cuts, &|_| ())?;
+        let mut cuts = cuts.chunks(2);
+        let measure = |(peak, &asked): (Found<Plane>, &DVec3)| {
+            let ((position, cells), sums) = (peak?, cuts.next().ok_or(NO_PEAK)?);
+            let [range, azimuth] = [0, 1].map(|i| {
+                let (direction, cell_m) = cells[i].normalize_and_length();
+                let (width, pslr_db, islr_db) = lobes(&powers(&sums[i])).ok_or(NO_PEAK)?;
+                Ok(Cut {
+                    offset_m: (position - asked).dot(direction),
+                    resolution_m: width * step_cells * cell_m,
+                    theory_m: self.aperture.window.width_cells() * cell_m,
+                    pslr_db,
+                    islr_db,
+                })
+            });
+            let amplitude = sums[0][TILE / 2].norm().into();
+            Ok(Measure { position, amplitude, range: range?, azimuth: azimuth? })
+        };
+        Ok(peaks.into_iter().zip(positions).map(measure).collect())
+    }
+}
+
+/// In f64, because the power of an echo from orbit is too small for f32.
+fn powers(sums: &Sums) -> Vec<f64> {
+    sums.iter().map(|sum| f64::from(sum.norm()).powi(2)).collect()
+}
+
+/// The column and row of the greatest power, between pixels, unless it is on the edge.
+fn peak_of_patch(powers: &[f64]) -> Option<[f64; 2]> {
+    let best = (0..powers.len()).max_by(|&a, &b| powers[a].total_cmp(&powers[b]))?;
+    let refine = |place: usize, stride: usize| {
+        let inside = (1..PATCH_SIDE - 1).contains(&place).then_some(best)?;
+        let [before, at, after] = [inside - stride, inside, inside + stride].map(|i| powers[i].sqrt());
+        Some(place as f64 + 0.5 * (after - before) / (2.0 * at - before - after))
+            .filter(|place| place.is_finite())
+    };
+    Some([refine(best % PATCH_SIDE, 1)?, refine(best / PATCH_SIDE, PATCH_SIDE)?])
+}
+
+/// Of a cut that peaks in its middle: the samples above half power, the PSLR and the ISLR.
+fn lobes(powers: &[f64]) -> Option<(f64, f64, f64)> {
+    let peak = powers[powers.len() / 2];
+    let (mut width, mut highest, mut main, mut sidelobes) = (0.0, 0.0, -peak, 0.0);
+    let before: Vec<_> = powers[..=powers.len() / 2].iter().rev().copied().collect();
+    for side in [&before, &powers[powers.len() / 2..]] {
+        let below = side.iter().position(|&power| power < peak / 2.0)?;
+        width += below as f64 - (peak / 2.0 - side[below]) / (side[below - 1] - side[below]);
+        let (lobe, rest) =
+            side.split_at(below + side[below..].windows(2).position(|pair| pair[1] > pair[0])?);
+        highest = rest.iter().copied().fold(highest, f64::max);
+        main += lobe.iter().sum::<f64>();
+        sidelobes += rest.iter().sum::<f64>();
+    }
+    Some((width, 10.0 * (highest / peak).log10(), 10.0 * (sidelobes / main).log10()))
+}

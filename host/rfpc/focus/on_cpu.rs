@@ -1,0 +1,89 @@
+//! Backprojection on the CPU: a thread takes a tile through a batch of pulses.
+
+use super::{Batch, Projector};
+use crate::Result;
+use bytemuck::Zeroable;
+use gpu::focus::{Anchor, Cubic, Reach, Rules, Station, Sums, TILE, Tile, add_product};
+use multiversion::multiversion;
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+pub(super) struct OnCpu<'a> {
+    tiles: &'a [Tile],
+    sums: Vec<Sums>,
+    profiles: Vec<Cubic>,
+    rules: Rules,
+}
+
+impl<'a> OnCpu<'a> {
+    pub fn new(tiles: &'a [Tile], rules: Rules) -> Self {
+        Self { tiles, sums: bytemuck::zeroed_vec(tiles.len()), profiles: Vec::new(), rules }
+    }
+}
+
+impl Projector for OnCpu<'_> {
+    fn add(&mut self, batch: &Batch) -> Result<()> {
+        let bins = self.rules.bins as usize;
+        self.profiles.resize(batch.samples.len(), Cubic::zeroed());
+        (batch.samples.par_chunks(bins).zip(self.profiles.par_chunks_mut(bins)))
+            .for_each(|(samples, profile)| fit(samples, profile));
+        (self.tiles.par_iter().zip(&mut self.sums))
+            .for_each(|(tile, sums)| backproject(tile, sums, &batch.stations, &self.profiles, &self.rules));
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Vec<Sums>> {
+        Ok(self.sums)
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn fit(samples: &[Complex32], profile: &mut [Cubic]) {
+    for (bin, cubic) in profile.iter_mut().enumerate() {
+        *cubic = Cubic::fit(samples, bin);
+    }
+}
+
+/// The places of a tile's pixels, a field to an array.
+struct Places {
+    bin: [u32; TILE],
+    within_bin: [f32; TILE],
+    factor: [[f32; TILE]; 2],
+}
+
+impl Places {
+    #[inline(always)]
+    fn find<const WEIGHTED: bool>(&mut self, tile: &Tile, anchor: &Anchor, rules: &Rules) {
+        for i in 0..TILE {
+            let place = anchor.place::<WEIGHTED>(rules, tile.offset(i));
+            (self.bin[i], self.within_bin[i]) = (place.bin, place.within_bin);
+            (self.factor[0][i], self.factor[1][i]) = (place.factor.re, place.factor.im);
+        }
+    }
+}
+
+/// The look-ups have a loop of their own, so that the loops around it vectorise.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+fma", "x86_64+avx2+fma"))]
+fn backproject(tile: &Tile, sums: &mut Sums, stations: &[Station], profiles: &[Cubic], rules: &Rules) {
+    let mut places = Places { bin: [0; TILE], within_bin: [0.0; TILE], factor: [[0.0; TILE]; 2] };
+    let mut values = [Complex32::ZERO; TILE];
+    let mut own = [[0.0; TILE]; 2];
+    for (station, profile) in stations.iter().zip(profiles.chunks_exact(rules.bins as usize)) {
+        let anchor = Anchor::new(rules, station, tile.centre, tile.radius_m);
+        match anchor.reach {
+            Reach::Nothing => continue,
+            Reach::Weighted => places.find::<true>(tile, &anchor, rules),
+            Reach::Everything => places.find::<false>(tile, &anchor, rules),
+        }
+        for (i, value) in values.iter_mut().enumerate() {
+            *value = profile[places.bin[i] as usize].at(places.within_bin[i]);
+        }
+        for (i, &value) in values.iter().enumerate() {
+            let [sum, factor] = [&own, &places.factor].map(|[re, im]| Complex32::new(re[i], im[i]));
+            Complex32 { re: own[0][i], im: own[1][i] } = add_product(sum, value, factor);
+        }
+    }
+    for (i, sum) in sums.iter_mut().enumerate() {
+        *sum += Complex32::new(own[0][i], own[1][i]);
+    }
+}

@@ -1,0 +1,53 @@
+//! An image's power in dB, as shades of grey.
+
+use crate::Result;
+use crate::files::{Output, png};
+use num_complex::Complex32;
+use rayon::prelude::*;
+
+/// Point targets are shown from their peak down to their far sidelobes.
+const POINTS_DB: f64 = 50.0;
+
+/// Terrain is shown from the level that this share of its pixels stays below, and less far down.
+const TERRAIN_QUANTILE: f64 = 0.99;
+const TERRAIN_DB: f64 = 25.0;
+
+pub(crate) struct Picture {
+    width: usize,
+    /// 10 log10 of each pixel's power.
+    levels_db: Vec<f32>,
+}
+
+impl Picture {
+    /// Each pixel has the mean power of `looks` by `looks` of the image's, or of as many as there are.
+    pub fn new(image: &[Complex32], columns: usize, looks: usize) -> Self {
+        let width = columns.div_ceil(looks);
+        let line = |rows: &[Complex32]| -> Vec<f32> {
+            let level = |x: usize| {
+                let block =
+                    rows.chunks(columns).flat_map(|row| &row[x * looks..columns.min((x + 1) * looks)]);
+                let powers = block.map(|z| f64::from(z.re).powi(2) + f64::from(z.im).powi(2));
+                let (sum, count) = powers.fold((0.0, 0.0), |(sum, count), power| (sum + power, count + 1.0));
+                10.0 * f64::log10(sum / count) as f32
+            };
+            (0..width).map(level).collect()
+        };
+        Self { width, levels_db: image.par_chunks(columns * looks).flat_map_iter(line).collect() }
+    }
+
+    /// The levels of black and of white that suit it, unless every pixel is zero.
+    pub fn span_db(&self, of_terrain: bool) -> Option<[f64; 2]> {
+        let (quantile, depth_db) = if of_terrain { (TERRAIN_QUANTILE, TERRAIN_DB) } else { (1.0, POINTS_DB) };
+        let mut levels: Vec<_> = self.levels_db.iter().copied().filter(|level| level.is_finite()).collect();
+        let rank = (quantile * levels.len().checked_sub(1)? as f64) as usize;
+        let white_db =
+            (10.0 * f64::from(*levels.select_nth_unstable_by(rank, f32::total_cmp).1)).ceil() / 10.0;
+        Some([white_db - depth_db, white_db])
+    }
+
+    pub fn write(&self, output: Output, [black_db, white_db]: [f64; 2]) -> Result<()> {
+        let shade =
+            |&level: &f32| (255.0 * (f64::from(level) - black_db) / (white_db - black_db)).round() as u8;
+        png::write_grey(output, self.width, &self.levels_db.iter().map(shade).collect::<Vec<_>>())
+    }
+}
