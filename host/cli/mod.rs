@@ -6,6 +6,7 @@ mod doctor;
 mod focus;
 mod frames;
 mod heat;
+mod manual;
 mod pattern;
 mod picture;
 mod rfpc;
@@ -48,6 +49,10 @@ enum Command {
     Schema,
     /// List the driver and the cards, and check each kernel against the CPU
     Doctor(doctor::Args),
+    /// Print a script that completes these commands in a shell
+    Completions(manual::CompletionsArgs),
+    /// Write the man pages into a folder
+    Man(manual::ManArgs),
 }
 
 impl Command {
@@ -62,6 +67,8 @@ impl Command {
             Self::Track(args) => track::run(args),
             Self::Schema => console::print(crate::rfpc::read::schema()),
             Self::Doctor(args) => doctor::run(args),
+            Self::Completions(args) => manual::completions(args),
+            Self::Man(args) => manual::man(args),
         }
     }
 }
