@@ -5,7 +5,8 @@ use radiant::heat::{Pipe, Plate, Relaxation};
 
 fn main() -> radiant::Result<()> {
     let (width, height) = (120, 80);
-    let plate = Plate::new(width, height)?.with_chamfer(20).with_pipe(Pipe { x: 60.0, y: 40.0, radius: 10.0 })?;
+    let plate =
+        Plate::new(width, height)?.with_chamfer(20).with_pipe(Pipe { x: 60.0, y: 40.0, radius: 10.0 })?;
 
     let mut relaxation = Relaxation::new(&plate, &Backend::auto())?;
     relaxation.sweep(1000)?;

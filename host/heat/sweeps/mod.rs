@@ -124,12 +124,16 @@ impl Relaxation {
 /// For `doctor`: both sweep kernels and the colouring, against the CPU.
 pub(crate) fn check(device: &Device) -> Result<String> {
     const SWEEPS: u64 = 37;
-    let plate = Plate::new(203, 217)?.with_chamfer(40);
+    // Rows of 204 cells end in a whole quad of padding.
+    let plate = Plate::new(204, 217)?.with_chamfer(40);
     let palette = Style::CLASSIC.palette(plate.temperatures().range());
     let mut expected = on_cpu::Cells::new(&plate)?;
     expected.sweep(SWEEPS)?;
     for mut cells in [on_gpu::Cells::new(&plate, device)?, on_gpu::Cells::tiled(&plate, device)?] {
-        cells.sweep(SWEEPS)?;
+        // Painting must leave nothing behind that a sweep reads.
+        cells.paint(&palette)?;
+        cells.sweep(1)?;
+        cells.sweep(SWEEPS - 1)?;
         if cells.temperatures()? != expected.temperatures()
             || cells.paint(&palette)? != expected.paint(&palette)?
         {

@@ -115,10 +115,14 @@ impl Cells {
             swept: false,
             stream,
         };
-        // No sweep writes the padding at the end of a row, which must hold numbers.
-        cells.spare.zero(&cells.stream, 0..len)?;
+        cells.clear_spare()?;
         cells.reset()?;
         Ok(cells)
+    }
+
+    /// No sweep writes the padding at the end of a row, which must hold numbers.
+    fn clear_spare(&mut self) -> Result<()> {
+        self.spare.zero(&self.stream, 0..self.current.len())
     }
 
     pub fn reset(&mut self) -> Result<()> {
@@ -210,22 +214,32 @@ impl Cells {
 
     pub fn paint(&mut self, palette: &Palette) -> Result<Vec<u32>> {
         let mut pixels = filled(0, self.rules.width as usize * self.rows.len())?;
-        let mut on_card = Buffer::new(self.stream.device(), pixels.len())?;
         self.colours.upload(&self.stream, 0, &[palette.colours])?;
-        self.launch_paint(palette, &self.stream, on_card.as_slice())?;
-        on_card.download(&self.stream, 0, &mut pixels)?;
-        Ok(pixels)
+        // The pixels borrow the spare copy, so that a plate that fits on the card can be painted.
+        let spare = self.spare.as_mut_ptr().cast();
+        // SAFETY: it has a word for each cell.
+        unsafe { self.launch_paint(palette, &self.stream, spare) }?;
+        let copied = self.spare.download(&self.stream, 0, bytemuck::cast_slice_mut(&mut pixels));
+        self.clear_spare().and(copied).map(|()| pixels)
     }
 
-    pub fn paint_into(&mut self, palette: &Palette, stream: &Stream, pixels: DeviceSlice<u32>) -> Result<()> {
-        self.colours.upload(&self.stream, 0, &[palette.colours])?;
-        self.launch_paint(palette, stream, pixels)
-    }
-
-    fn launch_paint(&self, palette: &Palette, stream: &Stream, mut pixels: DeviceSlice<u32>) -> Result<()> {
+    pub fn paint_into(
+        &mut self,
+        palette: &Palette,
+        stream: &Stream,
+        mut pixels: DeviceSlice<u32>,
+    ) -> Result<()> {
         assert_eq!(pixels.len(), self.rules.width as usize * self.rows.len());
+        self.colours.upload(&self.stream, 0, &[palette.colours])?;
+        // SAFETY: the length is checked.
+        unsafe { self.launch_paint(palette, stream, pixels.as_mut_ptr()) }
+    }
+
+    /// # Safety
+    /// `pixels` is on the card, with room for a pixel a cell.
+    unsafe fn launch_paint(&self, palette: &Palette, stream: &Stream, pixels: *mut u32) -> Result<()> {
         let (cells, rows, colours) = (self.current.as_ptr(), self.rows.as_ptr(), self.colours.as_ptr());
-        let (shape, pixels) = (Shape::covering(pixels.len(), THREADS), pixels.as_mut_ptr());
+        let shape = Shape::covering(self.rules.width as usize * self.rows.len(), THREADS);
         // SAFETY: there is a pixel for each cell, and the buffers were sized for these rules.
         unsafe {
             launch!(
