@@ -1,4 +1,4 @@
-//! Help with the design: `rfpc --dry-run`, `schema` and `init`.
+//! Help with the design: `rfpc --dry-run` and `init`.
 
 use crate::command::Folder;
 use crate::suite::Suite;
@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 pub fn register(suite: &mut Suite) {
     suite.plain(a_dry_run_gives_the_textbook_figures_of_a_stripmap);
     suite.plain(a_dry_run_warns_of_what_will_alias);
+    suite.plain(the_tasks_that_we_ship_earn_no_warning);
+    suite.plain(init_overwrites_nothing);
 }
 
 /// A wavelength of 3 cm and a 2 m antenna, at 100 m/s and 5 km from a strip 100 m wide.
@@ -54,4 +56,23 @@ fn a_dry_run_warns_of_what_will_alias() {
         let warnings = dry_run(prf_hz, step_freq_hz)["warnings"].clone();
         assert!(warnings[0].as_str().unwrap().contains(words) && warnings[1].is_null(), "{warnings}");
     }
+}
+
+fn the_tasks_that_we_ship_earn_no_warning() {
+    let folder = Folder::new();
+    for kind in ["points", "airborne", "orbit"] {
+        folder.run(&format!("init {kind} {kind}"));
+        let report = folder.json(&format!("rfpc {kind}/task.json -o echo.cphd --dry-run"));
+        assert_eq!(report["warnings"], json!([]), "{kind}");
+    }
+    folder.write("task.json", include_str!("../task.json"));
+    assert_eq!(folder.json("rfpc task.json --dry-run")["warnings"], json!([]));
+}
+
+fn init_overwrites_nothing() {
+    let folder = Folder::new();
+    folder.write("task.json", "mine");
+    folder.fails("init", 2, &["task.json is there already"]);
+    assert_eq!(folder.read("task.json"), b"mine");
+    assert!(!folder.path("task.schema.json").exists());
 }

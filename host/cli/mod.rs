@@ -7,6 +7,7 @@ mod focus;
 mod frames;
 mod heat;
 mod manual;
+mod init;
 mod pattern;
 mod picture;
 mod rfpc;
@@ -35,6 +36,8 @@ enum Command {
     Heat(Box<heat::Args>),
     /// Paint a test pattern, which checks a window and CUDA-OpenGL interop
     Pattern(pattern::Args),
+    /// Write a working radar task to start from
+    Init(init::Args),
     /// Simulate the raw echo of a synthetic-aperture radar
     Rfpc(rfpc::Args),
     /// Form the image of a simulated echo by backprojection, and measure point targets
@@ -60,6 +63,7 @@ impl Command {
         match self {
             Self::Heat(args) => heat::run(*args),
             Self::Pattern(args) => pattern::run(args),
+            Self::Init(args) => init::run(args),
             Self::Rfpc(args) => rfpc::run(args),
             Self::Focus(args) => focus::run(*args),
             Self::Frames(args) => frames::run(args),

@@ -18,6 +18,7 @@ mod presets;
 mod random;
 pub(crate) mod read;
 pub(crate) mod scene;
+pub(crate) mod starter;
 pub(crate) mod survey;
 pub(crate) mod terrain;
 
