@@ -18,6 +18,7 @@ mod geotiff;
 mod heat;
 mod heat_command;
 mod image;
+mod long_runs;
 mod pattern;
 mod platforms;
 mod reference;
@@ -47,5 +48,6 @@ fn main() -> std::process::ExitCode {
     platforms::register(&mut suite);
     design::register(&mut suite);
     cphd::register(&mut suite);
+    long_runs::register(&mut suite);
     suite.run()
 }

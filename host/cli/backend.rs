@@ -49,9 +49,7 @@ impl BackendArgs {
         if self.backend == Choice::Cpu {
             return Ok(Backend::Cpu);
         }
-        if let (Some(ordinal), Ok(count)) = (self.device, Device::count()) {
-            require!(ordinal < count, "--device {ordinal}: the driver sees {count} cards, numbered from 0");
-        }
+        self.device.map_or(Ok(()), check_card)?;
         match Device::open(self.device.unwrap_or(0)) {
             Ok(device) => Ok(Backend::Gpu(device)),
             Err(error) if self.backend == Choice::Auto => {
@@ -61,4 +59,12 @@ impl BackendArgs {
             Err(error) => Err(error),
         }
     }
+}
+
+/// Refuses a card that the driver does not see, if there is a driver.
+pub fn check_card(ordinal: u32) -> Result<()> {
+    if let Ok(count) = Device::count() {
+        require!(ordinal < count, "--device {ordinal}: the driver sees {count} cards, numbered from 0");
+    }
+    Ok(())
 }

@@ -12,6 +12,7 @@ mod pattern;
 mod picture;
 mod rfpc;
 mod rfpc_dry_run;
+mod rfpc_place;
 mod rfpc_summary;
 mod scene;
 mod track;
@@ -83,7 +84,7 @@ pub fn main() -> ExitCode {
     // Without the handler Ctrl-C still ends the run, and only leaves a temporary file behind.
     let _ = ctrlc::set_handler(|| {
         let _no_more_outputs = files::discard_unfinished();
-        notice!("interrupted");
+        console::say_interrupted();
         std::process::exit(130);
     });
     match command.run() {

@@ -1,12 +1,16 @@
 //! `radiant rfpc`: from a task file to its echo.
 
-use super::backend::BackendArgs;
-use super::console::{notice, progress};
+use super::console::{notice, progress, say_when_interrupted};
+use super::rfpc_place::PlaceArgs;
 use super::rfpc_summary::Summary;
-use crate::Result;
+use crate::error::require;
+use crate::rfpc::long_run::{Checkpoint, Crew, Identity, Missing, Outputs, Shard};
 use crate::rfpc::output::Writer;
 use crate::rfpc::survey::Survey;
-use crate::rfpc::{Method, Options, Simulator, Task};
+use crate::rfpc::{Method, Options, Task};
+use crate::{Backend, Result};
+use indicatif::ProgressBar;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -24,9 +28,15 @@ pub struct Args {
     /// The largest relative error of a pulse
     #[arg(long, default_value = "1e-5", allow_negative_numbers = true)]
     tolerance: f64,
-    /// The most working memory to take, as 512MiB or 2G; it never changes the result
+    /// The most working memory to take on each card, as 512MiB or 2G; it never changes the result
     #[arg(long, value_name = "BYTES", value_parser = |text: &str| parse_size::parse_size(text))]
     memory: Option<u64>,
+    /// Compute only what the checkpoint beside the output lacks; with none, start afresh
+    #[arg(long)]
+    resume: bool,
+    /// Write the outputs directly: a run that is stopped then leaves nothing to resume
+    #[arg(long, conflicts_with = "resume")]
+    no_checkpoint: bool,
     /// Print the resolution, swath, ambiguities, sizes and memory, and compute nothing
     #[arg(long)]
     dry_run: bool,
@@ -34,45 +44,97 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    backend: BackendArgs,
+    place: PlaceArgs,
+}
+
+/// A task that is read and planned.
+pub struct Run {
+    pub task: Task,
+    pub options: Options,
+    pub backends: Vec<Backend>,
+    pub crew: Crew,
+    pub shard: Shard,
+    pub outputs: Vec<PathBuf>,
+    /// Those that have been shown.
+    pub warnings: Vec<String>,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let start = Instant::now();
     let options = Options { method: args.method, tolerance: args.tolerance, memory_bytes: args.memory };
-    let backend = args.backend.open()?;
+    let (backends, shard) = args.place.open()?;
     let task = Task::load(&args.task)?;
-    if args.dry_run {
-        return super::rfpc_dry_run::run(&task, &backend, &options, &args.output, args.json);
-    }
-    let mut warnings = task.warnings.clone();
-    warnings.extend(Survey::of(&task)?.range_warning());
-    warnings.iter().for_each(|warning| notice!("warning: {warning}"));
-
-    let mut writer = Writer::create(&args.output, &task)?;
+    let survey = Survey::of(&task)?;
     let computing = Instant::now();
-    let mut simulator = Simulator::new(&task, &backend, &options)?;
-    let bar = progress(task.pulse_count() as u64, "pulses");
-    let (shown, mut done) = (bar.downgrade(), 0.0);
-    simulator.on_progress(move |pulses| {
-        done += pulses;
-        shown.upgrade().inspect(|bar| bar.set_position(done as u64));
-    });
-    simulator.run(0..task.pulse_count(), |_, rows| writer.write(rows))?;
-    let compute_s = computing.elapsed().as_secs_f64();
-    writer.finish()?;
-    drop(bar);
+    let crew = Crew::new(&task, &backends, &options)?;
+    let mut run = Run { task, options, backends, crew, shard, outputs: args.output, warnings: Vec::new() };
+    run.warn(run.task.warnings.clone().into_iter().chain(survey.range_warning()));
+    if args.dry_run {
+        return super::rfpc_dry_run::run(run, &survey, args.resume, args.json);
+    }
 
-    let summary = Summary {
-        task: &task,
-        backend: &backend,
-        method: simulator.method(),
-        tolerance: options.tolerance,
-        work: simulator.work(),
-        compute_s,
-        total_s: start.elapsed().as_secs_f64(),
-        outputs: &args.output,
-        warnings,
+    let obstacle = Outputs::obstacle(&run.outputs, &run.task);
+    let missing = match obstacle.or(args.no_checkpoint.then(|| "--no-checkpoint is given".into())) {
+        None => run.through_checkpoint(args.resume)?,
+        Some(obstacle) => {
+            require!(
+                !args.resume && shard == Shard::WHOLE && run.backends.len() == 1,
+                "--resume, --shard and several cards need a checkpoint, but {obstacle}"
+            );
+            run.directly()?
+        }
     };
-    summary.print(args.json)
+    let [compute_s, total_s] = [computing, start].map(|since| since.elapsed().as_secs_f64());
+    Summary { run, missing, compute_s, total_s }.print(args.json)
+}
+
+impl Run {
+    pub fn warn(&mut self, warnings: impl IntoIterator<Item = String>) {
+        self.warnings.extend(warnings.into_iter().inspect(|warning| notice!("warning: {warning}")));
+    }
+
+    /// What a checkpoint of this run is for, and what it must be from.
+    pub fn destination(&mut self) -> Result<(Outputs, Identity)> {
+        let outputs = Outputs::new(&self.outputs, &self.task)?;
+        let (method, tolerance) = (self.crew.first().method(), self.options.tolerance);
+        let identity =
+            Identity::new(&self.task, &self.backends[0], method, tolerance, outputs.layout_name())?;
+        Ok((outputs, identity))
+    }
+
+    /// The name of each card, or of the CPU.
+    pub fn devices(&self) -> String {
+        self.backends.iter().map(Backend::name).collect::<Vec<_>>().join(" + ")
+    }
+
+    fn through_checkpoint(&mut self, resume: bool) -> Result<Missing> {
+        let (outputs, identity) = self.destination()?;
+        let mut checkpoint = Checkpoint::open(outputs, identity, self.shard, resume)?;
+        self.warn(std::mem::take(&mut checkpoint.warnings));
+        let (folder, to_do) = (checkpoint.folder(), checkpoint.to_do().to_vec());
+        let advice =
+            format!("what was finished is kept in {}: --resume goes on from there", folder.display());
+        say_when_interrupted(advice.clone());
+        let _bar = self.show_progress(to_do.iter().map(Range::len).sum());
+        checkpoint.complete(|sink| self.crew.run(&to_do, sink)).inspect_err(|_| {
+            if folder.exists() {
+                notice!("{advice}");
+            }
+        })
+    }
+
+    fn directly(&mut self) -> Result<Missing> {
+        let mut writer = Writer::create(&self.outputs, &self.task)?;
+        let _bar = self.show_progress(self.task.pulse_count());
+        self.crew.first().run(0..self.task.pulse_count(), |_, rows| writer.write(rows))?;
+        writer.finish().map(|()| Missing::default())
+    }
+
+    /// The bar shows until it is dropped.
+    fn show_progress(&mut self, pulses: usize) -> ProgressBar {
+        let bar = progress(pulses as u64, "pulses");
+        let shown = bar.downgrade();
+        self.crew.on_progress(move |done| drop(shown.upgrade().inspect(|bar| bar.set_position(done as u64))));
+        bar
+    }
 }

@@ -1,31 +1,29 @@
 //! `radiant rfpc --dry-run`: what a task will give and take, without computing it.
 
-use super::console::{notice, print};
-use super::rfpc_summary::{size, with_prefix};
+use super::console::print;
+use super::rfpc::Run;
+use super::rfpc_summary::{indices, lacking, print_lines, size, with_prefix};
+use crate::Result;
+use crate::rfpc::long_run::Missing;
 use crate::rfpc::output::layout;
 use crate::rfpc::survey::{Design, Survey};
-use crate::rfpc::{Options, Simulator, Task};
-use crate::{Backend, Result};
 use indicatif::BinaryBytes;
 use serde_json::json;
-use std::path::PathBuf;
 
-pub fn run(
-    task: &Task,
-    backend: &Backend,
-    options: &Options,
-    outputs: &[PathBuf],
-    as_json: bool,
-) -> Result<()> {
-    let survey = Survey::of(task)?;
-    let design = Design::of(task, &survey);
-    let warnings =
-        [task.warnings.clone(), survey.range_warning().into_iter().collect(), design.warnings()].concat();
-    warnings.iter().for_each(|warning| notice!("warning: {warning}"));
+/// With `resume`, it also says what the checkpoint lacks.
+pub fn run(mut run: Run, survey: &Survey, resume: bool, as_json: bool) -> Result<()> {
+    let design = Design::of(&run.task, survey);
+    run.warn(design.warnings());
+    let mut missing = None;
+    if resume {
+        let (outputs, identity) = run.destination()?;
+        missing = Missing::in_checkpoint_of(&outputs, &identity)?;
+    }
+    let (device, method) = (run.devices(), json!(run.crew.first().method()));
+    let Run { task, outputs, warnings, backends, .. } = &run;
 
     let file_bytes = |path| Ok(layout(path, task)?.map(|layout| layout.file_bytes(task)));
     let sizes = outputs.iter().map(|path| file_bytes(path.as_path())).collect::<Result<Vec<_>>>()?;
-    let simulator = Simulator::new(task, backend, options)?;
     let (table_bytes, working_bytes) = (task.resident_bytes(), 0_u64);
     if as_json {
         let outputs = outputs.iter().zip(sizes);
@@ -35,18 +33,18 @@ pub fn run(
             "frequencies": task.freq_count(),
             "targets": task.target_count(),
             "design": design,
-            "backend": backend.kind(),
-            "device": backend.name(),
-            "method": simulator.method(),
+            "backend": backends[0].kind(),
+            "device": device,
+            "method": method,
             "target_bytes": table_bytes,
             "working_bytes": working_bytes,
             "files": outputs.collect::<Vec<_>>(),
+            "checkpoint": missing.map(|missing| json!({ "pulses_missing": missing.pulses, "shards_missing": indices(&missing) })),
             "notes": task.notes,
             "warnings": warnings,
         }));
     }
 
-    let (device, method) = (backend.name(), json!(simulator.method()));
     let mut lines = vec![("echo", size(task))];
     lines.extend(describe(&design));
     lines.extend(task.notes.iter().map(|note| ("note", note.clone())));
@@ -57,7 +55,10 @@ pub fn run(
         let size = bytes.map_or("a picture".into(), |bytes| BinaryBytes(bytes).to_string());
         lines.push(("output", format!("{}, {size}", path.display())));
     }
-    lines.into_iter().try_for_each(|(label, text)| print(format_args!("{label:<11}{text}")))
+    if resume {
+        lines.push(("checkpoint", missing.as_ref().map_or("there is none".into(), lacking)));
+    }
+    print_lines(lines)
 }
 
 /// A line for each group of figures, leaving out those that the task does not define.

@@ -1,75 +1,132 @@
 //! What `radiant rfpc` says when it is done.
 
 use super::console::{notice, print};
-use crate::rfpc::{Amplitude, Method, Task, Work};
-use crate::{Backend, Result};
+use super::rfpc::Run;
+use crate::Result;
+use crate::rfpc::long_run::{Missing, Shard};
+use crate::rfpc::{Amplitude, Task};
 use indicatif::HumanCount;
 use serde_json::json;
-use std::path::PathBuf;
 
-pub struct Summary<'a> {
-    pub task: &'a Task,
-    pub backend: &'a Backend,
-    pub method: Method,
-    pub tolerance: f64,
-    pub work: Work,
-    /// From planning to the last pulse.
+/// More missing shards than this are counted, not named.
+const NAMED_SHARDS: usize = 16;
+
+pub struct Summary {
+    pub run: Run,
+    pub missing: Missing,
+    /// From planning to the finished files.
     pub compute_s: f64,
-    /// With reading the task and finishing the files.
+    /// With opening the cards and reading the task.
     pub total_s: f64,
-    pub outputs: &'a [PathBuf],
-    /// Those that have been shown already.
-    pub warnings: Vec<String>,
 }
 
-impl Summary<'_> {
-    pub fn print(mut self, as_json: bool) -> Result<()> {
-        let Self { task, work, tolerance, compute_s, total_s, .. } = self;
-        if work.pulses > 0 && work.lit_pulses == 0 {
-            let warning = "nothing was lit, so no target is in the echo: check the range gate, \
-                           the antenna's pointing and the targets' normals (--dry-run shows the geometry)";
-            notice!("warning: {warning}");
-            self.warnings.push(warning.into());
+impl Summary {
+    pub fn print(self, as_json: bool) -> Result<()> {
+        let Self { mut run, missing, compute_s, total_s } = self;
+        let (work, method) = (run.crew.work(), json!(run.crew.first().method()));
+        let by_card: Vec<_> = work.iter().map(|work| work.pulses).collect();
+        let computed: u64 = by_card.iter().sum();
+        let lit: u64 = work.iter().map(|work| work.lit_pulses).sum();
+        let is_all = computed == run.task.pulse_count() as u64;
+        if computed > 0 && lit == 0 {
+            let effect =
+                if is_all { ", so no target is in the echo" } else { " in the pulses computed here" };
+            run.warn([format!(
+                "nothing was lit{effect}: check the range gate, the antenna's pointing and the \
+                 targets' normals (--dry-run shows the geometry)"
+            )]);
         }
-        let pairs_per_s = work.pulses as f64 * task.target_count() as f64 / compute_s;
-        let outputs: Vec<_> = self.outputs.iter().map(|path| path.to_string_lossy()).collect();
+        if let [first, ..] = missing.shards[..] {
+            notice!(
+                "{} is not written yet: {}. The last shard to finish writes it. If one was lost, \
+                 run it again, as with --shard {first} --resume",
+                run.outputs[0].display(),
+                lacking(&missing),
+            );
+        }
+        if missing.is_claimed {
+            notice!("every pulse is done, and another shard is writing {}", run.outputs[0].display());
+        }
+        let (task, tolerance) = (&run.task, run.options.tolerance);
+        let pairs_per_s = computed as f64 * task.target_count() as f64 / compute_s;
+        let outputs = run.outputs.iter().filter(|_| missing.is_nothing());
+        let outputs: Vec<_> = outputs.map(|path| path.to_string_lossy()).collect();
         if as_json {
             return print(json!({
                 "outputs": outputs,
+                "complete": missing.is_nothing(),
                 "pulses": task.pulse_count(),
                 "frequencies": task.freq_count(),
                 "targets": task.target_count(),
-                "backend": self.backend.kind(),
-                "device": self.backend.name(),
-                "method": self.method,
+                "backend": run.backends[0].kind(),
+                "device": run.devices(),
+                "method": method,
                 "tolerance": tolerance,
                 "amplitude": task.amplitude,
-                "pulses_computed": work.pulses,
-                "pulses_lit": work.lit_pulses,
-                "pairs_interpolated": work.interpolated_pairs,
+                "shard": run.shard,
+                "shards_missing": indices(&missing),
+                "pulses_missing": missing.pulses,
+                "pulses_computed": computed,
+                "pulses_by_device": by_card,
+                "pulses_lit": lit,
+                "pairs_interpolated": work.iter().map(|work| work.interpolated_pairs).sum::<u64>(),
                 "compute_s": compute_s,
                 "total_s": total_s,
                 "pairs_per_s": pairs_per_s,
                 "notes": task.notes,
-                "warnings": self.warnings,
+                "warnings": run.warnings,
             }));
         }
-        let method = if self.method == Method::Direct { "direct" } else { "fast" };
+
         let amplitude = match task.amplitude {
             Amplitude::Power => "power (contrast in dB is doubled)",
             Amplitude::Field => "field",
         };
-        print(format_args!("echo       {}", size(task)))?;
-        print(format_args!("device     {}", self.backend.name()))?;
-        print(format_args!("method     {method}, within {tolerance:e}"))?;
-        print(format_args!("amplitude  {amplitude}"))?;
-        task.notes.iter().try_for_each(|note| print(format_args!("note       {note}")))?;
-        let rate = with_prefix(pairs_per_s);
-        print(format_args!(
-            "rate       {rate} pulse-target pairs/s for {compute_s:.3} s; {total_s:.3} s in all"
-        ))?;
-        outputs.iter().try_for_each(|output| print(format_args!("wrote      {output}")))
+        let mut lines = vec![
+            ("echo", size(task)),
+            ("device", run.devices()),
+            ("method", format!("{}, within {tolerance:e}", method.as_str().unwrap_or_default())),
+            ("amplitude", amplitude.into()),
+        ];
+        lines.extend(task.notes.iter().map(|note| ("note", note.clone())));
+        let share = run.shard.share(task.pulse_count());
+        if run.shard != Shard::WHOLE {
+            lines.push((
+                "shard",
+                format!("{}: {} pulses from number {}", run.shard, share.len(), share.start),
+            ));
+        }
+        if let kept @ 1.. = share.len() as u64 - computed {
+            lines.push(("resumed", format!("{} pulses were already done", HumanCount(kept))));
+        }
+        let rate = with_prefix(pairs_per_s).trim_end().to_owned();
+        lines.push((
+            "rate",
+            format!("{rate} pulse-target pairs/s for {compute_s:.3} s; {total_s:.3} s in all"),
+        ));
+        lines.extend(outputs.into_iter().map(|output| ("wrote", output.into())));
+        print_lines(lines)
     }
+}
+
+/// Prints all at once, so that the summaries of shards do not mingle.
+pub fn print_lines(lines: Vec<(&str, String)>) -> Result<()> {
+    print(lines.into_iter().map(|(label, text)| format!("{label:<11}{text}")).collect::<Vec<_>>().join("\n"))
+}
+
+pub fn indices(missing: &Missing) -> Vec<u32> {
+    missing.shards.iter().map(|shard| shard.index()).collect()
+}
+
+/// As `512 pulses are missing, from shard 1/4, shard 3/4`.
+pub fn lacking(missing: &Missing) -> String {
+    let shards = missing.shards.iter().filter(|&&shard| shard != Shard::WHOLE);
+    let mut names: Vec<_> = shards.take(NAMED_SHARDS).map(|shard| format!("shard {shard}")).collect();
+    if let more @ 1.. = missing.shards.len().saturating_sub(NAMED_SHARDS) {
+        names.push(format!("and {more} more"));
+    }
+    let from = if names.is_empty() { "" } else { ", from " };
+    format!("{} pulses are missing{from}{}", HumanCount(missing.pulses as u64), names.join(", "))
 }
 
 pub fn size(task: &Task) -> String {

@@ -10,6 +10,7 @@
 pub(crate) mod earth;
 mod engine;
 pub mod focus;
+pub(crate) mod long_run;
 mod model;
 mod noise;
 pub(crate) mod output;

@@ -6,7 +6,7 @@ mod pulses;
 mod writer;
 
 pub(crate) use pulses::write_pulses;
-pub(crate) use writer::Writer;
+pub(crate) use writer::{Writer, check_room};
 
 use super::model::Task;
 use crate::error::require;
@@ -55,13 +55,13 @@ pub(crate) fn check_not_input(path: &Path, task: &Task) -> Result<()> {
 }
 
 /// Complex64, pulses by frequencies, in C order.
-struct Npy {
+pub(crate) struct Npy {
     header: Vec<u8>,
     freq_count: usize,
 }
 
 impl Npy {
-    fn new(task: &Task) -> Self {
+    pub fn new(task: &Task) -> Self {
         let freq_count = task.freq_count();
         Self { header: files::npy::header::<Complex32>(&[task.pulse_count(), freq_count]), freq_count }
     }

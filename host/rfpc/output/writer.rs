@@ -64,7 +64,7 @@ impl Writer {
 }
 
 /// Refuses a file that is larger than the free space of its disk, before hours are spent on it.
-fn check_room(path: &Path, bytes: u64) -> Result<()> {
+pub(crate) fn check_room(path: &Path, bytes: u64) -> Result<()> {
     let in_place = path.metadata().is_ok_and(|existing| !existing.is_file());
     let path_on_disk =
         path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(Error::write(path))?;

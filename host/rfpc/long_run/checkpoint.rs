@@ -1,0 +1,266 @@
+//! One shard's dealings with the checkpoint: what is left to do, and whether the job is complete.
+
+use super::part::{self, Block, Part, offset};
+use super::recorder::{Sink, record};
+use super::shard::{gaps, touches};
+use super::{Identity, Outputs, Shard, receipt};
+use crate::{Error, Result};
+use std::fs::{self, File};
+use std::io::{ErrorKind, Seek, Write};
+use std::ops::Range;
+use std::path::PathBuf;
+
+pub(crate) struct Checkpoint {
+    outputs: Outputs,
+    identity: Identity,
+    shard: Shard,
+    /// This shard's part, with only the blocks that are known to be sound.
+    own: Option<Part>,
+    to_do: Vec<Range<usize>>,
+    /// The files of rows that have been seen in the checkpoint.
+    seen: Vec<PathBuf>,
+    /// The job was complete before this process started.
+    was_complete: bool,
+    pub warnings: Vec<String>,
+}
+
+/// What keeps a job from being complete.
+#[derive(Default)]
+pub(crate) struct Missing {
+    pub pulses: usize,
+    pub shards: Vec<Shard>,
+    /// No pulse is missing, but another shard is still making the outputs.
+    pub is_claimed: bool,
+}
+
+impl Missing {
+    fn new(done: impl IntoIterator<Item = Range<usize>>, shard: Shard, pulse_count: usize) -> Self {
+        let gaps = gaps(0..pulse_count, done);
+        let shards = shard.siblings().filter(|shard| touches(&gaps, &shard.share(pulse_count)));
+        Self { pulses: gaps.iter().map(Range::len).sum(), shards: shards.collect(), is_claimed: false }
+    }
+
+    pub fn is_nothing(&self) -> bool {
+        self.pulses == 0 && !self.is_claimed
+    }
+
+    /// By the logs alone, for any checkpoint of these outputs, and in the shards of its widest job.
+    pub fn in_checkpoint_of(outputs: &Outputs, identity: &Identity) -> Result<Option<Self>> {
+        let (parts, pulse_count) = (parts_of(outputs, identity)?, outputs.task().pulse_count());
+        let widest = parts.iter().map(|part| part.shard).max_by_key(|shard| shard.count());
+        Ok(widest.map(|shard| Self::new(parts.iter().flat_map(pulses), shard, pulse_count)))
+    }
+}
+
+impl Checkpoint {
+    /// Without `resume`, the shard's earlier work is discarded: for [`Shard::WHOLE`], all of it.
+    pub fn open(outputs: Outputs, identity: Identity, shard: Shard, resume: bool) -> Result<Self> {
+        let mut this = Self {
+            outputs,
+            identity,
+            shard,
+            own: None,
+            to_do: Vec::new(),
+            seen: Vec::new(),
+            was_complete: false,
+            warnings: Vec::new(),
+        };
+        let folder = this.folder();
+        if !resume && !this.is_sharded() && part::remove_all(&folder) {
+            this.warnings
+                .push(format!("starting afresh: without --resume, {} is discarded", folder.display()));
+        }
+        let mut parts = parts_of(&this.outputs, &this.identity)?;
+        if resume && this.is_sharded() && this.has_receipts() {
+            this.was_complete = true;
+            return Ok(this);
+        }
+        let _ = fs::remove_file(part::claim(&folder));
+        if !resume {
+            parts.drain(..).filter(|part| part.shard == shard).for_each(|part| part.remove());
+        }
+        this.seen.extend(parts.iter().map(Part::rows));
+        this.take_stock(parts);
+
+        if !this.to_do.is_empty() {
+            let share = shard.share(this.pulse_count());
+            let lacking: usize =
+                gaps(share.clone(), this.own.iter().flat_map(pulses)).iter().map(Range::len).sum();
+            this.outputs.check_disks(share.len() - lacking)?;
+            this.own = Some(this.take_own()?);
+        }
+        Ok(this)
+    }
+
+    /// Finds what the parts lack of this shard's share, reading every block that they claim of it.
+    fn take_stock(&mut self, mut parts: Vec<Part>) {
+        let share = [self.shard.share(self.pulse_count())];
+        let (mut bytes, mut unsound) = (Vec::new(), Vec::new());
+        for part in &mut parts {
+            let rows = File::open(part.rows());
+            let is_sound = |block: &Block, bytes: &mut Vec<u8>| {
+                rows.as_ref().is_ok_and(|rows| block.read(rows, &*self.outputs.layout, bytes))
+            };
+            part.blocks.retain(|block| touches(&share, &block.pulses));
+            unsound.extend(part.blocks.extract_if(.., |block| !is_sound(block, &mut bytes)));
+        }
+        let [share] = share;
+        self.to_do = gaps(share, parts.iter().flat_map(pulses));
+
+        if unsound.iter().any(|block| touches(&self.to_do, &block.pulses)) {
+            self.warnings.push("some blocks of the checkpoint are damaged, and are computed again".into());
+        }
+        if let Some(other) = parts.iter().find(|part| part.identity.radiant != self.identity.radiant) {
+            self.warnings.push(format!(
+                "the checkpoint is from version {}: the echo keeps to the tolerance, but its bits may be those of neither version",
+                other.identity.radiant
+            ));
+        }
+        parts.retain(|part| part.shard == self.shard && part.rows().exists());
+        self.own = parts.into_iter().max_by_key(|part| part.blocks.len());
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.outputs.folder()
+    }
+
+    /// The pulses that this process has to compute.
+    pub fn to_do(&self) -> &[Range<usize>] {
+        &self.to_do
+    }
+
+    /// Has `compute` hand those pulses to a sink, and makes the outputs if no others are then missing.
+    pub fn complete(mut self, compute: impl FnOnce(Sink) -> Result<()>) -> Result<Missing> {
+        let missing = match self.was_complete {
+            true => Ok(Missing::default()),
+            false => self.record(compute).and_then(|()| self.assemble()),
+        };
+        match missing {
+            Ok(missing) if missing.is_nothing() => {}
+            _ if self.was_overtaken() => {}
+            Ok(Missing { pulses, .. }) if !self.is_sharded() => {
+                let folder = self.folder();
+                return Err(Error::Failed(format!(
+                    "{pulses} pulses went from {} during the run",
+                    folder.display()
+                )));
+            }
+            Ok(missing) => return Ok(missing),
+            Err(error) => {
+                self.own.iter().filter(|part| part.blocks.is_empty()).for_each(Part::remove);
+                if !self.is_sharded() {
+                    let _ = fs::remove_dir(self.folder());
+                }
+                return Err(error);
+            }
+        }
+        part::remove_all(&self.folder());
+        Ok(Missing::default())
+    }
+
+    fn record(&mut self, compute: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
+        let Some(part) = self.own.as_mut().filter(|_| !self.to_do.is_empty()) else { return Ok(()) };
+        record(part, &*self.outputs.layout, self.outputs.task().freq_count(), compute)
+    }
+
+    /// Makes the outputs, if the logs have every pulse and no other shard is doing so.
+    ///
+    /// Each shard has logged all its blocks before it looks, so the last one sees them all.
+    fn assemble(&mut self) -> Result<Missing> {
+        let mut others = parts_of(&self.outputs, &self.identity)?;
+        self.seen.extend(others.iter().map(Part::rows));
+        others.retain(|part| self.own.as_ref().is_none_or(|own| own.log != part.log));
+        let unlogged = Missing::new(others.iter().chain(&self.own).flat_map(pulses), self.shard, self.pulse_count());
+        if !unlogged.is_nothing() {
+            return Ok(unlogged);
+        }
+        let claim = part::claim(&self.folder());
+        if self.is_sharded() && File::create_new(&claim).is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+            return Ok(Missing { is_claimed: true, ..unlogged });
+        }
+        let damaged = self.publish(others);
+        if !damaged.as_ref().is_ok_and(Missing::is_nothing) {
+            let _ = fs::remove_file(claim);
+        }
+        damaged
+    }
+
+    /// Fills the holes of this shard's part from the others' sound blocks, and publishes it if none is left.
+    fn publish(&mut self, others: Vec<Part>) -> Result<Missing> {
+        let own = self.take_own()?;
+        let own = self.own.insert(own);
+        let (layout, failed) = (&*self.outputs.layout, Error::write(self.outputs.name()));
+        let (all, mut rows) = (0..self.outputs.task().pulse_count(), own.open_rows().map_err(&failed)?);
+        let (mut done, mut bytes): (Vec<_>, _) = (pulses(own).collect(), Vec::new());
+        for part in others {
+            let Ok(source) = File::open(part.rows()) else { continue };
+            let holes = gaps(all.clone(), done.clone());
+            for block in part.blocks {
+                if touches(&holes, &block.pulses) && block.read(&source, layout, &mut bytes) {
+                    let start = offset(block.pulses.start, layout);
+                    rows.seek(start).and_then(|_| rows.write_all(&bytes)).map_err(&failed)?;
+                    done.push(block.pulses);
+                }
+            }
+        }
+        let damaged = Missing::new(done, self.shard, all.end);
+        if damaged.is_nothing() {
+            self.outputs.publish(own, &rows)?;
+            if self.is_sharded() {
+                self.outputs.paths().for_each(|path| receipt::write(path, &self.job()));
+            }
+        }
+        Ok(damaged)
+    }
+
+    fn take_own(&mut self) -> Result<Part> {
+        let own =
+            self.own.take().map_or_else(|| Part::create(&self.folder(), self.shard, &self.identity), Ok);
+        own.map_err(Error::write(self.outputs.name()))
+    }
+
+    /// Another shard that finds every pulse recorded may take the checkpoint from under this one,
+    /// but only once the outputs are whole.
+    fn was_overtaken(&self) -> bool {
+        let is_gone = |rows: &PathBuf| File::open(rows).is_err();
+        let mut seen = self.seen.iter().cloned().chain(self.own.iter().map(Part::rows));
+        self.is_sharded()
+            && self.outputs.have_appeared()
+            && (seen.any(|rows| is_gone(&rows)) || self.has_receipts())
+    }
+
+    fn has_receipts(&self) -> bool {
+        self.outputs.paths().all(|path| receipt::is_on(path, &self.job()))
+    }
+
+    fn job(&self) -> String {
+        format!("{} {}", self.identity.digest(), self.shard.count())
+    }
+
+    fn is_sharded(&self) -> bool {
+        self.shard != Shard::WHOLE
+    }
+
+    fn pulse_count(&self) -> usize {
+        self.outputs.task().pulse_count()
+    }
+}
+
+/// The parts of the checkpoint, which is refused unless they all have this identity.
+fn parts_of(outputs: &Outputs, identity: &Identity) -> Result<Vec<Part>> {
+    let folder = outputs.folder();
+    let refuse =
+        |why| Error::Input(format!("the checkpoint {why}. To start afresh, remove {}", folder.display()));
+    let parts = Part::all(&folder).map_err(|error| match error {
+        Error::Input(why) => refuse(why),
+        other => other,
+    })?;
+    match parts.iter().find_map(|part| identity.difference(&part.identity)) {
+        Some(why) => Err(refuse(why)),
+        None => Ok(parts),
+    }
+}
+
+fn pulses(part: &Part) -> impl Iterator<Item = Range<usize>> {
+    part.blocks.iter().map(|block| block.pulses.clone())
+}

@@ -1,0 +1,135 @@
+//! A simulator for each card. Each takes the next batch of pulses as it comes free.
+
+use super::recorder::Sink;
+use crate::rfpc::{Options, Simulator, Task, Work};
+use crate::{Backend, Error, Result};
+use num_complex::Complex32;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// With several cards, there are at least so many batches for each, so that none waits long at the end.
+const BATCHES_PER_CARD: usize = 2;
+
+/// The CPU takes about a second on all its cores for this many pulse-target pairs.
+const CPU_BATCH_PAIRS: u64 = 1 << 27;
+
+/// In a shorter batch, preparing the targets anew would cost much beside the sum.
+const MIN_BATCH_PULSES: usize = 256;
+
+pub(crate) struct Crew {
+    simulators: Vec<Simulator>,
+    /// Batches start at its multiples.
+    batch_len: usize,
+}
+
+impl Crew {
+    /// Takes one backend or more, all of one kind.
+    pub fn new(task: &Task, backends: &[Backend], options: &Options) -> Result<Self> {
+        let simulators = backends.iter().map(|backend| Simulator::new(task, backend, options));
+        let simulators = simulators.collect::<Result<Vec<_>>>()?;
+        let mut batch_len = simulators[0].span_len();
+        if matches!(backends[0], Backend::Cpu) {
+            while batch_len as u64 > CPU_BATCH_PAIRS / task.target_count()
+                && batch_len >= 2 * MIN_BATCH_PULSES
+            {
+                batch_len = batch_len.div_ceil(2);
+            }
+        }
+        Ok(Self { simulators, batch_len })
+    }
+
+    /// Every simulator has the same method and plan.
+    pub fn first(&mut self) -> &mut Simulator {
+        &mut self.simulators[0]
+    }
+
+    /// What each card has done.
+    pub fn work(&self) -> Vec<Work> {
+        self.simulators.iter().map(Simulator::work).collect()
+    }
+
+    /// Has `report` called with the pulses' worth of work that all have done so far.
+    pub fn on_progress(&mut self, report: impl Fn(f64) + Send + 'static) {
+        let shared = Arc::new(Mutex::new((0.0, report)));
+        for simulator in &mut self.simulators {
+            let shared = shared.clone();
+            simulator.on_progress(move |pulses| {
+                let (done, report) = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                *done += pulses;
+                report(*done);
+            });
+        }
+    }
+
+    /// Computes the pulses in any order. The first failure stops all.
+    pub fn run(&mut self, pulses: &[Range<usize>], sink: Sink) -> Result<()> {
+        let mut batch_len = self.batch_len;
+        if let cards @ 2.. = self.simulators.len() {
+            let total: usize = pulses.iter().map(Range::len).sum();
+            while batch_len > total.div_ceil(cards * BATCHES_PER_CARD).max(1) {
+                batch_len = batch_len.div_ceil(2);
+            }
+        }
+        let batches = Mutex::new(pulses.iter().flat_map(|range| {
+            let batches = range.start / batch_len..range.end.div_ceil(batch_len);
+            batches.map(move |i| range.start.max(i * batch_len)..range.end.min((i + 1) * batch_len))
+        }));
+        let failure = OnceLock::new();
+        let sink = |first: usize, rows: &[Complex32]| match failure.get() {
+            None => sink(first, rows),
+            Some(_) => Err(Error::Failed("another card failed".into())),
+        };
+        let next = || {
+            batches.lock().unwrap_or_else(PoisonError::into_inner).next().filter(|_| failure.get().is_none())
+        };
+        let work = |simulator: &mut Simulator| {
+            if let Err(error) = std::iter::from_fn(next).try_for_each(|batch| simulator.run(batch, sink)) {
+                let _ = failure.set(error);
+            }
+        };
+        std::thread::scope(|scope| {
+            for simulator in &mut self.simulators {
+                scope.spawn(|| work(simulator));
+            }
+        });
+        drop(batches);
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rfpc::{Pulse, Radar, Reference, Target, simulate};
+
+    fn crew_of_three() -> (Task, Crew) {
+        let radar = Radar { start_freq_hz: 1e9, step_freq_hz: 1e6, freq_count: 8, power_w: 1.0 };
+        let pulses: Vec<_> = (0..101).map(|p| Pulse::at([-600.0, f64::from(p), 800.0])).collect();
+        let builder = Task::builder(radar, Reference::Range(1000.0)).pulses(pulses);
+        let task = builder.targets([Target::point([1.0, 2.0, 3.0], 1.0)]).build().unwrap();
+        let crew = Crew::new(&task, &vec![Backend::Cpu; 3], &Options::default()).unwrap();
+        (task, crew)
+    }
+
+    #[test]
+    fn each_pulse_that_is_asked_for_is_delivered_once() {
+        let (task, mut crew) = crew_of_three();
+        let delivered = Mutex::new(Vec::new());
+        let sink = |first, rows: &[Complex32]| {
+            delivered.lock().unwrap().extend((first..).zip(rows.chunks(8).map(<[_]>::to_vec)));
+            Ok(())
+        };
+        crew.run(&[3..40, 57..101], &sink).unwrap();
+        let mut delivered = delivered.into_inner().unwrap();
+        delivered.sort_by_key(|row| row.0);
+        let echo = simulate(&task, &Backend::Cpu, &Options::default()).unwrap();
+        assert!(delivered.into_iter().eq((3..40).chain(57..101).map(|p| (p, echo[8 * p..][..8].to_vec()))));
+    }
+
+    #[test]
+    fn the_first_failure_is_the_one_reported() {
+        let fail =
+            |first, _: &[Complex32]| if first == 3 { Err(Error::Failed("full".into())) } else { Ok(()) };
+        assert_eq!(crew_of_three().1.run(&[3..40, 57..101], &fail).unwrap_err().to_string(), "full");
+    }
+}

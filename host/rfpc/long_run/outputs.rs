@@ -1,0 +1,178 @@
+//! The files that a checkpoint is to become.
+//!
+//! One of them is the anchor: the checkpoint lies beside it, and it is the last to appear. Where it
+//! can, a part's file of rows is simply renamed to the anchor. Other outputs are made from its rows.
+
+use super::part::{Part, offset, sync_folder};
+use crate::files::{self, Output};
+use crate::rfpc::Task;
+use crate::rfpc::output::{Layout, Npy, Writer, check_not_input, check_room, layout};
+use crate::{Error, Result};
+use num_complex::Complex32;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+pub(crate) struct Outputs {
+    task: Task,
+    /// How a part stores its rows.
+    pub(super) layout: Box<dyn Layout>,
+    layout_name: &'static str,
+    anchor: Destination,
+    /// When the anchor's earlier file was written, if there was one at the start.
+    anchor_was: Option<SystemTime>,
+    /// Those that are made from the rows, with the anchor last if it is one of them.
+    derived: Vec<Destination>,
+}
+
+#[derive(Clone)]
+struct Destination {
+    /// As the user wrote it.
+    name: PathBuf,
+    /// Through a symbolic link, the file is replaced and the link is kept.
+    path: PathBuf,
+    /// Nothing for a picture, which is small.
+    bytes: u64,
+}
+
+impl Outputs {
+    /// Why this task cannot have a checkpoint for these outputs, if it cannot.
+    pub fn obstacle(paths: &[PathBuf], task: &Task) -> Option<String> {
+        let is_special = |path: &&PathBuf| path.metadata().is_ok_and(|existing| !existing.is_file());
+        let special = paths.iter().chain(&task.files).find(is_special)?;
+        Some(format!("{} is not a regular file", special.display()))
+    }
+
+    /// Checks the names of one or more outputs, and writes nothing.
+    pub fn new(paths: &[PathBuf], task: &Task) -> Result<Self> {
+        let (mut derived, mut layouts) = (Vec::new(), Vec::new());
+        for name in paths {
+            let layout = layout(name, task)?;
+            check_not_input(name, task)?;
+            let path =
+                name.canonicalize().or_else(|_| std::path::absolute(name)).map_err(Error::write(name))?;
+            let bytes = layout.as_ref().map_or(0, |layout| layout.file_bytes(task));
+            derived.push(Destination { name: name.clone(), path, bytes });
+            layouts.push(layout);
+        }
+        // Other outputs need the rows as they were computed, which CPHD does not keep.
+        let npy = paths.iter().position(|path| files::extension(path) == "npy");
+        let anchor = derived.remove(npy.unwrap_or(0));
+        let (layout, layout_name) = match layouts.swap_remove(npy.unwrap_or(0)) {
+            Some(layout) if npy.is_some() => (layout, "npy"),
+            Some(layout) if derived.is_empty() => (layout, "cphd"),
+            _ => {
+                derived.push(anchor.clone());
+                (Box::new(Npy::new(task)) as _, "npy")
+            }
+        };
+        Ok(Self {
+            task: task.clone(),
+            layout,
+            layout_name,
+            anchor_was: written_at(&anchor.path),
+            anchor,
+            derived,
+        })
+    }
+
+    pub fn layout_name(&self) -> &'static str {
+        self.layout_name
+    }
+
+    /// Where the checkpoint is kept.
+    pub fn folder(&self) -> PathBuf {
+        self.anchor.path.with_added_extension("checkpoint")
+    }
+
+    pub(super) fn task(&self) -> &Task {
+        &self.task
+    }
+
+    pub(super) fn name(&self) -> &Path {
+        &self.anchor.name
+    }
+
+    pub(super) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.derived.iter().chain([&self.anchor]).map(|output| output.path.as_path())
+    }
+
+    fn is_beside_anchor(&self, output: &Destination) -> bool {
+        output.path.parent() == self.anchor.path.parent()
+    }
+
+    /// Refuses, before hours are spent, what could not be finished from a part that has `held_pulses`.
+    pub(super) fn check_disks(&self, held_pulses: usize) -> Result<()> {
+        let mut bytes = self.layout.file_bytes(&self.task) - held_pulses as u64 * self.layout.row_bytes();
+        for output in &self.derived {
+            if self.is_beside_anchor(output) {
+                bytes += output.bytes;
+            } else {
+                drop(Output::create(&output.name)?);
+                check_room(&output.name, output.bytes)?;
+            }
+        }
+        check_room(self.name(), bytes)
+    }
+
+    /// Whether another process has made the outputs since this one started.
+    pub(super) fn have_appeared(&self) -> bool {
+        written_at(&self.anchor.path).is_some_and(|now| Some(now) != self.anchor_was)
+    }
+
+    /// Makes the outputs from a part whose file has every row.
+    pub(super) fn publish(&self, part: &Part, rows: &File) -> Result<()> {
+        // Beside the anchor they are made inside the checkpoint, where a kill leaves no litter.
+        let staged = self.derived.iter().enumerate().map(|(i, output)| match self.is_beside_anchor(output) {
+            true => part.log.with_extension(format!("{i}.{}", files::extension(&output.name))),
+            false => output.name.clone(),
+        });
+        let staged: Vec<_> = staged.collect();
+        if !staged.is_empty() {
+            let mut writer = Writer::create(&staged, &self.task)?;
+            self.replay(rows, |samples| writer.write(samples))?;
+            writer.finish()?;
+        }
+        let mut renames: Vec<_> = staged.into_iter().zip(&self.derived).collect();
+        renames.retain(|(_, output)| self.is_beside_anchor(output));
+        if self.derived.last().is_none_or(|last| last.name != self.anchor.name) {
+            self.seal(rows).map_err(Error::write(self.name()))?;
+            renames.push((part.rows(), &self.anchor));
+        }
+        for (from, output) in renames {
+            fs::rename(from, &output.path).map_err(Error::write(&output.name))?;
+        }
+        self.anchor.path.parent().into_iter().for_each(sync_folder);
+        Ok(())
+    }
+
+    fn replay(&self, mut rows: &File, mut sink: impl FnMut(&[Complex32]) -> Result<()>) -> Result<()> {
+        let (pulse_count, freq_count) = (self.task.pulse_count(), self.task.freq_count());
+        let (batch, failed) = ((1_usize << 21).div_ceil(freq_count), Error::write(self.name()));
+        rows.seek(offset(0, &*self.layout)).map_err(&failed)?;
+        let mut samples = Vec::new();
+        for first in (0..pulse_count).step_by(batch) {
+            samples.resize(batch.min(pulse_count - first) * freq_count, Complex32::ZERO);
+            rows.read_exact(bytemuck::cast_slice_mut(&mut samples)).map_err(&failed)?;
+            sink(&samples)?;
+        }
+        Ok(())
+    }
+
+    /// The header comes last, so that no reader takes an unfinished file for an echo.
+    fn seal(&self, mut rows: &File) -> io::Result<()> {
+        rows.set_len(self.layout.file_bytes(&self.task))?;
+        rows.rewind()?;
+        let mut buffered = BufWriter::new(rows);
+        self.layout.write_header(&mut buffered)?;
+        buffered.flush()?;
+        rows.sync_all()
+    }
+}
+
+/// NFS asks its server anew when a folder or a file is opened, and may otherwise answer from its cache.
+fn written_at(path: &Path) -> Option<SystemTime> {
+    let _ = fs::read_dir(path.parent()?);
+    File::open(path).and_then(|file| file.metadata()?.modified()).ok()
+}

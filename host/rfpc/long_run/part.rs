@@ -1,0 +1,171 @@
+//! The checkpoint's format: a folder of parts, each a pair of files that one shard alone writes.
+//!
+//! `NAME.rows` has the layout of the finished file, with holes where rows are missing. `NAME.log`
+//! opens with a line of JSON, and gains a line for each block of rows once that is on the disk.
+
+use super::{Identity, Shard};
+use crate::error::require;
+use crate::rfpc::output::Layout;
+use crate::{Error, Result};
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+/// The version of the format. `tests/data/checkpoint-v1` must always open.
+const VERSION: u64 = 1;
+
+/// Starts the name of every file of a part.
+const PREFIX: &str = "shard-";
+
+/// A block is this large at most, or else one row.
+const BLOCK_BYTES: u64 = 4 << 20;
+
+/// Consecutive rows, and the CRC-32 of their bytes.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub pulses: Range<usize>,
+    pub checksum: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u64,
+    shard: Shard,
+    #[serde(flatten)]
+    identity: Identity,
+}
+
+pub struct Part {
+    pub log: PathBuf,
+    pub shard: Shard,
+    pub identity: Identity,
+    pub blocks: Vec<Block>,
+}
+
+impl Block {
+    pub fn max_pulses(layout: &dyn Layout) -> usize {
+        (BLOCK_BYTES / layout.row_bytes()).max(1) as usize
+    }
+
+    pub fn line(&self) -> String {
+        format!("{} {} {:08x}\n", self.pulses.start, self.pulses.len(), self.checksum)
+    }
+
+    /// A line that a crash cut short is no block.
+    fn parse(line: &str) -> Option<Self> {
+        let [first, count, checksum] = line.split(' ').collect::<Vec<_>>().try_into().ok()?;
+        let [first, count] = [first.parse::<u32>().ok()?, count.parse().ok()?].map(|n| n as usize);
+        let checksum = u32::from_str_radix(checksum, 16).ok().filter(|_| checksum.len() == 8)?;
+        Some(Self { pulses: first..first + count, checksum })
+    }
+
+    /// Reads the block into `bytes`, and says whether it is as it was written.
+    pub fn read(&self, mut rows: &File, layout: &dyn Layout, bytes: &mut Vec<u8>) -> bool {
+        self.pulses.len() <= Self::max_pulses(layout) && {
+            bytes.resize(self.pulses.len() * layout.row_bytes() as usize, 0);
+            let read = rows.seek(offset(self.pulses.start, layout)).and_then(|_| rows.read_exact(bytes));
+            read.is_ok() && crc32fast::hash(bytes) == self.checksum
+        }
+    }
+}
+
+pub fn offset(pulse: usize, layout: &dyn Layout) -> SeekFrom {
+    SeekFrom::Start(layout.header_bytes() + pulse as u64 * layout.row_bytes())
+}
+
+impl Part {
+    /// Starts a part under a name that no other process has, even one that runs the same shard.
+    pub fn create(folder: &Path, shard: Shard, identity: &Identity) -> io::Result<Self> {
+        match fs::create_dir(folder) {
+            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
+            _ => folder.parent().into_iter().for_each(sync_folder),
+        }
+        let prefix = format!("{PREFIX}{}-of-{}-", shard.index(), shard.count());
+        let mut name = tempfile::Builder::new();
+        let (_, rows) =
+            name.prefix(&prefix).suffix(".rows").make_in(folder, |path| File::create_new(path))?.keep()?;
+        let part =
+            Self { log: rows.with_extension("log"), shard, identity: identity.clone(), blocks: Vec::new() };
+        let header =
+            serde_json::to_string(&Header { version: VERSION, shard, identity: identity.clone() })? + "\n";
+        let written = File::create_new(&part.log)
+            .and_then(|mut log| log.write_all(header.as_bytes()).and_then(|()| log.sync_all()));
+        written.inspect_err(|_| part.remove())?;
+        sync_folder(folder);
+        Ok(part)
+    }
+
+    /// The parts in a folder, which need not exist. Other shards may add or remove some meanwhile.
+    pub fn all(folder: &Path) -> Result<Vec<Self>> {
+        let logs =
+            files(folder).into_iter().filter(|path| path.extension().is_some_and(|kind| kind == "log"));
+        logs.filter_map(|log| Self::read(log).transpose()).collect()
+    }
+
+    fn read(log: PathBuf) -> Result<Option<Self>> {
+        let bytes = match fs::read(&log) {
+            Err(error) if is_gone(&error) => return Ok(None),
+            bytes => bytes.map_err(Error::read(&log))?,
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        // A log without a whole first line has only just been created.
+        let Some((first, lines)) = text.split_once('\n') else { return Ok(None) };
+        let damaged = |error| Error::Input(format!("is damaged: {}: {error}", log.display()));
+        let header: serde_json::Value = serde_json::from_str(first).map_err(damaged)?;
+        let version = &header["version"];
+        require!(
+            version == VERSION,
+            "has format version {version}, and this program reads version {VERSION}"
+        );
+        let Header { shard, identity, .. } = serde_json::from_value(header).map_err(damaged)?;
+        Ok(Some(Self { log, shard, identity, blocks: lines.lines().filter_map(Block::parse).collect() }))
+    }
+
+    pub fn rows(&self) -> PathBuf {
+        self.log.with_extension("rows")
+    }
+
+    pub fn open_rows(&self) -> io::Result<File> {
+        File::options().read(true).write(true).open(self.rows())
+    }
+
+    pub fn remove(&self) {
+        let _ = (fs::remove_file(&self.log), fs::remove_file(self.rows()));
+    }
+}
+
+/// Says that a shard is making the outputs, so that others who finish with it spare the disk.
+/// It is no lock: a shard that starts removes it, and two who then both make them do no harm.
+pub fn claim(folder: &Path) -> PathBuf {
+    folder.join(format!("{PREFIX}claim"))
+}
+
+/// Removes a checkpoint, and nothing else that may have been put in its folder. Says whether there was one.
+pub fn remove_all(folder: &Path) -> bool {
+    let removed = files(folder).iter().filter(|path| fs::remove_file(path).is_ok()).count();
+    let _ = fs::remove_dir(folder);
+    removed > 0
+}
+
+/// The files of the parts, and of any outputs that were being made from them.
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_ours = |name: &str| name.starts_with(PREFIX) || name.starts_with(".radiant-");
+    let mut paths: Vec<_> = entries
+        .filter(|entry| is_ours(&entry.file_name().to_string_lossy()))
+        .map(|entry| entry.path())
+        .collect();
+    paths.sort();
+    paths
+}
+
+fn is_gone(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::StaleNetworkFileHandle)
+}
+
+/// Makes the names in a folder survive a power cut, on file systems that need and allow it.
+pub fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}

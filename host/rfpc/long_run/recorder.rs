@@ -1,0 +1,87 @@
+//! Puts rows in a part while the next are computed. One thread writes them, and another waits for
+//! the disk and only then logs them, so that the log never promises what a power cut could take.
+
+use super::part::{Block, Part, offset};
+use crate::rfpc::output::Layout;
+use crate::{Error, Result};
+use num_complex::Complex32;
+use std::fs::File;
+use std::io::{self, Seek, Write};
+use std::ops::Range;
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
+use std::time::{Duration, Instant};
+
+/// So many blocks may wait for the disk before computing does.
+const WAITING_BLOCKS: usize = 16;
+
+/// Blocks that come within this time of each other share one wait for the disk.
+const COMMIT_INTERVAL: Duration = Duration::from_millis(100);
+
+/// Takes whole rows and the number of the first, from any thread and in any order.
+pub type Sink<'a> = &'a (dyn Fn(usize, &[Complex32]) -> Result<()> + Sync);
+
+/// Adds to `part` all that `compute` hands to its sink, even if it then fails.
+pub fn record(
+    part: &mut Part,
+    layout: &dyn Layout,
+    freq_count: usize,
+    compute: impl FnOnce(Sink) -> Result<()>,
+) -> Result<()> {
+    let path = part.rows();
+    let rows = &part.open_rows().map_err(Error::write(&path))?;
+    let log = File::options().append(true).open(&part.log).map_err(Error::write(&part.log))?;
+    let logged = &mut part.blocks;
+    let (to_write, unwritten) = sync_channel(WAITING_BLOCKS);
+    let (to_log, unlogged) = channel();
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(move || write(rows, layout, unwritten, to_log));
+        let logger = scope.spawn(move || commit(rows, log, unlogged, logged));
+        let block_pulses = Block::max_pulses(layout);
+        let computed = compute(&|first, samples| {
+            for (i, samples) in samples.chunks(block_pulses * freq_count).enumerate() {
+                let (first, mut bytes) = (first + i * block_pulses, Vec::new());
+                layout.encode(first, samples, &mut bytes);
+                let sent = to_write.send((first..first + samples.len() / freq_count, bytes));
+                sent.map_err(|_| Error::Failed("writing has stopped".into()))?;
+            }
+            Ok(())
+        });
+        drop(to_write);
+        // A thread stops early only on an error, which is then the cause of any other.
+        let [written, logged] = [writer, logger].map(|thread| thread.join().expect("writing does not panic"));
+        written.and(logged).map_err(Error::write(&path)).and(computed)
+    })
+}
+
+fn write(
+    mut rows: &File,
+    layout: &dyn Layout,
+    unwritten: Receiver<(Range<usize>, Vec<u8>)>,
+    to_log: Sender<Block>,
+) -> io::Result<()> {
+    for (pulses, bytes) in unwritten {
+        rows.seek(offset(pulses.start, layout))?;
+        rows.write_all(&bytes)?;
+        if to_log.send(Block { pulses, checksum: crc32fast::hash(&bytes) }).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn commit(rows: &File, mut log: File, unlogged: Receiver<Block>, logged: &mut Vec<Block>) -> io::Result<()> {
+    // Ends any line that a crash left unfinished.
+    log.write_all(b"\n")?;
+    let mut due = Instant::now();
+    while let Ok(first) = unlogged.recv() {
+        let later = || unlogged.recv_timeout(due.checked_duration_since(Instant::now())?).ok();
+        let mut blocks: Vec<_> = [first].into_iter().chain(std::iter::from_fn(later)).collect();
+        blocks.extend(unlogged.try_iter());
+        due = Instant::now() + COMMIT_INTERVAL;
+        rows.sync_data()?;
+        log.write_all(blocks.iter().map(Block::line).collect::<String>().as_bytes())?;
+        log.sync_data()?;
+        logged.append(&mut blocks);
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Shares of the pulses, and what is missing from them.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+
+const MAX_SHARDS: u32 = 1 << 16;
+
+/// One of `count` runs of consecutive pulses, whose lengths differ by one at most.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) struct Shard {
+    index: u32,
+    count: u32,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    pub fn new(index: u64, count: u64) -> Result<Self, String> {
+        if !(1..=MAX_SHARDS.into()).contains(&count) {
+            Err(format!("the count of shards ({count}) must be from 1 to {MAX_SHARDS}"))
+        } else if index >= count {
+            Err(format!("there is no shard {index} of {count}: they count from 0 to {}", count - 1))
+        } else {
+            Ok(Self { index: index as u32, count: count as u32 })
+        }
+    }
+
+    pub fn index(self) -> u32 {
+        self.index
+    }
+
+    pub fn count(self) -> u32 {
+        self.count
+    }
+
+    pub fn share(self, pulse_count: usize) -> Range<usize> {
+        let edge = |index: u32| (u64::from(index) * pulse_count as u64 / u64::from(self.count)) as usize;
+        edge(self.index)..edge(self.index + 1)
+    }
+
+    /// This shard and the others of its job.
+    pub fn siblings(self) -> impl Iterator<Item = Self> {
+        (0..self.count).map(move |index| Self { index, ..self })
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.split_once('/').map(|(index, count)| (index.parse(), count.parse())) {
+            Some((Ok(index), Ok(count))) => Self::new(index, count),
+            _ => Err("expected `auto`, or a shard and their count, as 0/4".into()),
+        }
+    }
+}
+
+impl TryFrom<String> for Shard {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+impl From<Shard> for String {
+    fn from(shard: Shard) -> Self {
+        shard.to_string()
+    }
+}
+
+/// What `done` leaves of `wanted`, in order.
+pub(super) fn gaps(wanted: Range<usize>, done: impl IntoIterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let mut done: Vec<_> = done.into_iter().collect();
+    done.sort_by_key(|range| range.start);
+    done.push(wanted.end..wanted.end);
+    let (mut gaps, mut next) = (Vec::new(), wanted.start);
+    for range in done {
+        let gap = next..range.start.min(wanted.end);
+        gaps.extend((!gap.is_empty()).then_some(gap));
+        next = next.max(range.end);
+    }
+    gaps
+}
+
+/// Whether `range` has a pulse in any of `gaps`, which are in order.
+pub(super) fn touches(gaps: &[Range<usize>], range: &Range<usize>) -> bool {
+    let first = gaps.get(gaps.partition_point(|gap| gap.end <= range.start));
+    first.is_some_and(|gap| gap.start.max(range.start) < gap.end.min(range.end))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_tile_the_pulses() {
+        for (pulses, count) in [(10, 3), (2, 5), (4097, 64), (1, 1)] {
+            let shares = Shard::new(0, count).unwrap().siblings().map(|shard| shard.share(pulses));
+            assert!(shares.flatten().eq(0..pulses));
+        }
+    }
+
+    #[test]
+    fn gaps_are_the_pulses_that_nothing_covers() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let mut range = || {
+                let start = random.usize(..30);
+                start..start + random.usize(..12)
+            };
+            let (wanted, probe, done) = (range(), range(), [(); 4].map(|()| range()));
+            let left: Vec<_> = wanted.clone().filter(|p| !done.iter().any(|r| r.contains(p))).collect();
+            let gaps = gaps(wanted, done);
+            assert_eq!(touches(&gaps, &probe), left.iter().any(|p| probe.contains(p)));
+            assert!(gaps.into_iter().flatten().eq(left));
+        }
+    }
+}
