@@ -83,7 +83,11 @@ fn take_outputs(folder: &Folder, expected: &[(&str, &[u8])]) {
 fn parts(folder: &Folder, extension: &str) -> Vec<PathBuf> {
     let paths =
         fs::read_dir(folder.path("echo.npy.checkpoint")).into_iter().flatten().map(|e| e.unwrap().path());
-    paths.filter(|path| path.extension().unwrap_or_default() == extension).collect::<BTreeSet<_>>().into_iter().collect()
+    paths
+        .filter(|path| path.extension().unwrap_or_default() == extension)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 /// The pulses that the logs promise, read as the manual describes them.

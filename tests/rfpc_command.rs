@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 pub fn register(suite: &mut Suite) {
     suite.both(writes_the_library_s_echo_for_numpy);
+    suite.both(verify_sees_the_error_grow_with_the_tolerance);
     suite.plain(draws_a_point_at_its_range);
     suite.plain(warns_of_a_dark_scene_and_of_a_wide_swath);
     suite.plain(a_failed_run_says_why_and_leaves_the_earlier_file);
@@ -38,6 +39,19 @@ fn writes_the_library_s_echo_for_numpy(backend: &Backend) {
     assert_eq!((file.shape(), file.order()), (&[601, 1001][..], npyz::Order::C));
     let expected = simulate(&Task::load(folder.path("task.json")).unwrap(), backend, &Options::default());
     assert!(file.into_vec::<Complex32>().unwrap() == expected.unwrap());
+}
+
+fn verify_sees_the_error_grow_with_the_tolerance(backend: &Backend) {
+    let folder = folder_with(json!({ "pulses": line(50), "noise": { "power_w": 1 } }));
+    let [loose, tight] = [1e-2, 1e-5].map(|tolerance| {
+        let run =
+            format!("rfpc task.json --method fast --tolerance {tolerance} --verify 200 {}", flag(backend));
+        let found = &folder.json(&run)["verify"];
+        let error = found["rms_error"].as_f64().unwrap();
+        assert!(found["samples"] == 200 && 0.0 < error && error < tolerance, "{found}");
+        error
+    });
+    assert!(loose > 10.0 * tight, "{loose} and {tight}");
 }
 
 fn draws_a_point_at_its_range() {

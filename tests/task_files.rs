@@ -15,6 +15,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(points_and_surfaces_share_a_table);
     suite.plain(a_large_table_is_read_from_the_disk_and_checked_to_its_last_row);
     suite.plain(pulse_and_antenna_tables_are_read);
+    suite.plain(a_count_may_be_written_with_a_point);
     suite.plain(faults_in_the_task_name_their_field);
     suite.plain(faults_in_a_table_name_their_line);
     suite.plain(a_damaged_numpy_file_is_refused);
@@ -173,6 +174,19 @@ fn pulse_and_antenna_tables_are_read() {
     assert_refused(task, &["p.csv: line 2", "singular"]);
     folder.write("tx.csv", "theta_deg,phi_deg,gain\n0,0,1\n0,9,1\n5,0,1");
     assert_refused(load(&folder, json!({ "antenna": antenna })), &["antenna", "tx.csv", "need 4 rows"]);
+}
+
+fn a_count_may_be_written_with_a_point() {
+    let with = |count: f64| {
+        load(
+            &Folder::new(),
+            json!({ "radar": { "start_freq_hz": 1e9, "step_freq_hz": 1e6, "freq_count": count } }),
+        )
+    };
+    assert_eq!(with(1e3).unwrap().freq_count(), 1000);
+    for count in [2.5, -4.0] {
+        assert_refused(with(count), &["radar.freq_count", "expected a whole number"]);
+    }
 }
 
 fn faults_in_the_task_name_their_field() {

@@ -37,6 +37,9 @@ pub struct Args {
     /// Write the outputs directly: a run that is stopped then leaves nothing to resume
     #[arg(long, conflicts_with = "resume")]
     no_checkpoint: bool,
+    /// Compute N random samples again by the plain sum in f64, and report their error
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    verify: Option<u32>,
     /// Print the resolution, swath, ambiguities, sizes and memory, and compute nothing
     #[arg(long)]
     dry_run: bool,
@@ -73,6 +76,7 @@ pub fn run(args: Args) -> Result<()> {
         return super::rfpc_dry_run::run(run, &survey, args.resume, args.json);
     }
 
+    run.crew.keep_samples(args.verify.unwrap_or(0) as usize);
     let obstacle = Outputs::obstacle(&run.outputs, &run.task);
     let missing = match obstacle.or(args.no_checkpoint.then(|| "--no-checkpoint is given".into())) {
         None => run.through_checkpoint(args.resume)?,
@@ -84,8 +88,12 @@ pub fn run(args: Args) -> Result<()> {
             run.directly()?
         }
     };
-    let [compute_s, total_s] = [computing, start].map(|since| since.elapsed().as_secs_f64());
-    Summary { run, missing, compute_s, total_s }.print(args.json)
+    let compute_s = computing.elapsed().as_secs_f64();
+    let verification = run.crew.verify()?;
+    if args.verify.is_some() && verification.is_none() {
+        run.warn(["nothing was verified: no pulse was computed here".into()]);
+    }
+    Summary { run, missing, verification, compute_s, total_s: start.elapsed().as_secs_f64() }.print(args.json)
 }
 
 impl Run {

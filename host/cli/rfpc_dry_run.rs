@@ -24,7 +24,7 @@ pub fn run(mut run: Run, survey: &Survey, resume: bool, as_json: bool) -> Result
 
     let file_bytes = |path| Ok(layout(path, task)?.map(|layout| layout.file_bytes(task)));
     let sizes = outputs.iter().map(|path| file_bytes(path.as_path())).collect::<Result<Vec<_>>>()?;
-    let (table_bytes, working_bytes) = (task.resident_bytes(), 0_u64);
+    let (table_bytes, working_bytes) = (task.resident_bytes(), run.crew.working_bytes());
     if as_json {
         let outputs = outputs.iter().zip(sizes);
         let outputs = outputs.map(|(path, bytes)| json!({ "file": path.to_string_lossy(), "bytes": bytes }));

@@ -4,7 +4,7 @@ use super::console::{notice, print};
 use super::rfpc::Run;
 use crate::Result;
 use crate::rfpc::long_run::{Missing, Shard};
-use crate::rfpc::{Amplitude, Task};
+use crate::rfpc::{Amplitude, Task, Verification};
 use indicatif::HumanCount;
 use serde_json::json;
 
@@ -14,15 +14,16 @@ const NAMED_SHARDS: usize = 16;
 pub struct Summary {
     pub run: Run,
     pub missing: Missing,
+    pub verification: Option<Verification>,
     /// From planning to the finished files.
     pub compute_s: f64,
-    /// With opening the cards and reading the task.
+    /// With opening the cards, reading the task and verifying.
     pub total_s: f64,
 }
 
 impl Summary {
     pub fn print(self, as_json: bool) -> Result<()> {
-        let Self { mut run, missing, compute_s, total_s } = self;
+        let Self { mut run, missing, verification, compute_s, total_s } = self;
         let (work, method) = (run.crew.work(), json!(run.crew.first().method()));
         let by_card: Vec<_> = work.iter().map(|work| work.pulses).collect();
         let computed: u64 = by_card.iter().sum();
@@ -36,6 +37,12 @@ impl Summary {
                  targets' normals (--dry-run shows the geometry)"
             )]);
         }
+        let tolerance = run.options.tolerance;
+        if verification.is_some_and(|found| found.rms_error > tolerance || found.rms_error.is_nan()) {
+            run.warn(["the samples' r.m.s. error exceeds the tolerance. Among a few that can be chance; \
+                       among a hundred it is a fault"
+                .into()]);
+        }
         if let [first, ..] = missing.shards[..] {
             notice!(
                 "{} is not written yet: {}. The last shard to finish writes it. If one was lost, \
@@ -47,7 +54,7 @@ impl Summary {
         if missing.is_claimed {
             notice!("every pulse is done, and another shard is writing {}", run.outputs[0].display());
         }
-        let (task, tolerance) = (&run.task, run.options.tolerance);
+        let task = &run.task;
         let pairs_per_s = computed as f64 * task.target_count() as f64 / compute_s;
         let outputs = run.outputs.iter().filter(|_| missing.is_nothing());
         let outputs: Vec<_> = outputs.map(|path| path.to_string_lossy()).collect();
@@ -70,6 +77,9 @@ impl Summary {
                 "pulses_by_device": by_card,
                 "pulses_lit": lit,
                 "pairs_interpolated": work.iter().map(|work| work.interpolated_pairs).sum::<u64>(),
+                "verify": verification.map(|Verification { samples, rms_error, worst_error }| {
+                    json!({ "samples": samples, "rms_error": rms_error, "worst_error": worst_error })
+                }),
                 "compute_s": compute_s,
                 "total_s": total_s,
                 "pairs_per_s": pairs_per_s,
@@ -99,6 +109,12 @@ impl Summary {
         if let kept @ 1.. = share.len() as u64 - computed {
             lines.push(("resumed", format!("{} pulses were already done", HumanCount(kept))));
         }
+        lines.extend(verification.map(|Verification { samples, rms_error, worst_error }| {
+            (
+                "verified",
+                format!("{samples} samples: error {rms_error:.1e} r.m.s., {worst_error:.1e} at worst"),
+            )
+        }));
         let rate = with_prefix(pairs_per_s).trim_end().to_owned();
         lines.push((
             "rate",

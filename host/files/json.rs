@@ -5,7 +5,9 @@
 
 use crate::error::require;
 use crate::{Error, Result};
-use serde::de::DeserializeOwned;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, Deserializer, Error as _};
+use serde_json::Value;
 use std::io::Read;
 use std::path::Path;
 
@@ -23,11 +25,37 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     let mut json = serde_json::Deserializer::from_str(text);
     let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
-        let message = Error::Input(with_suggestion(error.inner().to_string()));
-        if error.path().iter().len() == 0 { message } else { message.at(error.path()) }
+        let message = Error::Input(explain(error.inner().to_string()));
+        match error.path().to_string().trim_end_matches(['?', '.']) {
+            "" => message,
+            place => message.at(place),
+        }
     })?;
     json.end().map_err(|error| Error::Input(error.to_string()))?;
     Ok(value)
+}
+
+/// A count, for `deserialize_with`. As in JSON Schema, it may be written as 8.0 or 1e3.
+pub fn whole<'de, D: Deserializer<'de>, T: DeserializeOwned>(json: D) -> std::result::Result<T, D::Error> {
+    let value = Value::deserialize(json)?;
+    let float = value.as_f64().filter(|&float| value.is_f64() && float as u64 as f64 == float);
+    T::deserialize(float.map_or(value, |float| (float as u64).into())).map_err(D::Error::custom)
+}
+
+/// Puts serde's message in the words of those who write JSON.
+fn explain(message: String) -> String {
+    if message.starts_with("expected value") || message.starts_with("key must be") {
+        return format!("{message}: JSON has no comments, NaN or Infinity, and its text is in double quotes");
+    }
+    let types = [
+        ("f64", "a number"),
+        ("usize", "a whole number"),
+        ("u64", "a whole number"),
+        ("u32", "a whole number"),
+    ];
+    with_suggestion(types.into_iter().fold(message, |message, (rust, plain)| {
+        message.replace(&format!("expected {rust}"), &format!("expected {plain}"))
+    }))
 }
 
 /// serde writes "unknown field `a`, expected one of `b`, `c`".

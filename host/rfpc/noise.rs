@@ -23,7 +23,7 @@ pub(crate) struct NoiseEntry {
     /// The time in which a pulse sweeps all the frequencies.
     pulse_length_s: Option<f64>,
     /// Chooses the noise.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::files::json::whole")]
     seed: u64,
 }
 

@@ -170,12 +170,15 @@ impl Checkpoint {
         let mut others = parts_of(&self.outputs, &self.identity)?;
         self.seen.extend(others.iter().map(Part::rows));
         others.retain(|part| self.own.as_ref().is_none_or(|own| own.log != part.log));
-        let unlogged = Missing::new(others.iter().chain(&self.own).flat_map(pulses), self.shard, self.pulse_count());
+        let unlogged =
+            Missing::new(others.iter().chain(&self.own).flat_map(pulses), self.shard, self.pulse_count());
         if !unlogged.is_nothing() {
             return Ok(unlogged);
         }
         let claim = part::claim(&self.folder());
-        if self.is_sharded() && File::create_new(&claim).is_err_and(|error| error.kind() == ErrorKind::AlreadyExists) {
+        if self.is_sharded()
+            && File::create_new(&claim).is_err_and(|error| error.kind() == ErrorKind::AlreadyExists)
+        {
             return Ok(Missing { is_claimed: true, ..unlogged });
         }
         let damaged = self.publish(others);

@@ -1,7 +1,7 @@
 //! A simulator for each card. Each takes the next batch of pulses as it comes free.
 
 use super::recorder::Sink;
-use crate::rfpc::{Options, Simulator, Task, Work};
+use crate::rfpc::{Options, Simulator, Task, Verification, Work};
 use crate::{Backend, Error, Result};
 use num_complex::Complex32;
 use std::ops::Range;
@@ -25,7 +25,17 @@ pub(crate) struct Crew {
 impl Crew {
     /// Takes one backend or more, all of one kind.
     pub fn new(task: &Task, backends: &[Backend], options: &Options) -> Result<Self> {
-        let simulators = backends.iter().map(|backend| Simulator::new(task, backend, options));
+        let simulators = backends.iter().map(|backend| {
+            let mut options = *options;
+            // A card that is named twice has its memory only once.
+            if let Some(card) = backend.card() {
+                let users = backends.iter().flat_map(Backend::card).filter(|c| c.ordinal() == card.ordinal());
+                if let users @ 2.. = users.count() {
+                    options.memory_bytes.get_or_insert((card.free_bytes()? / (users + 1)) as u64);
+                }
+            }
+            Simulator::new(task, backend, &options)
+        });
         let simulators = simulators.collect::<Result<Vec<_>>>()?;
         let mut batch_len = simulators[0].span_len();
         if matches!(backends[0], Backend::Cpu) {
@@ -43,9 +53,32 @@ impl Crew {
         &mut self.simulators[0]
     }
 
+    /// The most memory that one of them takes.
+    pub fn working_bytes(&self) -> u64 {
+        self.simulators.iter().map(Simulator::working_bytes).max().unwrap_or(0)
+    }
+
     /// What each card has done.
     pub fn work(&self) -> Vec<Work> {
         self.simulators.iter().map(Simulator::work).collect()
+    }
+
+    /// Has the cards keep so many samples between them, for [`Crew::verify`].
+    pub fn keep_samples(&mut self, count: usize) {
+        let cards = self.simulators.len();
+        for (card, simulator) in self.simulators.iter_mut().enumerate() {
+            simulator.keep_samples((count + card) / cards);
+        }
+    }
+
+    pub fn verify(&self) -> Result<Option<Verification>> {
+        let each = self.simulators.iter().map(Simulator::verify).collect::<Result<Vec<_>>>()?;
+        Ok(each.into_iter().flatten().reduce(|a, b| {
+            let samples = a.samples + b.samples;
+            let squares: f64 = [a, b].map(|of| of.rms_error.powi(2) * of.samples as f64).iter().sum();
+            let worst_error = a.worst_error.max(b.worst_error);
+            Verification { samples, rms_error: (squares / samples as f64).sqrt(), worst_error }
+        }))
     }
 
     /// Has `report` called with the pulses' worth of work that all have done so far.

@@ -55,6 +55,7 @@ pub struct RadarEntry {
     step_freq_hz: f64,
     /// The columns of the echo.
     #[schemars(range(min = 1, max = 1_048_576))]
+    #[serde(deserialize_with = "crate::files::json::whole")]
     freq_count: usize,
     /// The transmitted power; 1 if not given.
     power_w: Option<f64>,

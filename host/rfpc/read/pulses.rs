@@ -36,6 +36,7 @@ pub struct PulsesEntry {
     orbit: Option<OrbitEntry>,
     /// How many pulses to send along the path.
     #[schemars(range(min = 1))]
+    #[serde(default, deserialize_with = "crate::files::json::whole")]
     count: Option<usize>,
     /// How many pulses a second.
     prf_hz: Option<f64>,

@@ -50,6 +50,7 @@ struct TargetRow {
     ny: Option<f64>,
     nz: Option<f64>,
     /// A facet's key in `classes`; optional when there is only one.
+    #[serde(default, deserialize_with = "crate::files::json::whole")]
     class: Option<u32>,
     /// A facet's area; 1 if not given.
     area_m2: Option<f64>,

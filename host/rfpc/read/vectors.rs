@@ -72,7 +72,7 @@ fn read_table(table: Table<10>) -> Result<Vectors> {
         (Table::Csv(csv), Some(utc)) => csv.collect(MAX_VECTORS, |cells| {
             let time_s = cells.text(utc).map(|text| read.seconds(&text)).transpose();
             checked(
-                time_s.map_err(|error| error.at("seconds belong in `time_s`, and this column has dates"))?,
+                time_s.map_err(|error| error.at("time (a date; seconds belong in `time_s`)"))?,
                 &cells.numbers(TIME_S)?,
             )
         })?,

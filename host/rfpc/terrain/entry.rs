@@ -20,11 +20,12 @@ pub(crate) struct Entry {
     /// A GeoTIFF whose values are keys of `classes`.
     pub land_cover: Option<PathBuf>,
     /// The class of all the ground, or of that which `land_cover` leaves out.
+    #[serde(default, deserialize_with = "crate::files::json::whole")]
     pub class: Option<u32>,
     /// There is one scatterer in each square of this side.
     pub spacing_m: f64,
     /// Chooses the speckle.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::files::json::whole")]
     pub seed: u64,
     /// The geoid's height above the ellipsoid, which is added to the DEM: metres, or a `.gtx` grid.
     pub geoid: Option<Geoid>,
