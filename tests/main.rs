@@ -23,6 +23,7 @@ mod pattern;
 mod platforms;
 mod reference;
 mod rfpc_command;
+mod steady;
 mod suite;
 mod task_files;
 mod terrain;
@@ -49,5 +50,6 @@ fn main() -> std::process::ExitCode {
     design::register(&mut suite);
     cphd::register(&mut suite);
     long_runs::register(&mut suite);
+    steady::register(&mut suite);
     suite.run()
 }

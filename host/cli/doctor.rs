@@ -15,6 +15,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("launch", cuda::probe::check), //
     ("rfpc", crate::rfpc::check),
     ("heat", crate::heat::sweeps::check),
+    ("heat --steady", crate::heat::steady::check),
     ("pattern", crate::pattern::check),
     ("focus", crate::rfpc::focus::check),
     ("frames", crate::frames::check),

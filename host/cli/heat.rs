@@ -8,7 +8,7 @@ use crate::error::require;
 use crate::files::{self, Output, npy};
 use crate::heat::live::LivePlate;
 use crate::heat::picture::{ColourMap, Isotherms, Style};
-use crate::heat::{Pipe, Plate, Relaxation, Temperatures};
+use crate::heat::{Pipe, Plate, Relaxation, SteadyPlate, Temperatures};
 use crate::view::Window;
 use crate::{Backend, Result};
 use serde_json::json;
@@ -20,6 +20,12 @@ pub struct Args {
     /// Jacobi sweeps, or with --window those of each frame
     #[arg(long, value_name = "N", default_value_t = 50, allow_negative_numbers = true)]
     iters: u64,
+    /// Solve for the steady state, in place of sweeping
+    #[arg(long, conflicts_with = "iters")]
+    pub steady: bool,
+    /// The largest error in any cell [default: 1e-5 of the span of temperatures]
+    #[arg(long, value_name = "DEGREES", requires = "steady", value_parser = tolerance, allow_hyphen_values = true)]
+    pub tolerance: Option<f64>,
     /// Show it live in a window
     #[arg(long)]
     pub window: bool,
@@ -66,6 +72,11 @@ fn pipe(text: &str) -> std::result::Result<Pipe, &'static str> {
     Ok(Pipe { x, y, radius })
 }
 
+fn tolerance(text: &str) -> std::result::Result<f64, &'static str> {
+    let degrees = text.parse().ok().filter(|&degrees: &f64| degrees > 0.0 && degrees.is_finite());
+    degrees.ok_or("expected a positive number of degrees, as 0.001")
+}
+
 impl PlateArgs {
     fn plate(&self) -> Result<Plate> {
         let plate = Plate::new(self.size[0], self.size[1]).map_err(|error| error.at("--size"))?;
@@ -88,18 +99,25 @@ pub fn run(args: Args) -> Result<()> {
 
     let window = args.window.then(|| Window::open([plate.width(), plate.height()])).transpose()?;
     let backend = args.backend.open_for(window.as_ref())?;
+    let start = Instant::now();
+    let steady = args.steady.then(|| plate.steady(&backend, args.tolerance)).transpose()?;
+    let solving = start.elapsed();
     let mut relaxation = Relaxation::new(&plate, &backend)?;
+    if let Some(steady) = &steady {
+        relaxation.set_temperatures(&steady.temperatures)?;
+    }
     let start = Instant::now();
     match window {
         Some(window) => window.run(&mut LivePlate::new(&mut relaxation, &backend, style, args.iters), say)?,
+        None if args.steady => {}
         None => sweep(&mut relaxation, args.iters)?,
     }
-    let seconds = start.elapsed().as_secs_f64();
+    let seconds = (solving + start.elapsed()).as_secs_f64();
 
     for output in outputs {
         write(&mut relaxation, &style, output)?;
     }
-    report(&relaxation, &backend, seconds, &paths, args.json)
+    report(&relaxation, steady.as_ref(), &backend, seconds, &paths, args.json)
 }
 
 /// Sweeps in batches that grow until they are long enough to hide the wait after each.
@@ -128,6 +146,7 @@ fn write(relaxation: &mut Relaxation, style: &Style, output: Output) -> Result<(
 
 fn report(
     relaxation: &Relaxation,
+    steady: Option<&SteadyPlate>,
     backend: &Backend,
     seconds: f64,
     paths: &[PathBuf],
@@ -145,6 +164,7 @@ fn report(
             "width": plate.width(),
             "height": plate.height(),
             "sweeps": sweeps,
+            "solver": steady.map(|steady| json!({ "iterations": steady.iterations, "error": steady.error })),
             "temperature": { "min": lowest, "mean": mean, "max": highest },
             "backend": backend.kind(),
             "device": backend.name(),
@@ -152,8 +172,12 @@ fn report(
             "outputs": paths,
         }));
     }
+    let work = match steady.filter(|_| sweeps == 0) {
+        Some(steady) => format!("steady to {:.1e} degrees after {} iterations", steady.error, steady.iterations),
+        None => format!("{sweeps} sweeps"),
+    };
     print(format_args!(
-        "{}x{} cells, {sweeps} sweeps in {:.2?} ({})\n\
+        "{}x{} cells, {work} in {:.2?} ({})\n\
          temperature: min {lowest:.3}, mean {mean:.3}, max {highest:.3}",
         plate.width(),
         plate.height(),

@@ -46,6 +46,7 @@ impl Live for LivePlate<'_> {
             ("s S, a A, g G", "source, air, ground temperature -1, +1"),
             ("r R, c C", "radius, chamfer -1, +1"),
             ("z", "reset every cell to the air's temperature"),
+            ("j", "jump to the steady state"),
         ]
     }
 
@@ -64,6 +65,7 @@ impl Live for LivePlate<'_> {
             'r' | 'R' => pipe.radius = (pipe.radius + f64::from(step)).max(0.0),
             'c' | 'C' => chamfer = chamfer.saturating_add(step.into()),
             'z' => return self.relaxation.reset(),
+            'j' => return self.relaxation.set_temperatures(&plate.steady(self.backend, None)?.temperatures),
             _ => return Ok(()),
         }
         self.relaxation.set_plate(&plate.with_chamfer(chamfer).with_pipe(pipe)?.with_temperatures(held)?)

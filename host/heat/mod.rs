@@ -14,7 +14,9 @@
 pub(crate) mod live;
 pub(crate) mod picture;
 mod plate;
+pub(crate) mod steady;
 pub(crate) mod sweeps;
 
 pub use plate::{Pipe, Plate, Temperatures};
+pub use steady::SteadyPlate;
 pub use sweeps::Relaxation;

@@ -4,3 +4,4 @@ pub mod echo;
 pub mod focus;
 pub mod frames;
 pub mod heat;
+pub mod steady;

@@ -6,6 +6,7 @@
 pub mod paint;
 mod patch;
 pub mod resident;
+pub mod steady;
 pub mod tiled;
 
 pub use patch::{Tiling, SHARED_CELLS_PER_WARP, TILE_COLUMNS};

@@ -1,0 +1,153 @@
+//! The steady heat equation: conjugate gradients, preconditioned by multigrid.
+//!
+//! The solver is a sequence of [`Pass`]es over grids. Each is a struct of parameters and one
+//! function of a position. On the GPU a thread calls that function, and on the CPU a loop does,
+//! so there is one text of the maths for both.
+
+pub mod assemble;
+pub mod coarsen;
+pub mod cycle;
+mod grid;
+pub mod krylov;
+
+pub use grid::{Array, Grid, Level, Weights};
+
+use crate::simt::launch_bounds;
+use bytemuck::{Pod, Zeroable};
+use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+
+/// Threads in a block. They lie along a row.
+pub const THREADS: u32 = 256;
+
+/// What a pass adds up over its positions.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Tally {
+    /// The sum of the terms. It carries any NaN.
+    pub sum: f64,
+    /// The largest of some magnitudes.
+    pub peak: f64,
+}
+
+impl Tally {
+    /// The tally of no positions.
+    pub const NONE: Self = Self { sum: 0.0, peak: 0.0 };
+
+    /// The tally of both.
+    #[inline(always)]
+    pub fn and(self, other: Self) -> Self {
+        Self { sum: self.sum + other.sum, peak: if other.peak > self.peak { other.peak } else { self.peak } }
+    }
+}
+
+/// Work at every position of a rectangle. No position writes what another reads or writes.
+pub trait Pass: Copy + Sync + 'static {
+    /// Whether the results of [`Self::at`] are wanted.
+    const TALLIES: bool = false;
+
+    /// Columns and rows of positions.
+    fn extent(&self) -> [isize; 2];
+
+    /// Does the work of one position.
+    ///
+    /// # Safety
+    /// The position is within the extent. Every array lives in the memory of the processor that
+    /// runs this, and is as long as its field says; one on a grid includes the grid's margin.
+    unsafe fn at(&self, column: isize, row: isize) -> Tally;
+}
+
+/// A pass that has a kernel.
+pub trait Compiled: Pass {
+    /// The kernel's name in the PTX.
+    const NAME: &'static str;
+    /// The kernel.
+    const KERNEL: unsafe extern "C" fn(Self, *mut Tally);
+}
+
+/// Blocks stride over the extent, so a grid of any size covers it. Tallies meet in a tree in
+/// shared memory, and each block writes one: without atomics, a run repeats to the bit.
+#[inline(always)]
+unsafe fn run<P: Pass>(pass: P, tallies: *mut Tally) {
+    let [columns, rows] = pass.extent();
+    let lane = thread::thread_idx_x() as usize;
+    let mut tally = Tally::NONE;
+    let mut row = thread::block_idx_y() as isize;
+    while row < rows {
+        let mut column = (thread::block_idx_x() * THREADS) as isize + lane as isize;
+        while column < columns {
+            tally = tally.and(pass.at(column, row));
+            column += (thread::grid_dim_x() * THREADS) as isize;
+        }
+        row += thread::grid_dim_y() as isize;
+    }
+    if P::TALLIES {
+        let tree = dynamic_shared_mem::<Tally>();
+        *tree.add(lane) = tally;
+        for level in 1..=THREADS.ilog2() {
+            let half = THREADS as usize >> level;
+            thread::sync_threads();
+            if lane < half {
+                tally = tally.and(*tree.add(lane + half));
+                *tree.add(lane) = tally;
+            }
+        }
+        if lane == 0 {
+            *tallies.add((thread::block_idx_y() * thread::grid_dim_x() + thread::block_idx_x()) as usize) = tally;
+        }
+    }
+}
+
+macro_rules! kernels {
+    ($($name:ident: $pass:ty,)*) => {$(
+        /// Runs its pass over the whole extent.
+        ///
+        /// # Safety
+        /// As for [`Pass::at`], with blocks of [`THREADS`]. If the pass tallies, each block has one
+        /// element of `tallies`, and `THREADS` of dynamic shared memory.
+        #[kernel]
+        pub unsafe fn $name(pass: $pass, tallies: *mut Tally) {
+            launch_bounds::<THREADS, 1>();
+            run(pass, tallies);
+        }
+
+        #[cfg(not(target_os = "cuda"))]
+        impl Compiled for $pass {
+            const NAME: &'static str = stringify!($name);
+            const KERNEL: unsafe extern "C" fn(Self, *mut Tally) = $name;
+        }
+    )*};
+}
+
+kernels! {
+    steady_plate: assemble::AssemblePlate,
+    steady_plate_export: assemble::ExportPlate,
+    steady_conduct: assemble::Conduct,
+    steady_fill: assemble::Fill,
+    steady_load: assemble::Load,
+    steady_scatter: assemble::Scatter,
+    steady_gather: assemble::Gather,
+    steady_stored: assemble::Stored,
+    steady_export: assemble::Export,
+    steady_weigh_5: coarsen::Weigh<false>,
+    steady_weigh_9: coarsen::Weigh<true>,
+    steady_project_5: coarsen::Project<false>,
+    steady_project_9: coarsen::Project<true>,
+    steady_first_black: cycle::FirstBlack,
+    steady_red: cycle::Red,
+    steady_black: cycle::Black,
+    steady_first_across: cycle::FirstAcross,
+    steady_first_down: cycle::FirstDown,
+    steady_first_corner: cycle::FirstCorner,
+    steady_centre: cycle::Centre,
+    steady_corner: cycle::Corner,
+    steady_down: cycle::Down,
+    steady_across: cycle::Across,
+    steady_restrict_5: cycle::Restrict<false>,
+    steady_restrict_9: cycle::Restrict<true>,
+    steady_prolong: cycle::Prolong,
+    steady_residual: krylov::Residual,
+    steady_align: krylov::Align,
+    steady_turn: krylov::Turn,
+    steady_curvature: krylov::Curvature,
+    steady_advance: krylov::Advance,
+}

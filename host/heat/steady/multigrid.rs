@@ -1,0 +1,108 @@
+//! The hierarchy of grids, and its V-cycle.
+
+use super::direct::Cholesky;
+use super::workspace::{Layout, Workspace};
+use crate::Result;
+use gpu::heat::steady::coarsen::{Project, Weigh};
+use gpu::heat::steady::cycle::{self, Prolong, Restrict};
+use gpu::heat::steady::{Array, Grid, Level};
+
+/// Coarsening stops at a grid that factorises in this many multiplications: 70 x 70 cells.
+const DIRECT_COST: usize = 12_500_000;
+
+/// Lays out the levels, finest first.
+pub fn levels(layout: &mut Layout, mut grid: Grid) -> Vec<Level> {
+    fn coarse_only<T>(layout: &mut Layout, grid: Grid, coarse: bool) -> Array<T> {
+        if coarse { layout.field(grid) } else { Array(std::ptr::null_mut()) }
+    }
+    let mut levels = Vec::new();
+    loop {
+        let coarse = !levels.is_empty();
+        levels.push(Level {
+            grid,
+            east: layout.field(grid),
+            south: layout.field(grid),
+            south_east: coarse_only(layout, grid, coarse),
+            south_west: coarse_only(layout, grid, coarse),
+            anchor: layout.field(grid),
+            inverse: layout.field(grid),
+            residual: layout.field(grid),
+            correction: layout.field(grid),
+            weights: coarse_only(layout, grid, coarse),
+        });
+        if Cholesky::cost(grid) <= DIRECT_COST {
+            return levels;
+        }
+        grid = grid.coarser();
+    }
+}
+
+/// A symmetric, positive approximation of the finest level's inverse.
+pub struct Multigrid {
+    levels: Vec<Level>,
+    coarsest: Cholesky,
+}
+
+impl Multigrid {
+    /// Derives the coarser levels from the finest one's conductances and anchors.
+    ///
+    /// # Safety
+    /// `levels` came from [`levels`] for this workspace.
+    pub unsafe fn new(workspace: &mut Workspace, levels: &[Level]) -> Result<Self> {
+        for (depth, &[fine, coarse]) in levels.array_windows().enumerate() {
+            // SAFETY: each level has all its arrays, but for those that five points do not use.
+            unsafe {
+                if depth == 0 {
+                    workspace.run(Weigh::<false> { fine, coarse })?;
+                    workspace.run(Project::<false> { fine, coarse })?;
+                } else {
+                    workspace.run(Weigh::<true> { fine, coarse })?;
+                    workspace.run(Project::<true> { fine, coarse })?;
+                }
+            }
+        }
+        let coarsest = Cholesky::new(workspace, levels[levels.len() - 1], levels.len() > 1)?;
+        Ok(Self { levels: levels.into(), coarsest })
+    }
+
+    /// Turns the finest level's residual into its correction.
+    ///
+    /// # Safety
+    /// The workspace is the one that this was made in.
+    pub unsafe fn cycle(&self, workspace: &mut Workspace) -> Result<()> {
+        let pairs = || self.levels.array_windows().enumerate();
+        for (depth, &[level, coarse]) in pairs() {
+            // SAFETY: as in `new`.
+            unsafe {
+                if depth == 0 {
+                    workspace.run(cycle::FirstBlack { level })?;
+                    workspace.run(cycle::Red { level })?;
+                    workspace.run(Restrict::<false> { fine: level, coarse })?;
+                } else {
+                    workspace.run(cycle::FirstAcross { level })?;
+                    workspace.run(cycle::FirstDown { level })?;
+                    workspace.run(cycle::FirstCorner { level })?;
+                    workspace.run(cycle::Centre { level })?;
+                    workspace.run(Restrict::<true> { fine: level, coarse })?;
+                }
+            }
+        }
+        self.coarsest.solve(workspace)?;
+        for (depth, &[level, coarse]) in pairs().rev() {
+            // SAFETY: as in `new`.
+            unsafe {
+                workspace.run(Prolong { fine: level, coarse })?;
+                if depth == 0 {
+                    workspace.run(cycle::Red { level })?;
+                    workspace.run(cycle::Black { level })?;
+                } else {
+                    workspace.run(cycle::Centre { level })?;
+                    workspace.run(cycle::Corner { level })?;
+                    workspace.run(cycle::Down { level })?;
+                    workspace.run(cycle::Across { level })?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! One block of memory on either backend, and the running of passes over the arrays in it.
+
+use crate::cuda::{Buffer, Shape, Stream};
+use crate::{Backend, Error, Result};
+use bytemuck::Pod;
+use gpu::heat::steady::{Array, Compiled, Grid, Pass, THREADS, Tally};
+use indicatif::BinaryBytes;
+use multiversion::multiversion;
+use rayon::prelude::*;
+
+/// Every array starts on such a boundary, in bytes.
+const ALIGNMENT: usize = 256;
+/// The most blocks in a launch: several waves of the largest card, and few tallies to fetch.
+const MAX_BLOCKS: usize = 4096;
+/// Positions that are worth handing to another thread.
+const POSITIONS_PER_TASK: usize = 8192;
+
+/// Hands out the arrays of a workspace, one after another.
+pub struct Layout {
+    base: *mut u8,
+    bytes: usize,
+}
+
+impl Layout {
+    pub fn list<T>(&mut self, len: usize) -> Array<T> {
+        let array = Array(self.base.wrapping_add(self.bytes).cast());
+        self.bytes += (len * size_of::<T>()).next_multiple_of(ALIGNMENT);
+        array
+    }
+
+    /// An array on a grid, with its margin.
+    pub fn field<T>(&mut self, grid: Grid) -> Array<T> {
+        self.list::<T>(grid.margin());
+        self.list(grid.elements() + grid.margin())
+    }
+}
+
+/// Memory that starts as zero. It is a single allocation because a driver takes as long to make
+/// a small one as to run several passes.
+pub struct Workspace {
+    /// The address of the memory's first byte.
+    address: usize,
+    memory: Memory,
+}
+
+enum Memory {
+    Host(Vec<u8>),
+    Card { stream: Stream, bytes: Buffer<u8>, tallies: Array<Tally> },
+}
+
+impl Workspace {
+    /// Makes room for the arrays that `lay_out` asks for. It is called twice: first to count.
+    pub fn new<T>(backend: &Backend, lay_out: impl Fn(&mut Layout) -> T) -> Result<(Self, T)> {
+        let lay_out = |base| {
+            let mut layout = Layout { base, bytes: 0 };
+            (layout.list(MAX_BLOCKS), lay_out(&mut layout), layout.bytes)
+        };
+        let needed = lay_out(std::ptr::null_mut()).2;
+        let too_large = |place: &str| {
+            let needed = BinaryBytes(needed as u64);
+            Error::Failed(format!("the solver needs {needed}, more than is free {place}: use fewer cells"))
+        };
+        match backend {
+            Backend::Cpu => {
+                let mut bytes = bytemuck::try_zeroed_vec::<u8>(needed + ALIGNMENT)
+                    .map_err(|()| too_large("on this machine"))?;
+                let start = bytes.as_mut_ptr();
+                let arrays = lay_out(start.wrapping_add(start.align_offset(ALIGNMENT))).1;
+                Ok((Self { address: start.addr(), memory: Memory::Host(bytes) }, arrays))
+            }
+            Backend::Gpu(device) => {
+                let stream = Stream::new(device)?;
+                let mut bytes = Buffer::new(device, needed).map_err(|error| match device.free_bytes() {
+                    Ok(free) if free < needed => too_large("on the card"),
+                    _ => error,
+                })?;
+                bytes.zero(&stream, 0..needed)?;
+                let (tallies, arrays, _) = lay_out(bytes.as_mut_ptr());
+                let address = bytes.as_ptr().addr();
+                Ok((Self { address, memory: Memory::Card { stream, bytes, tallies } }, arrays))
+            }
+        }
+    }
+
+    /// Copies `values` to the start of an array.
+    pub fn upload<T: Pod>(&mut self, to: Array<T>, values: &[T]) -> Result<()> {
+        let (start, values) = (to.0.addr() - self.address, bytemuck::cast_slice::<T, u8>(values));
+        match &mut self.memory {
+            Memory::Host(bytes) => {
+                assert!(start + values.len() <= bytes.len());
+                // SAFETY: the span is inside the memory, which no pass is using.
+                unsafe { bytes.as_mut_ptr().add(start).copy_from(values.as_ptr(), values.len()) };
+                Ok(())
+            }
+            Memory::Card { stream, bytes, .. } => bytes.upload(stream, start, values),
+        }
+    }
+
+    /// The first `len` elements of an array.
+    pub fn download<T: Pod + Send>(&self, from: Array<T>, len: usize) -> Result<Vec<T>> {
+        const CHUNK_BYTES: usize = 1 << 20;
+        let mut values = bytemuck::zeroed_vec(len);
+        let (start, to) = (from.0.addr() - self.address, bytemuck::cast_slice_mut::<T, u8>(&mut values));
+        // The first touch of fresh pages costs more than the copy, so all threads share it.
+        match &self.memory {
+            Memory::Host(bytes) => (to.par_chunks_mut(CHUNK_BYTES))
+                .zip(bytes[start..].par_chunks(CHUNK_BYTES))
+                .for_each(|(to, from)| to.copy_from_slice(&from[..to.len()])),
+            Memory::Card { stream, bytes, .. } => {
+                to.par_chunks_mut(CHUNK_BYTES).for_each(|to| to.iter_mut().step_by(4096).for_each(|b| *b = 1));
+                bytes.download(stream, start, to)?;
+            }
+        }
+        Ok(values)
+    }
+
+    /// Runs a pass. On a card it is only queued, unless it tallies.
+    ///
+    /// # Safety
+    /// The pass's arrays are this workspace's, and as long as its fields say.
+    pub unsafe fn run<P: Compiled>(&mut self, pass: P) -> Result<Tally> {
+        let [columns, rows] = pass.extent().map(|n| n as usize);
+        let tallies = match &self.memory {
+            Memory::Host(_) => {
+                let band = POSITIONS_PER_TASK.div_ceil(columns.max(1));
+                let bands = (0..rows.div_ceil(band)).into_par_iter();
+                // SAFETY: the caller vouches for the arrays, and the bands share no position.
+                bands.map(|n| unsafe { run_rows(pass, n * band, rows.min((n + 1) * band)) }).collect()
+            }
+            Memory::Card { stream, tallies, .. } => {
+                let across = columns.div_ceil(THREADS as usize).clamp(1, MAX_BLOCKS);
+                let down = rows.min(MAX_BLOCKS / across);
+                let shared = if P::TALLIES { THREADS as usize } else { 0 };
+                let shape = Shape::grid(across, down, THREADS).with_shared::<Tally>(shared);
+                // SAFETY: the caller vouches for the arrays, and there is a tally for each block.
+                unsafe { stream.launch_kernel(P::KERNEL, P::NAME, shape, (pass, tallies.0))? };
+                if P::TALLIES { self.download(*tallies, across * down)? } else { Vec::new() }
+            }
+        };
+        Ok(tallies.into_iter().fold(Tally::NONE, Tally::and))
+    }
+}
+
+/// Runs a pass on the rows `first..end`. Tallies are kept a column apart, so that they vectorise.
+///
+/// # Safety
+/// As for [`Pass::at`], and no other thread has these rows.
+#[multiversion(targets("x86_64+avx2"))]
+unsafe fn run_rows<P: Pass>(pass: P, first: usize, end: usize) -> Tally {
+    const STRIP: usize = 128;
+    let columns = pass.extent()[0];
+    let (mut sums, mut peaks) = ([0.0; STRIP], [0.0; STRIP]);
+    for row in first as isize..end as isize {
+        if !P::TALLIES {
+            for column in 0..columns {
+                // SAFETY: the position is within the extent.
+                unsafe { pass.at(column, row) };
+            }
+            continue;
+        }
+        for start in (0..columns).step_by(STRIP) {
+            for lane in 0..STRIP.min((columns - start) as usize) {
+                // SAFETY: the position is within the extent.
+                let term = unsafe { pass.at(start.wrapping_add(lane as isize), row) };
+                let tally = Tally { sum: sums[lane], peak: peaks[lane] }.and(term);
+                (sums[lane], peaks[lane]) = (tally.sum, tally.peak);
+            }
+        }
+    }
+    sums.into_iter().zip(peaks).fold(Tally::NONE, |tally, (sum, peak)| tally.and(Tally { sum, peak }))
+}
