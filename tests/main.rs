@@ -23,6 +23,8 @@ mod pattern;
 mod platforms;
 mod reference;
 mod rfpc_command;
+mod scenes;
+mod scenes_command;
 mod steady;
 mod suite;
 mod task_files;
@@ -51,5 +53,7 @@ fn main() -> std::process::ExitCode {
     cphd::register(&mut suite);
     long_runs::register(&mut suite);
     steady::register(&mut suite);
+    scenes::register(&mut suite);
+    scenes_command::register(&mut suite);
     suite.run()
 }

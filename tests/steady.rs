@@ -33,13 +33,19 @@ fn the_error_is_within_the_estimate_and_the_tolerance(backend: &Backend) {
         for tolerance in [1.0, 0.01, 1e-4] {
             let steady = plate.steady(backend, Some(tolerance)).unwrap();
             let error = worst(&steady.temperatures, &expected);
-            assert!(error <= steady.error && steady.error <= tolerance, "{error}, {}: {plate:?}", steady.error);
+            assert!(
+                error <= steady.error && steady.error <= tolerance,
+                "{error}, {}: {plate:?}",
+                steady.error
+            );
         }
     }
 }
 
 fn uniform_and_extreme_temperatures_are_solved(backend: &Backend) {
-    for [source, air, ground] in [[0.0; 3], [70.0; 3], [1e12, -1e12, 0.0], [3e-30, 1e-30, 0.0], [1e6, 1e6 + 1.0, 1e6]] {
+    for [source, air, ground] in
+        [[0.0; 3], [70.0; 3], [1e12, -1e12, 0.0], [3e-30, 1e-30, 0.0], [1e6, 1e6 + 1.0, 1e6]]
+    {
         let plate = Plate::new(75, 83).unwrap().with_chamfer(9);
         let plate = plate.with_temperatures(Temperatures { source, air, ground }).unwrap();
         let error = worst(&plate.steady(backend, None).unwrap().temperatures, &reference::plate(&plate));

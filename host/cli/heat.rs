@@ -2,6 +2,7 @@
 
 use super::backend::BackendArgs;
 use super::console::{print, progress, say};
+use super::heat_scene::{self, SceneArgs};
 use super::picture::PictureArgs;
 use super::values;
 use crate::error::require;
@@ -23,13 +24,13 @@ pub struct Args {
     /// Solve for the steady state, in place of sweeping
     #[arg(long, conflicts_with = "iters")]
     pub steady: bool,
-    /// The largest error in any cell [default: 1e-5 of the span of temperatures]
+    /// The largest error in any cell [default: 1e-5 of the span of temperatures, and 1e-6 for a scene]
     #[arg(long, value_name = "DEGREES", requires = "steady", value_parser = tolerance, allow_hyphen_values = true)]
     pub tolerance: Option<f64>,
     /// Show it live in a window
     #[arg(long)]
     pub window: bool,
-    /// A picture (.png) or the temperatures (.npy); may be given twice [default: heat.png, and none with --window]
+    /// A picture (.png), the temperatures (.npy) or a transient scene's history (.csv); may be repeated [default: heat.png, and none with --window]
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
     /// Print one JSON object
@@ -37,6 +38,8 @@ pub struct Args {
     pub json: bool,
     #[command(flatten)]
     plate: PlateArgs,
+    #[command(flatten)]
+    pub section: SceneArgs,
     #[command(flatten)]
     pub picture: PictureArgs,
     #[command(flatten)]
@@ -87,6 +90,9 @@ impl PlateArgs {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if let Some(path) = &args.section.scene {
+        return heat_scene::run(path, &args);
+    }
     let plate = args.plate.plate()?;
     let style = args.picture.style(ColourMap::Classic, Isotherms::None);
     let paths =
@@ -173,7 +179,9 @@ fn report(
         }));
     }
     let work = match steady.filter(|_| sweeps == 0) {
-        Some(steady) => format!("steady to {:.1e} degrees after {} iterations", steady.error, steady.iterations),
+        Some(steady) => {
+            format!("steady to {:.1e} degrees after {} iterations", steady.error, steady.iterations)
+        }
         None => format!("{sweeps} sweeps"),
     };
     print(format_args!(

@@ -6,6 +6,8 @@ mod doctor;
 mod focus;
 mod frames;
 mod heat;
+mod heat_scene;
+mod heat_summary;
 mod init;
 mod manual;
 mod pattern;

@@ -6,8 +6,10 @@
 use crate::error::require;
 use crate::{Error, Result};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, Deserializer, Error as _};
+use serde::de::{DeserializeOwned, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::Value;
+use std::collections::BTreeMap;
+use std::fmt;
 use std::io::Read;
 use std::path::Path;
 
@@ -65,6 +67,38 @@ fn with_suggestion(message: String) -> String {
     match unknown.and_then(|unknown| super::nearest(unknown, quoted)) {
         Some(nearest) => format!("{message}; did you mean `{nearest}`?"),
         None => message,
+    }
+}
+
+/// An object whose keys are the user's own names. Unlike a plain map, it refuses a name given twice.
+pub struct Named<T>(pub BTreeMap<String, T>);
+
+impl<T> Default for Named<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Named<T> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object with a name for each entry")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> std::result::Result<Self, A::Error> {
+        while let Some((name, value)) = map.next_entry::<String, T>()? {
+            if self.0.insert(name.clone(), value).is_some() {
+                return Err(A::Error::custom(format!("`{name}` is there twice")));
+            }
+        }
+        Ok(self)
     }
 }
 

@@ -12,7 +12,7 @@ pub use output::{Output, discard_unfinished};
 use crate::{Error, Result};
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Opens a text file: UTF-8, or what its byte-order mark says.
 pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
@@ -23,6 +23,12 @@ pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
 /// The extension of a path, in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// Whether a path leads to one of these files.
+pub fn is_among(path: &Path, files: &[PathBuf]) -> bool {
+    let Ok(existing) = path.canonicalize() else { return false };
+    files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing))
 }
 
 /// The known name that a misspelt one most likely means.

@@ -14,9 +14,11 @@
 pub(crate) mod live;
 pub(crate) mod picture;
 mod plate;
+pub(crate) mod scene;
 pub(crate) mod steady;
 pub(crate) mod sweeps;
 
 pub use plate::{Pipe, Plate, Temperatures};
+pub use scene::{Bridge, Conduction, Energy, Figures, Scene};
 pub use steady::SteadyPlate;
 pub use sweeps::Relaxation;

@@ -47,8 +47,7 @@ impl Picture {
     }
 
     /// Draws a line wherever the region changes. There is one for each cell that was painted.
-    pub fn outline<T: PartialEq>(&mut self, regions: &[T], zoom: usize) {
-        const LINE: u32 = 0xff80_8080;
+    pub fn outline<T: PartialEq>(&mut self, regions: &[T], zoom: usize, palette: &Palette) {
         let (width, height) = (self.width, self.height());
         let region = |x: usize, y: usize| {
             &regions[y.min(height - 1) / zoom * (width / zoom) + x.min(width - 1) / zoom]
@@ -56,7 +55,7 @@ impl Picture {
         for (y, pixels) in self.pixels.chunks_mut(width).enumerate() {
             for (x, pixel) in pixels.iter_mut().enumerate() {
                 if region(x, y) != region(x + 1, y) || region(x, y) != region(x, y + 1) {
-                    *pixel = LINE;
+                    *pixel = palette.outline;
                 }
             }
         }
@@ -119,7 +118,7 @@ mod tests {
         assert_eq!(reds, [0, 25, 75, 100, 255, 255]);
 
         let before = picture.pixels.clone();
-        picture.outline(&[7, 7, 8], 2);
+        picture.outline(&[7, 7, 8], 2, &Style::CLASSIC.palette([0.0, 1.0]));
         let changed: Vec<usize> = (0..12).filter(|&i| picture.pixels[i] != before[i]).collect();
         assert_eq!(changed, [3, 9]);
     }

@@ -41,6 +41,8 @@ pub struct Palette {
     pub shading: Shading,
     pub(super) range: [f32; 2],
     pub(super) scale: bool,
+    /// A colour that is not in the map, so that an outline is not taken for an isotherm.
+    pub(super) outline: u32,
 }
 
 impl Style {
@@ -66,7 +68,12 @@ impl Style {
             },
             held_black: u32::from(self.map == ColourMap::Classic),
         };
-        Palette { colours: std::array::from_fn(|i| self.map.colour(i)), shading, range, scale: self.scale }
+        let outline = u32::from_le_bytes(match self.map {
+            ColourMap::Classic | ColourMap::Inferno => [0, 170, 160, 255],
+            ColourMap::Viridis | ColourMap::Cividis | ColourMap::Turbo => [240, 50, 200, 255],
+        });
+        let colours = std::array::from_fn(|i| self.map.colour(i));
+        Palette { colours, shading, range, scale: self.scale, outline }
     }
 }
 

@@ -44,10 +44,13 @@ impl Cholesky {
             cells[n] = grid.index(x, y) as usize;
             rows[entry(n, n)] = anchor[cells[n]];
         }
-        let links = [(level.east, 1, 0), (level.south, 0, 1), (level.south_east, 1, 1), (level.south_west, -1, 1)];
+        let links =
+            [(level.east, 1, 0), (level.south, 0, 1), (level.south_east, 1, 1), (level.south_west, -1, 1)];
         for &(array, dx, dy) in &links[..if nine { 4 } else { 2 }] {
             let conductances = workspace.download(array, grid.elements())?;
-            for (x, y) in positions().filter(|(x, y)| (0..grid.width).contains(&(x + dx)) && y + dy < grid.height) {
+            for (x, y) in
+                positions().filter(|(x, y)| (0..grid.width).contains(&(x + dx)) && y + dy < grid.height)
+            {
                 let (a, b) = (number(x, y), number(x + dx, y + dy));
                 let conductance = f64::from(conductances[cells[a]]);
                 rows[entry(a, a)] += conductance;

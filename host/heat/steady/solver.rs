@@ -14,9 +14,11 @@ use gpu::heat::steady::{Grid, Level};
 const MARGIN: f64 = 2.0;
 /// The least eigenvalue is taken as no more than this, since the first iterations overstate it.
 const FIRST_EIGENVALUE: f64 = 0.5;
-const MAX_ITERATIONS: usize = 2000;
-/// Iterations in which the correction must halve.
+const MAX_ITERATIONS: usize = 20_000;
+/// The correction must halve in this many iterations, or in as many as it took to get there.
 const PATIENCE: usize = 300;
+/// No reduction goes below this share of the solution, or below this in its units.
+const FLOOR: [f64; 2] = [1e-12, 1e-20];
 
 /// The largest error that may remain in any cell.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +27,8 @@ pub enum Tolerance {
     Absolute(f64),
     /// As a share of the solution's largest magnitude.
     Relative(f64),
+    /// As a share of the first guess's error, so that many small steps add up to little.
+    Reduction(f64),
 }
 
 /// How a solve ended.
@@ -68,10 +72,21 @@ impl Solver {
     }
 
     /// Improves the solution until its error is within the tolerance and `accept` has no objection.
+    /// On success, `accept` has seen the final solution.
     ///
     /// # Safety
     /// The workspace is the one that this was made in.
     pub unsafe fn solve(
+        &mut self,
+        workspace: &mut Workspace,
+        tolerance: Tolerance,
+        accept: impl FnMut(&mut Workspace) -> Result<bool> + Send,
+    ) -> Result<Convergence> {
+        // SAFETY: the caller vouches for the workspace.
+        workspace.drive(|workspace| unsafe { self.iterate(workspace, tolerance, accept) })
+    }
+
+    unsafe fn iterate(
         &mut self,
         workspace: &mut Workspace,
         tolerance: Tolerance,
@@ -81,6 +96,7 @@ impl Solver {
         let mut lanczos = Lanczos::default();
         let (mut last_alignment, mut iterations) = (f64::INFINITY, 0);
         let (mut best, mut best_at, mut least_error) = (f64::INFINITY, 0, f64::INFINITY);
+        let mut first_error = None;
         loop {
             // SAFETY: the system's arrays are all on its grid, in this workspace.
             let (solution, aligned) = unsafe {
@@ -92,10 +108,12 @@ impl Solver {
             let allowed = match tolerance {
                 Tolerance::Absolute(allowed) => allowed,
                 Tolerance::Relative(share) => share * solution.peak,
+                Tolerance::Reduction(share) => {
+                    (share * *first_error.get_or_insert(error)).max(FLOOR[0] * solution.peak).max(FLOOR[1])
+                }
             };
-            // Without one iteration, a run of steps that each change little would stand still.
-            let moved = iterations > 0 || aligned.sum == 0.0;
-            if moved && aligned.sum.is_finite() && error <= allowed && accept(workspace)? {
+            // With no residual at all, there is nothing that an objection could improve.
+            if aligned.sum.is_finite() && error <= allowed && (accept(workspace)? || aligned.sum == 0.0) {
                 return Ok(Convergence { iterations, error });
             }
 
@@ -104,14 +122,18 @@ impl Solver {
                 (best, best_at) = (aligned.peak, iterations);
             }
             let sound = aligned.sum > 0.0 && aligned.sum.is_finite();
-            if !sound || iterations == MAX_ITERATIONS || iterations - best_at == PATIENCE {
+            if !sound || iterations == MAX_ITERATIONS || iterations - best_at == PATIENCE.max(best_at) {
                 let [error, allowed] = [least_error, allowed].map(|x| x * self.unit);
                 let state = match error <= allowed {
                     _ if iterations == 0 => "the temperatures are beyond its range".into(),
                     true => "the heat flows do not balance".into(),
-                    false => format!("the error came down to about {error:.1e} degrees, not to {allowed:.1e}"),
+                    false => {
+                        format!("the error came down to about {error:.1e} degrees, not to {allowed:.1e}")
+                    }
                 };
-                return Err(Error::Failed(format!("the solver did not converge in {iterations} iterations: {state}")));
+                return Err(Error::Failed(format!(
+                    "the solver did not converge in {iterations} iterations: {state}"
+                )));
             }
 
             let beta = aligned.sum / last_alignment;

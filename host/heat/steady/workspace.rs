@@ -62,8 +62,8 @@ impl Workspace {
         };
         match backend {
             Backend::Cpu => {
-                let mut bytes = bytemuck::try_zeroed_vec::<u8>(needed + ALIGNMENT)
-                    .map_err(|()| too_large("on this machine"))?;
+                let mut bytes =
+                    zeroed::<u8>(needed + ALIGNMENT).ok_or_else(|| too_large("on this machine"))?;
                 let start = bytes.as_mut_ptr();
                 let arrays = lay_out(start.wrapping_add(start.align_offset(ALIGNMENT))).1;
                 Ok((Self { address: start.addr(), memory: Memory::Host(bytes) }, arrays))
@@ -79,6 +79,15 @@ impl Workspace {
                 let address = bytes.as_ptr().addr();
                 Ok((Self { address, memory: Memory::Card { stream, bytes, tallies } }, arrays))
             }
+        }
+    }
+
+    /// Calls `work`, which runs many passes. On the CPU it does so from a thread of the pool, which
+    /// then shares in each pass and need not be woken after it.
+    pub fn drive<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> T + Send) -> T {
+        match self.memory {
+            Memory::Host(_) => rayon::scope(|_| work(self)),
+            Memory::Card { .. } => work(self),
         }
     }
 
@@ -99,7 +108,12 @@ impl Workspace {
     /// The first `len` elements of an array.
     pub fn download<T: Pod + Send>(&self, from: Array<T>, len: usize) -> Result<Vec<T>> {
         const CHUNK_BYTES: usize = 1 << 20;
-        let mut values = bytemuck::zeroed_vec(len);
+        let mut values = if len * size_of::<T>() > CHUNK_BYTES {
+            zeroed(len)
+                .ok_or_else(|| Error::Failed("there is not enough memory for the temperatures".into()))?
+        } else {
+            bytemuck::zeroed_vec(len)
+        };
         let (start, to) = (from.0.addr() - self.address, bytemuck::cast_slice_mut::<T, u8>(&mut values));
         // The first touch of fresh pages costs more than the copy, so all threads share it.
         match &self.memory {
@@ -107,7 +121,8 @@ impl Workspace {
                 .zip(bytes[start..].par_chunks(CHUNK_BYTES))
                 .for_each(|(to, from)| to.copy_from_slice(&from[..to.len()])),
             Memory::Card { stream, bytes, .. } => {
-                to.par_chunks_mut(CHUNK_BYTES).for_each(|to| to.iter_mut().step_by(4096).for_each(|b| *b = 1));
+                to.par_chunks_mut(CHUNK_BYTES)
+                    .for_each(|to| to.iter_mut().step_by(4096).for_each(|b| *b = 1));
                 bytes.download(stream, start, to)?;
             }
         }
@@ -141,31 +156,36 @@ impl Workspace {
     }
 }
 
-/// Runs a pass on the rows `first..end`. Tallies are kept a column apart, so that they vectorise.
+/// Runs a pass on the rows `first..end`.
 ///
 /// # Safety
 /// As for [`Pass::at`], and no other thread has these rows.
 #[multiversion(targets("x86_64+avx2"))]
 unsafe fn run_rows<P: Pass>(pass: P, first: usize, end: usize) -> Tally {
-    const STRIP: usize = 128;
-    let columns = pass.extent()[0];
-    let (mut sums, mut peaks) = ([0.0; STRIP], [0.0; STRIP]);
-    for row in first as isize..end as isize {
-        if !P::TALLIES {
-            for column in 0..columns {
-                // SAFETY: the position is within the extent.
-                unsafe { pass.at(column, row) };
-            }
-            continue;
-        }
-        for start in (0..columns).step_by(STRIP) {
-            for lane in 0..STRIP.min((columns - start) as usize) {
-                // SAFETY: the position is within the extent.
-                let term = unsafe { pass.at(start.wrapping_add(lane as isize), row) };
-                let tally = Tally { sum: sums[lane], peak: peaks[lane] }.and(term);
-                (sums[lane], peaks[lane]) = (tally.sum, tally.peak);
-            }
-        }
+    let mut tally = Tally::NONE;
+    for row in first..end {
+        // SAFETY: the row is within the extent.
+        tally = tally.and(unsafe { pass.row(row as isize) });
     }
-    sums.into_iter().zip(peaks).fold(Tally::NONE, |tally, (sum, peak)| tally.and(Tally { sum, peak }))
+    tally
+}
+
+/// Zeros, unless the machine has too little memory. Linux would promise more than it has, and then
+/// kill the process. Large pages make the first touch several times cheaper.
+fn zeroed<T: Pod>(len: usize) -> Option<Vec<T>> {
+    let values = bytemuck::try_zeroed_vec::<T>(len).ok()?;
+    #[cfg(target_os = "linux")]
+    {
+        let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(&*values));
+        // SAFETY: these only read the system's figures.
+        let [page, pages] =
+            [libc::_SC_PAGESIZE, libc::_SC_PHYS_PAGES].map(|n| unsafe { libc::sysconf(n) } as usize);
+        if bytes / page > pages {
+            return None;
+        }
+        let skipped = start.align_offset(page).min(bytes);
+        // SAFETY: the span is inside the vector, and the advice changes nothing in it.
+        unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), bytes - skipped, libc::MADV_HUGEPAGE) };
+    }
+    Some(values)
 }

@@ -165,7 +165,10 @@ impl Pass for Fill {
     #[inline(always)]
     unsafe fn at(&self, column: isize, row: isize) -> Tally {
         let i = self.scene.grid().index(column, row);
-        self.scene.system.solution.set(i, if self.scene.medium(i).conductivity > 0.0 { self.value } else { 0.0 });
+        self.scene
+            .system
+            .solution
+            .set(i, if self.scene.medium(i).conductivity > 0.0 { self.value } else { 0.0 });
         Tally::NONE
     }
 }

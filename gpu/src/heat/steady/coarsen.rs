@@ -5,7 +5,8 @@
 //! the corner interpolate by [`Weights`], and the centre satisfies its own equation.
 
 use super::grid::around;
-use super::{Level, Pass, Tally, Weights};
+use super::pass::staged;
+use super::{Level, Pass, Staged, Tally, Weights};
 
 /// A cell is loose when less than this share of its conductance leads the way it interpolates.
 const LOOSE: f32 = 0.2;
@@ -52,7 +53,8 @@ impl<const NINE: bool> Weigh<NINE> {
     #[inline(always)]
     unsafe fn side(&self, i: isize, dx: isize, dy: isize) -> f32 {
         let fine = &self.fine;
-        let slanting = fine.conductance::<NINE>(i, dx + dy, dy + dx) + fine.conductance::<NINE>(i, dx - dy, dy - dx);
+        let slanting =
+            fine.conductance::<NINE>(i, dx + dy, dy + dx) + fine.conductance::<NINE>(i, dx - dy, dy - dx);
         (fine.conductance::<NINE>(i, dx, dy) + slanting).abs()
     }
 }
@@ -162,8 +164,12 @@ impl<const NINE: bool> Pass for Project<NINE> {
         self.coarse.grid.extent()
     }
 
+    staged!();
+}
+
+impl<const NINE: bool> Staged<f64, 5> for Project<NINE> {
     #[inline(always)]
-    unsafe fn at(&self, column: isize, row: isize) -> Tally {
+    unsafe fn find(&self, column: isize, row: isize) -> [f64; 5] {
         let coarse = &self.coarse;
         let (c, i) = (coarse.grid.index(column, row), self.fine.grid.index(2 * column, 2 * row));
         let basis = &[
@@ -183,16 +189,28 @@ impl<const NINE: bool> Pass for Project<NINE> {
             self.entry(basis, c, i, 1, -1),
         ];
         let (mut sum, mut magnitude) = (0.0, 0.0);
-        for entry in entries {
-            sum += entry;
-            magnitude += entry.abs();
+        #[allow(clippy::needless_range_loop)]
+        for n in 0..8 {
+            sum += entries[n];
+            magnitude += entries[n].abs();
         }
-        coarse.east.set(c, -entries[0] as f32);
-        coarse.south.set(c, -entries[1] as f32);
-        coarse.south_east.set(c, -entries[2] as f32);
-        coarse.south_west.set(c, -entries[3] as f32);
         // Rounding the conductances must not make the diagonal negative.
-        coarse.anchor.set(c, diagonal.max(LEAST_DIAGONAL * magnitude) + sum);
-        Tally::NONE
+        let anchor = diagonal.max(LEAST_DIAGONAL * magnitude) + sum;
+        [-entries[0], -entries[1], -entries[2], -entries[3], anchor]
+    }
+
+    #[inline(always)]
+    unsafe fn store(
+        &self,
+        column: isize,
+        row: isize,
+        [east, south, south_east, south_west, anchor]: [f64; 5],
+    ) {
+        let (coarse, c) = (&self.coarse, self.coarse.grid.index(column, row));
+        coarse.east.set(c, east as f32);
+        coarse.south.set(c, south as f32);
+        coarse.south_east.set(c, south_east as f32);
+        coarse.south_west.set(c, south_west as f32);
+        coarse.anchor.set(c, anchor);
     }
 }

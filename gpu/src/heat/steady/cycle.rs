@@ -10,7 +10,8 @@
 //! points, across and down do not touch and go together (black), as do the other two (red).
 
 use super::grid::around;
-use super::{Level, Pass, Tally};
+use super::pass::staged;
+use super::{Level, Pass, Staged, Tally};
 
 const CORNER: u32 = 1;
 const ACROSS: u32 = 2;
@@ -70,19 +71,31 @@ pub type Down = Relax<true, DOWN, ALL>;
 pub type Across = Relax<true, ACROSS, ALL>;
 
 impl<const NINE: bool, const COLOURS: u32, const KNOWN: u32> Relax<NINE, COLOURS, KNOWN> {
+    /// Where the first and the last of its colours are in a block. One colour is both.
+    const CELLS: [[isize; 2]; 2] = {
+        let (first, last) = (COLOURS.trailing_zeros() as isize, COLOURS.ilog2() as isize);
+        [[first & 1, first >> 1], [last & 1, last >> 1]]
+    };
+
     #[inline(always)]
-    unsafe fn solve(&self, i: isize, x: isize, y: isize) -> Option<(isize, f32)> {
-        if colour(x, y) & COLOURS == 0 {
-            return None;
-        }
+    unsafe fn solve(&self, i: isize, [x, y]: [isize; 2]) -> f32 {
         let (level, cell) = (&self.level, i + self.level.grid.index(x, y));
-        Some((cell, level.inverse.get(cell) * (level.residual.get(cell) + pull::<NINE>(level, i, x, y, KNOWN))))
+        level.inverse.get(cell) * (level.residual.get(cell) + pull::<NINE>(level, i, x, y, KNOWN))
+    }
+}
+
+impl<const NINE: bool, const COLOURS: u32, const KNOWN: u32> Staged<f32, 2> for Relax<NINE, COLOURS, KNOWN> {
+    #[inline(always)]
+    unsafe fn find(&self, column: isize, row: isize) -> [f32; 2] {
+        let i = self.level.grid.index(2 * column, 2 * row);
+        [self.solve(i, Self::CELLS[0]), self.solve(i, Self::CELLS[1])]
     }
 
     #[inline(always)]
-    unsafe fn store(&self, solved: Option<(isize, f32)>) {
-        if let Some((cell, value)) = solved {
-            self.level.correction.set(cell, value);
+    unsafe fn store(&self, column: isize, row: isize, found: [f32; 2]) {
+        for n in 0..COLOURS.count_ones() as usize {
+            let [x, y] = Self::CELLS[n];
+            self.level.correction.set(self.level.grid.index(2 * column + x, 2 * row + y), found[n]);
         }
     }
 }
@@ -92,17 +105,7 @@ impl<const NINE: bool, const COLOURS: u32, const KNOWN: u32> Pass for Relax<NINE
         self.level.grid.coarser().extent()
     }
 
-    #[inline(always)]
-    unsafe fn at(&self, column: isize, row: isize) -> Tally {
-        let i = self.level.grid.index(2 * column, 2 * row);
-        // Every load comes before the first store, so that they are in flight together.
-        let solved = (self.solve(i, 0, 0), self.solve(i, 1, 0), self.solve(i, 0, 1), self.solve(i, 1, 1));
-        self.store(solved.0);
-        self.store(solved.1);
-        self.store(solved.2);
-        self.store(solved.3);
-        Tally::NONE
-    }
+    staged!();
 }
 
 /// `coarse.residual = P' (fine.residual - A fine.correction)`, after a first sweep.

@@ -39,7 +39,11 @@ pub struct Grid {
 impl Grid {
     /// A grid whose rows start on 32-byte sectors.
     pub fn new(width: usize, height: usize) -> Self {
-        Self { width: width as isize, height: height as isize, stride: (width + 2).next_multiple_of(8) as isize }
+        Self {
+            width: width as isize,
+            height: height as isize,
+            stride: (width + 2).next_multiple_of(8) as isize,
+        }
     }
 
     /// The grid of this one's blocks of 2 x 2 cells.

@@ -9,52 +9,16 @@ pub mod coarsen;
 pub mod cycle;
 mod grid;
 pub mod krylov;
+mod pass;
 
 pub use grid::{Array, Grid, Level, Weights};
+pub use pass::{Pass, Staged, Tally};
 
 use crate::simt::launch_bounds;
-use bytemuck::{Pod, Zeroable};
 use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 
 /// Threads in a block. They lie along a row.
 pub const THREADS: u32 = 256;
-
-/// What a pass adds up over its positions.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Tally {
-    /// The sum of the terms. It carries any NaN.
-    pub sum: f64,
-    /// The largest of some magnitudes.
-    pub peak: f64,
-}
-
-impl Tally {
-    /// The tally of no positions.
-    pub const NONE: Self = Self { sum: 0.0, peak: 0.0 };
-
-    /// The tally of both.
-    #[inline(always)]
-    pub fn and(self, other: Self) -> Self {
-        Self { sum: self.sum + other.sum, peak: if other.peak > self.peak { other.peak } else { self.peak } }
-    }
-}
-
-/// Work at every position of a rectangle. No position writes what another reads or writes.
-pub trait Pass: Copy + Sync + 'static {
-    /// Whether the results of [`Self::at`] are wanted.
-    const TALLIES: bool = false;
-
-    /// Columns and rows of positions.
-    fn extent(&self) -> [isize; 2];
-
-    /// Does the work of one position.
-    ///
-    /// # Safety
-    /// The position is within the extent. Every array lives in the memory of the processor that
-    /// runs this, and is as long as its field says; one on a grid includes the grid's margin.
-    unsafe fn at(&self, column: isize, row: isize) -> Tally;
-}
 
 /// A pass that has a kernel.
 pub trait Compiled: Pass {
@@ -92,7 +56,8 @@ unsafe fn run<P: Pass>(pass: P, tallies: *mut Tally) {
             }
         }
         if lane == 0 {
-            *tallies.add((thread::block_idx_y() * thread::grid_dim_x() + thread::block_idx_x()) as usize) = tally;
+            *tallies.add((thread::block_idx_y() * thread::grid_dim_x() + thread::block_idx_x()) as usize) =
+                tally;
         }
     }
 }

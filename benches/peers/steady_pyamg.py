@@ -1,0 +1,88 @@
+"""Steady heat by pyamg's algebraic multigrid, as the preconditioner of conjugate gradients.
+
+    python steady_pyamg.py plate SIDE EXACT TOLERANCE
+    python steady_pyamg.py roof CELL_MM EXACT TOLERANCE
+
+EXACT holds the solution as raw f32, top row first. An untimed run finds how few iterations come
+within TOLERANCE of it, and the timed runs take just those. They count pyamg's set-up, and not the
+assembly of the matrix. Prints one JSON line for each kind of multigrid.
+"""
+
+import json
+import sys
+import time
+
+import numpy as np
+import pyamg
+from scipy import sparse
+
+# A matrix, its right side, which cells are its unknowns, and a first guess.
+Problem = tuple[sparse.csr_array, np.ndarray, np.ndarray, float]
+
+
+def laplacian(conductivity: np.ndarray) -> sparse.csr_array:
+    """Cells joined by harmonic means, with insulated edges."""
+    index = np.arange(conductivity.size, dtype=np.int32).reshape(conductivity.shape)
+    first = np.concatenate([index[:, :-1].ravel(), index[:-1].ravel()])
+    second = np.concatenate([index[:, 1:].ravel(), index[1:].ravel()])
+    flat = conductivity.ravel()
+    links = sparse.coo_array((2 / (1 / flat[first] + 1 / flat[second]), (first, second)), shape=(flat.size,) * 2)
+    links = links + links.T
+    return sparse.csr_array(sparse.diags_array(links.sum(axis=1)) - links)
+
+
+def plate(side: float) -> Problem:
+    n = int(side)
+    y, x = np.ogrid[:n, :n]
+    pipe = (x - n // 2) ** 2 + (y - n // 2) ** 2 < (n / 10) ** 2
+    air = (x == 0) | (x == n - 1) | (y == 0) | (x + y < 150) | (x - y > n - 150)
+    held = np.select([pipe, air, np.broadcast_to(y == n - 1, (n, n))], [212.0, 70.0, 0.0], np.nan).ravel()
+    free = np.isnan(held)
+    rows = laplacian(np.ones((n, n)))[free]
+    return rows[:, free], -rows[:, ~free] @ held[~free], free, 106.0
+
+
+def roof(cell_mm: float) -> Problem:
+    """ISO 10211 case 2."""
+    x, y = np.meshgrid(np.arange(cell_mm / 2, 500, cell_mm), np.arange(cell_mm / 2, 47.5, cell_mm)[::-1])
+    aluminium = (y < 1.5) | ((y < 36.5) & ((x < 1.5) | ((x < 15) & (y > 35))))
+    conductivity = np.select([aluminium, y > 41.5, (y > 36.5) & (x < 15)], [230, 1.15, 0.12], 0.029)
+    anchor, load = np.zeros((2, *x.shape))
+    for row, ambient, resistance in [(0, 0, 0.06), (-1, 20, 0.11)]:
+        anchor[row] = 1 / (0.5 / conductivity[row] + resistance / (cell_mm / 1000))
+        load[row] = ambient * anchor[row]
+    matrix = laplacian(conductivity) + sparse.diags_array(anchor.ravel())
+    return sparse.csr_array(matrix), load.ravel(), np.ones(x.size, bool), 10.0
+
+
+def run(method: str, problem: Problem, exact: np.ndarray, tolerance: float) -> None:
+    matrix, right, free, guess = problem
+    expected, start = exact[free], np.full(right.size, guess)
+    make = getattr(pyamg, method + "_solver")
+    errors: list[float] = []
+
+    def watch(solution: np.ndarray) -> None:
+        errors.append(float(np.abs(solution - expected).max()))
+        if errors[-1] <= tolerance:
+            raise StopIteration
+
+    try:
+        make(matrix).solve(right, start, tol=1e-30, maxiter=200, accel="cg", callback=watch)
+        sys.exit(f"{method} came no closer than {min(errors)}")
+    except StopIteration:
+        pass
+    times = []
+    for _ in range(2):
+        clock = time.perf_counter()
+        solution = make(matrix).solve(right, start, tol=1e-30, maxiter=len(errors), accel="cg")
+        times.append(time.perf_counter() - clock)
+    error = float(np.abs(solution - expected).max())
+    name = f"pyamg {pyamg.__version__}, {method}"
+    print(json.dumps({"peer": name, "seconds": min(times), "iterations": len(errors), "error": error}))
+
+
+if __name__ == "__main__":
+    kind, size, path, allowed = sys.argv[1:]
+    posed = {"plate": plate, "roof": roof}[kind](float(size))
+    for name in ["ruge_stuben", "smoothed_aggregation"]:
+        run(name, posed, np.fromfile(path, np.float32), float(allowed))

@@ -1,0 +1,303 @@
+//! Cross-sections against published cases, closed forms and Gaussian elimination.
+
+use crate::reference::steady::{Equations, worst};
+use crate::suite::Suite;
+use fastrand::Rng;
+use radiant::Backend;
+use radiant::heat::{Conduction, Figures, Scene};
+use serde_json::{Value, json};
+use std::f64::consts::{PI, TAU};
+
+pub fn register(suite: &mut Suite) {
+    suite.both(iso_10211_case_1);
+    suite.both(iso_10211_case_2);
+    suite.both(nafems_t3);
+    suite.both(scaling_every_coefficient_changes_no_temperature);
+    suite.both(random_scenes_match_elimination);
+    suite.both(a_layered_wall_is_exact_and_has_no_psi);
+    suite.both(a_flux_and_a_source_give_the_parabola);
+    suite.both(curved_and_slanting_surfaces_have_their_true_size);
+    suite.both(steps_are_of_second_order_and_stable_at_any_length);
+    suite.both(a_sealed_body_stores_what_it_is_given);
+    suite.both(where_nothing_flows_nothing_fails);
+    suite.plain(iterations_do_not_grow_with_the_cells);
+}
+
+pub fn example(name: &str) -> Value {
+    let path = format!("{}/examples/heat/{name}.json", env!("CARGO_MANIFEST_DIR"));
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+fn scene(file: &Value) -> Scene {
+    Scene::parse(&file.to_string()).unwrap()
+}
+
+fn steady(file: &Value, backend: &Backend) -> Figures {
+    let figures = Conduction::steady(&scene(file), backend, None).unwrap().figures();
+    let flows = || figures.heat_flow_w_per_m.values();
+    assert!(flows().sum::<f64>().abs() <= 1e-5 * flows().fold(0.0, |a, b| b.abs().max(a)), "{figures:?}");
+    figures
+}
+
+fn transient(file: &Value, backend: &Backend) -> Figures {
+    let mut conduction = Conduction::transient(&scene(file), backend).unwrap();
+    while conduction.step().unwrap() {}
+    let figures = conduction.figures();
+    assert!(figures.imbalance <= 1e-5, "{figures:?}");
+    figures
+}
+
+#[track_caller]
+pub fn near(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}
+
+fn iso_10211_case_1(backend: &Backend) {
+    const PUBLISHED: [[f64; 4]; 7] = [
+        [9.7, 13.4, 14.7, 15.1],
+        [5.3, 8.6, 10.3, 10.8],
+        [3.2, 5.6, 7.0, 7.5],
+        [2.0, 3.6, 4.7, 5.0],
+        [1.3, 2.3, 3.0, 3.2],
+        [0.7, 1.4, 1.8, 1.9],
+        [0.3, 0.6, 0.8, 0.9],
+    ];
+    let probes = steady(&example("iso-10211-1"), backend).probes;
+    assert_eq!(probes.len(), 28);
+    probes
+        .values()
+        .zip(PUBLISHED.as_flattened())
+        .for_each(|(&found, &published)| near(found, published, 0.1));
+}
+
+fn iso_10211_case_2(backend: &Backend) {
+    let figures = steady(&example("iso-10211-2"), backend);
+    for (name, published) in "ABCDEFGHI".chars().zip([7.1, 0.8, 7.9, 6.3, 0.8, 16.4, 16.3, 16.8, 18.3]) {
+        near(figures.probes[&name.to_string()], published, 0.1);
+    }
+    near(figures.heat_flow_w_per_m["bottom"], 9.5, 0.1);
+
+    let bridge = figures.bridge.unwrap();
+    let u_value = 1.0 / (0.11 + 0.0015 / 230.0 + 0.04 / 0.029 + 0.006 / 1.15 + 0.06);
+    near(bridge.u_w_per_m2_k["roof"], u_value, 1e-9);
+    near(bridge.l2d_w_per_m_k, 9.5 / 20.0, 0.005);
+    near(bridge.psi_w_per_m_k.unwrap(), 9.5 / 20.0 - 0.5 * u_value, 0.005);
+    near(bridge.lowest_surface, 16.8, 0.1);
+    near(bridge.f_rsi, 16.8 / 20.0, 0.005);
+    assert!(bridge.lowest_surface_at_m[0] < 0.002 && bridge.lowest_surface_at_m[1] == 0.0);
+}
+
+fn nafems_t3(backend: &Backend) {
+    near(transient(&example("nafems-t3"), backend).probes["B"], 36.6, 0.05);
+}
+
+fn scaling_every_coefficient_changes_no_temperature(backend: &Backend) {
+    let mut file = example("iso-10211-2");
+    let before = steady(&file, backend);
+    let scale = |value: &mut Value, factor: f64| *value = json!(value.as_f64().unwrap() * factor);
+    file["materials"].as_object_mut().unwrap().values_mut().for_each(|m| scale(&mut m["conductivity"], 1e-8));
+    file["edges"].as_object_mut().unwrap().values_mut().for_each(|edge| scale(&mut edge["resistance"], 1e8));
+    let after = steady(&file, backend);
+    before.probes.iter().for_each(|(name, &degrees)| near(after.probes[name], degrees, 1e-6));
+    near(1e8 * after.heat_flow_w_per_m["top"], before.heat_flow_w_per_m["top"], 1e-6);
+}
+
+/// Blocks and fins down to a cell wide, of conductivities 10,000 apart, with air and held shapes.
+fn random_scenes_match_elimination(backend: &Backend) {
+    /// A conductivity and a source, or a temperature and a surface resistance.
+    #[derive(Clone, Copy)]
+    enum Cell {
+        Solid(f64, f64),
+        Air(f64, f64),
+    }
+    let mut rng = Rng::with_seed(6);
+    for (width, height) in [(1, 1), (1, 40), (33, 2), (75, 83), (101, 90), (66, 401), (149, 151)] {
+        let mut cells = vec![Cell::Solid(1.0, 0.0); width * height];
+        let mut shapes = Vec::new();
+        for shape in 0..(width * height / 60).min(150) {
+            let (x0, y0, fin) = (rng.usize(..width), rng.usize(..height), rng.usize(..3));
+            let size = |axis, rng: &mut Rng| if fin == axis { rng.usize(1..3) } else { rng.usize(1..40) };
+            let (x1, y1) = ((x0 + size(0, &mut rng)).min(width), (y0 + size(1, &mut rng)).min(height));
+            let (rect, material, degrees) = ([x0, y0, x1, y1], rng.usize(..3), 30.0 * rng.f64());
+            let (cell, entry) = match shape % 25 {
+                7 => (Cell::Air(degrees, 0.0), json!({ "rect": rect, "temperature": degrees })),
+                8 | 9 => {
+                    (Cell::Air(degrees, 40.0), json!({ "rect": rect, "ambient": degrees, "resistance": 40 }))
+                }
+                _ => (
+                    Cell::Solid([0.01, 1.0, 100.0][material], 1e-4),
+                    json!({ "rect": rect, "material": material.to_string(), "source_w_per_m3": 1e-4 }),
+                ),
+            };
+            shapes.push(entry);
+            (y0..y1).for_each(|y| cells[(height - 1 - y) * width..][x0..x1].fill(cell));
+        }
+
+        let mut equations = Equations::new(width, height);
+        for (i, &cell) in cells.iter().enumerate() {
+            let (x, y) = (i % width, i / width);
+            let (k, source) = match cell {
+                Cell::Solid(k, source) => (k, source),
+                Cell::Air(degrees, _) => {
+                    equations.anchor(i, degrees, 1.0);
+                    continue;
+                }
+            };
+            equations.heat(i, source);
+            let sides = [
+                (x > 0, i.wrapping_sub(1), Some(Cell::Air(-10.0, 0.0))),
+                (x + 1 < width, i + 1, None),
+                (y > 0, i.wrapping_sub(width), Some(Cell::Air(20.0, 5.0))),
+                (y + 1 < height, i + width, None),
+            ];
+            for (inside, j, edge) in sides {
+                match if inside { Some(cells[j]) } else { edge } {
+                    Some(Cell::Solid(other, _)) => equations.join(i, j, 1.0 / (0.5 / k + 0.5 / other)),
+                    Some(Cell::Air(degrees, film)) => equations.anchor(i, degrees, 1.0 / (0.5 / k + film)),
+                    None => {}
+                }
+            }
+        }
+        let expected = equations.solve();
+        let file = json!({
+            "size_m": [width, height], "cell_m": 1, "background": "1", "shapes": shapes,
+            "materials": { "0": { "conductivity": 0.01 }, "1": { "conductivity": 1 }, "2": { "conductivity": 100 } },
+            "edges": { "left": { "temperature": -10 }, "top": { "ambient": 20, "h": 0.2 } },
+        });
+        for tolerance in [0.1, 1e-4] {
+            let mut conduction = Conduction::steady(&scene(&file), backend, Some(tolerance)).unwrap();
+            let error = worst(&conduction.temperatures().unwrap(), &expected);
+            assert!(
+                error <= tolerance && conduction.figures().imbalance <= 1e-5,
+                "{error} at {width}x{height}"
+            );
+        }
+    }
+}
+
+/// The cells are not square, and the wall is drawn between two shapes of air.
+fn a_layered_wall_is_exact_and_has_no_psi(backend: &Backend) {
+    let file = json!({
+        "size_m": [0.5, 0.1234], "cell_m": 0.01,
+        "materials": { "brick": { "conductivity": 0.8 }, "wool": { "conductivity": 0.04 } }, "background": "brick",
+        "shapes": [
+            { "name": "in", "rect": [0, 0, 0.1, 1], "ambient": 20, "resistance": 0.13 },
+            { "name": "out", "rect": [0.4, 0, 0.5, 1], "ambient": -10, "h": 25 },
+            { "rect": [0.3, 0, 0.4, 1], "material": "wool" },
+        ],
+        "probes": { "surface": [0.1, 0], "brick": [0.2137, 0.05], "joint": [0.3, 0.1234], "air": [0.05, 0.1] },
+        "bridge": { "flanks": { "a": { "y": 0.1, "length_m": 0.1 }, "b": { "y": 0, "length_m": 0.0234 } } },
+    });
+    let (figures, u_value) = (steady(&file, backend), 1.0 / (0.13 + 0.25 + 2.5 + 0.04));
+    for (probe, resistance) in
+        [("air", 0.0), ("surface", 0.13), ("brick", 0.13 + 0.1137 / 0.8), ("joint", 0.38)]
+    {
+        near(figures.probes[probe], 20.0 - 30.0 * u_value * resistance, 2e-5);
+    }
+    near(figures.heat_flow_w_per_m["out"], -30.0 * u_value * 0.1234, 1e-5);
+    let bridge = figures.bridge.unwrap();
+    near(bridge.u_w_per_m2_k["a"], u_value, 1e-9);
+    near(bridge.psi_w_per_m_k.unwrap(), 0.0, 1e-7);
+    near(bridge.f_rsi, 1.0 - 0.13 * u_value, 1e-6);
+}
+
+fn a_flux_and_a_source_give_the_parabola(backend: &Backend) {
+    let file = json!({
+        "size_m": [0.3, 1], "cell_m": 0.005, "materials": { "m": { "conductivity": 2 } },
+        "shapes": [{ "name": "slab", "rect": [0, 0, 0.3, 1], "material": "m", "source_w_per_m3": 400 }],
+        "edges": { "bottom": { "flux_w_per_m2": 50 }, "top": { "temperature": 5 } },
+        "probes": { "base": [0.1, 0], "middle": [0.3, 0.5], "top": [0, 1] },
+    });
+    let figures = steady(&file, backend);
+    for (probe, y) in [("base", 0.0), ("middle", 0.5), ("top", 1.0)] {
+        near(figures.probes[probe], 5.0 + 25.0 * (1.0 - y) + 100.0 * (1.0 - y * y), 1e-3);
+    }
+    for (name, flow) in [("slab", 120.0), ("bottom", 15.0), ("top", -135.0), ("left", 0.0)] {
+        near(figures.heat_flow_w_per_m[name], flow, 1e-3);
+    }
+}
+
+/// A staircase would be 27% too long on the circle, and 41% on the diamond.
+fn curved_and_slanting_surfaces_have_their_true_size(backend: &Backend) {
+    let with = |outer: Value, inner: Value| {
+        let air = json!({ "name": "air", "rect": [0, 0, 1, 1], "ambient": 0, "h": 4 });
+        let materials = json!({ "m": { "conductivity": 0.5 } });
+        let probes = json!({ "surface": [0.5 + 0.24, 0.5 + 0.32] });
+        json!({ "size_m": [1, 1], "cell_m": 0.01, "materials": materials, "shapes": [air, outer, inner], "probes": probes })
+    };
+    let tube = json!({ "circle": [0.5, 0.5, 0.4], "material": "m" });
+    let figures =
+        steady(&with(tube.clone(), json!({ "circle": [0.5, 0.5, 0.1], "temperature": 60 })), backend);
+    let (wall, film) = (4f64.ln() / (TAU * 0.5), 1.0 / (4.0 * TAU * 0.4));
+    near(figures.heat_flow_w_per_m["shapes[2]"] * (wall + film) / 60.0, 1.0, 1e-3);
+    near(figures.probes["surface"], 60.0 * film / (wall + film), 0.05);
+
+    let diamond = [[0.5, 0.3], [0.7, 0.5], [0.5, 0.7], [0.3, 0.5]];
+    let figures = steady(&with(tube, json!({ "polygon": diamond, "flux_w_per_m2": 10 })), backend);
+    // Each side is right to within half a cell.
+    near(figures.heat_flow_w_per_m["air"], -10.0 * 0.8 * 2f64.sqrt(), 10.0 * 4.0 * 0.005);
+}
+
+fn steps_are_of_second_order_and_stable_at_any_length(backend: &Backend) {
+    let mut file = example("nafems-t3");
+    (file["size_m"][1], file["probes"]["B"][1]) = (json!(0.0005), json!(0));
+    let [coarse, middle, fine] = [2.0, 1.0, 0.5].map(|step_s| {
+        file["transient"]["step_s"] = json!(step_s);
+        transient(&file, backend).probes["B"]
+    });
+    near((coarse - middle) / (middle - fine), 4.0, 0.3);
+
+    // Each step is ten million times an explicit one, and the end is the steady state.
+    file["edges"]["right"]["temperature"] = json!({ "points": [[0, 0], [1, 100]] });
+    file["transient"] = json!({ "duration_s": 2e6, "step_s": 1e5 });
+    near(transient(&file, backend).probes["B"], 80.0, 1e-4);
+}
+
+fn a_sealed_body_stores_what_it_is_given(backend: &Backend) {
+    let file = json!({
+        "size_m": [0.083, 0.077], "cell_m": 0.001, "background": "m",
+        "materials": { "m": { "conductivity": 400, "density": 1000, "heat_capacity": 500 } },
+        "shapes": [{ "name": "wire", "circle": [0.02, 0.02, 0.004], "material": "m",
+                     "power_w_per_m": { "points": [[0, 0], [100, 300], [200, 0]] } }],
+        "probes": { "far": [0.08, 0.07] }, "transient": { "duration_s": 300, "step_s": 20, "initial": 15 },
+    });
+    let figures = transient(&file, backend);
+    near(figures.energy.unwrap().entered_j_per_m["wire"], 30_000.0, 1e-6);
+    near(figures.probes["far"], 15.0 + 30_000.0 / (5e5 * 0.083 * 0.077), 1e-4);
+
+    // A slab that cools from 1 into held faces follows its first mode, and then goes on to nothing.
+    let mut file = json!({
+        "size_m": [1, 0.01], "cell_m": 0.01, "background": "m", "probes": { "middle": [0.5, 0] },
+        "materials": { "m": { "conductivity": 1, "density": 1, "heat_capacity": 1 } },
+        "edges": { "left": { "temperature": 0 }, "right": { "temperature": 0 } },
+        "transient": { "duration_s": 0.2, "step_s": 0.004, "initial": 1 },
+    });
+    near(transient(&file, backend).probes["middle"], 4.0 / PI * (-0.2 * PI * PI).exp(), 1e-4);
+    file["transient"] = json!({ "duration_s": 30, "step_s": 0.3, "initial": 1 });
+    near(transient(&file, backend).probes["middle"], 0.0, 1e-9);
+}
+
+fn where_nothing_flows_nothing_fails(backend: &Backend) {
+    let mut file = json!({
+        "size_m": [1, 0.9], "cell_m": 0.01, "background": "m", "materials": { "m": { "conductivity": 1 } },
+        "shapes": [{ "rect": [0.5, 0, 0.6, 1], "insulated": true }], "probes": { "a": [0.4, 0.4], "b": [0.6, 0.4] },
+        "edges": { "left": { "temperature": 7 }, "right": { "ambient": 7, "h": 3 } },
+    });
+    for right in [7.0, 30.0] {
+        file["edges"]["right"]["ambient"] = json!(right);
+        let mut conduction = Conduction::steady(&scene(&file), backend, None).unwrap();
+        let figures = conduction.figures();
+        near(figures.probes["a"], 7.0, 1e-6);
+        near(figures.probes["b"], right, 1e-6);
+        near(figures.heat_flow_w_per_m["left"], 0.0, 1e-6);
+        assert_eq!(conduction.temperatures().unwrap().iter().filter(|t| t.is_nan()).count(), 10 * 90);
+    }
+}
+
+fn iterations_do_not_grow_with_the_cells() {
+    for cell_m in [5e-4, 2.5e-4, 1.25e-4] {
+        let scene = scene(&example("iso-10211-2")).with_cell(cell_m).unwrap();
+        let iterations = Conduction::steady(&scene, &Backend::Cpu, None).unwrap().iterations();
+        assert!(iterations <= 14, "{iterations} at {cell_m}");
+    }
+}
