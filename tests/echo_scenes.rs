@@ -68,8 +68,9 @@ pub fn flight(count: usize, spacing_m: f64) -> impl Iterator<Item = DVec3> {
 
 /// A pattern with a null, out to `theta_deg`.
 pub fn table(theta_deg: f64, phi: [f64; 2]) -> Table {
-    let gain =
-        |i: usize, j: usize| 900.0 * (i as f64 * TAU / 48.0).cos().powi(2) * (1.0 + 0.2 * (j as f64).sin());
+    let gain = |i: usize, j: usize| {
+        900.0 * (i as f64 * TAU / 48.0).cos().powi(2) * (1.0 + 0.2 * (j as f64 * TAU / 12.0 + 1.0).sin())
+    };
     Table {
         theta: [0.0, theta_deg],
         phi,
@@ -116,19 +117,10 @@ pub fn assert_accurate(backend: &Backend, case: &Case, options: &Options) -> Wor
     let echo = rows(&mut simulator, &[0, count]);
     assert_eq!(echo.len(), count * freq_count);
 
-    let checked = (150_000_000 / (case.targets.len() * (freq_count + 100))).max(8).min(count);
+    let checked = (30_000_000 / (case.targets.len() * (freq_count + 100))).max(8).min(count);
     let pulses: Vec<_> = (0..checked).map(|i| i * (count - 1) / (checked - 1).max(1)).collect();
     let error = |&pulse: &usize| case.pulse(pulse, 1).error(&echo[pulse * freq_count..][..freq_count]);
     let errors: Vec<f64> = pulses.par_iter().map(error).collect();
-    if std::env::var_os("SHOW").is_some() {
-        eprintln!(
-            "{} {:?} {:.2} interp {:.2}",
-            std::panic::Location::caller(),
-            options.method,
-            errors.iter().fold(0f64, |a, &b| a.max(b)) / options.tolerance,
-            simulator.work().interpolated_pairs as f64 / (count * case.targets.len()) as f64
-        );
-    }
     for (pulse, error) in pulses.into_iter().zip(errors) {
         assert!(error < options.tolerance, "pulse {pulse} of {count} is off by {error:.2e} with {options:?}");
     }

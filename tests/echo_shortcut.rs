@@ -37,6 +37,12 @@ fn it_serves_orbits_circles_and_antennas(backend: &Backend) {
     assert_eq!(share(backend, &from_orbit, 1e-6), 1.0);
     let arc = (0..1500).map(|i| i as f64 * 1e-5).map(|a| DVec3::new(4e3 * a.cos(), 4e3 * a.sin(), 3e3));
     assert!(share(backend, &spotlight(arc, 45, many(backend)), 1e-5) > 0.9);
+    let beam = Some(beams(0.006)[3].clone());
+    let mut case = Case { beam, ..from_orbit.clone() };
+    // A table is smooth only within a cell, away from the boresight.
+    let aside = DVec3::new(2e3, 700.0, 0.0);
+    case.pulses.iter_mut().for_each(|(at, axes)| *axes = pointing((*at).into(), aside, DVec3::Y));
+    assert!(share(backend, &case, 1e-5) > 0.5);
     for beam in beams(0.006).into_iter().take(2) {
         let mut case = Case { beam: Some(beam), ..from_orbit.clone() };
         assert_eq!(share(backend, &case, 1e-5), 1.0);

@@ -3,7 +3,7 @@
 //!
 //! For `sqrt`, `mul_add` and `floor`, import `cuda_std::GpuFloat` when compiling for CUDA.
 
-use core::f32::consts::TAU;
+use core::f32::consts::{PI, TAU};
 use num_complex::Complex32;
 
 #[cfg(target_os = "cuda")]
@@ -42,6 +42,12 @@ hardware! {
     fast_exp2(x) = "ex2" or exp2(x);
 }
 
+/// `z * factor + sum`.
+#[inline(always)]
+pub fn multiply_add(z: Complex32, factor: f32, sum: Complex32) -> Complex32 {
+    Complex32::new(z.re.mul_add(factor, sum.re), z.im.mul_add(factor, sum.im))
+}
+
 /// The polynomial with these coefficients, lowest power first.
 #[inline(always)]
 pub fn horner<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
@@ -63,26 +69,32 @@ fn exp2(x: f32) -> f32 {
     horner(rest, series) * f32::from_bits(whole.to_bits().wrapping_add(127) << 23)
 }
 
-/// atan2 in turns, by Abramowitz and Stegun's 4.4.49. NaN at the origin.
+/// Twice the arctangent, in turns, for |t| <= 1: Abramowitz and Stegun's 4.4.49.
 #[inline(always)]
-pub fn atan2_turns(y: f32, x: f32) -> f32 {
+fn twice_atan_turns(t: f32) -> f32 {
     const SERIES: [f32; 9] = [
-        1.0 / TAU,
-        -0.333_331_45 / TAU,
-        0.199_935_51 / TAU,
-        -0.142_089 / TAU,
-        0.106_562_64 / TAU,
-        -0.075_289_64 / TAU,
-        0.042_909_615 / TAU,
-        -0.016_165_737 / TAU,
-        0.002_866_225_7 / TAU,
+        1.0 / PI,
+        -0.333_331_45 / PI,
+        0.199_935_51 / PI,
+        -0.142_089 / PI,
+        0.106_562_64 / PI,
+        -0.075_289_64 / PI,
+        0.042_909_615 / PI,
+        -0.016_165_737 / PI,
+        0.002_866_225_7 / PI,
     ];
-    let steep = y.abs() > x.abs();
-    let (small, large) = if steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
-    let t = small * fast_recip(large);
-    let octant = t * horner(t * t, SERIES);
-    let quadrant = if steep { 0.25 - octant } else { octant };
-    (if x < 0.0 { 0.5 - quadrant } else { quadrant }).copysign(y)
+    t * horner(t * t, SERIES)
+}
+
+/// The angle of (x, y) in turns, from -1/4 to 3/4, given its length. NaN at the origin.
+#[inline(always)]
+pub fn angle_turns(x: f32, y: f32, length: f32) -> f32 {
+    let from_axis = twice_atan_turns(y * fast_recip(x.abs() + length));
+    if x < 0.0 {
+        0.5 - from_axis
+    } else {
+        from_axis
+    }
 }
 
 /// The nearest integer, or the nearest that there is.

@@ -130,6 +130,37 @@ pub unsafe fn store_relaxed(to: *mut u64, words: [u64; 2]) {
     asm!("st.relaxed.gpu.global.v2.u64 [{}], {{{}, {}}};", in(reg64) to, in(reg64) a, in(reg64) b, options(nostack));
 }
 
+/// Reads a value of global memory that no thread writes, 16 bytes at a time.
+///
+/// # Safety
+/// `from` is in global memory, and nothing writes there while the kernel runs. `T` is aligned to 16.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn load_wide<T: bytemuck::Pod>(from: *const T) -> T {
+    let mut value = core::mem::MaybeUninit::<T>::uninit();
+    for i in 0..size_of::<T>() / 16 {
+        let (a, b): (u64, u64);
+        asm!(
+            "ld.global.nc.v2.u64 {{{}, {}}}, [{}];",
+            out(reg64) a, out(reg64) b, in(reg64) from.byte_add(16 * i), options(pure, readonly, nostack)
+        );
+        value.as_mut_ptr().cast::<[u64; 2]>().add(i).write([a, b]);
+    }
+    value.assume_init()
+}
+
+/// Asks for a value of global memory to be brought near, and does not wait.
+///
+/// # Safety
+/// `from` is in global memory.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn prefetch<T>(from: *const T) {
+    for sector in 0..size_of::<T>().div_ceil(32) {
+        asm!("prefetch.global.L1 [{}];", in(reg64) from.byte_add(32 * sector), options(nostack));
+    }
+}
+
 /// `value`, of which the optimiser then knows nothing, so that work on it stays where it is written.
 #[gpu_only]
 #[inline(always)]

@@ -92,7 +92,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     /// The address and the size in bytes of a range, unless it is empty.
-    fn span(&self, range: Range<usize>) -> Option<(u64, usize)> {
+    pub(super) fn span(&self, range: Range<usize>) -> Option<(u64, usize)> {
         assert!(range.end <= self.len(), "{range:?} is outside a buffer of {}", self.len());
         let address = self.as_ptr().wrapping_add(range.start) as u64;
         (!range.is_empty()).then(|| (address, range.len() * size_of::<T>()))

@@ -15,6 +15,7 @@ mod launch;
 mod module;
 mod pinned;
 pub(crate) mod probe;
+mod readback;
 mod stream;
 
 pub(crate) use buffer::{Buffer, DeviceSlice};
@@ -26,4 +27,5 @@ pub use image::{Array, Pitched, Pixel};
 pub(crate) use interop::{GlPixels, gl_card};
 pub(crate) use launch::{Shape, launch};
 pub use pinned::Pinned;
+pub(crate) use readback::Readback;
 pub(crate) use stream::{Event, Stream};

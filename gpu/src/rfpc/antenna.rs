@@ -6,7 +6,7 @@
 
 use super::bins::Verdict;
 use super::precise::{self, ROUND};
-use crate::math::{atan2_turns, fast_exp2, fast_recip, fast_sqrt, horner};
+use crate::math::{angle_turns, fast_exp2, fast_recip, fast_sqrt, horner};
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::{FRAC_1_PI, PI, TAU};
 use glam::{DVec3, Vec3};
@@ -22,8 +22,10 @@ pub mod kind {
     pub const APERTURE: u32 = 1;
     /// A gain in dB that follows a sinc.
     pub const SINC: u32 = 2;
-    /// Two tabulated patterns.
-    pub const TABLES: u32 = 3;
+    /// One tabulated pattern, for sending and receiving.
+    pub const TABLE: u32 = 3;
+    /// A tabulated pattern for each.
+    pub const TWO_TABLES: u32 = 4;
 }
 
 /// A direction this near an edge of a table, in degrees, is on it.
@@ -31,6 +33,9 @@ const ON_THE_EDGE_DEG: f64 = 1e-9;
 
 /// Nearer than this to an edge, in turns, f32 cannot tell the side.
 const UNSURE_TURNS: f32 = 3e-7;
+
+/// A tabulated gain counts as smooth only while it changes by less than this share.
+const STEADY: f32 = 0.1;
 
 /// An antenna.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -44,16 +49,12 @@ pub struct Beam {
     pub tables: [Table; 2],
     /// One of [`kind`].
     pub kind: u32,
-    /// 1 when the two patterns are the same, and otherwise 2.
-    pub table_count: u32,
     /// [`Beam::shape`] in f32.
     pub quick_shape: [f32; 2],
     /// Quick levels under the first are zero, and those up to the second are in doubt.
     pub quick_cutoff: [f32; 2],
     /// The tables have no gain farther than this from the boresight.
     pub widest_rad: f32,
-    /// Fills the size to a multiple of 8.
-    pub padding: u32,
 }
 
 /// Where a pattern lies in [`Patterns`], and its grid. Each pair is theta and then phi.
@@ -72,7 +73,7 @@ pub struct Table {
     pub half_turns: [f32; 2],
     /// Cells in a turn.
     pub cells_per_turn: [f32; 2],
-    /// The place on the grid, in cells, of theta = 0 and of the middle phi.
+    /// The place of theta = 0 and of the middle phi, in cells from the middle of the first.
     pub offset_cells: [f32; 2],
     /// Its first element in the arrays of [`Patterns`].
     pub start: u32,
@@ -80,7 +81,7 @@ pub struct Table {
     pub padding: u32,
 }
 
-/// The bilinear form over one cell: the constant, and the factors of theta, phi and their product.
+/// The bilinear form about the middle of a cell: the constant, and the factors of theta, phi and their product.
 /// NaN where the gain is too steep for an angle in f32.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -89,10 +90,17 @@ pub struct Cell(pub [f32; 4]);
 /// The tabulated one-way gains over their peaks, with phi varying fastest.
 #[derive(Clone, Copy)]
 pub struct Patterns<'a> {
-    /// At each crossing of the grid.
-    pub gains: &'a [f64],
-    /// For the cell that starts at each crossing.
-    pub cells: &'a [Cell],
+    gains: &'a [f64],
+    cells: &'a [Cell],
+}
+
+impl<'a> Patterns<'a> {
+    /// A gain for each crossing of the grids, and the cell that starts there. Panics without any.
+    #[inline(always)]
+    pub fn new(gains: &'a [f64], cells: &'a [Cell]) -> Self {
+        assert!(cells.len() as u32 != 0);
+        Self { gains, cells }
+    }
 }
 
 impl Beam {
@@ -140,16 +148,15 @@ impl Beam {
                 0.0
             }
         } else {
-            let Vec3 { x, y, z } = direction.as_vec3();
-            let theta = atan2_turns(fast_sqrt(x.mul_add(x, y * y)), z);
+            let [theta, phi] = angles_turns(direction.as_vec3());
             if KIND == kind::SINC {
                 fast_exp2(self.quick_shape[1] * (sinc(2.0 * self.quick_shape[0] * theta) - 1.0))
             } else {
-                let phi = atan2_turns(y, x);
-                let tx = self.tables[0].quick_gain(patterns, theta, phi);
-                match self.table_count {
-                    1 => tx,
-                    _ => fast_sqrt(tx * self.tables[1].quick_gain(patterns, theta, phi)),
+                let gain = |table: usize| self.tables[table].locate(patterns, theta, phi).gain();
+                if KIND == kind::TABLE {
+                    gain(0)
+                } else {
+                    fast_sqrt(gain(0) * gain(1))
                 }
             }
         };
@@ -164,7 +171,7 @@ impl Beam {
 
     /// What the gain does over the unit directions within `sway` of `direction`, axis by axis.
     #[inline(always)]
-    pub fn verdict(&self, direction: Vec3, sway: Vec3) -> Verdict {
+    pub fn verdict(&self, patterns: Patterns, direction: Vec3, sway: Vec3) -> Verdict {
         let Vec3 { x, y, z } = direction;
         let [first, second] = self.quick_shape;
         let [below, above] = self.quick_cutoff;
@@ -182,16 +189,27 @@ impl Beam {
             let high = (field + slack).min(envelope(first * x, dx) * envelope(second * y, dy));
             (low * low, high * high)
         } else {
-            let theta = TAU * atan2_turns(fast_sqrt(x * x + y * y), z);
+            let [theta_turns, phi_turns] = angles_turns(direction);
+            let theta = TAU * theta_turns;
             // An arc is at most pi / 2 times its chord.
             let dtheta = 0.5 * PI * fast_sqrt(sway.length_squared());
-            if self.kind == kind::TABLES {
-                // A table has kinks, so it is never smooth.
-                return if theta - dtheta > self.widest_rad { Verdict::Dark } else { Verdict::Rough };
+            if self.kind == kind::SINC {
+                let (u, du) = (first * FRAC_1_PI * theta, first * FRAC_1_PI * dtheta);
+                let (low, high) = (sinc(u) - steepest * du, (sinc(u) + steepest * du).min(envelope(u, du)));
+                (fast_exp2(second * (low.max(-1.0) - 1.0)), fast_exp2(second * (high - 1.0)))
+            } else if theta - dtheta > self.widest_rad {
+                return Verdict::Dark;
+            } else {
+                // A table has a kink at every line, and its angles have one at the boresight.
+                let sine = fast_sqrt((x * x + y * y) / direction.length_squared());
+                let slack = [dtheta / TAU + UNSURE_TURNS, dtheta / (TAU * sine) + UNSURE_TURNS];
+                let gain = |i: usize| self.tables[i].steady_gain(patterns, [theta_turns, phi_turns], slack);
+                let level = fast_sqrt(gain(0) * gain(1));
+                if level.is_nan() || dtheta > 0.1 * sine {
+                    return Verdict::Rough;
+                }
+                ((1.0 - STEADY) * level, (1.0 + STEADY) * level)
             }
-            let (u, du) = (first * FRAC_1_PI * theta, first * FRAC_1_PI * dtheta);
-            let (low, high) = (sinc(u) - steepest * du, (sinc(u) + steepest * du).min(envelope(u, du)));
-            (fast_exp2(second * (low.max(-1.0) - 1.0)), fast_exp2(second * (high - 1.0)))
         };
         if highest < below {
             Verdict::Dark
@@ -237,26 +255,68 @@ impl Table {
     }
 
     #[inline(always)]
-    fn quick_gain(&self, patterns: Patterns, theta: f32, phi: f32) -> f32 {
+    fn locate(&self, patterns: Patterns, theta: f32, phi: f32) -> Place {
         let phi = split(phi - self.middle_turns[1]).1;
         let outside =
             ((theta - self.middle_turns[0]).abs() - self.half_turns[0]).max(phi.abs() - self.half_turns[1]);
-        let locate = |axis: usize, angle: f32| {
-            let (cell, rest) = split(angle.mul_add(self.cells_per_turn[axis], self.offset_cells[axis]) - 0.5);
-            (cell as u32, rest + 0.5)
-        };
-        let ((row, a), (column, b)) = (locate(0, theta), locate(1, phi));
-        let at = row.wrapping_mul(self.lines[1]).wrapping_add(column).wrapping_add(self.start);
-        let Cell([constant, by_a, by_b, by_both]) =
-            patterns.cells[if outside < -UNSURE_TURNS { at as usize } else { 0 }];
+        let (row, a) = split(theta.mul_add(self.cells_per_turn[0], self.offset_cells[0]));
+        let (column, b) = split(phi.mul_add(self.cells_per_turn[1], self.offset_cells[1]));
+        let at =
+            (row as u32).wrapping_mul(self.lines[1]).wrapping_add(column as u32).wrapping_add(self.start);
+        // Any cell will do off the grid, and this needs no branch.
+        let last = (patterns.cells.len() as u32).wrapping_sub(1);
+        // SAFETY: the index is at most the last, and there is always a cell.
+        let cell = unsafe { *patterns.cells.get_unchecked(at.min(last) as usize) };
+        Place { cell, within: [a, b], outside_turns: outside }
+    }
+
+    /// The gain, if it is positive, smooth and steady within `slack` of both angles. Otherwise NaN.
+    #[inline(always)]
+    fn steady_gain(&self, patterns: Patterns, [theta, phi]: [f32; 2], slack: [f32; 2]) -> f32 {
+        let place = self.locate(patterns, theta, phi);
+        let (Cell([_, by_a, by_b, by_both]), [a, b]) = (place.cell, place.within);
+        let (da, db) = (slack[0] * self.cells_per_turn[0], slack[1] * self.cells_per_turn[1]);
+        let change = (by_a.abs() + by_both.abs()) * da + (by_b.abs() + by_both.abs()) * db;
+        // The grid's edges are lines too, but for theta = 90 degrees, which the caller sees to.
+        let in_one_cell = a.abs() + da < 0.5 && b.abs() + db < 0.5;
+        if in_one_cell && change < STEADY * place.gain() {
+            place.gain()
+        } else {
+            f32::NAN
+        }
+    }
+}
+
+/// A direction on a table's grid.
+#[derive(Clone, Copy)]
+struct Place {
+    cell: Cell,
+    /// In cells from the cell's middle.
+    within: [f32; 2],
+    /// How far it is off the grid. Negative on it.
+    outside_turns: f32,
+}
+
+impl Place {
+    #[inline(always)]
+    fn gain(&self) -> f32 {
+        let (Cell([constant, by_a, by_b, by_both]), [a, b]) = (self.cell, self.within);
         let gain = by_both.mul_add(a, by_b).mul_add(b, by_a.mul_add(a, constant));
-        let if_not_inside = if outside > UNSURE_TURNS { 0.0 } else { f32::NAN };
-        if outside < -UNSURE_TURNS {
+        let if_not_inside = if self.outside_turns > UNSURE_TURNS { 0.0 } else { f32::NAN };
+        if self.outside_turns < -UNSURE_TURNS {
             gain
         } else {
             if_not_inside
         }
     }
+}
+
+/// Theta and phi, in turns.
+#[inline(always)]
+fn angles_turns(Vec3 { x, y, z }: Vec3) -> [f32; 2] {
+    let across_squared = x.mul_add(x, y * y);
+    let across = fast_sqrt(across_squared);
+    [angle_turns(z, across, fast_sqrt(z.mul_add(z, across_squared))), angle_turns(x, y, across)]
 }
 
 /// The nearest integer to an `x` below 2^22, and the rest.
@@ -301,7 +361,8 @@ mod tests {
             assert!((sinc(x) as f64 - precise::sinc(x as f64)).abs() < 1.5e-7, "{x}");
             let (sin, cos) = x.sin_cos();
             let exact = (sin as f64).atan2(cos as f64) / core::f64::consts::TAU;
-            assert!((atan2_turns(sin, cos) as f64 - exact).abs() <= 2.5e-7 * exact.abs(), "{x}");
+            let error = precise::remainder(angle_turns(cos, sin, sin.hypot(cos)) as f64 - exact);
+            assert!(error.abs() <= 2.5e-7 * exact.abs(), "{x}");
         }
     }
 }

@@ -9,7 +9,8 @@ use super::backscatter::POINT;
 use super::pair::{CardScene, Scatterer, Scene};
 use super::precise::sqrt_and_rsqrt;
 use super::sort::Entry;
-use crate::simt::{atomic_add_i64, ballot, launch_bounds, WARP};
+use crate::math::fast_recip;
+use crate::simt::{atomic_add_i64, ballot, launch_bounds, load_wide, WARP};
 use bytemuck::{Pod, Zeroable};
 use cuda_std::{kernel, shared_array, thread};
 use glam::{DMat3, DVec3, Vec3};
@@ -171,7 +172,7 @@ impl Bins {
         let ray = target.position - self.stretch.origin;
         let (distance, per_m) = sqrt_and_rsqrt(ray.length_squared());
         let direction = self.stretch.frame.transpose() * ray * per_m;
-        let verdict = self.stretch.verdict(scene, target, distance, direction);
+        let verdict = self.stretch.verdict(scene, target, [distance, per_m], direction);
         if self.pass == pass::SMOOTH {
             *pending = matches!(verdict, Verdict::Rough | Verdict::Delicate);
         }
@@ -237,13 +238,19 @@ impl Bins {
 impl Stretch {
     /// Bounds what a target does over the stretch. `direction` is in the stretch's frame.
     #[inline(always)]
-    fn verdict(&self, scene: &Scene, target: &Scatterer, distance: f64, direction: DVec3) -> Verdict {
+    fn verdict(
+        &self,
+        scene: &Scene,
+        target: &Scatterer,
+        [distance, per_m]: [f64; 2],
+        direction: DVec3,
+    ) -> Verdict {
         let physics = scene.physics;
         if target.weight == 0.0 {
             return Verdict::Dark;
         }
         // The track as seen from the target, in radians. Beyond a half no bound below holds.
-        let angle = (self.radius_m / distance) as f32;
+        let angle = (self.radius_m * per_m) as f32;
         let is_far = angle < 0.5;
 
         // The slack is far above the rounding of a range, and far below any gate's own width.
@@ -259,16 +266,19 @@ impl Stretch {
 
         if physics.beam.kind != kind::NONE {
             let seen = (self.to_antenna * (self.frame * direction)).as_vec3();
-            verdict =
-                verdict.max(if is_far { physics.beam.verdict(seen, self.sway) } else { Verdict::Rough });
+            verdict = verdict.max(if is_far {
+                physics.beam.verdict(scene.patterns, seen, self.sway)
+            } else {
+                Verdict::Rough
+            });
         }
         if target.class != POINT {
             let (normal, direction) =
                 ((self.frame.transpose() * target.normal).as_vec3(), direction.as_vec3());
             let cosine = -normal.dot(direction);
             // The first-order change of the cosine, a bound on the rest, and f32's rounding.
-            let slope = (self.extent_m / distance).as_vec3().dot((normal + cosine * direction).abs());
-            let change = slope + 2.0 * angle * angle / (1.0 - angle) + 1e-6;
+            let slope = (self.extent_m * per_m).as_vec3().dot((normal + cosine * direction).abs());
+            let change = slope + 2.0 * angle * angle * fast_recip(1.0 - angle) + 1e-6;
             let segment = scene.classes[target.class as usize].segment(cosine);
             if is_far && cosine + change < 0.0 {
                 return Verdict::Dark;
@@ -296,14 +306,14 @@ pub unsafe fn echo_classify(
     entries: *mut Entry,
     census: *mut Census,
 ) {
-    launch_bounds::<THREADS, 3>();
+    launch_bounds::<THREADS, 4>();
     const WARPS: usize = (THREADS / WARP) as usize;
     let t = thread::thread_idx_x();
     let index = thread::block_idx_x() * THREADS + t;
     let (mut key, mut mark) = (LEFT_OUT, false);
     if index < count {
         mark = bins.pass == pass::PENDING && *pending.add(index as usize) == 1;
-        let target = *targets.add(index as usize);
+        let target = load_wide(targets.add(index as usize));
         key = bins.classify(&scene.get(), &target, &mut mark);
         *entries.add(index as usize) = Entry { key, index };
         if bins.pass == pass::SMOOTH {

@@ -1,21 +1,19 @@
 //! The direct method: [`echo_terms`] finds each pair's range and amplitude, and [`echo_sum`] adds
 //! the terms up at every frequency.
 //!
-//! A thread owns a run of 32 frequencies. With z a target's phasor at the middle of the run and d
+//! A thread sums two runs of 32 frequencies. With z a target's phasor at the middle of the run and d
 //! its phase step, the terms at offsets +-(j + 1/2) are z cos((j + 1/2) d) +- i z sin((j + 1/2) d).
 //! The cosines and sines serve every run, and the two products are summed apart, so that a term
 //! costs two fused multiply-adds.
 
 use super::pair::{CardScene, Eye, Scatterer, Scene};
 use super::precise::remainder;
-use crate::math::{fast_phasor, fixed_turns};
-use crate::simt::{launch_bounds, sync_warp, Whole, WARP};
+use crate::math::{fast_phasor, fixed_turns, multiply_add};
+use crate::simt::{launch_bounds, load_wide, shuffle_xor, sync_warp, Whole, WARP};
 use bytemuck::{Pod, Zeroable};
+use core::array::from_fn;
 use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 use num_complex::{Complex32, Complex64};
-
-#[cfg(target_os = "cuda")]
-use cuda_std::GpuFloat;
 
 /// Frequencies in a run.
 pub const RUN: usize = 32;
@@ -28,6 +26,9 @@ pub const SLICE: usize = 4096;
 /// The dynamic shared memory of [`echo_sum`], in `Complex32`s.
 pub const SHARED_LEN: usize = WARPS * WARP_SHARED_LEN;
 
+const HALF_WARP: u32 = WARP / 2;
+/// Targets that a thread takes in one turn of its loop.
+const UNROLL: usize = 8;
 const WARPS: usize = (THREADS / WARP) as usize;
 /// A warp's sums, with one spare element a run against bank conflicts. Its tile lies there too.
 const WARP_SHARED_LEN: usize = (RUN + 1) * WARP as usize;
@@ -94,7 +95,7 @@ pub unsafe fn echo_terms(
     let (target, pulse) =
         (thread::block_idx_x() * THREADS + thread::thread_idx_x(), thread::block_idx_y() as usize);
     if target < count {
-        let term = Term::new(&scene.get(), &*eyes.add(pulse), &*targets.add(target as usize));
+        let term = Term::new(&scene.get(), &*eyes.add(pulse), &load_wide(targets.add(target as usize)));
         *terms.add(pulse * count as usize + target as usize) = term;
     }
 }
@@ -105,7 +106,7 @@ pub unsafe fn echo_terms(
 pub struct Sum {
     /// Terms for each pulse, at most [`SLICE`].
     pub count: u32,
-    /// How many a warp adds up in one f32 sum, a multiple of 32.
+    /// How many a thread adds up in one f32 sum, a multiple of 32.
     pub sum_len: u32,
     /// Samples in a pulse.
     pub freq_count: u32,
@@ -129,15 +130,15 @@ struct Tiled {
 
 /// `echo[pulse][k] += sum of terms[pulse][..] at k`. The grid is (frequencies / BLOCK_FREQS, pulses).
 ///
-/// Each warp tabulates 32 targets at a time in shared memory and sums them. Every `sum_len` targets
-/// the block adds its warps' sums, in order, so no f32 sum grows long and the bits never vary.
+/// Each warp tabulates 32 targets at a time in shared memory, and each half of it sums half of them.
+/// Then the block adds those sums, in order, so no f32 sum grows long and the bits never vary.
 ///
 /// # Safety
 /// Each pulse has `count` terms, and `freq_count` elements of `carry` and `echo`. A block has
 /// [`SHARED_LEN`] elements of dynamic shared memory.
 #[kernel]
 pub unsafe fn echo_sum(sum: Sum, terms: *const Term, carry: *mut Complex64, echo: *mut Whole) {
-    launch_bounds::<THREADS, 4>();
+    launch_bounds::<THREADS, 2>();
     const OWNED: usize = BLOCK_FREQS / THREADS as usize;
     let t = thread::thread_idx_x();
     let (warp, lane) = (t / WARP, t % WARP);
@@ -150,8 +151,9 @@ pub unsafe fn echo_sum(sum: Sum, terms: *const Term, carry: *mut Complex64, echo
     let mut totals = [Complex32::ZERO; OWNED];
     let mut round = 0;
     while round < sum.count {
-        let (mut even, mut odd) = ([Complex32::ZERO; RUN / 2], [Complex32::ZERO; RUN / 2]);
-        let end = sum.count.min(round + WARPS as u32 * sum.sum_len);
+        // The cosines' and the sines' sums, for this lane's run and for that of the lane opposite.
+        let mut runs = [[[Complex32::ZERO; RUN / 2]; 2]; 2];
+        let end = sum.count.min(round + 2 * WARPS as u32 * sum.sum_len);
         let mut first = round + warp * WARP;
         while first < end {
             let term = if first + lane < end { *terms.add((first + lane) as usize) } else { Term::zeroed() };
@@ -165,16 +167,17 @@ pub unsafe fn echo_sum(sum: Sum, terms: *const Term, carry: *mut Complex64, echo
                 tiled.turns[j] = fast_phasor(term.advance(1).wrapping_mul(2 * j as u32 + 1));
             }
             sync_warp();
-            for group in 0..(end - first).min(WARP).div_ceil(4) as usize {
-                for i in 0..4 {
-                    let tiled = &*tile.add(4 * group + i);
-                    let z = fast_phasor(tiled.run_step.wrapping_mul(lane).wrapping_add(tiled.phase))
-                        * tiled.amplitude;
+            for group in 0..(end - first).min(WARP).div_ceil(2 * UNROLL as u32) as usize {
+                for i in 0..UNROLL {
+                    let tiled = &*tile.add((2 * group + (lane / HALF_WARP) as usize) * UNROLL + i);
+                    let at_run =
+                        |run: u32| fast_phasor(tiled.run_step.wrapping_mul(run).wrapping_add(tiled.phase));
+                    let z = [at_run(lane) * tiled.amplitude, at_run(lane ^ HALF_WARP) * tiled.amplitude];
                     for j in 0..RUN / 2 {
-                        let Complex32 { re: cos, im: sin } = tiled.turns[j];
-                        even[j] =
-                            Complex32::new(z.re.mul_add(cos, even[j].re), z.im.mul_add(cos, even[j].im));
-                        odd[j] = Complex32::new(z.re.mul_add(sin, odd[j].re), z.im.mul_add(sin, odd[j].im));
+                        for (part, &factor) in [tiled.turns[j].re, tiled.turns[j].im].iter().enumerate() {
+                            runs[0][part][j] = multiply_add(z[0], factor, runs[0][part][j]);
+                            runs[1][part][j] = multiply_add(z[1], factor, runs[1][part][j]);
+                        }
                     }
                 }
             }
@@ -184,7 +187,11 @@ pub unsafe fn echo_sum(sum: Sum, terms: *const Term, carry: *mut Complex64, echo
 
         let middle = sums.add(lane as usize * (RUN + 1) + RUN / 2);
         for j in 0..RUN / 2 {
-            [(*middle.sub(j + 1)).0, (*middle.add(j)).0] = unfold(even[j], odd[j]);
+            let whole = |part: usize| {
+                let Complex32 { re, im } = runs[1][part][j];
+                runs[0][part][j] + Complex32::new(shuffle_xor(re, HALF_WARP), shuffle_xor(im, HALF_WARP))
+            };
+            [(*middle.sub(j + 1)).0, (*middle.add(j)).0] = unfold(whole(0), whole(1));
         }
         thread::sync_threads();
         for (i, total) in totals.iter_mut().enumerate() {
@@ -196,17 +203,24 @@ pub unsafe fn echo_sum(sum: Sum, terms: *const Term, carry: *mut Complex64, echo
         round = end;
     }
 
-    for (i, total) in totals.iter().enumerate() {
+    // All the loads come before any store, so that they are under way together.
+    let at = |i: usize| {
         let k = first_freq + t as usize + i * THREADS as usize;
-        if k < sum.freq_count as usize {
-            let at = pulse * sum.freq_count as usize + k;
-            let earlier = if sum.continues == 1 { *carry.add(at) } else { Complex64::ZERO };
-            let total = earlier + Complex64::new(total.re as f64, total.im as f64);
-            if sum.finishes == 1 {
-                (*echo.add(at)).0 += Complex32::new(total.re as f32, total.im as f32) * sum.unit_amplitude;
-            } else {
-                *carry.add(at) = total;
+        (k < sum.freq_count as usize).then_some(pulse * sum.freq_count as usize + k)
+    };
+    let earlier: [_; OWNED] = from_fn(|i| {
+        let carried = at(i).filter(|_| sum.continues == 1).map_or(Complex64::ZERO, |at| *carry.add(at));
+        (carried, at(i).filter(|_| sum.finishes == 1).map_or(Complex32::ZERO, |at| (*echo.add(at)).0))
+    });
+    for (i, &(carried, sample)) in earlier.iter().enumerate() {
+        let total = carried + Complex64::new(totals[i].re as f64, totals[i].im as f64);
+        match at(i) {
+            Some(at) if sum.finishes == 1 => {
+                *echo.add(at) =
+                    Whole(sample + Complex32::new(total.re as f32, total.im as f32) * sum.unit_amplitude);
             }
+            Some(at) => *carry.add(at) = total,
+            None => {}
         }
     }
 }

@@ -7,11 +7,11 @@
 
 use super::moments::{Column, SIDE_TAPS};
 use crate::math::phasor;
-use crate::simt::{launch_bounds, Whole};
+use crate::simt::{launch_bounds, opaque, shuffle_xor, Whole, WARP};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
 use core::f32::consts::FRAC_1_SQRT_2;
-use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
+use cuda_std::{kernel, shared::dynamic_shared_mem, shared_array, thread};
 use num_complex::Complex32;
 
 #[cfg(target_os = "cuda")]
@@ -82,11 +82,11 @@ fn dft16(x: [Complex32; RADIX]) -> [Complex32; RADIX] {
 }
 
 /// `spectra[column][k] = weights[k] * sum over cells of profile * exp(-2 pi j (k - middle) cell / period)`.
-/// The grid is (period / 4096 or 1, columns).
+/// The grid is (period / 4096 or 1, columns), and each block leaves its samples' energy in `energies`.
 ///
 /// # Safety
 /// Each column has `cell_count` cells and `freq_count` samples, and there are `freq_count` weights,
-/// at most half the period. A block has [`SHARED_LEN`] elements of dynamic shared memory.
+/// at most half the period. A block has an energy, and [`SHARED_LEN`] elements of dynamic shared memory.
 #[kernel]
 pub unsafe fn echo_transform(
     job: Transform,
@@ -94,6 +94,7 @@ pub unsafe fn echo_transform(
     profiles: *const Whole,
     weights: *const f32,
     spectra: *mut Whole,
+    energies: *mut f32,
 ) {
     launch_bounds::<THREADS, 2>();
     let (t, residue, column) =
@@ -106,6 +107,8 @@ pub unsafe fn echo_transform(
     let mut x = [Complex32::ZERO; RADIX];
     let mut fold = 0;
     while fold < job.cell_count {
+        // Or the places of all 16 cells are kept in registers, for a second turn that is rare.
+        let t = opaque(t);
         for (a, x) in x.iter_mut().enumerate() {
             let point = t + a as u32 * THREADS;
             let cell = fold + ((point >> spacing).wrapping_sub(first_cell) & (folded - 1));
@@ -131,12 +134,33 @@ pub unsafe fn echo_transform(
 
     // The band is at most half the period, so only the lowest and the highest quarter can lie in it.
     let spectrum = spectra.add(column * job.freq_count as usize);
-    for d in -4..4i32 {
-        let from_middle = (t as i32 + d * THREADS as i32) * thread::grid_dim_x() as i32 + residue as i32;
-        let k = (from_middle + job.freq_count as i32 / 2) as usize;
-        if k < job.freq_count as usize {
-            let earlier = if job.adds == 1 { (*spectrum.add(k)).0 } else { Complex32::ZERO };
-            *spectrum.add(k) = Whole(earlier + x[d as usize % RADIX] * *weights.add(k) * job.factor);
+    let k = |i: usize| {
+        let from_middle =
+            (t as i32 + (i as i32 - 4) * THREADS as i32) * thread::grid_dim_x() as i32 + residue as i32;
+        Some((from_middle + job.freq_count as i32 / 2) as usize).filter(|&k| k < job.freq_count as usize)
+    };
+    let (mut sums, mut energy) = ([Complex32::ZERO; RADIX / 2], 0.0);
+    for (i, sum) in sums.iter_mut().enumerate() {
+        let sample = x[(i + RADIX - 4) % RADIX] * k(i).map_or(0.0, |k| *weights.add(k));
+        let earlier = k(i).filter(|_| job.adds == 1).map_or(Complex32::ZERO, |k| (*spectrum.add(k)).0);
+        (*sum, energy) = (earlier + sample * job.factor, energy + sample.norm_sqr());
+    }
+    for (i, &sum) in sums.iter().enumerate() {
+        if let Some(k) = k(i) {
+            *spectrum.add(k) = Whole(sum);
         }
+    }
+
+    let of_warps = shared_array![f32; (THREADS / WARP) as usize];
+    for &step in &[16, 8, 4, 2, 1] {
+        energy += shuffle_xor(energy, step);
+    }
+    if t % WARP == 0 {
+        *of_warps.add((t / WARP) as usize) = energy;
+    }
+    thread::sync_threads();
+    if t == 0 {
+        let block = column * thread::grid_dim_x() as usize + residue as usize;
+        *energies.add(block) = (0..(THREADS / WARP) as usize).map(|warp| *of_warps.add(warp)).sum();
     }
 }

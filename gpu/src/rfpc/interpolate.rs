@@ -9,8 +9,8 @@
 use super::bins::Bins;
 use super::pair::{Eye, Physics};
 use super::precise::{remainder, sqrt_and_rsqrt};
-use crate::math::{fast_phasor, fixed_turns};
-use crate::simt::{ballot, launch_bounds, sync_warp, Whole, WARP};
+use crate::math::{fast_phasor, fixed_turns, multiply_add};
+use crate::simt::{ballot, launch_bounds, load_wide, sync_warp, Whole, WARP};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
 use cuda_std::{kernel, shared_array, thread};
@@ -25,7 +25,9 @@ pub const NODES: usize = 64;
 pub const PIECES: usize = 16;
 /// Chebyshev terms in a piece.
 pub const TERMS: usize = 12;
-/// Threads in a block of either kernel.
+/// Threads in a block of [`echo_pieces`].
+pub const PIECES_THREADS: u32 = WARP * PIECES as u32 / 2;
+/// Threads in a block of [`echo_interpolate`].
 pub const THREADS: u32 = 128;
 /// Warps in a block.
 pub const WARPS: usize = (THREADS / WARP) as usize;
@@ -66,12 +68,6 @@ impl Basis {
     }
 }
 
-/// `z * factor + sum`.
-#[inline(always)]
-pub fn multiply_add(z: Complex32, factor: f32, sum: Complex32) -> Complex32 {
-    Complex32::new(z.re.mul_add(factor, sum.re), z.im.mul_add(factor, sum.im))
-}
-
 /// A term of a piece and the same term of its mirror image, from the sums that a [`Cut`] weights.
 #[inline(always)]
 pub fn piece_terms(term: usize, of_sums: Complex32, of_differences: Complex32) -> [Complex32; 2] {
@@ -109,34 +105,44 @@ impl Ramp {
     }
 }
 
-/// `pieces[strip][piece][term][k]` from `spectra[strip][node][k]`. A thread takes one frequency of a
-/// piece and of its mirror image, and the grid is (PIECES / 2 * frequencies / THREADS, strips).
+/// The sum and the difference of the values at a node and at its mirror image.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+struct Folded([Complex32; 2]);
+
+/// `pieces[strip][piece][term][k]` from `spectra[strip][node][k]`. A block takes 32 frequencies, a
+/// warp a piece and its mirror image, and a lane one frequency. The grid is (frequencies / 32, strips).
 ///
 /// # Safety
 /// The arrays have those sizes, and there are `cuts[PIECES / 2][NODES / 2]`.
 #[kernel]
 pub unsafe fn echo_pieces(freq_count: u32, cuts: *const Cut, spectra: *const Whole, pieces: *mut Whole) {
-    launch_bounds::<THREADS, 4>();
-    let (t, block) = (thread::thread_idx_x() as usize, thread::block_idx_x() as usize);
-    let (piece, k) = (block % (PIECES / 2), block / (PIECES / 2) * THREADS as usize + t);
-    let (strip, freq_count) = (thread::block_idx_y() as usize, freq_count as usize);
-    let shared = shared_array![Cut; NODES / 2];
-    if t < NODES / 2 {
-        *shared.add(t) = *cuts.add(piece * NODES / 2 + t);
+    launch_bounds::<PIECES_THREADS, 3>();
+    const LANES: usize = WARP as usize;
+    let (t, strip, freq_count) =
+        (thread::thread_idx_x() as usize, thread::block_idx_y() as usize, freq_count as usize);
+    let (piece, lane) = (t / LANES, t % LANES);
+    let k = thread::block_idx_x() as usize * LANES + lane;
+
+    // There are as many cuts as threads, and each warp loads its own.
+    let own_cuts = shared_array![Cut; PIECES_THREADS as usize].add(piece * NODES / 2);
+    *own_cuts.add(lane) = load_wide(cuts.add(t));
+    let folded = shared_array![Folded; NODES / 2 * LANES].add(lane);
+    let at = |node: usize| (*spectra.add((strip * NODES + node) * freq_count + k.min(freq_count - 1))).0;
+    for node in (0..NODES / PIECES).map(|i| i * PIECES / 2 + piece) {
+        let (near, far) = (at(node), at(NODES - 1 - node));
+        *folded.add(node * LANES) = Folded([near + far, near - far]);
     }
     thread::sync_threads();
     if k >= freq_count {
         return;
     }
 
-    let at = |node: usize| (*spectra.add((strip * NODES + node) * freq_count + k)).0;
     let mut sums = [[Complex32::ZERO; TERMS]; 2];
     for node in 0..NODES / 2 {
-        let (near, far) = (at(node), at(NODES - 1 - node));
-        for (part, &value) in [near + far, near - far].iter().enumerate() {
-            for term in 0..TERMS {
-                sums[part][term] = multiply_add(value, (*shared.add(node)).0[part][term], sums[part][term]);
-            }
+        let (Folded(values), Cut(weights)) = (*folded.add(node * LANES), *own_cuts.add(node));
+        for part in 0..2 {
+            sums[part] = from_fn(|term| multiply_add(values[part], weights[part][term], sums[part][term]));
         }
     }
     for term in 0..TERMS {
@@ -174,7 +180,7 @@ pub unsafe fn echo_interpolate(
     pieces: *const Whole,
     echo: *mut Whole,
 ) {
-    launch_bounds::<THREADS, 4>();
+    launch_bounds::<THREADS, 3>();
     let (warp, lane) = (thread::thread_idx_x() / WARP, thread::thread_idx_x() % WARP);
     let (number, piece) = (thread::block_idx_x() * WARPS as u32 + warp, thread::block_idx_y());
     let tiles = (pulses.piece_len / 2).div_ceil(WARP_PAIRS as u32);
@@ -198,11 +204,14 @@ pub unsafe fn echo_interpolate(
     }
 
     let eye = &*eyes.add(row(lane).unwrap_or(0));
+    let term = |strip: u32, j: usize| {
+        pieces.add(
+            ((strip as usize * PIECES + piece as usize) * TERMS + j) * freq_count + k.min(freq_count - 1),
+        )
+    };
     let mut totals = [Complex32::ZERO; 2 * WARP_PAIRS];
     for strip in 0..bins.strip_count {
-        let first_term = (strip as usize * PIECES + piece as usize) * TERMS;
-        let terms: [Complex32; TERMS] =
-            from_fn(|j| (*pieces.add((first_term + j) * freq_count + k.min(freq_count - 1))).0);
+        let terms: [Complex32; TERMS] = from_fn(|j| (*term(strip, j)).0);
         sync_warp();
         *ramps.add(lane as usize) = Ramp::new(&physics, &bins, strip, eye, first_freq);
         sync_warp();
@@ -213,9 +222,18 @@ pub unsafe fn echo_interpolate(
             }
         }
     }
-    for (i, &total) in totals.iter().enumerate() {
-        if let Some(row) = row(i as u32).filter(|_| k < freq_count) {
-            (*echo.add(row * freq_count + k)).0 += total * physics.unit_amplitude;
+    // Many loads before any store, so that they are under way together.
+    const BATCH: usize = WARP_PAIRS;
+    for first in (0..2).map(|half| half * BATCH) {
+        let sample = |i: usize| {
+            row((first + i) as u32).filter(|_| k < freq_count).map(|row| echo.add(row * freq_count + k))
+        };
+        let earlier: [Complex32; BATCH] =
+            from_fn(|i| sample(i).map_or(Complex32::ZERO, |sample| (*sample).0));
+        for i in 0..BATCH {
+            if let Some(sample) = sample(i) {
+                *sample = Whole(earlier[i] + totals[first + i] * physics.unit_amplitude);
+            }
         }
     }
 }

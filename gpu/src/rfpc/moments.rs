@@ -49,6 +49,10 @@ pub struct Spreading {
     pub m_per_unit: f32,
     /// 1 if the tolerance is too tight for the quick amplitudes.
     pub all_delicate: u32,
+    /// A quick range this near to an end of the gate may be on its other side.
+    pub gate_doubt_m: f32,
+    /// Fills the size to a multiple of 8.
+    pub padding: u32,
 }
 
 /// One range profile: a pulse, or a strip at a node.
@@ -185,6 +189,9 @@ pub struct Bin<const N: usize> {
     beyond_r_m: Line<N>,
     per_m: Line<N>,
     falloff: Line<N>,
+    /// The ends of the gate, from the range at which the shifted phase is 0.
+    gate_m: [[f32; N]; 2],
+    meets_gate: [bool; N],
     /// The first cell that the bin adds to.
     cell: [u32; N],
     mode: [Mode; N],
@@ -211,6 +218,8 @@ impl<const N: usize> Bin<N> {
             beyond_r_m: Line::ZERO,
             per_m: Line::ZERO,
             falloff: Line::ZERO,
+            gate_m: [[0.0; N]; 2],
+            meets_gate: [false; N],
             cell: [0; N],
             mode: [Mode::Quick; N],
             re: [[0.0; N]; MOMENTS],
@@ -247,15 +256,19 @@ impl<const N: usize> Bin<N> {
 
             let gated = (range + reach_m < physics.near_m) | (range - reach_m > physics.far_m);
             let inside = (range - reach_m > physics.near_m) & (range + reach_m < physics.far_m);
-            let if_not_gated = if inside & !delicate { Mode::Quick } else { Mode::Careful };
+            bin.meets_gate[l] = !(gated | inside);
+            bin.gate_m[0][l] = at.mul_add(m_per_unit, (physics.near_m - range) as f32);
+            bin.gate_m[1][l] = at.mul_add(m_per_unit, (physics.far_m - range) as f32);
+            let if_not_gated = if delicate { Mode::Careful } else { Mode::Quick };
             bin.mode[l] = if gated { Mode::Gated } else { if_not_gated };
         }
         bin
     }
 
     /// Adds a target to every lane, in f32 but for its range. `BEAM` is the antenna's kind.
+    /// `GATED` must be set if the bin [meets the gate](Bin::meets_gate), and changes nothing if not.
     #[inline(always)]
-    pub fn add<const BEAM: u32>(
+    pub fn add<const BEAM: u32, const GATED: bool>(
         &mut self,
         scene: &Scene,
         spreading: &Spreading,
@@ -282,12 +295,14 @@ impl<const N: usize> Bin<N> {
             }
             let amplitude =
                 horner(lean * self.per_m.at(l, range), target.polynomial) * self.falloff.at(l, range);
-            self.accumulate(
-                l,
-                phase[l],
-                range,
-                if BEAM == kind::NONE { amplitude } else { amplitude * gain[l] },
-            );
+            let mut amplitude = if BEAM == kind::NONE { amplitude } else { amplitude * gain[l] };
+            if GATED & self.meets_gate[l] {
+                let range_m = range * spreading.m_per_unit;
+                let inside_m = (range_m - self.gate_m[0][l]).min(self.gate_m[1][l] - range_m);
+                let if_not_inside = if inside_m < -spreading.gate_doubt_m { 0.0 } else { f32::NAN };
+                amplitude = if inside_m > spreading.gate_doubt_m { amplitude } else { if_not_inside };
+            }
+            self.accumulate(l, phase[l], range, amplitude);
         }
     }
 
@@ -327,6 +342,12 @@ impl<const N: usize> Bin<N> {
         } else {
             self.mode[l]
         }
+    }
+
+    /// Whether the gate may end within the bin, in any lane.
+    #[inline(always)]
+    pub fn meets_gate(&self) -> bool {
+        (0..N).fold(false, |any, l| any | self.meets_gate[l])
     }
 
     /// Whether a lane's sums are numbers.

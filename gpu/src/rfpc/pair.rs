@@ -3,6 +3,7 @@
 
 use super::antenna::{kind, Beam, Cell, Patterns};
 use super::backscatter::{Class, POINT};
+use super::precise::refine_recip;
 use crate::math::fast_recip;
 use bytemuck::{Pod, Zeroable};
 use core::slice::from_raw_parts;
@@ -106,14 +107,15 @@ impl Scene<'_> {
         if target.weight == 0.0 || range < physics.near_m || range > physics.far_m {
             return (range, 0.0);
         }
-        let mut amplitude = target.weight * physics.falloff(fast_recip(range as f32));
+        let per_m = refine_recip(range, fast_recip(range as f32) as f64);
+        let mut amplitude = target.weight * physics.falloff(per_m as f32);
         if target.class != POINT {
             let facing = -ray.dot(target.normal);
             if facing <= 0.0 {
                 return (range, 0.0);
             }
-            let sine = || ray.cross(target.normal).length_squared().sqrt() / range;
-            amplitude *= self.classes[target.class as usize].amplitude(facing / range, sine);
+            let sine = || ray.cross(target.normal).length_squared().sqrt() * per_m;
+            amplitude *= self.classes[target.class as usize].amplitude(facing * per_m, sine);
         }
         if physics.beam.kind != kind::NONE {
             amplitude *= physics.by_law(physics.beam.level(self.patterns, eye.to_antenna * ray) as f32);
@@ -151,10 +153,7 @@ impl CardScene {
         Scene {
             physics: &self.physics,
             classes: from_raw_parts(self.classes, self.class_count as usize),
-            patterns: Patterns {
-                gains: from_raw_parts(self.gains, gains),
-                cells: from_raw_parts(self.cells, gains),
-            },
+            patterns: Patterns::new(from_raw_parts(self.gains, gains), from_raw_parts(self.cells, gains)),
         }
     }
 }

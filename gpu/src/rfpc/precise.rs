@@ -1,5 +1,6 @@
 //! Elementary functions in f64, short enough for a kernel.
 
+use crate::math::{angle_turns, fast_rsqrt, fast_sqrt};
 use core::f64::consts::{LN_2, PI, TAU};
 
 #[cfg(target_os = "cuda")]
@@ -44,14 +45,18 @@ pub fn sinc(x: f64) -> f64 {
     }
 }
 
-/// atan2 in turns, of numbers that f32 can hold. 0 at the origin.
+/// atan2 in turns. 0 at the origin.
 #[inline(always)]
 pub fn atan2_turns(y: f64, x: f64) -> f64 {
     // Turned back by the estimate, the point's angle is so small that it equals its tangent.
-    let estimate = crate::math::atan2_turns(y as f32, x as f32) as f64;
+    let scale = 1.0 / x.abs().max(y.abs());
+    let (a, b) = ((x * scale) as f32, (y * scale) as f32);
+    let estimate = angle_turns(a, b, fast_sqrt(a * a + b * b)) as f64;
     let (sin, cos) = (sin_pi(2.0 * estimate), sin_pi(2.0 * estimate + 0.5));
     let turns = estimate + (y * cos - x * sin) / (TAU * (x * cos + y * sin));
-    if turns.is_nan() {
+    if turns > 0.5 {
+        turns - 1.0
+    } else if turns.is_nan() {
         0.0
     } else {
         turns
@@ -70,6 +75,12 @@ pub fn exp2(x: f64) -> f64 {
     series * f64::from_bits((x + ROUND).to_bits().wrapping_add(1023) << 52)
 }
 
+/// One Newton step towards 1 / x, which doubles the digits of `estimate`.
+#[inline(always)]
+pub fn refine_recip(x: f64, estimate: f64) -> f64 {
+    x.mul_add(-estimate, 1.0).mul_add(estimate, estimate)
+}
+
 /// One Newton step towards 1 / sqrt(x), which doubles the digits of `estimate`.
 #[inline(always)]
 pub fn refine_rsqrt(x: f64, estimate: f64) -> f64 {
@@ -79,7 +90,7 @@ pub fn refine_rsqrt(x: f64, estimate: f64) -> f64 {
 /// 1 / sqrt(x) to 1e-13, for an `x` that f32 can hold.
 #[inline(always)]
 pub fn rsqrt(x: f64) -> f64 {
-    refine_rsqrt(x, crate::math::fast_rsqrt(x as f32) as f64)
+    refine_rsqrt(x, fast_rsqrt(x as f32) as f64)
 }
 
 /// sqrt(x) to the last bit or so, and its reciprocal as [`rsqrt`] gives it.

@@ -11,7 +11,8 @@ use super::pair::{CardScene, Eye, Scatterer};
 use super::sort::Entry;
 use crate::math::round_to_i64;
 use crate::simt::{
-    atomic_add_i64, atomic_max_u32, ballot, launch_bounds, opaque, shuffle_xor, sync_warp, Whole, WARP,
+    atomic_add_i64, atomic_max_u32, ballot, launch_bounds, load_wide, opaque, prefetch, sync_warp, Whole,
+    WARP,
 };
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -23,8 +24,11 @@ use num_complex::Complex32;
 pub const THREADS: u32 = 128;
 /// Warps in a block.
 pub const WARPS: usize = (THREADS / WARP) as usize;
+
 /// Targets in a warp's tile.
-pub const TILE_LEN: usize = 256;
+pub const TILE_LEN: usize = 224;
+/// Targets in one turn of the inner loop.
+const UNROLL: u32 = 2;
 
 /// Pulses in a warp. An antenna's axes take the registers that a second pulse would need.
 pub const fn warp_pulses(beam: u32) -> usize {
@@ -65,7 +69,7 @@ impl Spread {
 
     #[inline(always)]
     unsafe fn target(&self, entry: Entry) -> Scatterer {
-        *self.targets.add(entry.index as usize)
+        load_wide(self.targets.add(entry.index as usize))
     }
 
     /// Adds a lane of a finished bin to a column.
@@ -103,15 +107,23 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
 
     let mut place = job.start + number / groups * TILE_LEN as u32;
     let tile_end = job.end.min(place + TILE_LEN as u32);
+    let prefetch_from = |place: u32| {
+        if place + lane < tile_end {
+            prefetch(job.targets.add(job.entry(place + lane).index as usize));
+        }
+    };
+    prefetch_from(place);
     while place < tile_end {
         let (run_start, limit) = (place, tile_end.min(place + spreading.sum_len));
         let first = job.entry(run_start);
         let centre = bins.centre(first.key, || job.target(first).position);
-        let column = |l: usize| bins.strip(first.key) * job.eye_count + eye(l);
+        // Worked out at each use, to spare the registers.
+        let column = |l: usize| bins.strip(opaque(first.key)) * job.eye_count + eye(l);
         let columns = from_fn(|l| *job.columns.add(column(l) as usize));
         let mut bin = Bin::new(&scene, spreading, &pulses, &columns, first.key, &centre);
 
         let any_quick = ballot((0..N).any(|l| bin.mode(l) == Mode::Quick)) != 0;
+        let meets_gate = ballot(bin.meets_gate()) != 0;
         let mut found = WARP;
         while found == WARP && place < limit {
             let entry = job.entry((place + lane).min(limit - 1));
@@ -122,10 +134,19 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
                     *staged.add(lane as usize) =
                         Staged::new(&scene, bins, &centre, &job.target(entry), place + lane);
                 }
+                prefetch_from(place + found);
                 sync_warp();
-                for i in 0..found as usize {
-                    let target = *staged.add(i);
-                    bin.add::<BEAM>(&scene, spreading, &pulses, &target);
+                // Several targets a turn, and then the rest. Those at the gate's ends are few.
+                let (mut next, mut left) = (staged, found);
+                while left >= UNROLL && !meets_gate {
+                    for i in 0..UNROLL as usize {
+                        bin.add::<BEAM, false>(&scene, spreading, &pulses, &next.add(i).read());
+                    }
+                    (next, left) = (next.add(UNROLL as usize), left - UNROLL);
+                }
+                while left > 0 {
+                    bin.add::<BEAM, true>(&scene, spreading, &pulses, &next.read());
+                    (next, left) = (next.add(1), left - 1);
                 }
                 sync_warp();
             }
@@ -180,7 +201,8 @@ kernels! {
     echo_spread: kind::NONE, 3;
     echo_spread_aperture: kind::APERTURE, 3;
     echo_spread_sinc: kind::SINC, 3;
-    echo_spread_tables: kind::TABLES, 3;
+    echo_spread_table: kind::TABLE, 3;
+    echo_spread_two_tables: kind::TWO_TABLES, 3;
 }
 
 /// The size of the grid and of the profiles.
@@ -221,27 +243,5 @@ pub unsafe fn echo_profiles(extent: Extent, columns: *const Column, grid: *const
             *profiles.add((first_column + row) * cell_count + first_cell + lane) =
                 *tile.add(row * (SIDE + 1) + lane);
         }
-    }
-}
-
-/// The sum of squares of each profile, a warp for each.
-///
-/// # Safety
-/// The arrays have the sizes of `extent`.
-#[kernel]
-pub unsafe fn echo_energies(extent: Extent, profiles: *const Whole, energies: *mut f64) {
-    let (column, lane) = (thread::index_1d() / WARP, thread::thread_idx_x() % WARP);
-    if column >= extent.column_count {
-        return;
-    }
-    let profile = profiles.add(column as usize * extent.cell_count as usize);
-    let cells = (lane..extent.cell_count).step_by(WARP as usize).map(|cell| (*profile.add(cell as usize)).0);
-    let mut sum: f64 = cells.map(|z| z.re as f64 * z.re as f64 + z.im as f64 * z.im as f64).sum();
-    for &step in &[16, 8, 4, 2, 1] {
-        let [low, high]: [u32; 2] = bytemuck::cast(sum);
-        sum += bytemuck::cast::<_, f64>([shuffle_xor(low, step), shuffle_xor(high, step)]);
-    }
-    if lane == 0 {
-        *energies.add(column as usize) = sum;
     }
 }

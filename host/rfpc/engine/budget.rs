@@ -12,7 +12,7 @@ pub(super) struct Needs {
     /// For a row of the echo, and for a chunk.
     pub row: usize,
     pub chunk: usize,
-    /// The workspace is never smaller than this, and has this much use for each row.
+    /// The workspace is never smaller than this, and has this much use for each further row.
     pub least_workspace: usize,
     pub workspace_per_row: usize,
 }
@@ -41,8 +41,7 @@ impl Needs {
         let least = self.least_bytes();
         require!(least <= limit, "this task needs {least} bytes of working memory, and {source} {limit}");
         let mut spare = limit - least;
-        let useful = (rows * self.workspace_per_row).min(AMPLE_WORKSPACE_BYTES);
-        let more_workspace = useful.saturating_sub(self.least_workspace).min(spare / 4);
+        let more_workspace = ((rows - 1) * self.workspace_per_row).min(AMPLE_WORKSPACE_BYTES).min(spare / 4);
         spare -= more_workspace;
         let mut one_and_more = |bytes: usize, most: usize| {
             let more = (spare / bytes).min(most - 1);
@@ -69,6 +68,6 @@ mod tests {
             assert_eq!(total_bytes, 70 + 8 * rows + 100 * slots + workspace_bytes);
             assert!(total_bytes <= limit && rows <= 40 && slots <= 3);
         }
-        assert_eq!(needs.budget(2000, "", 40, 3).unwrap().total_bytes, 70 + 320 + 300 + 200);
+        assert_eq!(needs.budget(2000, "", 40, 3).unwrap().total_bytes, 70 + 320 + 300 + 22 + 39 * 5);
     }
 }

@@ -10,15 +10,17 @@ use num_complex::Complex32;
 const FREQ_COUNT: usize = 40;
 
 pub(crate) fn check(device: &Device) -> Result<String> {
-    let rows: Vec<_> =
-        (0..6).map(|i| [(i / 2) as f64, (i % 2) as f64 * 360.0, 3.0 - (i / 2) as f64]).collect();
-    let table = Pattern::from_rows(&rows)?;
+    let table = |peak: f64| {
+        let rows = [0.0, 1.0, 2.0].map(|theta| [0.0, 360.0].map(|phi| [theta, phi, peak - theta]));
+        Pattern::from_rows(rows.as_flattened())
+    };
     let cases = [
         (Method::Direct, 70, 500, None),
         (Method::Fast, 2048, 40_000, None),
         (Method::Fast, 70, 3000, Some(Beam::Aperture { length_m: 5.0, height_m: 1.0 })),
         (Method::Fast, 70, 3000, Some(Beam::Sinc { max_gain_db: 20.0, weight: 300.0 })),
-        (Method::Fast, 70, 3000, Some(Beam::Tables { tx: table.clone(), rx: table })),
+        (Method::Fast, 70, 3000, Some(Beam::Tables { tx: table(3.0)?, rx: table(3.0)? })),
+        (Method::Fast, 70, 3000, Some(Beam::Tables { tx: table(3.0)?, rx: table(5.0)? })),
     ];
     let (mut worst, mut interpolated_pairs) = (0f64, 0);
     for (method, pulse_count, target_count, beam) in cases {

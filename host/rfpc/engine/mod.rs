@@ -94,7 +94,7 @@ impl Simulator {
     /// Pulses share work within spans of this many, which start at its multiples and depend on
     /// the task alone. Splitting a span gives the same bits, but repeats what is shared.
     pub(crate) fn span_len(&self) -> usize {
-        self.plan.span_len
+        self.plan.size.span_len
     }
 
     /// Has `report` called as work is done, with the pulses' worth since its last call.

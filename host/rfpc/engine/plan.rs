@@ -5,7 +5,7 @@
 
 use super::budget::Budget;
 use super::costs::Costs;
-use super::fast::{Fast, Window};
+use super::fast::{Fast, SHORTEST, Window};
 use super::laws::Laws;
 use super::options::{Method, Options};
 use super::processor::Size;
@@ -26,7 +26,6 @@ pub(super) struct Plan {
     pub fast: Option<Fast>,
     /// The most terms in one f32 sum of the direct method.
     pub sum_len: usize,
-    pub span_len: usize,
     pub size: Size,
     pub budget: Budget,
 }
@@ -53,11 +52,11 @@ impl Plan {
         };
         // The rounding of an f32 sum of terms in phase grows with their number.
         let is_tight = tolerance < 5e-6;
-        let interpolates = is_fast && Fast::may_interpolate(&laws, span_len);
+        let interpolates = is_fast && span_len >= SHORTEST;
         // Strips that take more memory than this would not pay.
         let shortcut_bytes =
             if interpolates { most_shortcut_bytes.min(4 * chunk_len * size_of::<Scatterer>()) } else { 0 };
-        let size = Size { chunk_len, period: is_fast.then_some(window.period), shortcut_bytes };
+        let size = Size { chunk_len, span_len, period: is_fast.then_some(window.period), shortcut_bytes };
         let fast = is_fast.then(|| Fast {
             laws: laws.clone(),
             window,
@@ -87,6 +86,6 @@ impl Plan {
         let rows = span_len.min((2 << 30) / needs.row);
         let budget = needs.budget(limit, source, rows, chunks)?;
         let sum_len = if is_tight { 32 } else { 128 };
-        Ok(Self { task: task.clone(), backend: backend.clone(), laws, fast, sum_len, span_len, size, budget })
+        Ok(Self { task: task.clone(), backend: backend.clone(), laws, fast, sum_len, size, budget })
     }
 }

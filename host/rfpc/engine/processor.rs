@@ -15,17 +15,30 @@ pub(super) type Pack<'a> = dyn Fn(usize, &mut [Scatterer]) -> Result<Chunk> + 'a
 pub(super) struct Size {
     /// The most targets in a chunk.
     pub chunk_len: usize,
+    /// The most pulses in a span.
+    pub span_len: usize,
     /// The period of the fast method's profiles, or `None` for the direct method.
     pub period: Option<usize>,
     /// For the strips of a leg.
     pub shortcut_bytes: usize,
 }
 
+/// The targets that a pass gave bins.
+#[derive(Clone, Copy)]
+pub(super) struct Taken {
+    pub count: usize,
+    /// What one of them is expected to take at one pulse, in the units of `Costs`.
+    pub pair_ns: f64,
+}
+
 /// Holds some rows of the echo and some chunks of targets, and adds the selected chunk to the rows.
 /// What a step adds to one row does not depend on which other rows it is given.
 pub(super) trait Processor: Send {
-    /// Starts a row of zeros for each of these pulses.
-    fn begin(&mut self, eyes: &[Eye]) -> Result<()>;
+    /// Moves to the span with these pulses.
+    fn enter(&mut self, eyes: &[Eye]) -> Result<()>;
+
+    /// Starts a row of zeros for each of these of the span's pulses.
+    fn begin(&mut self, pulses: Range<usize>) -> Result<()>;
 
     /// Puts a chunk of `len` targets into a slot.
     fn load(&mut self, slot: usize, len: usize, pack: &Pack) -> Result<Chunk>;
@@ -40,10 +53,10 @@ pub(super) trait Processor: Send {
     fn classify(&mut self, bins: &Bins) -> Result<Census>;
 
     /// Adds the `taken` targets that were just given bins to rows with these eyes, pair by pair.
-    fn add_pairs(&mut self, layout: &Layout, taken: usize, rows: Range<usize>, eyes: &[Eye]) -> Result<()>;
+    fn add_pairs(&mut self, layout: &Layout, taken: Taken, rows: Range<usize>, eyes: &[Eye]) -> Result<()>;
 
     /// Keeps the echo of those targets at each node of each strip, and returns its energy there.
-    fn sum_strips(&mut self, shortcut: &Shortcut, taken: usize) -> Result<Vec<f64>>;
+    fn sum_strips(&mut self, shortcut: &Shortcut, taken: Taken) -> Result<Vec<f64>>;
 
     /// Adds those strips to rows, of which the first is pulse `start` of the shortcut's stretch.
     fn add_strips(&mut self, shortcut: &Shortcut, start: usize, rows: Range<usize>) -> Result<()>;

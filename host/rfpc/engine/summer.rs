@@ -10,6 +10,7 @@ use super::processor::Processor;
 use crate::rfpc::model::{Source, Task};
 use crate::{Backend, Result};
 use glam::DVec3;
+use gpu::rfpc::pair::Eye;
 use std::ops::Range;
 
 /// The direct method reports progress after about this many terms.
@@ -17,6 +18,9 @@ const TERMS_PER_REPORT: usize = 1 << 40;
 
 pub(super) struct Summer {
     pub processor: Box<dyn Processor>,
+    /// The span that the processor is in, and its pulses.
+    span: Range<usize>,
+    eyes: Vec<Eye>,
     /// The looks of each source.
     looks: Vec<Looks>,
     /// What each slot holds: the chunk's number among all sources', its look, and its summary.
@@ -60,17 +64,22 @@ impl Summer {
             }
         };
         let looks = plan.task.sources.iter().map(|source| Looks::new(&plan.task, &**source)).collect();
-        Ok(Self { processor, looks, slots: vec![None; plan.budget.slots] })
+        Ok(Self { processor, span: 0..0, eyes: Vec::new(), looks, slots: vec![None; plan.budget.slots] })
     }
 
     /// Leaves the echo of `batch`, which lies in one span, in the processor's rows. Returns how many
     /// pairs were interpolated.
     pub fn sum(&mut self, plan: &Plan, batch: Range<usize>, progress: &mut dyn FnMut(f64)) -> Result<u64> {
-        let (task, chunk_len) = (&plan.task, plan.size.chunk_len);
-        let span_start = batch.start / plan.span_len * plan.span_len;
-        let span = span_start..task.pulse_count().min(span_start + plan.span_len);
-        let eyes: Vec<_> = span.clone().map(|pulse| laws::eye(task, pulse)).collect();
-        self.processor.begin(&eyes[batch.start - span.start..batch.end - span.start])?;
+        let (task, chunk_len, span_len) = (&plan.task, plan.size.chunk_len, plan.size.span_len);
+        if !self.span.contains(&batch.start) {
+            let start = batch.start / span_len * span_len;
+            let span = start..task.pulse_count().min(start + span_len);
+            let eyes: Vec<_> = span.clone().map(|pulse| laws::eye(task, pulse)).collect();
+            self.processor.enter(&eyes)?;
+            (self.span, self.eyes) = (span, eyes);
+        }
+        let (span, eyes) = (&self.span, &self.eyes);
+        self.processor.begin(batch.start - span.start..batch.end - span.start)?;
 
         let (mut first_number, mut interpolated) = (0, 0);
         for (source, looks) in task.sources.iter().zip(&self.looks) {

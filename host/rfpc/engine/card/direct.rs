@@ -24,7 +24,6 @@ pub fn add_terms(
     echo: &mut Buffer<Complex32>,
 ) -> Result<()> {
     let ((targets, len), freq_count) = (inputs.targets(), inputs.freq_count());
-    assert!(rows.end <= inputs.eyes.len() && rows.end * freq_count <= echo.len());
     let row_ns = TERM_NS * (len.min(SLICE) * freq_count.next_multiple_of(BLOCK_FREQS)) as f64;
     let by_time = (inputs.launch_allowance() / row_ns).ceil() as usize;
     let most_rows = (workspace.clear() / row_bytes(len, freq_count)).min(by_time);
@@ -35,6 +34,7 @@ pub fn add_terms(
 
     for row in rows.clone().step_by(at_once) {
         let row_count = at_once.min(rows.end - row);
+        let (eyes, echo) = inputs.rows(echo, row..row + row_count);
         for start in (0..len).step_by(SLICE) {
             let count = SLICE.min(len - start);
             let sum = Sum {
@@ -47,11 +47,10 @@ pub fn add_terms(
             };
             let of_terms = Shape::grid(count.div_ceil(THREADS as usize), row_count, THREADS);
             let of_sums = Shape::grid(freq_count.div_ceil(BLOCK_FREQS), row_count, THREADS);
-            // SAFETY: the rows have eyes and samples, as asserted, and the slice lies in the chunk.
+            // SAFETY: the rows have eyes and samples, and the slice lies in the chunk.
             // `terms` and `carry` were cut for `at_once` rows.
             unsafe {
-                let (eyes, targets) = (inputs.eyes.as_ptr().wrapping_add(row), targets.wrapping_add(start));
-                let echo = echo.as_mut_ptr().wrapping_add(row * freq_count).cast();
+                let targets = targets.wrapping_add(start);
                 launch!(
                     inputs.stream,
                     of_terms,

@@ -2,8 +2,8 @@
 
 mod direct;
 mod fast;
+mod profiles;
 mod sort;
-mod spread;
 mod workspace;
 
 pub(super) use fast::strip_bytes;
@@ -12,7 +12,7 @@ use super::budget::{Budget, Needs};
 use super::chunk::{Chunk, PIECE_LEN};
 use super::fast::{Layout, Shortcut, Window};
 use super::laws::Laws;
-use super::processor::{Pack, Processor, Size};
+use super::processor::{Pack, Processor, Size, Taken};
 use crate::Result;
 use crate::cuda::{Buffer, Device, Pinned, Stream};
 use gpu::rfpc::antenna::Cell;
@@ -20,6 +20,7 @@ use gpu::rfpc::backscatter::Class;
 use gpu::rfpc::bins::{Bins, Census};
 use gpu::rfpc::moments::TAPS;
 use gpu::rfpc::pair::{CardScene, Eye, Physics, Scatterer};
+use gpu::simt::Whole;
 use num_complex::Complex32;
 use std::ops::Range;
 use workspace::Workspace;
@@ -37,13 +38,13 @@ pub(super) fn needs(laws: &Laws, size: &Size) -> Needs {
     let freq_count = laws.physics.freq_count as usize;
     let (for_fast, per_row) = match size.period {
         Some(period) => {
-            (fast::Buffers::bytes(size.chunk_len, freq_count), spread::column_bytes(period + TAPS))
+            (fast::Buffers::bytes(size.chunk_len, freq_count), profiles::column_bytes(period + TAPS, period))
         }
         None => (0, direct::row_bytes(size.chunk_len, freq_count)),
     };
     Needs {
-        fixed: laws.bytes() + for_fast,
-        row: freq_count * size_of::<Complex32>() + size_of::<Eye>(),
+        fixed: laws.bytes() + size.span_len * size_of::<Eye>() + for_fast,
+        row: freq_count * size_of::<Complex32>(),
         chunk: size.chunk_len * size_of::<Scatterer>(),
         least_workspace: per_row.max(size.shortcut_bytes) + Workspace::SLACK_BYTES,
         workspace_per_row: per_row,
@@ -57,7 +58,9 @@ struct Inputs {
     classes: Buffer<Class>,
     gains: Buffer<f64>,
     cells: Buffer<Cell>,
-    eyes: Buffer<Eye>,
+    span: Buffer<Eye>,
+    /// The span's pulse that the first row belongs to.
+    first_pulse: usize,
     /// Each chunk's room, and how much of that it fills.
     slots: Vec<(Buffer<Scatterer>, usize)>,
     slot: usize,
@@ -79,6 +82,13 @@ impl Inputs {
     fn targets(&self) -> (*const Scatterer, usize) {
         let (buffer, len) = &self.slots[self.slot];
         (buffer.as_ptr(), *len)
+    }
+
+    /// The addresses of some rows' eyes, and of their samples in `echo`.
+    fn rows(&self, echo: &mut Buffer<Complex32>, rows: Range<usize>) -> (*const Eye, *mut Whole) {
+        assert!(self.first_pulse + rows.end <= self.span.len() && rows.end * self.freq_count() <= echo.len());
+        let samples = echo.as_mut_ptr().wrapping_add(rows.start * self.freq_count());
+        (self.span.as_ptr().wrapping_add(self.first_pulse + rows.start), samples.cast())
     }
 
     fn freq_count(&self) -> usize {
@@ -123,7 +133,8 @@ impl Card {
                 classes: Buffer::from_slice(&stream, &laws.classes)?,
                 gains: Buffer::from_slice(&stream, &laws.gain.gains)?,
                 cells: Buffer::from_slice(&stream, &laws.gain.cells)?,
-                eyes: Buffer::new(device, budget.rows)?,
+                span: Buffer::new(device, size.span_len)?,
+                first_pulse: 0,
                 slots: Vec::new(),
                 slot: 0,
                 stream,
@@ -138,10 +149,13 @@ impl Card {
 }
 
 impl Processor for Card {
-    fn begin(&mut self, eyes: &[Eye]) -> Result<()> {
-        let inputs = &mut self.inputs;
-        self.echo.zero(&inputs.stream, 0..eyes.len() * inputs.freq_count())?;
-        inputs.eyes.send(&inputs.stream, 0, eyes.to_vec())
+    fn enter(&mut self, eyes: &[Eye]) -> Result<()> {
+        self.inputs.span.upload(&self.inputs.stream, 0, eyes)
+    }
+
+    fn begin(&mut self, pulses: Range<usize>) -> Result<()> {
+        self.inputs.first_pulse = pulses.start;
+        self.echo.zero(&self.inputs.stream, 0..pulses.len() * self.inputs.freq_count())
     }
 
     fn load(&mut self, slot: usize, len: usize, pack: &Pack) -> Result<Chunk> {
@@ -171,11 +185,11 @@ impl Processor for Card {
         self.fast().classify(bins)
     }
 
-    fn add_pairs(&mut self, layout: &Layout, taken: usize, rows: Range<usize>, eyes: &[Eye]) -> Result<()> {
+    fn add_pairs(&mut self, layout: &Layout, taken: Taken, rows: Range<usize>, eyes: &[Eye]) -> Result<()> {
         self.fast().add_pairs(layout, taken, rows, eyes)
     }
 
-    fn sum_strips(&mut self, shortcut: &Shortcut, taken: usize) -> Result<Vec<f64>> {
+    fn sum_strips(&mut self, shortcut: &Shortcut, taken: Taken) -> Result<Vec<f64>> {
         self.fast().sum_strips(shortcut, taken)
     }
 

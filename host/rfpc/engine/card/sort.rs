@@ -2,7 +2,7 @@
 
 use super::Inputs;
 use crate::Result;
-use crate::cuda::{Buffer, Device, Shape, launch};
+use crate::cuda::{Buffer, Device, Readback, Shape, launch};
 use gpu::rfpc::bins::{self, Bins, Census};
 use gpu::rfpc::sort::{self, BLOCK_LEN, DIGIT_BITS, DIGITS, Entry};
 
@@ -31,7 +31,8 @@ impl Sorter {
         })
     }
 
-    pub fn classify(&mut self, inputs: &Inputs, bins: &Bins) -> Result<Census> {
+    /// Counts the targets, and leaves the card sorting them.
+    pub fn classify(&mut self, inputs: &Inputs, bins: &Bins, readback: &mut Readback) -> Result<Census> {
         let (targets, len) = inputs.targets();
         assert!(len <= self.pending.len());
         self.census.zero(&inputs.stream, 0..1)?;
@@ -52,11 +53,17 @@ impl Sorter {
                 )
             )?;
         }
-        Ok(self.census.to_vec(&inputs.stream)?[0])
+        readback.start(&inputs.stream, &self.census, 0..1)?;
+        self.sort(inputs, bins)?;
+        Ok(*bytemuck::from_bytes(readback.wait()?))
     }
 
-    /// Queues the sort of what was classified last, and says where the result will be.
-    pub fn sort(&mut self, inputs: &Inputs, bins: &Bins) -> Result<*const Entry> {
+    /// The targets that were classified last, with those that were taken first and in order.
+    pub fn entries(&self) -> *const Entry {
+        self.entries[0].as_ptr()
+    }
+
+    fn sort(&mut self, inputs: &Inputs, bins: &Bins) -> Result<()> {
         let len = inputs.targets().1 as u32;
         let blocks = len.div_ceil(BLOCK_LEN as u32);
         let (of_blocks, of_digits) =
@@ -73,6 +80,6 @@ impl Sorter {
             }
             self.entries.swap(0, 1);
         }
-        Ok(self.entries[0].as_ptr())
+        Ok(())
     }
 }

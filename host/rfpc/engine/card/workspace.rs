@@ -1,7 +1,7 @@
 //! One allocation, from which each step cuts the arrays that it needs.
 
 use crate::Result;
-use crate::cuda::{Buffer, Device, Stream};
+use crate::cuda::{Buffer, Device, Readback, Stream};
 use bytemuck::Pod;
 use std::marker::PhantomData;
 
@@ -21,7 +21,25 @@ pub struct Array<T> {
     element: PhantomData<T>,
 }
 
+impl<T> Default for Array<T> {
+    fn default() -> Self {
+        Self { start: 0, len: 0, element: PhantomData }
+    }
+}
+
 impl<T> Array<T> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// This array, in a copy of the workspace from `first` on.
+    pub fn after<'a, A>(&self, first: Array<A>, copy: &'a [u8]) -> &'a [T]
+    where
+        T: Pod,
+    {
+        bytemuck::cast_slice(&copy[self.start - first.start..self.end() - first.start])
+    }
+
     fn end(&self) -> usize {
         self.start + self.len * size_of::<T>()
     }
@@ -65,16 +83,14 @@ impl Workspace {
         self.bytes.send(stream, array.start, bytemuck::cast_slice(values).to_vec())
     }
 
-    /// Waits for the card, and reads two arrays that were cut one after the other, in one copy.
-    pub fn read<A: Pod, B: Pod>(
+    /// Queues a copy of two arrays that were cut one after the other. [`Array::after`] finds them there.
+    pub fn read<A, B>(
         &self,
         stream: &Stream,
         first: Array<A>,
         second: Array<B>,
-    ) -> Result<(Vec<A>, Vec<B>)> {
-        let mut bytes = vec![0; second.end() - first.start];
-        self.bytes.download(stream, first.start, &mut bytes)?;
-        let (a, b) = (&bytes[..first.end() - first.start], &bytes[second.start - first.start..]);
-        Ok((bytemuck::pod_collect_to_vec(a), bytemuck::pod_collect_to_vec(b)))
+        to: &mut Readback,
+    ) -> Result<()> {
+        to.start(stream, &self.bytes, first.start..second.end())
     }
 }

@@ -1,8 +1,9 @@
 //! From the strips' spectra at the nodes to the echo at every pulse. A thread takes a band of
 //! frequencies at the pulses of one piece, and its vectors run along the band.
 
+use gpu::math::multiply_add;
 use gpu::rfpc::bins::Bins;
-use gpu::rfpc::interpolate::{Basis, Cut, NODES, PIECES, Ramp, TERMS, multiply_add, piece_terms};
+use gpu::rfpc::interpolate::{Basis, Cut, NODES, PIECES, Ramp, TERMS, piece_terms};
 use gpu::rfpc::pair::{Eye, Physics};
 use multiversion::multiversion;
 use num_complex::Complex32;

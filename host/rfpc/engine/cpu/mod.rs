@@ -10,7 +10,7 @@ use super::budget::{Budget, Needs};
 use super::chunk::Chunk;
 use super::fast::{Layout, Shortcut, Window, cuts};
 use super::laws::Laws;
-use super::processor::{Pack, Processor, Size};
+use super::processor::{Pack, Processor, Size, Taken};
 use crate::Result;
 use bytemuck::Zeroable;
 use gpu::rfpc::bins::{Bins, Census};
@@ -58,6 +58,8 @@ fn profile_bytes(cells: usize) -> usize {
 pub(super) struct Cpu {
     laws: Arc<Laws>,
     workspace_bytes: usize,
+    span: Vec<Eye>,
+    /// Those of the rows.
     eyes: Vec<Eye>,
     echo: Vec<Complex32>,
     slots: Vec<Vec<Scatterer>>,
@@ -76,6 +78,7 @@ impl Cpu {
             physics: laws.physics,
             laws,
             workspace_bytes: budget.workspace_bytes,
+            span: Vec::new(),
             eyes: Vec::new(),
             echo: Vec::new(),
             slots: vec![Vec::new(); budget.slots],
@@ -93,10 +96,16 @@ impl Cpu {
 }
 
 impl Processor for Cpu {
-    fn begin(&mut self, eyes: &[Eye]) -> Result<()> {
-        self.eyes = eyes.to_vec();
+    fn enter(&mut self, eyes: &[Eye]) -> Result<()> {
+        self.span = eyes.to_vec();
+        Ok(())
+    }
+
+    fn begin(&mut self, pulses: Range<usize>) -> Result<()> {
+        // The old rows go before the new ones come.
         self.echo = Vec::new();
-        self.echo = bytemuck::zeroed_vec(self.samples(&(0..eyes.len())).end);
+        self.echo = bytemuck::zeroed_vec(self.samples(&pulses).len());
+        self.eyes = self.span[pulses].to_vec();
         Ok(())
     }
 
@@ -124,7 +133,7 @@ impl Processor for Cpu {
         Ok(self.sorted.classify(&self.laws.scene(&self.physics), bins, &self.slots[self.slot]))
     }
 
-    fn add_pairs(&mut self, layout: &Layout, _taken: usize, rows: Range<usize>, eyes: &[Eye]) -> Result<()> {
+    fn add_pairs(&mut self, layout: &Layout, _taken: Taken, rows: Range<usize>, eyes: &[Eye]) -> Result<()> {
         let (scene, samples) = (self.laws.scene(&self.physics), self.samples(&rows));
         let transform = self.transform.as_ref().expect("the fast method has a window");
         let job = self.sorted.stage(scene, &layout.spreading, &self.slots[self.slot]);
@@ -134,7 +143,7 @@ impl Processor for Cpu {
             .map(drop)
     }
 
-    fn sum_strips(&mut self, shortcut: &Shortcut, _taken: usize) -> Result<Vec<f64>> {
+    fn sum_strips(&mut self, shortcut: &Shortcut, _taken: Taken) -> Result<Vec<f64>> {
         let (scene, columns) = (self.laws.scene(&self.physics), shortcut.columns());
         let transform = self.transform.as_ref().expect("the fast method has a window");
         self.spectra = Vec::new();

@@ -151,7 +151,8 @@ impl Job<'_> {
             kind::NONE => spread::<{ kind::NONE }>(&job, eyes, columns, profiles),
             kind::APERTURE => spread::<{ kind::APERTURE }>(&job, eyes, columns, profiles),
             kind::SINC => spread::<{ kind::SINC }>(&job, eyes, columns, profiles),
-            _ => spread::<{ kind::TABLES }>(&job, eyes, columns, profiles),
+            kind::TABLE => spread::<{ kind::TABLE }>(&job, eyes, columns, profiles),
+            _ => spread::<{ kind::TWO_TABLES }>(&job, eyes, columns, profiles),
         }
     }
 }
@@ -170,9 +171,14 @@ fn spread<const BEAM: u32>(job: &Job, eyes: &[Eye], columns: &[Column], profiles
         end += entries[start..].iter().take(spreading.sum_len as usize).take_while(alike).count();
         let centre = bins.centre(first.key, || targets[first.index as usize].position);
         let mut bin = Bin::new(scene, spreading, &pulses, &lane_columns, first.key, &centre);
-        if (0..LANES).any(|l| bin.mode(l) == Mode::Quick) {
-            for target in &staged[start..end] {
-                bin.add::<BEAM>(scene, spreading, &pulses, target);
+        let quick = if (0..LANES).any(|l| bin.mode(l) == Mode::Quick) { &staged[start..end] } else { &[] };
+        if bin.meets_gate() {
+            for target in quick {
+                bin.add::<BEAM, true>(scene, spreading, &pulses, target);
+            }
+        } else {
+            for target in quick {
+                bin.add::<BEAM, false>(scene, spreading, &pulses, target);
             }
         }
 

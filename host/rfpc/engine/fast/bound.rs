@@ -29,8 +29,9 @@ const AMPLITUDE_GROWTH: f64 = 8.0;
 /// The antenna may add this much to log M. Then the nodes are close enough to notice its nulls.
 const MOST_ANTENNA_EXPONENT: f64 = 8.0;
 
-/// The fewest strips that keep to the tolerance. `None` if no number does.
-pub fn strips(fast: &Fast, curve: &Curve, chunk: &Chunk, view: &View) -> Option<u32> {
+/// The fewest strips that keep to the tolerance. `None` if no number does. `sway` is the length of
+/// `Stretch::sway`.
+pub fn strips(fast: &Fast, curve: &Curve, chunk: &Chunk, view: &View, sway: f64) -> Option<u32> {
     let (laws, widths) = (&fast.laws, view.widths());
     let rad_per_m = laws.highest_rad_per_m();
     let (beam, power) = (&laws.physics.beam, laws.power() as f64);
@@ -41,10 +42,12 @@ pub fn strips(fast: &Fast, curve: &Curve, chunk: &Chunk, view: &View) -> Option<
     let spread =
         widths[0] + widths[1] + widths[2] + widths[3] * curve.stretch.radius_m / view.nearest_m.powi(2);
     let beam_slope = power
-        * if beam.kind == kind::SINC {
-            beam.shape[0] * beam.shape[1]
-        } else {
-            2.0 * PI * (beam.shape[0] + beam.shape[1])
+        * match beam.kind {
+            kind::NONE => 0.0,
+            kind::APERTURE => 2.0 * PI * (beam.shape[0] + beam.shape[1]),
+            kind::SINC => beam.shape[0] * beam.shape[1],
+            // A smooth target's tabulated gain changes by less than a tenth over the sway.
+            _ => 0.1 / sway,
         };
     let axes_residual = curve.to_antenna.as_ref().map_or(0.0, |axes| axes.residual);
     let misfit = curve.offset.residual * rad_per_m * spread
@@ -65,7 +68,7 @@ pub fn strips(fast: &Fast, curve: &Curve, chunk: &Chunk, view: &View) -> Option<
     {
         return None;
     }
-    let antenna = antenna_exponent(fast, curve, chunk, &times);
+    let antenna = antenna_exponent(fast, curve, chunk, &times, sway);
     let slopes = imaginary_slopes(curve, view, &offsets);
     let exponents: [f64; 4] = from_fn(|i| rad_per_m * slopes[i] * widths[i] / 2.0);
     let left = allowed_exponent(fast.tolerance / 4.0) - antenna - exponents[1] - exponents[2] - exponents[3];
@@ -101,7 +104,7 @@ fn imaginary_slopes(curve: &Curve, view: &View, offsets: &[[Complex64; 3]]) -> [
 }
 
 /// What the antenna adds to log M.
-fn antenna_exponent(fast: &Fast, curve: &Curve, chunk: &Chunk, times: &[Complex64]) -> f64 {
+fn antenna_exponent(fast: &Fast, curve: &Curve, chunk: &Chunk, times: &[Complex64], sway: f64) -> f64 {
     let Some(to_antenna) = &curve.to_antenna else { return 0.0 };
     let directions = |time: Complex64| {
         let (offset, m) = (curve.offset.at(time), to_antenna.at(time));
@@ -122,16 +125,27 @@ fn antenna_exponent(fast: &Fast, curve: &Curve, chunk: &Chunk, times: &[Complex6
             stray = if change.is_finite() { stray.max(change) } else { DVec3::INFINITY };
         }
     }
-    let ([first, second], power) = (fast.laws.physics.beam.shape, fast.laws.power() as f64);
-    if stray.max_element() > 0.25 {
-        f64::INFINITY
-    } else if fast.laws.physics.beam.kind == kind::APERTURE {
+    let (beam, power) = (&fast.laws.physics.beam, fast.laws.power() as f64);
+    let [first, second] = beam.shape;
+    match beam.kind {
+        _ if stray.max_element() > 0.25 => f64::INFINITY,
         // The level is the square of two sincs, and |sinc(x + jy)| <= exp(pi |y|).
-        power * 2.0 * PI * (first * stray.x + second * stray.y)
-    } else {
-        // The level's logarithm follows sin(u) / u, whose slope is at most 0.44 exp(|Im u|).
-        let u = first * 1.2 * stray.length();
-        power * second * LN_2 * 0.44 * u * u.exp()
+        kind::APERTURE => power * 2.0 * PI * (first * stray.x + second * stray.y),
+        kind::SINC => {
+            // The level's logarithm follows sin(u) / u, whose slope is at most 0.44 exp(|Im u|).
+            let u = first * 1.2 * stray.length();
+            power * second * LN_2 * 0.44 * u * u.exp()
+        }
+        // A smooth target stays in one cell, ten sways from the boresight, and its gain within a tenth.
+        // Over four sways that is still analytic. With cells too fine, hardly any target is smooth.
+        _ => {
+            let cells = beam.tables.map(|table| table.cells_per_turn[0] as f64 * sway / (2.0 * PI));
+            if stray.length() <= 4.0 * sway && cells[0].max(cells[1]) < 0.1 {
+                power * LN_2
+            } else {
+                f64::INFINITY
+            }
+        }
     }
 }
 

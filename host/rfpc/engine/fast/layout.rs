@@ -3,6 +3,7 @@
 use super::Fast;
 use super::stretch::View;
 use crate::rfpc::engine::chunk::Chunk;
+use crate::rfpc::engine::costs::Costs;
 use bytemuck::Zeroable;
 use gpu::rfpc::bins::{Axis, Bins, Centre, Stretch};
 use gpu::rfpc::moments::{Column, Spreading, TAPS};
@@ -20,9 +21,9 @@ const MARGIN_CELLS: f64 = 2.0;
 #[derive(Clone)]
 pub struct Layout {
     pub spreading: Spreading,
-    /// How many runs of targets there probably are, each in one bin, and how many there can be.
-    pub likely_runs: f64,
+    /// A run is the targets in one f32 sum. There are at most so many, and probably so many a target.
     pub most_runs: f64,
+    runs_per_target: f64,
     pub tolerance: f64,
     /// The middle of each strip, from which no target's range differs by more than `depth_m`.
     centres: Vec<Centre>,
@@ -88,9 +89,10 @@ impl Layout {
         // Targets mostly lie on a surface, which crosses few of the bins.
         let live = chunk.live as f64;
         let crossed = counts[DISTANCE] * (counts[0] + counts[1] + counts[2] - 2.0);
-        let cuts = live / layout.spreading.sum_len as f64 + live / TILE_LEN as f64;
-        layout.likely_runs = (crossed * -(-live / crossed).exp_m1() + cuts).min(live);
-        layout.most_runs = (2.0 * counts.iter().product::<f64>() + cuts).min(live);
+        let cuts = live / layout.spreading.sum_len as f64;
+        layout.runs_per_target = ((crossed * -(-live / crossed).exp_m1() + cuts) / live).min(1.0);
+        layout.most_runs =
+            (2.0 * counts.iter().product::<f64>() + cuts + live / TILE_LEN as f64 + 1.0).min(live);
         Some(layout)
     }
 
@@ -132,6 +134,9 @@ impl Layout {
         let range_shift = (1.0 - bins.reach_m * physics.turns_per_m).log2().ceil() as u32 + 1;
         // Amplitudes are lines in the phase, which holds them badly within a wavelength of the antenna.
         let is_near = nearest_m * -physics.turns_per_m < 2.0;
+        let rounding_m = 1e-6 * (bins.reach_m - 0.5 / physics.turns_per_m)
+            + 1e-14 * (centres[0].distance_m + depth_m + bins.stretch.radius_m);
+        let cubic_m = if bins.lone == 1 { 0.0 } else { bins.reach_m.powi(3) / nearest_m.powi(2) };
         let spreading = Spreading {
             bins,
             cells_per_m,
@@ -142,17 +147,25 @@ impl Layout {
             range_shift,
             m_per_unit: ((range_shift as f64 - 32.0).exp2() / physics.turns_per_m) as f32,
             all_delicate: (fast.laws.gain.is_delicate || is_near).into(),
+            gate_doubt_m: (rounding_m + cubic_m) as f32,
+            padding: 0,
         };
         let live = chunk.live as f64;
         Self {
             spreading,
-            likely_runs: live,
+            runs_per_target: 1.0,
             most_runs: live,
             tolerance: fast.tolerance,
             centres,
             depth_m,
             gate_near_m: physics.near_m,
         }
+    }
+
+    /// The cost of one target at one pulse, with its share of a run.
+    pub fn pair_cost(&self, costs: &Costs) -> f64 {
+        let pair = if self.spreading.all_delicate == 1 { costs.careful_pair } else { costs.pair };
+        pair + self.runs_per_target * costs.run
     }
 
     /// The bins, for one of the passes.

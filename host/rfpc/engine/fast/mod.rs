@@ -9,6 +9,7 @@ mod plan;
 mod stretch;
 mod window;
 
+pub(super) use curve::SHORTEST;
 pub(super) use cuts::cuts;
 pub(super) use layout::Layout;
 pub(super) use plan::{Shortcut, Track};
@@ -17,9 +18,8 @@ pub(super) use window::Window;
 use super::chunk::Chunk;
 use super::costs::Costs;
 use super::laws::Laws;
-use super::processor::Processor;
+use super::processor::{Processor, Taken};
 use crate::Result;
-use gpu::rfpc::antenna::kind;
 use gpu::rfpc::bins::pass;
 use gpu::rfpc::interpolate::NODES;
 use gpu::rfpc::pair::Eye;
@@ -76,11 +76,6 @@ enum Outcome {
 }
 
 impl Fast {
-    /// Whether the shortcut can ever serve spans of this length. A table has kinks everywhere.
-    pub fn may_interpolate(laws: &Laws, span_len: usize) -> bool {
-        span_len >= curve::SHORTEST && laws.physics.beam.kind != kind::TABLES
-    }
-
     /// Adds the selected chunk to the wanted pulses of a track. `done` is told of each leg's count
     /// of pulses, and of the targets that were interpolated at them.
     pub fn add(
@@ -123,13 +118,14 @@ impl Fast {
         if let Some(shortcut) = &leg.shortcut {
             let census = processor.classify(&shortcut.layout.bins(pass::SMOOTH))?;
             // Over half the leg, about half as many targets meet an edge.
-            let halves = halves.clone().filter(|_| leg.pulses.len() >= 2 * curve::SHORTEST);
+            let halves = halves.clone().filter(|_| leg.pulses.len() >= 2 * SHORTEST);
             if let Some(halves) = halves.clone().filter(|_| cost_of_pairs(census.hard) > 2.0 * shortcut.cost)
             {
                 return Ok(Outcome::Halved(halves));
             }
             if cost_of_pairs(census.taken) > shortcut.cost {
-                if is_steady(&processor.sum_strips(shortcut, census.taken as usize)?) {
+                if is_steady(&processor.sum_strips(shortcut, self.taken(&shortcut.layout, census.taken, 0))?)
+                {
                     processor.add_strips(shortcut, wanted.pulses.start - leg.pulses.start, wanted.rows())?;
                     interpolated = census.taken as usize;
                 } else if let Some(halves) =
@@ -153,12 +149,17 @@ impl Fast {
         if census.taken > 0 {
             processor.add_pairs(
                 &leg.layout,
-                census.taken as usize,
+                self.taken(&leg.layout, census.taken, census.hard),
                 wanted.rows(),
                 &eyes[wanted.pulses.clone()],
             )?;
         }
         Ok(Outcome::Added { interpolated })
+    }
+
+    fn taken(&self, layout: &Layout, count: u32, delicate: u32) -> Taken {
+        let careful = delicate as f64 / count as f64 * self.costs.careful_pair;
+        Taken { count: count as usize, pair_ns: layout.pair_cost(&self.costs) + careful }
     }
 
     /// Two legs in place of one, unless its pulses are all worked on side by side.

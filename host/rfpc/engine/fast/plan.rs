@@ -99,8 +99,7 @@ impl<'a> Track<'a> {
             false => *stretch,
         };
         let spreading_cost = |layout: &Layout, columns: usize| {
-            let pair = if layout.spreading.all_delicate == 1 { costs.careful_pair } else { costs.pair };
-            let of_column = chunk.live as f64 * pair + layout.likely_runs * costs.run;
+            let of_column = chunk.live as f64 * layout.pair_cost(costs);
             let transforms = columns * layout.spreading.bins.strip_count as usize;
             let lanes = columns.next_multiple_of(costs.lanes);
             costs.of_pass(chunk.live) + lanes as f64 * of_column + transforms as f64 * costs.transform
@@ -114,8 +113,10 @@ impl<'a> Track<'a> {
 
         let shortcut = curve.as_ref().and_then(|curve| {
             let view = View::new(&curve.stretch, chunk)?;
-            let strips = bound::strips(fast, curve, chunk, &view).filter(|&strips| strips <= MOST_STRIPS)?;
-            let layout = Layout::binned(fast, &swaying(&curve.stretch, &curve.nodes), chunk, &view, strips)?;
+            let stretch = swaying(&curve.stretch, &curve.nodes);
+            let strips = bound::strips(fast, curve, chunk, &view, stretch.sway.length().into())
+                .filter(|&strips| strips <= MOST_STRIPS)?;
+            let layout = Layout::binned(fast, &stretch, chunk, &view, strips)?;
             // Cutting a strip into pieces costs about as much as interpolating it at twice their terms.
             let rows = strips as usize * (eyes.len() + 2 * PIECES * TERMS);
             let own_cost = spreading_cost(&layout, NODES) + rows as f64 * costs.interpolation;

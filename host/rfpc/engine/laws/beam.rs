@@ -45,8 +45,7 @@ impl Gain {
                 gain.is_delicate = gain.beam.shape[1] * LN_2 * ANGLE_ERROR > allowed / 2.0;
             }
             model::Beam::Tables { tx, rx } => {
-                gain.beam.kind = kind::TABLES;
-                gain.beam.table_count = if tx == rx { 1 } else { 2 };
+                gain.beam.kind = if tx == rx { kind::TABLE } else { kind::TWO_TABLES };
                 let sending = gain.add_table(tx, allowed);
                 let receiving = if tx == rx { sending } else { gain.add_table(rx, allowed) };
                 gain.beam.tables = [sending.0, receiving.0];
@@ -72,33 +71,44 @@ impl Gain {
         let at = |row: usize, column: usize| {
             self.gains[start + row.min(theta.count - 1) * phi.count + column.min(phi.count - 1)]
         };
-        // How far f32 can misplace an angle, in cells.
-        let slips = |axis: &model::GridAxis, line: usize| {
-            ANGLE_ERROR * ((axis.first_deg / axis.step_deg()).abs() + line as f64 + 1.0)
-        };
+        // How far f32 can misplace each angle, in cells. Phi's error does not shrink with it.
+        let theta_slip =
+            |row: usize| ANGLE_ERROR * ((theta.first_deg / theta.step_deg()).abs() + row as f64 + 1.0);
+        let phi_slip = ANGLE_ERROR * 180.0 / phi.step_deg();
         self.cells.extend((0..gain.len()).map(|i| {
             let (row, column) = (i / phi.count, i % phi.count);
             let [a, b, c, d] = [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(i, j)| at(row + i, column + j));
-            let error = (b - a).abs().max((d - c).abs()) * slips(theta, row)
-                + (c - a).abs().max((d - b).abs()) * slips(phi, column.max(phi.count / 2));
+            let error = (b - a).abs().max((d - c).abs()) * theta_slip(row)
+                + (c - a).abs().max((d - b).abs()) * phi_slip;
             let is_sure = error <= allowed * a.min(b).min(c).min(d) && (a == 0.0 || a > 1e-15);
-            Cell([a, b - a, c - a, d - c - b + a].map(|term| if is_sure { term as f32 } else { f32::NAN }))
+            let terms = [(a + b + c + d) / 4.0, (b + d - a - c) / 2.0, (c + d - a - b) / 2.0, a + d - b - c];
+            Cell(terms.map(|term| if is_sure { term as f32 } else { f32::NAN }))
         }));
 
         // Of a grid wider than a turn, the turn nearest to -180..180 counts.
         let first_phi = (-180f64).min(phi.last_deg - 360.0).max(phi.first_deg);
-        let ends =
-            [[theta.first_deg, theta.last_deg.min(90.0)], [first_phi, phi.last_deg.min(first_phi + 360.0)]];
-        let middle_deg = ends.map(|[first, last]| (first + last) / 2.0);
+        let last_phi = phi.last_deg.min(first_phi + 360.0);
+        let middle_phi = (first_phi + last_phi) / 2.0;
+        // Directions near an edge need f64. The boresight is no edge, nor is a seam with no step.
+        let is_seamless = phi.last_deg - phi.first_deg == 360.0
+            && (0..theta.count).all(|row| (at(row, 0) - at(row, phi.count - 1)).abs() <= 1e-7 * at(row, 0));
+        let edges = [
+            [if theta.first_deg <= 0.0 { -1e-3 } else { theta.first_deg }, theta.last_deg.min(90.0)],
+            if is_seamless { [first_phi - 1.0, last_phi + 1.0] } else { [first_phi, last_phi] },
+        ];
         let table = Table {
             first_deg: [theta.first_deg, phi.first_deg],
             last_deg: [theta.last_deg, phi.last_deg],
             lines: [theta.count as u32, phi.count as u32],
-            middle_turns: middle_deg.map(|middle| (middle / 360.0) as f32),
-            half_turns: ends.map(|[first, last]| ((last - first) / 720.0) as f32),
-            cells_per_turn: [theta, phi].map(|axis| (360.0 / axis.step_deg()) as f32),
-            offset_cells: [(0.0, theta), (middle_deg[1], phi)]
-                .map(|(angle, axis)| ((angle - axis.first_deg) / axis.step_deg()) as f32),
+            middle_turns: edges.map(|[first, last]| ((first + last) / 720.0) as f32),
+            half_turns: edges.map(|[first, last]| ((last - first) / 720.0) as f32),
+            // A hair fewer in phi, so that rounding cannot step over a seam.
+            cells_per_turn: [
+                (360.0 / theta.step_deg()) as f32,
+                ((360.0 / phi.step_deg()) as f32).next_down().next_down(),
+            ],
+            offset_cells: [(0.0, theta), (middle_phi, phi)]
+                .map(|(angle, axis)| ((angle - axis.first_deg) / axis.step_deg() - 0.5) as f32),
             start: start as u32,
             padding: 0,
         };

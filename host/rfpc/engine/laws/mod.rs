@@ -85,7 +85,7 @@ impl Laws {
     }
 
     pub fn scene<'a>(&'a self, physics: &'a Physics) -> Scene<'a> {
-        let patterns = Patterns { gains: &self.gain.gains, cells: &self.gain.cells };
+        let patterns = Patterns::new(&self.gain.gains, &self.gain.cells);
         Scene { physics, classes: &self.classes, patterns }
     }
 
