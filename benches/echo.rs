@@ -10,6 +10,7 @@ mod echo_process;
 mod echo_workloads;
 mod harness;
 #[path = "../tests/reference"]
+#[allow(dead_code, reason = "the workloads need only one kind of antenna")]
 mod reference {
     pub mod echo;
 }
@@ -97,7 +98,7 @@ impl Work {
     fn new(name: &str) -> Self {
         let case = echo_workloads::workload(name);
         // As many frequencies as are quick to sum, from one end of the band to the other.
-        let stride = (case.targets.len() * case.freq_count / 500_000_000) | 1;
+        let stride = (case.targets.len() * case.freq_count / 250_000_000) | 1;
         let pulses =
             (0..CHECKED_PULSES).into_par_iter().map(|i| i * (case.pulses.len() - 1) / (CHECKED_PULSES - 1));
         let exact = pulses.map(|pulse| (pulse, case.pulse(pulse, stride))).collect();

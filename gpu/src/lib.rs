@@ -7,6 +7,8 @@
 #![cfg_attr(target_os = "cuda", no_std, feature(asm_experimental_arch))]
 // Kernel parameters cross from Rust to Rust, though `#[kernel]` calls them `extern "C"`.
 #![allow(improper_ctypes_definitions)]
+// Loops over a constant range unroll, which is what keeps their arrays in registers.
+#![allow(clippy::needless_range_loop)]
 
 // `#[kernel]` expands to this attribute, which the code generator supplies.
 #[cfg(target_os = "cuda")]

@@ -97,6 +97,14 @@ pub fn angle_turns(x: f32, y: f32, length: f32) -> f32 {
     }
 }
 
+/// The nearest integer to an `x` below 2^22, and the rest.
+#[inline(always)]
+pub fn split(x: f32) -> (i32, f32) {
+    const ROUND: f32 = 1.5 * (1 << 23) as f32;
+    let rounded = x + ROUND;
+    (rounded.to_bits().wrapping_sub(ROUND.to_bits()) as i32, x - (rounded - ROUND))
+}
+
 /// The nearest integer, or the nearest that there is.
 #[inline(always)]
 pub fn round_to_i64(x: f32) -> i64 {

@@ -4,9 +4,10 @@
 //! exact, in f64; quick, which gives NaN wherever f32 cannot be trusted, as at an edge of the
 //! pattern; and as a verdict on a whole patch of directions.
 
-use super::bins::Verdict;
 use super::precise::{self, ROUND};
-use crate::math::{angle_turns, fast_exp2, fast_recip, fast_sqrt, horner};
+use super::stretch::Verdict;
+use super::table::{Patterns, Table, STEADY, UNSURE_TURNS};
+use crate::math::{angle_turns, fast_exp2, fast_recip, fast_sqrt, horner, split};
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::{FRAC_1_PI, PI, TAU};
 use glam::{DVec3, Vec3};
@@ -28,15 +29,6 @@ pub mod kind {
     pub const TWO_TABLES: u32 = 4;
 }
 
-/// A direction this near an edge of a table, in degrees, is on it.
-const ON_THE_EDGE_DEG: f64 = 1e-9;
-
-/// Nearer than this to an edge, in turns, f32 cannot tell the side.
-const UNSURE_TURNS: f32 = 3e-7;
-
-/// A tabulated gain counts as smooth only while it changes by less than this share.
-const STEADY: f32 = 0.1;
-
 /// An antenna.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -55,52 +47,6 @@ pub struct Beam {
     pub quick_cutoff: [f32; 2],
     /// The tables have no gain farther than this from the boresight.
     pub widest_rad: f32,
-}
-
-/// Where a pattern lies in [`Patterns`], and its grid. Each pair is theta and then phi.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Table {
-    /// The first line of the grid.
-    pub first_deg: [f64; 2],
-    /// The last.
-    pub last_deg: [f64; 2],
-    /// How many lines there are.
-    pub lines: [u32; 2],
-    /// The middle of the part of the grid that counts, which ends at theta = 90 degrees.
-    pub middle_turns: [f32; 2],
-    /// Half its width.
-    pub half_turns: [f32; 2],
-    /// Cells in a turn.
-    pub cells_per_turn: [f32; 2],
-    /// The place of theta = 0 and of the middle phi, in cells from the middle of the first.
-    pub offset_cells: [f32; 2],
-    /// Its first element in the arrays of [`Patterns`].
-    pub start: u32,
-    /// Fills the size to a multiple of 8.
-    pub padding: u32,
-}
-
-/// The bilinear form about the middle of a cell: the constant, and the factors of theta, phi and their product.
-/// NaN where the gain is too steep for an angle in f32.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(16))]
-pub struct Cell(pub [f32; 4]);
-
-/// The tabulated one-way gains over their peaks, with phi varying fastest.
-#[derive(Clone, Copy)]
-pub struct Patterns<'a> {
-    gains: &'a [f64],
-    cells: &'a [Cell],
-}
-
-impl<'a> Patterns<'a> {
-    /// A gain for each crossing of the grids, and the cell that starts there. Panics without any.
-    #[inline(always)]
-    pub fn new(gains: &'a [f64], cells: &'a [Cell]) -> Self {
-        assert!(cells.len() as u32 != 0);
-        Self { gains, cells }
-    }
 }
 
 impl Beam {
@@ -221,110 +167,12 @@ impl Beam {
     }
 }
 
-impl Table {
-    #[inline(always)]
-    fn gain(&self, patterns: Patterns, [theta, phi]: [f64; 2]) -> f64 {
-        let first = [self.first_deg[0] - ON_THE_EDGE_DEG, self.first_deg[1] - ON_THE_EDGE_DEG];
-        let last = [self.last_deg[0] + ON_THE_EDGE_DEG, self.last_deg[1] + ON_THE_EDGE_DEG];
-        let phi = if phi < first[1] {
-            phi + 360.0
-        } else if phi > last[1] {
-            phi - 360.0
-        } else {
-            phi
-        };
-        if !(first[0] <= theta
-            && theta <= last[0].min(90.0 + ON_THE_EDGE_DEG)
-            && first[1] <= phi
-            && phi <= last[1])
-        {
-            return 0.0;
-        }
-        let locate = |axis: usize, angle: f64| {
-            let cells = (self.lines[axis] - 1) as f64;
-            let place = (angle - self.first_deg[axis]) / (self.last_deg[axis] - self.first_deg[axis]) * cells;
-            let cell = place.floor().min(cells - 1.0).max(0.0);
-            (cell as usize, (place - cell).clamp(0.0, 1.0))
-        };
-        let ((row, a), (column, b)) = (locate(0, theta), locate(1, phi));
-        let along = |row: usize| {
-            let at = self.start as usize + row * self.lines[1] as usize + column;
-            (1.0 - b) * patterns.gains[at] + b * patterns.gains[at + 1]
-        };
-        (1.0 - a) * along(row) + a * along(row + 1)
-    }
-
-    #[inline(always)]
-    fn locate(&self, patterns: Patterns, theta: f32, phi: f32) -> Place {
-        let phi = split(phi - self.middle_turns[1]).1;
-        let outside =
-            ((theta - self.middle_turns[0]).abs() - self.half_turns[0]).max(phi.abs() - self.half_turns[1]);
-        let (row, a) = split(theta.mul_add(self.cells_per_turn[0], self.offset_cells[0]));
-        let (column, b) = split(phi.mul_add(self.cells_per_turn[1], self.offset_cells[1]));
-        let at =
-            (row as u32).wrapping_mul(self.lines[1]).wrapping_add(column as u32).wrapping_add(self.start);
-        // Any cell will do off the grid, and this needs no branch.
-        let last = (patterns.cells.len() as u32).wrapping_sub(1);
-        // SAFETY: the index is at most the last, and there is always a cell.
-        let cell = unsafe { *patterns.cells.get_unchecked(at.min(last) as usize) };
-        Place { cell, within: [a, b], outside_turns: outside }
-    }
-
-    /// The gain, if it is positive, smooth and steady within `slack` of both angles. Otherwise NaN.
-    #[inline(always)]
-    fn steady_gain(&self, patterns: Patterns, [theta, phi]: [f32; 2], slack: [f32; 2]) -> f32 {
-        let place = self.locate(patterns, theta, phi);
-        let (Cell([_, by_a, by_b, by_both]), [a, b]) = (place.cell, place.within);
-        let (da, db) = (slack[0] * self.cells_per_turn[0], slack[1] * self.cells_per_turn[1]);
-        let change = (by_a.abs() + by_both.abs()) * da + (by_b.abs() + by_both.abs()) * db;
-        // The grid's edges are lines too, but for theta = 90 degrees, which the caller sees to.
-        let in_one_cell = a.abs() + da < 0.5 && b.abs() + db < 0.5;
-        if in_one_cell && change < STEADY * place.gain() {
-            place.gain()
-        } else {
-            f32::NAN
-        }
-    }
-}
-
-/// A direction on a table's grid.
-#[derive(Clone, Copy)]
-struct Place {
-    cell: Cell,
-    /// In cells from the cell's middle.
-    within: [f32; 2],
-    /// How far it is off the grid. Negative on it.
-    outside_turns: f32,
-}
-
-impl Place {
-    #[inline(always)]
-    fn gain(&self) -> f32 {
-        let (Cell([constant, by_a, by_b, by_both]), [a, b]) = (self.cell, self.within);
-        let gain = by_both.mul_add(a, by_b).mul_add(b, by_a.mul_add(a, constant));
-        let if_not_inside = if self.outside_turns > UNSURE_TURNS { 0.0 } else { f32::NAN };
-        if self.outside_turns < -UNSURE_TURNS {
-            gain
-        } else {
-            if_not_inside
-        }
-    }
-}
-
 /// Theta and phi, in turns.
 #[inline(always)]
 fn angles_turns(Vec3 { x, y, z }: Vec3) -> [f32; 2] {
     let across_squared = x.mul_add(x, y * y);
     let across = fast_sqrt(across_squared);
     [angle_turns(z, across, fast_sqrt(z.mul_add(z, across_squared))), angle_turns(x, y, across)]
-}
-
-/// The nearest integer to an `x` below 2^22, and the rest.
-#[inline(always)]
-fn split(x: f32) -> (i32, f32) {
-    const ROUND: f32 = 1.5 * (1 << 23) as f32;
-    let rounded = x + ROUND;
-    (rounded.to_bits().wrapping_sub(ROUND.to_bits()) as i32, x - (rounded - ROUND))
 }
 
 /// sin(pi x) / (pi x), where x = `whole` + `rest`.

@@ -4,16 +4,14 @@
 //! offset by D its range is sqrt(r^2 - 2 r D.u + D^2). So bins are boxes in r and in the three
 //! components of u, each component cut as finely as the track extends along it.
 
-use super::antenna::kind;
-use super::backscatter::POINT;
 use super::pair::{CardScene, Scatterer, Scene};
 use super::precise::sqrt_and_rsqrt;
 use super::sort::Entry;
-use crate::math::fast_recip;
+use super::stretch::{Stretch, Verdict};
 use crate::simt::{atomic_add_i64, ballot, launch_bounds, load_wide, WARP};
 use bytemuck::{Pod, Zeroable};
 use cuda_std::{kernel, shared_array, thread};
-use glam::{DMat3, DVec3, Vec3};
+use glam::DVec3;
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
@@ -24,19 +22,6 @@ pub const THREADS: u32 = 256;
 /// The key of a target that a pass leaves out. It sorts last.
 pub const LEFT_OUT: u32 = u32::MAX;
 
-/// What a target's amplitude does over a stretch, from best to worst.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
-    /// It has no step or kink, so it can be interpolated between pulses.
-    Smooth,
-    /// It may cross the gate, or an edge or kink of the beam.
-    Rough,
-    /// It may turn away or leave the reach of its polynomial, and needs f64 at every pulse.
-    Delicate,
-    /// It is zero throughout.
-    Dark,
-}
-
 /// The values of [`Bins::pass`].
 pub mod pass {
     /// Takes every target that is not dark.
@@ -45,26 +30,6 @@ pub mod pass {
     pub const SMOOTH: u32 = 1;
     /// Takes the pending targets.
     pub const PENDING: u32 = 2;
-}
-
-/// Where the antenna is and how it turns during a run of pulses.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-pub struct Stretch {
-    /// The middle of the track.
-    pub origin: DVec3,
-    /// The columns are the track's directions, longest first.
-    pub frame: DMat3,
-    /// How far the track goes from `origin` along each.
-    pub extent_m: DVec3,
-    /// How far it goes in any direction.
-    pub radius_m: f64,
-    /// The antenna's axes at the middle pulse.
-    pub to_antenna: DMat3,
-    /// How far a target's unit direction in the antenna's axes strays from that seen at `origin`.
-    pub sway: Vec3,
-    /// Fills the size to a multiple of 8.
-    pub padding: u32,
 }
 
 /// One coordinate, cut into equal intervals that are numbered in some bits of the key.
@@ -235,62 +200,6 @@ impl Bins {
     }
 }
 
-impl Stretch {
-    /// Bounds what a target does over the stretch. `direction` is in the stretch's frame.
-    #[inline(always)]
-    fn verdict(
-        &self,
-        scene: &Scene,
-        target: &Scatterer,
-        [distance, per_m]: [f64; 2],
-        direction: DVec3,
-    ) -> Verdict {
-        let physics = scene.physics;
-        if target.weight == 0.0 {
-            return Verdict::Dark;
-        }
-        // The track as seen from the target, in radians. Beyond a half no bound below holds.
-        let angle = (self.radius_m * per_m) as f32;
-        let is_far = angle < 0.5;
-
-        // The slack is far above the rounding of a range, and far below any gate's own width.
-        let slack = 1e-12 * distance;
-        let swing = self.extent_m.dot(direction.abs()).min(self.radius_m) + slack;
-        let bend = self.radius_m * angle.min(2.0) as f64;
-        let (nearest, farthest) = (distance - swing, distance + (swing + bend).min(self.radius_m + slack));
-        if farthest < physics.near_m || nearest > physics.far_m {
-            return Verdict::Dark;
-        }
-        let inside = physics.near_m <= nearest.max(0.0) && farthest <= physics.far_m;
-        let mut verdict = if inside { Verdict::Smooth } else { Verdict::Rough };
-
-        if physics.beam.kind != kind::NONE {
-            let seen = (self.to_antenna * (self.frame * direction)).as_vec3();
-            verdict = verdict.max(if is_far {
-                physics.beam.verdict(scene.patterns, seen, self.sway)
-            } else {
-                Verdict::Rough
-            });
-        }
-        if target.class != POINT {
-            let (normal, direction) =
-                ((self.frame.transpose() * target.normal).as_vec3(), direction.as_vec3());
-            let cosine = -normal.dot(direction);
-            // The first-order change of the cosine, a bound on the rest, and f32's rounding.
-            let slope = (self.extent_m * per_m).as_vec3().dot((normal + cosine * direction).abs());
-            let change = slope + 2.0 * angle * angle * fast_recip(1.0 - angle) + 1e-6;
-            let segment = scene.classes[target.class as usize].segment(cosine);
-            if is_far && cosine + change < 0.0 {
-                return Verdict::Dark;
-            }
-            if !(is_far && cosine > change && (segment.cosine - cosine).abs() + change <= segment.reach) {
-                verdict = verdict.max(Verdict::Delicate);
-            }
-        }
-        verdict
-    }
-}
-
 /// Gives each target its key and counts them, a thread for each.
 ///
 /// # Safety
@@ -324,7 +233,7 @@ pub unsafe fn echo_classify(
     // Both counts travel in one word, with one atomic addition a block.
     let of_warps = shared_array![i64; WARPS];
     let (taken, hard) = (ballot(key != LEFT_OUT), ballot(bins.is_hard(key, mark)));
-    if t % WARP == 0 {
+    if t.is_multiple_of(WARP) {
         *of_warps.add((t / WARP) as usize) = taken.count_ones() as i64 | (hard.count_ones() as i64) << 32;
     }
     thread::sync_threads();

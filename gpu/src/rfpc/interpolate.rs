@@ -72,7 +72,7 @@ impl Basis {
 #[inline(always)]
 pub fn piece_terms(term: usize, of_sums: Complex32, of_differences: Complex32) -> [Complex32; 2] {
     let mirrored = of_sums - of_differences;
-    [of_sums + of_differences, if term % 2 == 0 { mirrored } else { -mirrored }]
+    [of_sums + of_differences, if term.is_multiple_of(2) { mirrored } else { -mirrored }]
 }
 
 /// The phase of a strip's centre at one pulse, over a few frequencies.
@@ -190,7 +190,7 @@ pub unsafe fn echo_interpolate(
     // The row of the warp's i-th pulse, if that is wanted.
     let row = |i: u32| {
         let (pair, middle) = (first_pair + i / 2, piece * pulses.piece_len + pulses.piece_len / 2);
-        let pulse = if i % 2 == 0 { middle.wrapping_sub(pair + 1) } else { middle + pair };
+        let pulse = if i.is_multiple_of(2) { middle.wrapping_sub(pair + 1) } else { middle + pair };
         let wanted = pair < pulses.piece_len / 2 && pulses.start <= pulse && pulse < pulses.end;
         wanted.then(|| (pulse - pulses.start) as usize)
     };

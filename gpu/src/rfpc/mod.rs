@@ -2,9 +2,9 @@
 //!
 //! | Module | What it does |
 //! |---|---|
-//! | [`pair`], [`antenna`], [`backscatter`] | The range and amplitude of one target at one pulse |
+//! | [`pair`], [`antenna`], [`table`], [`backscatter`] | The range and amplitude of one target at one pulse |
 //! | [`direct`] | Every term of the sum |
-//! | [`bins`], [`sort`] | Groups targets that stay at nearly one range over a stretch of pulses |
+//! | [`stretch`], [`bins`], [`sort`] | Groups targets that stay at nearly one range over a stretch of pulses |
 //! | [`moments`], [`spread`] | Sums each group into the pulses' range profiles |
 //! | [`fft`] | From a range profile to the frequencies |
 //! | [`interpolate`] | From a few pulses of each strip of the scene to all of them |
@@ -20,3 +20,5 @@ pub mod pair;
 mod precise;
 pub mod sort;
 pub mod spread;
+pub mod stretch;
+pub mod table;

@@ -93,7 +93,7 @@ impl Staged {
         let cosine = (facing * rsqrt(ray.length_squared())) as f32;
         let segment = scene.classes[target.class as usize].segment(cosine);
         // Every other target is turned half a turn and negated: see `fast_phasor`.
-        let weight = if place % 2 == 0 { target.weight } else { -target.weight };
+        let weight = if place.is_multiple_of(2) { target.weight } else { -target.weight };
         Self {
             offset: ray - centre.ray,
             distance_m2: (ray - centre.ray).dot(ray + centre.ray) - centre.excess_m2,
@@ -399,7 +399,12 @@ impl Bin<1> {
             let staged = Staged::new(scene, &spreading.bins, centre, target, place);
             let (phase, range) =
                 self.phase_and_range(0, spreading, &Pulses::new(&spreading.bins, |_| eye), &staged);
-            self.accumulate(0, phase, range as f32, if place % 2 == 0 { amplitude } else { -amplitude });
+            self.accumulate(
+                0,
+                phase,
+                range as f32,
+                if place.is_multiple_of(2) { amplitude } else { -amplitude },
+            );
         }
     }
 }

@@ -1,9 +1,10 @@
 //! One target at one pulse, with every decision taken in f64: the gate, the facing side and the
 //! edges of the beam. The direct method uses this for every pair, and the fast one where in doubt.
 
-use super::antenna::{kind, Beam, Cell, Patterns};
+use super::antenna::{kind, Beam};
 use super::backscatter::{Class, POINT};
 use super::precise::refine_recip;
+use super::table::{Cell, Patterns};
 use crate::math::fast_recip;
 use bytemuck::{Pod, Zeroable};
 use core::slice::from_raw_parts;

@@ -5,7 +5,6 @@ mod pulse;
 mod radar;
 mod target;
 
-pub(crate) use antenna::GridAxis;
 pub use antenna::{Antenna, Beam, Pattern};
 pub use pulse::Pulse;
 pub(crate) use pulse::{MAX_PULSES, Track};

@@ -3,9 +3,9 @@
 use super::stretch;
 use crate::rfpc::engine::chebyshev;
 use glam::{DMat3, DVec3};
-use gpu::rfpc::bins::Stretch;
 use gpu::rfpc::interpolate::{NODES, PIECES};
 use gpu::rfpc::pair::Eye;
+use gpu::rfpc::stretch::Stretch;
 use std::array::from_fn;
 use std::ops::{Add, Mul, Sub};
 

@@ -5,10 +5,11 @@ use super::stretch::View;
 use crate::rfpc::engine::chunk::Chunk;
 use crate::rfpc::engine::costs::Costs;
 use bytemuck::Zeroable;
-use gpu::rfpc::bins::{Axis, Bins, Centre, Stretch};
+use gpu::rfpc::bins::{Axis, Bins, Centre};
 use gpu::rfpc::moments::{Column, Spreading, TAPS};
 use gpu::rfpc::pair::Eye;
 use gpu::rfpc::spread::TILE_LEN;
+use gpu::rfpc::stretch::Stretch;
 use std::f64::consts::TAU;
 
 /// The index of the distance in a [`View`].

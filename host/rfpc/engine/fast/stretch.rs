@@ -3,8 +3,8 @@
 use crate::rfpc::engine::chunk::Chunk;
 use bytemuck::Zeroable;
 use glam::{DMat3, DVec3};
-use gpu::rfpc::bins::Stretch;
 use gpu::rfpc::pair::Eye;
+use gpu::rfpc::stretch::Stretch;
 
 /// A track that looks wider than this from a target, in radians either way, is too wild for bins.
 const WIDEST_ANGLE: f64 = 0.2;

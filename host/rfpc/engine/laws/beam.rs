@@ -2,7 +2,8 @@
 
 use crate::rfpc::model::{self, Antenna, Pattern};
 use bytemuck::Zeroable;
-use gpu::rfpc::antenna::{Beam, Cell, Table, kind};
+use gpu::rfpc::antenna::{Beam, kind};
+use gpu::rfpc::table::{Cell, Table};
 use std::f64::consts::{LN_2, LOG2_10, PI};
 
 /// The relative error of an angle that is found in f32.

@@ -7,9 +7,9 @@ use super::chunk::Chunk;
 use crate::Result;
 use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task};
 use glam::DMat3;
-use gpu::rfpc::antenna::Patterns;
 use gpu::rfpc::backscatter::Class;
 use gpu::rfpc::pair::{Eye, Physics, Scene};
+use gpu::rfpc::table::Patterns;
 use rayon::prelude::*;
 use std::f64::consts::PI;
 
