@@ -26,6 +26,8 @@ pub const HALO: u32 = 8;
 /// Letters in the two mailboxes for each cell of the plate.
 pub const LETTERS_PER_CELL: usize = 2;
 
+const ROWS: usize = PATCH_ROWS as usize;
+
 /// `to` = `from` after `sweeps` sweeps of `0.25 * (((left + right) + up) + down)`.
 ///
 /// Each cell has a weight and an offset, (0.25, -0) if it is free and (0, its temperature) if it is
@@ -47,20 +49,6 @@ pub unsafe fn heat_sweep_resident(
     round: u32,
 ) {
     launch_bounds::<{ WARP * WARPS }, 1>();
-    body::<{ PATCH_ROWS as usize }>(from, to, rows, mail, rules, tiling, sweeps, round);
-}
-
-#[inline(always)]
-unsafe fn body<const ROWS: usize>(
-    from: *const Quad,
-    to: *mut Quad,
-    rows: *const Row,
-    mail: *mut u64,
-    rules: Rules,
-    tiling: Tiling,
-    sweeps: u32,
-    round: u32,
-) {
     let place = Place::new(&rules, tiling, ROWS);
     let mut patch = Patch::<ROWS>::load(from, &rules, &place);
     let (mut weight, mut offset) = ([[0.0; 4]; ROWS], [[0.0; 4]; ROWS]);
@@ -70,12 +58,20 @@ unsafe fn body<const ROWS: usize>(
             (weight[r][c], offset[r][c]) = held.map_or((0.25, -0.0), |temperature| (0.0, temperature));
         }
     }
-    let route = Route::<ROWS>::new(&rules, tiling, &place);
+    let route = Route::new(&rules, tiling, &place);
 
     let (mut left, mut round) = (sweeps, round);
     loop {
-        for _ in 0..left.min(tiling.halo) {
-            patch.sweep(|r, c, sum, _| sum.mul_add(weight[r][c], offset[r][c]));
+        let now = left.min(tiling.halo);
+        let rule = |r: usize, c: usize, sum: f32, _| sum.mul_add(weight[r][c], offset[r][c]);
+        // Unrolling by four saves a tenth of the instructions.
+        for _ in 0..now / 4 {
+            for _ in 0..4 {
+                patch.sweep(rule);
+            }
+        }
+        for _ in 0..now % 4 {
+            patch.sweep(rule);
         }
         if left <= tiling.halo {
             break;
@@ -91,7 +87,7 @@ unsafe fn body<const ROWS: usize>(
 ///
 /// A mailbox is two planes, for the left and the right halves of quads, so that the lanes of a warp
 /// touch adjacent words.
-struct Route<const ROWS: usize> {
+struct Route {
     posts: [bool; ROWS],
     collects: [bool; ROWS],
     /// The first row's place in a plane, the step to the next row, and a plane's size, in letters.
@@ -100,7 +96,7 @@ struct Route<const ROWS: usize> {
     plane: u32,
 }
 
-impl<const ROWS: usize> Route<ROWS> {
+impl Route {
     #[inline(always)]
     fn new(rules: &Rules, tiling: Tiling, place: &Place) -> Self {
         let overlaps =

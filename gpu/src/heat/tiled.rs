@@ -13,11 +13,16 @@ pub const WARPS: u32 = 8;
 /// The halo, and so the most sweeps in a launch.
 pub const HALO: u32 = 16;
 
+const ROWS: usize = PATCH_ROWS as usize;
+// `survey` has a thread for each row of the tile.
+const _: () = assert!(PATCH_ROWS <= WARP);
+
 /// `to` = `from` after `sweeps` sweeps of `0.25 * (((left + right) + up) + down)`.
 ///
-/// Held cells must have their temperatures already, and keep them. Most tiles hold no fixed cell, and there the factor 0.25 is left to the end, so that an update
-/// is three additions. Scaling by a power of two commutes with rounding unless a value leaves the
-/// normal range, so the bits are the same; a tile with a value that might takes the long way.
+/// Held cells must have their temperatures already, and keep them. Most tiles have no held cell,
+/// and there the factor 0.25 is left to the end, so that an update is three additions. Scaling by
+/// a power of two commutes with rounding unless a value leaves the normal range, so the bits are
+/// the same; a tile with a value that might takes the long way.
 ///
 /// # Safety
 /// - The grid is `tiling.tiles`, a block is 32 by `tiling.rows / PATCH_ROWS` threads, and each
@@ -33,18 +38,6 @@ pub unsafe fn heat_sweep_tiled(
     sweeps: u32,
 ) {
     launch_bounds::<{ WARP * WARPS }, 2>();
-    body::<{ PATCH_ROWS as usize }, 3>(from, to, rows, rules, tiling, sweeps);
-}
-
-#[inline(always)]
-unsafe fn body<const ROWS: usize, const W: usize>(
-    from: *const Quad,
-    to: *mut Quad,
-    rows: *const Row,
-    rules: Rules,
-    tiling: Tiling,
-    sweeps: u32,
-) {
     let place = Place::new(&rules, tiling, ROWS);
     let mut patch = Patch::<ROWS>::load(from, &rules, &place);
     let (some_held, some_free) = survey(&rules, rows, &place, tiling);
@@ -56,7 +49,7 @@ unsafe fn body<const ROWS: usize, const W: usize>(
         }
         scale = f32::from_bits((127 - 2 * sweeps) << 23);
     } else if any_in_block(some_free) {
-        let mut free = [0; W];
+        let mut free = [0; ROWS.div_ceil(8)];
         for (word, bits) in free.iter_mut().enumerate() {
             *bits = free_bits(&rules, rows, &place, 8 * word);
         }
@@ -106,7 +99,7 @@ unsafe fn survey(rules: &Rules, rows: *const Row, place: &Place, tiling: Tiling)
 /// Whether a cell is neither zero nor at least 2^(2 sweeps - 126). If none is, all are multiples of
 /// 2^(2 sweeps - 149), and so are their sums, and no quartering can lose a bit.
 #[inline(always)]
-fn might_underflow<const ROWS: usize>(patch: &Patch<ROWS>, sweeps: u32) -> bool {
+fn might_underflow(patch: &Patch<ROWS>, sweeps: u32) -> bool {
     // Doubling drops the sign, and the subtraction wraps zero round to the top.
     let rank = |bits: u32| (bits << 1).wrapping_sub(1);
     let mut least = u32::MAX;
