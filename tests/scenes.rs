@@ -20,6 +20,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(steps_are_of_second_order_and_stable_at_any_length);
     suite.both(a_sealed_body_stores_what_it_is_given);
     suite.both(where_nothing_flows_nothing_fails);
+    suite.plain(a_sharp_wedge_is_solved_without_its_crumbs);
     suite.plain(iterations_do_not_grow_with_the_cells);
 }
 
@@ -292,6 +293,21 @@ fn where_nothing_flows_nothing_fails(backend: &Backend) {
         near(figures.heat_flow_w_per_m["left"], 0.0, 1e-6);
         assert_eq!(conduction.temperatures().unwrap().iter().filter(|t| t.is_nan()).count(), 10 * 90);
     }
+}
+
+/// Heat that arises in a wedge leaves through its base, and the tip is `q L² / 4 k` above that.
+fn a_sharp_wedge_is_solved_without_its_crumbs() {
+    let (base, tip) = ([[0.12, 0.08], [0.08, 0.12]], [0.903, 0.907]);
+    let file = json!({
+        "size_m": [1, 1], "cell_m": 0.004, "materials": { "m": { "conductivity": 1 } },
+        "shapes": [{ "polygon": [base[0], tip, base[1]], "material": "m", "source_w_per_m3": 40 },
+                   { "polygon": [[0, 0], [0.21, 0], [0, 0.21]], "temperature": 0 }],
+        "probes": { "middle": [0.5, 0.502] },
+    });
+    let conduction = Conduction::steady(&scene(&file), &Backend::Cpu, None).unwrap();
+    assert!(conduction.warnings()[0].contains("left out"), "{:?}", conduction.warnings());
+    let [to_base, to_middle] = [0.8, 0.404].map(|metres: f64| 2.0 * metres * metres);
+    near(conduction.figures().probes["middle"] / (10.0 * (to_base - to_middle)), 1.0, 0.1);
 }
 
 fn iterations_do_not_grow_with_the_cells() {

@@ -3,9 +3,9 @@
     python steady_pyamg.py plate SIDE EXACT TOLERANCE
     python steady_pyamg.py roof CELL_MM EXACT TOLERANCE
 
-EXACT holds the solution as raw f32, top row first. An untimed run finds how few iterations come
-within TOLERANCE of it, and the timed runs take just those. They count pyamg's set-up, and not the
-assembly of the matrix. Prints one JSON line for each kind of multigrid.
+EXACT holds the solution as raw f32, top row first, and the iteration stops as soon as it is within
+TOLERANCE of that. The time counts pyamg's set-up, but neither the assembly of the matrix nor the
+comparisons. Prints one JSON line for each kind of multigrid.
 """
 
 import json
@@ -26,7 +26,9 @@ def laplacian(conductivity: np.ndarray) -> sparse.csr_array:
     first = np.concatenate([index[:, :-1].ravel(), index[:-1].ravel()])
     second = np.concatenate([index[:, 1:].ravel(), index[1:].ravel()])
     flat = conductivity.ravel()
-    links = sparse.coo_array((2 / (1 / flat[first] + 1 / flat[second]), (first, second)), shape=(flat.size,) * 2)
+    links = sparse.coo_array(
+        (2 / (1 / flat[first] + 1 / flat[second]), (first, second)), shape=(flat.size,) * 2
+    )
     links = links + links.T
     return sparse.csr_array(sparse.diags_array(links.sum(axis=1)) - links)
 
@@ -58,27 +60,26 @@ def roof(cell_mm: float) -> Problem:
 def run(method: str, problem: Problem, exact: np.ndarray, tolerance: float) -> None:
     matrix, right, free, guess = problem
     expected, start = exact[free], np.full(right.size, guess)
-    make = getattr(pyamg, method + "_solver")
     errors: list[float] = []
+    watching: list[float] = []
 
     def watch(solution: np.ndarray) -> None:
+        clock = time.perf_counter()
         errors.append(float(np.abs(solution - expected).max()))
+        watching.append(time.perf_counter() - clock)
         if errors[-1] <= tolerance:
             raise StopIteration
 
+    clock = time.perf_counter()
     try:
-        make(matrix).solve(right, start, tol=1e-30, maxiter=200, accel="cg", callback=watch)
-        sys.exit(f"{method} came no closer than {min(errors)}")
+        solver = getattr(pyamg, method + "_solver")(matrix)
+        solver.solve(right, start, tol=1e-30, maxiter=100, accel="cg", callback=watch)
     except StopIteration:
-        pass
-    times = []
-    for _ in range(2):
-        clock = time.perf_counter()
-        solution = make(matrix).solve(right, start, tol=1e-30, maxiter=len(errors), accel="cg")
-        times.append(time.perf_counter() - clock)
-    error = float(np.abs(solution - expected).max())
-    name = f"pyamg {pyamg.__version__}, {method}"
-    print(json.dumps({"peer": name, "seconds": min(times), "iterations": len(errors), "error": error}))
+        seconds = time.perf_counter() - clock - sum(watching)
+        name = f"pyamg {pyamg.__version__}, {method}"
+        print(json.dumps({"peer": name, "seconds": seconds, "iterations": len(errors), "error": errors[-1]}))
+    else:
+        print(f"pyamg's {method} came no closer than {min(errors)}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("rfpc", crate::rfpc::check),
     ("heat", crate::heat::sweeps::check),
     ("heat --steady", crate::heat::steady::check),
+    ("heat --scene", crate::heat::scene::check),
     ("pattern", crate::pattern::check),
     ("focus", crate::rfpc::focus::check),
     ("frames", crate::frames::check),

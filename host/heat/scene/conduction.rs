@@ -54,7 +54,7 @@ impl Conduction {
     pub fn steady(scene: &Scene, backend: &Backend, tolerance: Option<f64>) -> Result<Self> {
         require!(tolerance.is_none_or(|degrees| degrees > 0.0), "the tolerance must be positive");
         let mut mesh = Mesh::new(&Scene { transient: None, ..scene.clone() })?;
-        pieces::require_anchors(&mesh)?;
+        pieces::require_anchors(&mut mesh)?;
         for region in &scene.regions {
             if region.fill.signal().is_some_and(|signal| signal.step_s().is_finite()) {
                 mesh.warnings.push(format!("{}: the steady state takes its value at time 0", region.place));
@@ -69,7 +69,7 @@ impl Conduction {
     /// The start of the scene's transient run, which [`Self::step`] takes on.
     pub fn transient(scene: &Scene, backend: &Backend) -> Result<Self> {
         let plan = scene.transient.ok_or_else(|| Error::Input("the scene has no `transient`".into()))?;
-        let mesh = Mesh::new(scene)?;
+        let mut mesh = Mesh::new(scene)?;
         for material in mesh.materials() {
             let name = &material.name;
             require!(
@@ -78,7 +78,7 @@ impl Conduction {
             );
         }
         if plan.initial.is_none() {
-            pieces::require_anchors(&mesh).map_err(|error| error.at("transient: without `initial`"))?;
+            pieces::require_anchors(&mut mesh).map_err(|error| error.at("transient: without `initial`"))?;
         }
         let mut conduction = Self::new(mesh, backend, plan.initial, None)?;
         conduction.restart()?;

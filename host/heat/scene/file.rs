@@ -56,6 +56,7 @@ struct ShapeEntry {
     material: Option<String>,
     source_w_per_m3: Option<SignalEntry>,
     power_w_per_m: Option<SignalEntry>,
+    // The rest is a `BoundaryEntry`, written out because `flatten` would lose the place of an error.
     temperature: Option<SignalEntry>,
     ambient: Option<SignalEntry>,
     resistance: Option<f64>,
@@ -221,6 +222,7 @@ impl Reader<'_> {
             let fill = fill.map_err(|error| error.at(&place))?;
             regions.push(Region { place, flow: Some(name.into()), outline: None, fill });
         }
+        regions.push(Region { place: "a gap".into(), flow: None, outline: None, fill: Fill::Insulated });
         let material = background.map(|name| self.material(&name)).transpose();
         let material = material.map_err(|error| error.at("background"))?;
         let fill = material.map_or(Fill::Insulated, |material| Fill::Solid(material, None));

@@ -5,7 +5,7 @@
 //! and length, not those of a staircase.
 
 use super::outline::{Crossing, Point};
-use super::{BACKGROUND, Fill, Scene, resolution};
+use super::{BACKGROUND, Fill, Scene, VOID, resolution};
 use crate::Result;
 use crate::error::require;
 use gpu::heat::steady::Grid;
@@ -121,6 +121,16 @@ impl Mesh {
     pub fn face(&self, cell: Cell, side: usize) -> Option<&Face> {
         let key = |face: &Face| (self.index(face.cell), face.side);
         self.faces.binary_search_by_key(&(self.index(cell), side), key).ok().map(|found| &self.faces[found])
+    }
+
+    /// Empties the cells at these indices, which are whole pieces of the solid.
+    pub fn leave_out(&mut self, cells: impl Iterator<Item = usize>) {
+        for index in cells {
+            self.counts[usize::from(self.regions[index])] -= 1;
+            self.regions[index] = VOID as u16;
+        }
+        let faces = std::mem::take(&mut self.faces);
+        self.faces = faces.into_iter().filter(|face| self.region(face.cell) != VOID).collect();
     }
 
     fn faces_of_row(&self, row: isize) -> Vec<Face> {

@@ -21,8 +21,9 @@ pub use conduction::Conduction;
 pub use figures::{Energy, Figures};
 
 use super::steady::MAX_CELLS;
+use crate::cuda::Device;
 use crate::error::require;
-use crate::{Result, files};
+use crate::{Backend, Error, Result, files};
 use outline::{Outline, Point};
 use signal::Signal;
 use std::collections::BTreeMap;
@@ -30,8 +31,10 @@ use std::path::{Path, PathBuf};
 
 /// The first regions of every scene, in the order of a cell's sides.
 const EDGES: [&str; 4] = ["left", "right", "bottom", "top"];
-/// The region after the edges. The shapes follow it.
-const BACKGROUND: usize = EDGES.len();
+/// An insulated region, for cells that are left out of a mesh.
+const VOID: usize = EDGES.len();
+/// The region under the shapes, which follow it.
+const BACKGROUND: usize = VOID + 1;
 /// The most cells along one side.
 const MAX_SIDE: usize = 1 << 20;
 const MAX_STEPS: u64 = 10_000_000;
@@ -73,7 +76,7 @@ struct Material {
     capacity: Option<f64>,
 }
 
-/// An edge, the background or a shape.
+/// An edge, the void, the background or a shape.
 #[derive(Clone, Debug)]
 struct Region {
     /// Its place in the file, for messages.
@@ -177,10 +180,8 @@ impl Scene {
 
     /// The same, where only these shapes, in order, can cover the point.
     fn region_among(&self, mut shapes: impl DoubleEndedIterator<Item = usize>, point: Point) -> usize {
-        for axis in 0..2 {
-            if !(0.0..=self.size_m[axis]).contains(&point[axis]) {
-                return 2 * axis + usize::from(point[axis] > 0.0);
-            }
+        if let Some(axis) = (0..2).find(|&axis| !(0.0..=self.size_m[axis]).contains(&point[axis])) {
+            return 2 * axis + usize::from(point[axis] > 0.0);
         }
         let covers = |&shape: &usize| self.regions[shape].outline.as_ref().is_some_and(|o| o.contains(point));
         shapes.rfind(covers).unwrap_or(BACKGROUND)
@@ -206,4 +207,28 @@ fn within_limits([columns, rows]: [f64; 2]) -> Result<[usize; 2]> {
         "that makes {columns} x {rows} cells; a scene may have at most {MAX_CELLS}, and {MAX_SIDE} along a side"
     );
     Ok([columns as usize, rows as usize])
+}
+
+/// For `doctor`: two steps from the steady state of a ragged scene, against the CPU.
+pub(crate) fn check(device: &Device) -> Result<String> {
+    let scene = Scene::parse(
+        r#"{ "size_m": [1.63, 1.49], "cell_m": 0.01, "background": "soil",
+             "materials": { "soil": { "conductivity": 1, "density": 2000, "heat_capacity": 900 },
+                            "copper": { "conductivity": 390, "density": 8900, "heat_capacity": 385 } },
+             "shapes": [{ "circle": [0.7, 0.8, 0.1], "material": "copper", "power_w_per_m": 30 }],
+             "edges": { "top": { "ambient": { "points": [[0, 20], [1e4, 0]] }, "h": 20 } },
+             "transient": { "duration_s": 2e4, "step_s": 1e4 } }"#,
+    )?;
+    let run = |backend| {
+        let mut conduction = Conduction::transient(&scene, &backend)?;
+        while conduction.step()? {}
+        Ok::<_, Error>((conduction.temperatures()?, conduction.figures().imbalance))
+    };
+    let ((on_gpu, imbalance), (on_cpu, _)) = (run(Backend::Gpu(device.clone()))?, run(Backend::Cpu)?);
+    let worst = super::steady::worst_difference(&on_gpu, &on_cpu);
+    if worst <= 1e-4 && imbalance <= 1e-5 {
+        Ok(format!("within {worst:.1e} degrees of the CPU"))
+    } else {
+        Err(Error::Failed(format!("{worst:e} degrees from the CPU, with an imbalance of {imbalance:e}")))
+    }
 }

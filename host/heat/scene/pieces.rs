@@ -7,8 +7,14 @@ use crate::error::require;
 use rayon::prelude::*;
 use std::ops::Range;
 
+/// Crumbs are at most one in this many solid cells.
+const CELLS_PER_CRUMB: usize = 100;
+
 /// Joins the runs of solid cells in neighbouring rows into pieces, and requires an anchor on each.
-pub fn require_anchors(mesh: &Mesh) -> Result<()> {
+///
+/// At any size of cell, the tip of a sharp wedge breaks into crumbs: pieces nowhere two cells thick.
+/// Those that have no anchor are left out, with a warning.
+pub fn require_anchors(mesh: &mut Mesh) -> Result<()> {
     let anchors = || mesh.faces.iter().filter(|face| face.conductance > 0.0);
     require!(
         anchors().next().is_some(),
@@ -20,22 +26,29 @@ pub fn require_anchors(mesh: &Mesh) -> Result<()> {
     let run_from = |index: usize| runs.partition_point(|run| run.end <= index);
 
     // The set after the last run holds whatever is anchored.
-    let mut sets = Sets((0..=runs.len()).collect());
+    let (mut sets, mut thick) = (Sets((0..=runs.len()).collect()), vec![false; runs.len()]);
     for (lower, run) in runs.iter().enumerate() {
-        let above =
-            (run_from(run.start + stride)..runs.len()).take_while(|&i| runs[i].start < run.end + stride);
-        above.for_each(|upper| sets.join(lower, upper));
+        let (start, end) = (run.start + stride, run.end + stride);
+        for upper in (run_from(start)..runs.len()).take_while(|&upper| runs[upper].start < end) {
+            sets.join(lower, upper);
+            thick[lower] |= runs[upper].end.min(end) - runs[upper].start.max(start) > 1;
+        }
     }
     anchors().for_each(|face| sets.join(run_from(mesh.index(face.cell)), runs.len()));
-    for (i, run) in runs.iter().enumerate() {
-        let cell = [run.start % stride, run.start / stride].map(|n| n as isize);
-        require!(
-            sets.find(i) == sets.find(runs.len()),
-            "{}: the solid at {} is cut off from every held or convective boundary, so it has no steady state",
-            mesh.scene.regions[mesh.region(cell)].place,
-            show(mesh.centre(cell))
-        );
-    }
+
+    let loose: Vec<usize> = (0..runs.len()).filter(|&i| sets.find(i) != sets.find(runs.len())).collect();
+    let Some(&first) = loose.iter().find(|&&i| thick[i]).or(loose.first()) else { return Ok(()) };
+    let cell = [runs[first].start % stride, runs[first].start / stride].map(|n| n as isize);
+    let (place, point) = (&mesh.scene.regions[mesh.region(cell)].place, show(mesh.centre(cell)));
+    let crumbs: usize = loose.iter().map(|&i| runs[i].len()).sum();
+    require!(
+        !thick[first] && crumbs * CELLS_PER_CRUMB <= runs.iter().map(Range::len).sum(),
+        "{place}: the solid at {point} is cut off from every held or convective boundary, so it has no steady state"
+    );
+    let warning =
+        format!("{place}: near {point} it is too narrow for its cells to join up; cells left out: {crumbs}");
+    mesh.warnings.push(warning);
+    mesh.leave_out(loose.iter().flat_map(|&i| runs[i].clone()));
     Ok(())
 }
 

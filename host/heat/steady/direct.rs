@@ -14,8 +14,9 @@ const LEAST_PIVOT: f64 = 1e-9;
 /// `L` with `L L' = A`. Cells are numbered along the shorter side first.
 pub struct Cholesky {
     level: Level,
-    /// For each cell, the `band` entries before the diagonal, and one over the diagonal.
-    rows: Vec<f64>,
+    /// For each cell, one over the diagonal and the `band` entries below it. `band` columns of
+    /// zeros follow, so that no loop tests for the end.
+    columns: Vec<f64>,
     band: usize,
     /// Each cell's index on the grid.
     cells: Vec<usize>,
@@ -35,14 +36,14 @@ impl Cholesky {
         let (count, band) = ((grid.width * grid.height) as usize, short as usize + 1);
         let number = |x: isize, y: isize| (x * steps[0] + y * steps[1]) as usize;
         let positions = || (0..grid.height).flat_map(|y| (0..grid.width).map(move |x| (x, y)));
-        let entry = |row: usize, column: usize| row * (band + 1) + band - (row - column);
+        let entry = |row: usize, column: usize| column * (band + 1) + (row - column);
 
-        let (mut rows, mut cells) = (vec![0.0; count * (band + 1)], vec![0; count]);
+        let (mut columns, mut cells) = (vec![0.0; (count + band) * (band + 1)], vec![0; count]);
         let anchor = workspace.download(level.anchor, grid.elements())?;
         for (x, y) in positions() {
             let n = number(x, y);
             cells[n] = grid.index(x, y) as usize;
-            rows[entry(n, n)] = anchor[cells[n]];
+            columns[entry(n, n)] = anchor[cells[n]];
         }
         let links =
             [(level.east, 1, 0), (level.south, 0, 1), (level.south_east, 1, 1), (level.south_west, -1, 1)];
@@ -53,50 +54,65 @@ impl Cholesky {
             {
                 let (a, b) = (number(x, y), number(x + dx, y + dy));
                 let conductance = f64::from(conductances[cells[a]]);
-                rows[entry(a, a)] += conductance;
-                rows[entry(b, b)] += conductance;
-                rows[entry(a.max(b), a.min(b))] -= conductance;
+                columns[entry(a, a)] += conductance;
+                columns[entry(b, b)] += conductance;
+                columns[entry(a.max(b), a.min(b))] -= conductance;
             }
         }
-        factorise(&mut rows, band, if nine { LEAST_PIVOT } else { f64::EPSILON });
-        Ok(Self { level, rows, band, cells })
+        factorise(&mut columns, band, if nine { LEAST_PIVOT } else { f64::EPSILON });
+        Ok(Self { level, columns, band, cells })
     }
 
     /// `correction = A^-1 residual`.
     pub fn solve(&self, workspace: &mut Workspace) -> Result<()> {
         let mut values = workspace.download(self.level.residual, self.level.grid.elements())?;
         let padding = std::iter::repeat_n(0.0, self.band);
-        let mut x: Vec<f64> = padding.chain(self.cells.iter().map(|&i| values[i].into())).collect();
-        substitute(&self.rows, self.band, &mut x);
-        for (&i, &x) in self.cells.iter().zip(&x[self.band..]) {
+        let mut x: Vec<f64> = self.cells.iter().map(|&i| values[i].into()).chain(padding).collect();
+        substitute(&self.columns, self.band, &mut x);
+        for (&i, &x) in self.cells.iter().zip(&x) {
             values[i] = x as f32;
         }
         workspace.upload(self.level.correction, &values)
     }
 }
 
+/// Each column, once finished, is taken from those after it. Unlike dot products along rows, those
+/// updates do not wait for each other.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn factorise(rows: &mut [f64], band: usize, least_pivot: f64) {
-    for n in 0..rows.len() / (band + 1) {
-        let (earlier, row) = rows[..(n + 1) * (band + 1)].split_at_mut(n * (band + 1));
-        for (k, other) in (0..band).rev().zip(earlier.chunks_exact(band + 1).rev()).rev() {
-            row[k] = (row[k] - dot(&row[..k], &other[band - k..band])) * other[band];
+fn factorise(columns: &mut [f64], band: usize, least_pivot: f64) {
+    let diagonals: Vec<f64> = columns.iter().step_by(band + 1).copied().collect();
+    for (n, &diagonal) in diagonals[..diagonals.len() - band].iter().enumerate() {
+        let (column, later) = columns[n * (band + 1)..].split_at_mut(band + 1);
+        let pivot = column[0].abs().max(least_pivot * diagonal);
+        let inverse = if diagonal > 0.0 { pivot.sqrt().recip() } else { 0.0 };
+        for entry in &mut *column {
+            *entry *= inverse;
         }
-        let pivot = (row[band] - dot(&row[..band], &row[..band])).abs().max(least_pivot * row[band]);
-        row[band] = if row[band] > 0.0 { pivot.sqrt().recip() } else { 0.0 };
+        column[0] = inverse;
+        for k in 1..band + 1 {
+            subtract(&mut later[(k - 1) * (band + 1)..], column[k], &column[k..]);
+        }
     }
 }
 
-/// Solves in place. `x` starts with `band` zeros.
+/// Solves in place. `x` ends with `band` zeros.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn substitute(rows: &[f64], band: usize, x: &mut [f64]) {
-    for (n, row) in rows.chunks_exact(band + 1).enumerate() {
-        x[n + band] = (x[n + band] - dot(&row[..band], &x[n..n + band])) * row[band];
+fn substitute(columns: &[f64], band: usize, x: &mut [f64]) {
+    let (count, column) = (x.len() - band, |n: usize| &columns[n * (band + 1)..][..band + 1]);
+    for n in 0..count {
+        x[n] *= column(n)[0];
+        let solved = x[n];
+        subtract(&mut x[n + 1..], solved, &column(n)[1..]);
     }
-    for (n, row) in rows.chunks_exact(band + 1).enumerate().rev() {
-        x[n + band] *= row[band];
-        let solved = x[n + band];
-        x[n..n + band].iter_mut().zip(row).for_each(|(x, entry)| *x -= entry * solved);
+    for n in (0..count).rev() {
+        x[n] = (x[n] - dot(&column(n)[1..], &x[n + 1..][..band])) * column(n)[0];
+    }
+}
+
+#[inline(always)]
+fn subtract(from: &mut [f64], factor: f64, terms: &[f64]) {
+    for (from, term) in from.iter_mut().zip(terms) {
+        *from -= factor * term;
     }
 }
 

@@ -15,3 +15,8 @@ pub(super) use workspace::Workspace;
 
 /// The most cells that the solver takes. It needs about 75 bytes for each.
 pub(super) const MAX_CELLS: usize = 1 << 28;
+
+/// The largest difference between two fields, or NaN if there is one.
+pub(super) fn worst_difference(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| (a - b).abs()).max_by(f32::total_cmp).unwrap_or(f32::NAN)
+}

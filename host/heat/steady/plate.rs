@@ -69,8 +69,7 @@ pub(crate) fn check(device: &Device) -> Result<String> {
     let plate = Plate::new(163, 149)?.with_chamfer(30);
     let on_gpu = plate.steady(&Backend::Gpu(device.clone()), None)?;
     let on_cpu = plate.steady(&Backend::Cpu, None)?;
-    let differences = on_gpu.temperatures.iter().zip(&on_cpu.temperatures).map(|(a, b)| (a - b).abs());
-    let worst = differences.max_by(f32::total_cmp).unwrap_or(f32::NAN);
+    let worst = super::worst_difference(&on_gpu.temperatures, &on_cpu.temperatures);
     if worst <= 1e-4 && on_gpu.iterations == on_cpu.iterations {
         Ok(format!("within {worst:.1e} degrees of the CPU"))
     } else {
