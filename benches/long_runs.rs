@@ -14,6 +14,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 const ROUNDS: usize = 5;
+const ONE_THREAD: &str = "--backend cpu --threads 1";
 
 fn main() {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
@@ -22,19 +23,28 @@ fn main() {
         match Backend::auto() {
             Backend::Cpu => println!("gpu: there is no card"),
             card => {
-                write_task(folder, [4096, 8192, 2048]);
+                write_task(folder, [16384, 2048, 2048]);
                 checkpoints(folder, &card.name(), "--backend gpu");
             }
         }
     }
-    write_task(folder, [1024, 4096, 384]);
     if harness::wanted("cpu") {
-        checkpoints(folder, "one CPU thread", "--backend cpu --threads 1");
+        write_task(folder, [8192, 1024, 512]);
+        checkpoints(folder, "one CPU thread", ONE_THREAD);
     }
     if harness::wanted("shards") {
-        let [one, two] = race(folder, "--backend cpu --threads 1", [&[""], &["--shard 0/2", "--shard 1/2"]]);
-        println!("one CPU thread: {one:.3} s; two such shards: {two:.3} s; {:.2}x (goal: 1.8x)", one / two);
+        write_task(folder, [8192, 1024, 512]);
+        shards(folder, "goal: 1.8x");
     }
+    if harness::wanted("one-span") {
+        write_task(folder, [4096, 1024, 512]);
+        shards(folder, "they split one span");
+    }
+}
+
+fn shards(folder: &Path, remark: &str) {
+    let [one, two] = race(folder, ONE_THREAD, [&[""], &["--shard 0/2", "--shard 1/2"]]);
+    println!("one CPU thread: {one:.3} s; two such shards: {two:.3} s; {:.2}x ({remark})", one / two);
 }
 
 fn checkpoints(folder: &Path, device: &str, flags: &str) {

@@ -4,13 +4,15 @@ use crate::command::{Folder, flag};
 use crate::image::Image;
 use crate::suite::Suite;
 use crate::task_files::task_with;
+use num_complex::Complex64;
 use radiant::rfpc::{Options, Task, simulate};
 use radiant::{Backend, Complex32};
 use serde_json::{Value, json};
+use std::f64::consts::PI;
 
 pub fn register(suite: &mut Suite) {
     suite.both(writes_the_library_s_echo_for_numpy);
-    suite.both(verify_sees_the_error_grow_with_the_tolerance);
+    suite.both(verify_finds_the_error_of_the_file);
     suite.plain(draws_a_point_at_its_range);
     suite.plain(warns_of_a_dark_scene_and_of_a_wide_swath);
     suite.plain(a_failed_run_says_why_and_leaves_the_earlier_file);
@@ -41,17 +43,21 @@ fn writes_the_library_s_echo_for_numpy(backend: &Backend) {
     assert!(file.into_vec::<Complex32>().unwrap() == expected.unwrap());
 }
 
-fn verify_sees_the_error_grow_with_the_tolerance(backend: &Backend) {
-    let folder = folder_with(json!({ "pulses": line(50), "noise": { "power_w": 1 } }));
-    let [loose, tight] = [1e-2, 1e-5].map(|tolerance| {
-        let run =
-            format!("rfpc task.json --method fast --tolerance {tolerance} --verify 200 {}", flag(backend));
-        let found = &folder.json(&run)["verify"];
-        let error = found["rms_error"].as_f64().unwrap();
-        assert!(found["samples"] == 200 && 0.0 < error && error < tolerance, "{found}");
-        error
+fn verify_finds_the_error_of_the_file(backend: &Backend) {
+    let folder = folder_with(json!({ "pulses": line(50), "range": { "reference_m": 990 } }));
+    let found =
+        &folder.json(&format!("rfpc task.json --method fast --verify 4000 {}", flag(backend)))["verify"];
+    let echo =
+        npyz::NpyFile::new(folder.read("echo.npy").as_slice()).unwrap().into_vec::<Complex32>().unwrap();
+    let squares = echo.iter().enumerate().map(|(i, sample)| {
+        let range = 1000_f64.hypot(((i / 16) as f64 - 24.5) / 1000.0);
+        let phase = -4.0 * PI * (1e9 + 1e6 * (i % 16) as f64) * (range - 990.0) / 299_792_458.0;
+        let amplitude = 5.0 / (4.0 * PI * range * range).powi(2);
+        (Complex64::new(sample.re.into(), sample.im.into()) / amplitude - Complex64::cis(phase)).norm_sqr()
     });
-    assert!(loose > 10.0 * tight, "{loose} and {tight}");
+    let error = (squares.sum::<f64>() / echo.len() as f64).sqrt();
+    let ratio = found["rms_error"].as_f64().unwrap() / error;
+    assert!(found["samples"] == 4000 && (0.9..1.1).contains(&ratio), "{found} for {error}");
 }
 
 fn draws_a_point_at_its_range() {

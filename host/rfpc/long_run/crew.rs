@@ -1,20 +1,17 @@
 //! A simulator for each card. Each takes the next batch of pulses as it comes free.
 
 use super::recorder::Sink;
-use crate::rfpc::{Options, Simulator, Task, Verification, Work};
+use crate::rfpc::{Method, Options, Simulator, Task, Verification, Work};
 use crate::{Backend, Error, Result};
 use num_complex::Complex32;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// With several cards, there are at least so many batches for each, so that none waits long at the end.
-const BATCHES_PER_CARD: usize = 2;
+/// A core takes some tenths of a second for so many pulse-target pairs by the direct method.
+const DIRECT_BATCH_PAIRS: u64 = 1 << 22;
 
-/// The CPU takes about a second on all its cores for this many pulse-target pairs.
-const CPU_BATCH_PAIRS: u64 = 1 << 27;
-
-/// In a shorter batch, preparing the targets anew would cost much beside the sum.
-const MIN_BATCH_PULSES: usize = 256;
+/// In a shorter batch, preparing the targets anew would show beside the sum.
+const MIN_DIRECT_BATCH: usize = 128;
 
 pub(crate) struct Crew {
     simulators: Vec<Simulator>,
@@ -37,13 +34,12 @@ impl Crew {
             Simulator::new(task, backend, &options)
         });
         let simulators = simulators.collect::<Result<Vec<_>>>()?;
+        // The fast method shares most of its work within a span, and a card is soon through one.
         let mut batch_len = simulators[0].span_len();
-        if matches!(backends[0], Backend::Cpu) {
-            while batch_len as u64 > CPU_BATCH_PAIRS / task.target_count()
-                && batch_len >= 2 * MIN_BATCH_PULSES
-            {
-                batch_len = batch_len.div_ceil(2);
-            }
+        if backends[0].card().is_none() && simulators[0].method() == Method::Direct {
+            let threads = rayon::current_num_threads();
+            let pulses = (DIRECT_BATCH_PAIRS / task.target_count()) as usize * threads;
+            batch_len = batch_len.min(pulses.max(MIN_DIRECT_BATCH).max(8 * threads).next_power_of_two());
         }
         Ok(Self { simulators, batch_len })
     }
@@ -96,17 +92,7 @@ impl Crew {
 
     /// Computes the pulses in any order. The first failure stops all.
     pub fn run(&mut self, pulses: &[Range<usize>], sink: Sink) -> Result<()> {
-        let mut batch_len = self.batch_len;
-        if let cards @ 2.. = self.simulators.len() {
-            let total: usize = pulses.iter().map(Range::len).sum();
-            while batch_len > total.div_ceil(cards * BATCHES_PER_CARD).max(1) {
-                batch_len = batch_len.div_ceil(2);
-            }
-        }
-        let batches = Mutex::new(pulses.iter().flat_map(|range| {
-            let batches = range.start / batch_len..range.end.div_ceil(batch_len);
-            batches.map(move |i| range.start.max(i * batch_len)..range.end.min((i + 1) * batch_len))
-        }));
+        let batches = Mutex::new(batches(pulses, self.batch_len, self.simulators.len()).into_iter());
         let failure = OnceLock::new();
         let sink = |first: usize, rows: &[Complex32]| match failure.get() {
             None => sink(first, rows),
@@ -125,9 +111,22 @@ impl Crew {
                 scope.spawn(|| work(simulator));
             }
         });
-        drop(batches);
         failure.into_inner().map_or(Ok(()), Err)
     }
+}
+
+/// Cuts ranges at the multiples of `batch_len`, and further only to keep cards from standing idle.
+fn batches(pulses: &[Range<usize>], batch_len: usize, cards: usize) -> Vec<Range<usize>> {
+    let whole = pulses.iter().flat_map(|range| {
+        let numbers = range.start / batch_len..range.end.div_ceil(batch_len);
+        numbers.map(move |i| range.start.max(i * batch_len)..range.end.min((i + 1) * batch_len))
+    });
+    let pieces = (cards / whole.clone().count().max(1)).max(1);
+    let cut = whole.flat_map(|batch| {
+        let edge = move |piece: usize| batch.start + piece * (batch.end - batch.start) / pieces;
+        (0..pieces).map(move |piece| edge(piece)..edge(piece + 1))
+    });
+    cut.filter(|batch| !batch.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -142,6 +141,12 @@ mod tests {
         let task = builder.targets([Target::point([1.0, 2.0, 3.0], 1.0)]).build().unwrap();
         let crew = Crew::new(&task, &vec![Backend::Cpu; 3], &Options::default()).unwrap();
         (task, crew)
+    }
+
+    #[test]
+    fn batches_are_cut_only_for_idle_cards() {
+        assert_eq!(batches(&[5..25, 28..30], 10, 3), [5..10, 10..20, 20..25, 28..30]);
+        assert_eq!(batches(&[0..10, 19..20], 10, 6), [0..3, 3..6, 6..10, 19..20]);
     }
 
     #[test]
