@@ -36,7 +36,7 @@ fn a_dry_run_gives_the_textbook_figures_of_a_stripmap() {
     let expected = [
         ("slant_resolution_m", 0.886 * 1.499),
         ("ground_resolution_m", 0.886 * 1.499 / 0.6),
-        ("azimuth_resolution_m", 2.0 / 2.0),
+        ("azimuth_resolution_m", 1.0), // Half the antenna's length.
         ("incidence_deg", 36.87),
         ("swath_m", 60.0),
         ("range_period_m", 149.9),

@@ -12,7 +12,7 @@ use crate::{Backend, Result};
 use indicatif::ProgressBar;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -141,6 +141,8 @@ impl Run {
     /// The bar shows until it is dropped.
     fn show_progress(&mut self, pulses: usize) -> ProgressBar {
         let bar = progress(pulses as u64, "pulses");
+        // The first report may be long in coming.
+        bar.enable_steady_tick(Duration::from_millis(250));
         let shown = bar.downgrade();
         self.crew.on_progress(move |done| drop(shown.upgrade().inspect(|bar| bar.set_position(done as u64))));
         bar

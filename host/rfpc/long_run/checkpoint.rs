@@ -75,7 +75,11 @@ impl Checkpoint {
             this.was_complete = true;
             return Ok(this);
         }
-        let _ = fs::remove_file(part::claim(&folder));
+        // Among shards, another may be at work on its drafts.
+        match this.is_sharded() {
+            true => drop(fs::remove_file(part::claim(&folder))),
+            false => part::remove_drafts(&folder),
+        }
         if !resume {
             parts.drain(..).filter(|part| part.shard == shard).for_each(|part| part.remove());
         }

@@ -149,6 +149,12 @@ pub fn remove_all(folder: &Path) -> bool {
     removed > 0
 }
 
+/// Removes what a killed process had made of the outputs, which may be as large as they are.
+pub fn remove_drafts(folder: &Path) {
+    let is_draft = |path: &PathBuf| path.extension().is_none_or(|kind| kind != "log" && kind != "rows");
+    files(folder).into_iter().filter(is_draft).for_each(|path| drop(fs::remove_file(path)));
+}
+
 /// The files of the parts, and of any outputs that were being made from them.
 fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();

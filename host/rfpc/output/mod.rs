@@ -48,8 +48,7 @@ pub(crate) fn layout(path: &Path, task: &Task) -> Result<Option<Box<dyn Layout>>
 
 /// Refuses an output that would replace one of the task's own files.
 pub(crate) fn check_not_input(path: &Path, task: &Task) -> Result<()> {
-    let Ok(existing) = path.canonicalize() else { return Ok(()) };
-    let is_input = task.files.iter().any(|file| file.canonicalize().is_ok_and(|file| file == existing));
+    let is_input = files::is_among(path, &task.files);
     require!(!is_input, "{}: the task reads this file, so it cannot be the output", path.display());
     Ok(())
 }

@@ -79,12 +79,15 @@ pub(crate) fn check_room(path: &Path, bytes: u64) -> Result<()> {
     }
 }
 
+/// Gives its file back once all is written.
+type FileThread = JoinHandle<Result<Output>>;
+
 struct Stream {
     layout: Box<dyn Layout>,
     next_pulse: usize,
     /// Bytes that are not yet a whole piece.
     piece: Vec<u8>,
-    running: Option<(SyncSender<Vec<u8>>, JoinHandle<Result<Output>>)>,
+    running: Option<(SyncSender<Vec<u8>>, FileThread)>,
 }
 
 impl Stream {
