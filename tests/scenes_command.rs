@@ -103,6 +103,8 @@ fn a_transient_run_reads_a_table_and_writes_a_history() {
     folder.fails(&format!("{RUN} -o air.csv"), 2, &["air.csv", "reads this file"]);
     folder.write("air.csv", "time_s,value\n0,1\n0,2\n");
     folder.fails(RUN, 2, &["edges.left", "air.csv", "times must rise"]);
+    folder.write("air.csv", "time_s,value\n0,1\n5,NaN\n");
+    folder.fails(RUN, 2, &["air.csv", "line 3", "NaN"]);
 }
 
 fn a_wrong_scene_gets_a_message_that_names_the_fault() {

@@ -90,7 +90,10 @@ impl SignalEntry {
                 let (mean, delay_s) = (bounded(mean.unwrap_or(0.0))?, bounded(delay_s.unwrap_or(0.0))?);
                 Ok(Signal::Sine { mean, amplitude: bounded(amplitude)?, period_s, delay_s })
             }
-            (None, None, None, Some(points), None) => in_order(points),
+            (None, None, None, Some(points), None) => {
+                points.as_flattened().iter().try_for_each(|&number| bounded(number).map(drop))?;
+                in_order(points)
+            }
             (None, None, None, None, Some(table)) => {
                 let path = folder.join(table);
                 let signal = read(&path).map_err(|error| error.at(path.display()));
@@ -103,7 +106,7 @@ impl SignalEntry {
 }
 
 pub fn bounded(value: f64) -> Result<f64> {
-    require!(value.abs() <= MAX_VALUE, "{value:e} must be within ±{MAX_VALUE:e}");
+    require!(value.abs() <= MAX_VALUE, "expected a number within ±{MAX_VALUE:e}, not {value:e}");
     Ok(value)
 }
 
@@ -112,13 +115,13 @@ fn read(path: &Path) -> Result<Signal> {
     let columns = table.columns().clone();
     in_order(table.collect(MAX_POINTS, |row| {
         columns.filled(row, 0..2)?;
-        Ok(row.map(Option::unwrap_or_default))
+        let [time_s, value] = row.map(|cell| bounded(cell.unwrap_or_default()));
+        Ok([time_s?, value?])
     })?)
 }
 
 fn in_order(points: Vec<[f64; 2]>) -> Result<Signal> {
     require!(!points.is_empty(), "there must be at least one time and value");
-    points.as_flattened().iter().try_for_each(|&number| bounded(number).map(drop))?;
     for [[earlier, _], [later, _]] in points.array_windows() {
         require!(earlier < later, "times must rise, and {later} s follows {earlier} s");
     }
