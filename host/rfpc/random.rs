@@ -3,7 +3,7 @@
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// The output function of Steele, Lea and Flood's SplitMix64.
-#[inline]
+#[inline(always)]
 fn mix(mut z: u64) -> u64 {
     z = (z ^ (z >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
     z = (z ^ (z >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
@@ -11,14 +11,14 @@ fn mix(mut z: u64) -> u64 {
 }
 
 /// Users' seeds must give the same scenes in every release, so this never changes.
-#[inline]
+#[inline(always)]
 pub(crate) fn bits(seed: u64, position: [u64; 2]) -> u64 {
     let step = |state: u64, n: u64| mix(state.wrapping_add(n.wrapping_add(1).wrapping_mul(GOLDEN)));
     position.into_iter().fold(step(0, seed), step)
 }
 
 /// Cuts bits into `N` numbers between 0 and 1, which are neither.
-#[inline]
+#[inline(always)]
 pub(crate) fn uniform<const N: usize>(bits: u64) -> [f64; N] {
     let width = (64 / N).min(32);
     let levels = 1u64 << width;

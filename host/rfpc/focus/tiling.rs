@@ -20,7 +20,7 @@ const PATCH: [usize; 2] = [8, 4];
 const MAX_SIDE_WAVELENGTHS: f64 = 8192.0;
 
 /// The tile of some pixels, of which those that are `None` become NaN.
-pub(super) fn tile(position: impl Fn(usize) -> Option<DVec3>) -> Tile {
+pub(super) fn tile(mut position: impl FnMut(usize) -> Option<DVec3>) -> Tile {
     let positions: [_; TILE] = std::array::from_fn(|i| position(i).unwrap_or(DVec3::NAN));
     let present = || positions.iter().copied().filter(|position| !position.x.is_nan());
     let (sum, count) =
@@ -67,16 +67,16 @@ impl<'a> Tiling<'a> {
     }
 
     pub fn tiles(&self, numbers: Range<usize>) -> Vec<Tile> {
-        let position = |[column, row]: [usize; 2]| {
-            let place = DVec2::from(self.grid.place(column, row));
-            match self.grid.surface() {
-                Surface::Plane(z) => Some(place.extend(z)),
-                Surface::Terrain => self.task.terrains.iter().find_map(|terrain| terrain.position(place)),
+        let of_number = |number| {
+            let pixels = self.pixels(number);
+            let place = |i| pixels(i).map(|[column, row]| DVec2::from(self.grid.place(column, row)));
+            if let Surface::Plane(z) = self.grid.surface() {
+                return tile(|i| Some(place(i)?.extend(z)));
             }
+            let mut grounds: Vec<_> = self.task.terrains.iter().map(|terrain| terrain.positions()).collect();
+            tile(|i| place(i).and_then(|place| grounds.iter_mut().find_map(|ground| ground(place))))
         };
-        (numbers.into_par_iter().map(|number| self.pixels(number)))
-            .map(|pixels| tile(|i| pixels(i).and_then(position)))
-            .collect()
+        numbers.into_par_iter().map(of_number).collect()
     }
 
     /// Writes the sums of the tiles from number `first` on.

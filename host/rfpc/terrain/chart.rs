@@ -43,6 +43,7 @@ impl Rectangle {
         Self { low: self.low - margin, high: self.high + margin }
     }
 
+    #[inline(always)]
     pub fn contains(self, point: DVec2) -> bool {
         point.cmpge(self.low).all() && point.cmplt(self.high).all()
     }
@@ -74,12 +75,14 @@ pub(super) struct Lattice {
     size: USizeVec2,
 }
 
-/// A place among four nodes.
-#[derive(Clone, Copy)]
-pub(super) struct Between {
-    nodes: [usize; 4],
-    fraction: DVec2,
-    per_metre: f64,
+/// Interpolates a value that each node has. It keeps the last square of nodes that it was asked
+/// about, so it is quickest on places that follow one another.
+pub(super) struct Field<'a, T> {
+    lattice: &'a Lattice,
+    values: &'a [T],
+    square: Rectangle,
+    /// From the square's first corner, the coefficients of 1, x, y and xy.
+    terms: [T; 4],
 }
 
 impl Lattice {
@@ -90,7 +93,7 @@ impl Lattice {
         Self { first, per_metre: step_m.recip(), size }
     }
 
-    /// Their map coordinates, in the order that [`Between`] wants their values.
+    /// Their map coordinates, in the order that [`Field`] wants their values.
     pub fn nodes(&self) -> Vec<DVec2> {
         let node =
             |i| (self.first + USizeVec2::new(i % self.size.x, i / self.size.x).as_dvec2()) / self.per_metre;
@@ -101,27 +104,30 @@ impl Lattice {
         self.size.as_dvec2().length() / self.per_metre
     }
 
-    /// Beyond the last nodes, values are extrapolated.
-    #[inline]
-    pub fn locate(&self, map: DVec2) -> Between {
-        let steps = map * self.per_metre - self.first;
-        let cell = steps.as_ivec2().max(glam::IVec2::ZERO).min(self.size.as_ivec2() - 2);
-        let node = cell.y as usize * self.size.x + cell.x as usize;
-        let nodes = [node, node + 1, node + self.size.x, node + self.size.x + 1];
-        Between { nodes, fraction: steps - cell.as_dvec2(), per_metre: self.per_metre }
+    pub fn field<'a, T: Default>(&'a self, values: &'a [T]) -> Field<'a, T> {
+        Field { lattice: self, values, square: Rectangle::around([]), terms: Default::default() }
     }
 }
 
-impl Between {
-    /// The interpolated value, and its change per metre along x and along y.
-    #[inline]
-    pub fn of<T>(self, values: &[T]) -> (T, [T; 2])
-    where
-        T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
-    {
-        let [a, b, c, d] = self.nodes.map(|node| values[node]);
-        let twist = (d - c) - (b - a);
-        let slope = [b - a + twist * self.fraction.y, c - a + twist * self.fraction.x];
-        (a + (b - a) * self.fraction.x + slope[1] * self.fraction.y, slope.map(|rise| rise * self.per_metre))
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>> Field<'_, T> {
+    /// The value, and its change per metre along x and along y. Beyond the last nodes it is extrapolated.
+    #[inline(always)]
+    pub fn at(&mut self, map: DVec2) -> (T, [T; 2]) {
+        if !self.square.contains(map) {
+            self.move_to(map);
+        }
+        let (DVec2 { x, y }, [value, east, north, twist]) = (map - self.square.low, self.terms);
+        let slope = [east + twist * y, north + twist * x];
+        (value + east * x + slope[1] * y, slope)
+    }
+
+    fn move_to(&mut self, map: DVec2) {
+        let Lattice { first, per_metre, size } = *self.lattice;
+        let cell = ((map * per_metre).floor() - first).as_usizevec2().min(size - 2);
+        let low = (first + cell.as_dvec2()) / per_metre;
+        self.square = Rectangle { low, high: low + per_metre.recip() };
+        let [south, north] = [cell.y, cell.y + 1].map(|row| &self.values[row * size.x + cell.x..]);
+        let (a, b, c, d) = (south[0], south[1], north[0], north[1]);
+        self.terms = [a, (b - a) * per_metre, (c - a) * per_metre, ((d - c) - (b - a)) * per_metre.powi(2)];
     }
 }

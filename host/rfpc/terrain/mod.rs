@@ -25,7 +25,7 @@ use glam::{DVec2, DVec3, I64Vec2};
 use shadow::View;
 use std::f64::consts::TAU;
 use std::ops::Range;
-use surface::{Layer, Surface};
+use surface::{Ground, Layer, Surface};
 use tiles::{Tile, Tiles};
 
 /// [`Source::sample`] takes this many places a side.
@@ -50,8 +50,14 @@ impl Terrain {
     }
 
     /// The ground at some map coordinates, unless there is none.
-    pub fn position(&self, map: DVec2) -> Option<DVec3> {
-        Some(self.surface.ground(self.surface.locate(map))?.position)
+    fn position(&self, map: DVec2) -> Option<DVec3> {
+        self.positions()(map)
+    }
+
+    /// [`Self::position`], for many places that follow one another.
+    pub fn positions(&self) -> impl FnMut(DVec2) -> Option<DVec3> {
+        let mut walker = self.surface.walker();
+        move |map| Some(walker.ground(map)?.position)
     }
 
     /// Places spread evenly over the extent, its edges included.
@@ -62,40 +68,40 @@ impl Terrain {
         (0..SAMPLES * SAMPLES).map(move |i| low + (high - low) * fraction(i))
     }
 
-    /// The scatterer of a cell, with its map coordinates and the DEM's height there.
+    /// The map coordinates and the phase of a cell's scatterer.
     ///
-    /// Its place in the cell and its phase are random, and depend on the seed and the cell alone.
-    /// On a regular grid, scatterers would beat with the range cells and draw stripes.
-    #[inline]
-    fn scatterer(&self, cell: I64Vec2) -> Option<(Target, DVec2, f64)> {
+    /// They are random, and depend on the seed and the cell alone. On a regular grid, scatterers
+    /// would beat with the range cells and draw stripes.
+    #[inline(always)]
+    fn draw(&self, cell: I64Vec2) -> (DVec2, f64) {
         let [x, y, turns] = random::uniform(random::bits(self.seed, [cell.x as u64, cell.y as u64]));
-        let map = (cell.as_dvec2() + DVec2::new(x, y)) * self.spacing_m;
-        if !self.extent.contains(map) {
-            return None;
-        }
-        let place = self.surface.locate(map);
-        let covered = self.land_cover.as_ref().and_then(|layer| layer.nearest(place));
-        let class = covered.map(|class| class as u32).or(self.class)?;
-        let ground = self.surface.ground(place)?;
-        let stretch = ground.normal.length();
-        let area_m2 = stretch * self.spacing_m * self.spacing_m;
-        let target = Target::surface(ground.position, ground.normal * stretch.recip(), class, area_m2);
-        Some((target.with_phase(TAU * turns), map, ground.height_m))
+        ((cell.as_dvec2() + DVec2::new(x, y)) * self.spacing_m, TAU * turns)
     }
 
     fn fill_tile(&self, tile: Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
-        let centre = tile.area(self.spacing_m).centre();
-        let view = View::new(&self.surface, centre, antenna, self.spacing_m);
+        let view = View::new(&self.surface, tile.area(self.spacing_m).centre(), antenna, self.spacing_m);
+        let mut walker = self.surface.walker();
+        let mut land_cover = self.land_cover.as_ref().map(|layer| self.surface.probe(layer));
         let mut sights = Vec::with_capacity(targets.len());
         for (i, (slot, cell)) in targets.iter_mut().zip(tile.cells(numbers)).enumerate() {
-            *slot = match self.scatterer(cell) {
-                Some((target, ..)) if self.look_step_deg.is_none() => target,
-                Some((target, map, height_m)) if target.normal.dot(antenna - target.position) > 0.0 => {
-                    sights.push((i, view.sight(map, height_m)));
-                    target
-                }
-                _ => Target::default(),
+            *slot = Target::default();
+            let (map, phase_rad) = self.draw(cell);
+            let covered = land_cover.as_mut().and_then(|probe| probe.nearest(map));
+            let class =
+                covered.map(|class| class as u32).or(self.class).filter(|_| self.extent.contains(map));
+            let (Some(class), Some(Ground { position, normal, height_m })) = (class, walker.ground(map))
+            else {
+                continue;
             };
+            if self.look_step_deg.is_some() {
+                if normal.dot(antenna - position) <= 0.0 {
+                    continue;
+                }
+                sights.push((i, view.sight(map, height_m)));
+            }
+            let stretch = normal.length();
+            let area_m2 = stretch * self.spacing_m * self.spacing_m;
+            *slot = Target::surface(position, normal * stretch.recip(), class, area_m2).with_phase(phase_rad);
         }
         if !sights.is_empty() {
             let horizon = view.horizon(sights.iter().map(|&(_, sight)| sight));

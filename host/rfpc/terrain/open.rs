@@ -119,12 +119,11 @@ impl Terrain {
             }
         };
         let inside = self.extent.grown(-1e-3 * size.min_element());
-        let places = self.sampled_places().map(|map| self.surface.locate(map.clamp(inside.low, inside.high)));
-        let (ground, void): (Vec<_>, Vec<_>) =
-            places.partition(|&place| self.surface.ground(place).is_some());
+        let places = self.sampled_places().map(|map| map.clamp(inside.low, inside.high));
+        let (ground, void): (Vec<_>, Vec<_>) = places.partition(|&map| self.position(map).is_some());
         warn_of(void.len(), void.len() + ground.len(), "no height, and so no scatterers");
         if let (Some(layer), None) = (&self.land_cover, self.class) {
-            let bare = ground.iter().filter(|&&place| layer.nearest(place).is_none()).count();
+            let bare = ground.iter().filter(|&&map| self.surface.probe(layer).nearest(map).is_none()).count();
             warn_of(bare, ground.len(), "no land cover, and so no scatterers; `class` would fill it");
         }
     }

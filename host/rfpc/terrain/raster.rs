@@ -11,15 +11,8 @@ pub(super) struct Raster {
     pub values: Vec<f32>,
 }
 
-/// Rounds down a number above -1, and leaves the others negative. Without SSE4 `floor` is a call.
-#[inline]
-fn cell(pixel: DVec2) -> I64Vec2 {
-    (pixel + 2.0).as_i64vec2().max(I64Vec2::ZERO).min(I64Vec2::splat(1 << 40)) - 2
-}
-
 impl Raster {
     /// Outside the window all is void.
-    #[inline]
     fn get(&self, pixel: I64Vec2) -> f64 {
         let [column, row] = (pixel - self.start.as_i64vec2()).to_array().map(|i| i as usize);
         if column < self.size.x && row < self.size.y {
@@ -29,32 +22,42 @@ impl Raster {
         }
     }
 
+    /// The index of the pixel at or before a point and the rest of the way, if the window has it and
+    /// `beyond` more each way.
+    #[inline(always)]
+    fn index(&self, pixel: DVec2, beyond: i32) -> Option<(usize, DVec2)> {
+        let place = pixel - self.start.as_i64vec2().as_dvec2();
+        let inside =
+            place.cmpge(DVec2::ZERO).all() && place.cmplt((self.size.as_ivec2() - beyond).as_dvec2()).all();
+        let whole = inside.then(|| place.as_ivec2())?;
+        Some((whole.y as u32 as usize * self.size.x + whole.x as u32 as usize, place - whole.as_dvec2()))
+    }
+
     /// The value of the pixel that holds a point, unless it is void.
-    #[inline]
-    pub fn nearest(&self, pixel: DVec2) -> Option<f64> {
-        Some(self.get(cell(pixel + 0.5))).filter(|value| !value.is_nan())
+    #[inline(always)]
+    pub fn nearest(&self, pixel: DVec2) -> Option<f32> {
+        Some(self.values[self.index(pixel + 0.5, 0)?.0]).filter(|value| !value.is_nan())
     }
 
     /// The bilinear surface and its slope per pixel, unless the point lies in a void pixel.
-    #[inline]
+    #[inline(always)]
     pub fn bilinear(&self, pixel: DVec2) -> Option<(f64, DVec2)> {
-        let first = cell(pixel);
-        let corners = [first, first + I64Vec2::X, first + I64Vec2::Y, first + 1];
-        let mut values = corners.map(|corner| self.get(corner));
-        if values.iter().sum::<f64>().is_nan() {
-            values = self.beside_void(cell(pixel + 0.5), corners)?;
+        if let Some((first, t)) = self.index(pixel, 1) {
+            let (row, next) = (&self.values[first..][..2], &self.values[first + self.size.x..][..2]);
+            let surface = interpolate([row[0].into(), row[1].into(), next[0].into(), next[1].into()], t);
+            if !surface.0.is_nan() {
+                return Some(surface);
+            }
         }
-        let [a, b, c, d] = values;
-        let (t, twist) = (pixel - first.as_dvec2(), a - b - c + d);
-        let slope = DVec2::new(b - a + twist * t.y, c - a + twist * t.x);
-        Some((a + (b - a) * t.x + slope.y * t.y, slope))
+        self.beside_void(pixel)
     }
 
     /// Gives void corners the height of the plane that fits at `own`, so that a slope keeps its
     /// normal right up to a void or an edge.
     #[cold]
-    fn beside_void(&self, own: I64Vec2, corners: [I64Vec2; 4]) -> Option<[f64; 4]> {
-        let value = Some(self.get(own)).filter(|value| !value.is_nan())?;
+    fn beside_void(&self, pixel: DVec2) -> Option<(f64, DVec2)> {
+        let value = f64::from(self.nearest(pixel)?);
+        let [own, first] = [pixel + 0.5, pixel].map(|place| place.floor().as_i64vec2());
         let rise = |along: I64Vec2| {
             // From the pixel's own row of differences if it has any, and else from those beside it.
             let mean = |rows: &[I64Vec2]| {
@@ -67,10 +70,12 @@ impl Raster {
             mean(&[I64Vec2::ZERO]).or_else(|| mean(&[along.perp(), -along.perp()])).unwrap_or(0.0)
         };
         let slope = DVec2::new(rise(I64Vec2::X), rise(I64Vec2::Y));
-        Some(corners.map(|corner| match self.get(corner) {
-            known if !known.is_nan() => known,
-            _ => value + slope.dot((corner - own).as_dvec2()),
-        }))
+        let corners =
+            [first, first + I64Vec2::X, first + I64Vec2::Y, first + 1].map(|corner| match self.get(corner) {
+                known if !known.is_nan() => known,
+                _ => value + slope.dot((corner - own).as_dvec2()),
+            });
+        Some(interpolate(corners, pixel - first.as_dvec2()))
     }
 
     /// The lowest and the highest value, unless all is void.
@@ -79,6 +84,14 @@ impl Raster {
         let span = self.values.par_iter().map(|&value| [value; 2]).reduce(|| [f32::NAN; 2], join);
         (!span[0].is_nan()).then(|| span.map(f64::from))
     }
+}
+
+/// The value and the slope at `t` within a square, from its corners in rows.
+#[inline(always)]
+fn interpolate([a, b, c, d]: [f64; 4], t: DVec2) -> (f64, DVec2) {
+    let twist = a - b - c + d;
+    let slope = DVec2::new(b - a + twist * t.y, c - a + twist * t.x);
+    (a + (b - a) * t.x + slope.y * t.y, slope)
 }
 
 /// The highest values of a raster in blocks of 4, 8, 16... pixels a side.

@@ -6,7 +6,7 @@
 //! summit is too low to matter.
 
 use super::chart::Rectangle;
-use super::surface::Surface;
+use super::surface::{Probe, Surface};
 use crate::rfpc::model::Track;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use std::ops::Range;
@@ -40,6 +40,7 @@ pub(super) fn looks(track: &dyn Track, [low, high]: [DVec3; 2], step_deg: f64) -
 /// The view from an antenna, in the plane that touches the datum at the middle of a tile.
 pub(super) struct View<'a> {
     surface: &'a Surface,
+    heights: Probe<'a>,
     centre: DVec2,
     nadir: DVec2,
     antenna_height_m: f64,
@@ -47,6 +48,7 @@ pub(super) struct View<'a> {
     ahead: DVec2,
     /// Between rays, and between samples along them.
     step_m: f64,
+    steps_per_m: f64,
 }
 
 /// A point as the antenna sees it.
@@ -66,16 +68,17 @@ impl<'a> View<'a> {
         let to_nadir = (antenna - datum - antenna_height_m * up.normalize()).xy();
         let step_m = spacing_m.min(surface.pixel_m).max(surface.pixel_m / 8.0).max(spacing_m / 4.0);
         let ahead = (-to_nadir).normalize_or(DVec2::X);
-        Self { surface, centre, nadir: centre + to_nadir, antenna_height_m, ahead, step_m }
+        let (heights, nadir, steps_per_m) = (surface.heights(), centre + to_nadir, step_m.recip());
+        Self { surface, heights, centre, nadir, antenna_height_m, ahead, step_m, steps_per_m }
     }
 
-    #[inline]
+    #[inline(always)]
     fn elevation(&self, map: DVec2, height_m: f64, distance_m: f64) -> f64 {
         let curvature_m = map.distance_squared(self.centre) * (0.5 / EARTH_RADIUS_M);
         (height_m - curvature_m - self.antenna_height_m) / distance_m
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn sight(&self, map: DVec2, height_m: f64) -> Sight {
         let away = map - self.nadir;
         let (along, across) = (self.ahead.dot(away), self.ahead.perp_dot(away));
@@ -92,13 +95,13 @@ impl<'a> View<'a> {
     }
 
     /// The last sample that may hide a point. Nearer ones would let a surface shade itself.
-    #[inline]
+    #[inline(always)]
     fn sample_before(&self, distance_m: f64) -> i64 {
-        (distance_m / self.step_m - 0.5) as i64
+        (distance_m * self.steps_per_m - 0.5) as i64
     }
 
     /// The horizon ahead of these points, of which there is at least one.
-    pub fn horizon(self, sights: impl Iterator<Item = Sight> + Clone) -> Horizon<'a> {
+    pub fn horizon(mut self, sights: impl Iterator<Item = Sight> + Clone) -> Horizon<'a> {
         let fan = Rectangle::around(sights.clone().map(|sight| DVec2::new(sight.bearing, sight.distance_m)));
         let lowest = sights.map(|sight| sight.elevation).fold(f64::INFINITY, f64::min).next_down();
         let samples = self.sample_before(fan.low.y)..self.sample_before(fan.high.y) + 1;
@@ -106,7 +109,7 @@ impl<'a> View<'a> {
         let bearing_step = fan.size().x.max(1e-15) / gaps;
         let first_on_surface = self.sample_before(fan.low.y - self.surface.diagonal_m).max(1);
 
-        let mut elevations = Vec::new();
+        let mut elevations = Vec::with_capacity((gaps as usize + 1) * (samples.end - samples.start) as usize);
         for ray in 0..=gaps as usize {
             let direction = self.direction(fan.low.x + ray as f64 * bearing_step);
             let mut highest = self.raise(lowest, direction, first_on_surface..samples.start);
@@ -127,18 +130,18 @@ impl<'a> View<'a> {
     }
 
     /// The higher of an elevation and that of one sample of a ray.
-    #[inline]
-    fn raise_by(&self, elevation: f64, direction: DVec2, sample: i64) -> f64 {
+    #[inline(always)]
+    fn raise_by(&mut self, elevation: f64, direction: DVec2, sample: i64) -> f64 {
         let distance_m = sample as f64 * self.step_m;
         let map = self.nadir + direction * distance_m;
-        match self.surface.height_m(map) {
+        match self.heights.bilinear(map) {
             Some(height_m) if sample > 0 => elevation.max(self.elevation(map, height_m, distance_m)),
             _ => elevation,
         }
     }
 
     /// The highest of an elevation and those of a stretch of a ray.
-    fn raise(&self, elevation: f64, direction: DVec2, samples: Range<i64>) -> f64 {
+    fn raise(&mut self, elevation: f64, direction: DVec2, samples: Range<i64>) -> f64 {
         let Range { start, end } = samples;
         if end - start <= SHORT_STRETCH {
             return samples.fold(elevation, |elevation, sample| self.raise_by(elevation, direction, sample));
@@ -151,7 +154,8 @@ impl<'a> View<'a> {
         }
         // What is near the tile most often hides it, and then spares the search of the rest.
         let middle = start.midpoint(end);
-        self.raise(self.raise(elevation, direction, middle..end), direction, start..middle)
+        let elevation = self.raise(elevation, direction, middle..end);
+        self.raise(elevation, direction, start..middle)
     }
 }
 
@@ -167,7 +171,7 @@ pub(super) struct Horizon<'a> {
 
 impl Horizon<'_> {
     /// Whether one of the points that the horizon was made for lies below it.
-    #[inline]
+    #[inline(always)]
     pub fn hides(&self, sight: Sight) -> bool {
         let rays = (sight.bearing - self.first_bearing) * self.rays_per_bearing;
         let gap = (rays as u32 as usize).min(self.last_gap);

@@ -1,6 +1,6 @@
 //! The ground: a DEM placed on the ellipsoid, in the task's coordinates.
 
-use super::chart::{self, Between, Lattice, Rectangle};
+use super::chart::{self, Field, Lattice, Rectangle};
 use super::entry::Geoid;
 use super::geoid;
 use super::geotiff::GeoTiff;
@@ -40,7 +40,8 @@ impl<'a> Places<'a> {
         let near_lon_deg = self.lon_lat[self.lon_lat.len() / 2].x;
         let pixels = self.lon_lat.par_iter().map(|&place| file.pixel(place, near_lon_deg));
         let pixels = pixels.collect::<Result<Vec<_>>>()?;
-        let window = Rectangle::around(outline(area).map(|map| self.lattice.locate(map).of(&pixels).0));
+        let mut field = self.lattice.field(&pixels);
+        let window = Rectangle::around(outline(area).map(|map| field.at(map).0));
         let raster = file.read(window.low, window.high)?;
         if raster.values.is_empty() {
             let centre = file.centre_lon_lat()?;
@@ -89,10 +90,40 @@ pub(super) struct Layer {
     pixels: Vec<DVec2>,
 }
 
-impl Layer {
-    #[inline]
-    pub fn nearest(&self, place: Between) -> Option<f64> {
-        self.raster.nearest(place.of(&self.pixels).0)
+/// Reads a layer at places that follow one another.
+pub(super) struct Probe<'a> {
+    raster: &'a Raster,
+    pixels: Field<'a, DVec2>,
+}
+
+impl Probe<'_> {
+    #[inline(always)]
+    pub fn nearest(&mut self, map: DVec2) -> Option<f32> {
+        self.raster.nearest(self.pixels.at(map).0)
+    }
+
+    #[inline(always)]
+    pub fn bilinear(&mut self, map: DVec2) -> Option<f64> {
+        Some(self.raster.bilinear(self.pixels.at(map).0)?.0)
+    }
+}
+
+/// Finds the ground at places that follow one another.
+pub(super) struct Walker<'a> {
+    dem: Probe<'a>,
+    datum: Field<'a, DVec3>,
+    up: Field<'a, DVec3>,
+}
+
+impl Walker<'_> {
+    #[inline(always)]
+    pub fn ground(&mut self, map: DVec2) -> Option<Ground> {
+        let (pixel, pixel_rate) = self.dem.pixels.at(map);
+        let (height_m, slope) = self.dem.raster.bilinear(pixel)?;
+        let ((datum, datum_rate), (up, up_rate)) = (self.datum.at(map), self.up.at(map));
+        let east = datum_rate[0] + up_rate[0] * height_m + up * slope.dot(pixel_rate[0]);
+        let north = datum_rate[1] + up_rate[1] * height_m + up * slope.dot(pixel_rate[1]);
+        Some(Ground { position: datum + up * height_m, normal: east.cross(north), height_m })
     }
 }
 
@@ -150,35 +181,33 @@ impl Surface {
         })
     }
 
-    #[inline]
-    pub fn locate(&self, map: DVec2) -> Between {
-        self.lattice.locate(map)
+    /// `layer` was read for the same [`Places`] as the DEM.
+    pub fn probe<'a>(&'a self, layer: &'a Layer) -> Probe<'a> {
+        Probe { raster: &layer.raster, pixels: self.lattice.field(&layer.pixels) }
+    }
+
+    pub fn heights(&self) -> Probe<'_> {
+        self.probe(&self.dem)
+    }
+
+    pub fn walker(&self) -> Walker<'_> {
+        Walker {
+            dem: self.heights(),
+            datum: self.lattice.field(&self.datum),
+            up: self.lattice.field(&self.up),
+        }
     }
 
     /// The position of the DEM's height 0, and the vertical.
     pub fn vertical(&self, map: DVec2) -> (DVec3, DVec3) {
-        let place = self.locate(map);
-        (place.of(&self.datum).0, place.of(&self.up).0)
-    }
-
-    #[inline]
-    pub fn height_m(&self, map: DVec2) -> Option<f64> {
-        Some(self.dem.raster.bilinear(self.locate(map).of(&self.dem.pixels).0)?.0)
-    }
-
-    #[inline]
-    pub fn ground(&self, place: Between) -> Option<Ground> {
-        let (pixel, pixel_rate) = place.of(&self.dem.pixels);
-        let (height_m, slope) = self.dem.raster.bilinear(pixel)?;
-        let ((datum, datum_rate), (up, up_rate)) = (place.of(&self.datum), place.of(&self.up));
-        let [east, north] =
-            [0, 1].map(|i| datum_rate[i] + up_rate[i] * height_m + up * slope.dot(pixel_rate[i]));
-        Some(Ground { position: datum + up * height_m, normal: east.cross(north), height_m })
+        let Walker { mut datum, mut up, .. } = self.walker();
+        (datum.at(map).0, up.at(map).0)
     }
 
     /// A height that the ground among these points does not exceed, unless there is certainly none.
     pub fn highest_m<const N: usize>(&self, points: [DVec2; N]) -> Option<f64> {
-        let pixels = Rectangle::around(points.map(|map| self.locate(map).of(&self.dem.pixels).0));
+        let mut pixels = self.heights().pixels;
+        let pixels = Rectangle::around(points.into_iter().map(|map| pixels.at(map).0));
         // Lines that are straight on the map bow a little among the pixels.
         let pixels = pixels.grown(1.0 + 0.01 * pixels.size().max_element());
         self.summits.above(pixels.low, pixels.high)

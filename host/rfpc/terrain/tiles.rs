@@ -32,8 +32,13 @@ impl Tile {
 
     /// The cells with these numbers within the tile.
     pub fn cells(self, numbers: Range<u32>) -> impl Iterator<Item = I64Vec2> {
-        let width = self.size.x as u32;
-        numbers.map(move |n| self.corner + I64Vec2::new((n % width).into(), (n / width).into()))
+        let mut next =
+            I64Vec2::new(i64::from(numbers.start) % self.size.x, i64::from(numbers.start) / self.size.x);
+        numbers.map(move |_| {
+            let cell = self.corner + next;
+            next = if next.x + 1 < self.size.x { next + I64Vec2::X } else { I64Vec2::new(0, next.y + 1) };
+            cell
+        })
     }
 }
 
