@@ -10,7 +10,7 @@ mod profile;
 
 pub use profile::{Cubic, SPLINE_ORDER};
 
-use crate::math::{fast_phasor, fast_recip, fast_rsqrt, horner};
+use crate::math::{fast_phasor, fast_recip, fast_sqrt, horner};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use num_complex::Complex32;
@@ -169,9 +169,8 @@ impl Anchor {
     pub fn place<const WEIGHTED: bool>(&self, rules: &Rules, offset: Vec3) -> Place {
         // With R the pixel's range and A the centre's, R - A = (R² - A²) / (R + A) does not cancel.
         let squares_m = dot(self.away, offset, dot(offset, offset, 0.0) * self.per_range);
-        let ratio_squared = squares_m.mul_add(self.per_range, 1.0).max(f32::MIN_POSITIVE);
-        let per_ratio = fast_rsqrt(ratio_squared);
-        let further_m = squares_m * fast_recip(ratio_squared.mul_add(per_ratio, 1.0));
+        let ratio = fast_sqrt(squares_m.mul_add(self.per_range, 1.0).abs());
+        let further_m = squares_m * fast_recip(ratio + 1.0);
 
         let bins = further_m.mul_add(rules.bins_per_m as f32, self.within_bin);
         let whole_bins = bins + ROUND;
@@ -181,7 +180,7 @@ impl Anchor {
         let mut factor = fast_phasor((turns.to_bits() << 10).wrapping_add(self.phase));
 
         if WEIGHTED {
-            let across = dot(self.across_per_m, offset, self.across) * per_ratio;
+            let across = dot(self.across_per_m, offset, self.across) * fast_recip(ratio);
             let weight = horner(fast_phasor(across.mul_add(0.5, 3.0).to_bits() << 10).re, rules.window);
             let served =
                 (across.abs() <= 1.0) & (self.gate_m[0] <= further_m) & (further_m <= self.gate_m[1]);

@@ -8,9 +8,10 @@ use rayon::prelude::*;
 /// Point targets are shown from their peak down to their far sidelobes.
 const POINTS_DB: f64 = 50.0;
 
-/// Terrain is shown from the level that this share of its pixels stays below, and less far down.
-const TERRAIN_QUANTILE: f64 = 0.99;
-const TERRAIN_DB: f64 = 25.0;
+/// Terrain is shown between the levels that these shares of its pixels stay below, but over a span
+/// within these limits: a shadow has no lowest level, and even ground would be all speckle.
+const TERRAIN_QUANTILES: [f64; 2] = [0.01, 0.998];
+const TERRAIN_DB: [f64; 2] = [10.0, 28.0];
 
 pub(crate) struct Picture {
     width: usize,
@@ -37,11 +38,14 @@ impl Picture {
 
     /// The levels of black and of white that suit it, unless every pixel is zero.
     pub fn span_db(&self, of_terrain: bool) -> Option<[f64; 2]> {
-        let (quantile, depth_db) = if of_terrain { (TERRAIN_QUANTILE, TERRAIN_DB) } else { (1.0, POINTS_DB) };
         let mut levels: Vec<_> = self.levels_db.iter().copied().filter(|level| level.is_finite()).collect();
-        let rank = (quantile * levels.len().checked_sub(1)? as f64) as usize;
-        let white_db =
-            (10.0 * f64::from(*levels.select_nth_unstable_by(rank, f32::total_cmp).1)).ceil() / 10.0;
+        let last = levels.len().checked_sub(1)?;
+        let [low_db, white_db] = if of_terrain { TERRAIN_QUANTILES } else { [0.0, 1.0] }.map(|quantile| {
+            let level = *levels.select_nth_unstable_by((quantile * last as f64) as usize, f32::total_cmp).1;
+            (10.0 * f64::from(level)).ceil() / 10.0
+        });
+        let depth_db =
+            if of_terrain { (white_db - low_db).clamp(TERRAIN_DB[0], TERRAIN_DB[1]) } else { POINTS_DB };
         Some([white_db - depth_db, white_db])
     }
 

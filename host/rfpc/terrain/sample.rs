@@ -76,7 +76,8 @@ fn ramp(from: f64, to: f64, value: f64) -> f64 {
 
 /// The height and the cover at metres east and north of the centre.
 fn ground(place: DVec2) -> (f64, Cover) {
-    let inland = 1.0 - (place / DVec2::new(2150.0, 1300.0)).length() + 0.17 * rolling(place / 800.0, 10, 6);
+    let inland = 1.0 - ((place - DVec2::X * 100.0) / DVec2::new(2050.0, 1300.0)).length()
+        + 0.17 * rolling(place / 800.0, 10, 6);
     let river_m =
         (place.x - 650.0 - 0.35 * place.y + 260.0 * rolling(DVec2::new(0.3, place.y / 450.0), 20, 2)).abs();
     let from_river_m = river_m - 8.0 - 45.0 * ramp(0.5, 0.0, inland);
