@@ -26,10 +26,11 @@ fn main() {
     write("cover.tif", &GeoTiff::square(1200, 10.0, fields).bytes());
 
     // From orbit the look turns by 2.4 degrees. The aircraft flies past the whole scene, and sees a
-    // fifth of it at a time, with shadows cast anew for each degree.
+    // fifth of it at a time, with shadows cast anew every 3 degrees.
     let orbit = task([-5e5, 0.0, 7e5], 36e3, None);
-    let aircraft =
+    let mut aircraft =
         task([-25e3, 0.0, 9e3], 12e3, Some(json!({"aperture": {"length_m": 1.4, "height_m": 0.15}})));
+    aircraft["targets"][0]["terrain"]["look_step_deg"] = 3.into();
     for (name, task) in
         [("orbit", &orbit), ("aircraft", &aircraft)].into_iter().filter(|(name, _)| wanted(name))
     {

@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(a_beam_a_gate_and_a_window_weight_each_pixel);
     suite.both(coarse_pixels_keep_their_phase);
     suite.both(the_smallest_echoes_and_images_work);
+    suite.both(a_large_image_is_put_together_from_its_parts);
     suite.both(an_image_has_the_same_bits_twice);
     suite.plain(a_wrong_echo_or_grid_is_refused);
 }
@@ -160,6 +161,14 @@ fn the_smallest_echoes_and_images_work(backend: &Backend) {
         case.grid = grid([5.0, 5.0], [0.0, if freq_count > 3 { 9.0 } else { 99.0 }], 1.0);
         case.check(backend, 2.0 * TOLERANCE);
     }
+}
+
+/// With one pixel in each tile, there are more tiles than are worked on at once.
+fn a_large_image_is_put_together_from_its_parts(backend: &Backend) {
+    let mut case = flight([-4e5, 0.0, 6e5], 30.0);
+    case.pulses.truncate(1);
+    case.grid = grid([0.0, 200.0 * 183.0], [0.0, 200.0 * 180.0], 200.0);
+    case.check(backend, TOLERANCE);
 }
 
 fn an_image_has_the_same_bits_twice(backend: &Backend) {

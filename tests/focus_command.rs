@@ -238,6 +238,12 @@ fn a_ridge_is_in_place_and_its_shadow_is_dark() {
         assert!(columns[dark[dark.len() / 2]] < lit / 1000.0);
         [dark[0], dark[dark.len() - 1]].map(|x| x as f64 * 0.5 - 80.0)
     };
+    // Beyond the DEM there is no ground.
+    folder.run("focus task.json -o a.npy --extent 90,110,0,0 --spacing 4");
+    let zeros: Vec<_> =
+        read_image(&folder, "a.npy")[0].iter().map(|&pixel| pixel == Complex32::ZERO).collect();
+    assert_eq!(zeros, [false, false, false, true, true, true]);
+
     let end_m = 1.0 + 30.0 * (1.0 - ANTENNA.x) / (ANTENNA.z - 30.0);
     // On a plane the crest is laid over to where the plane has its range.
     let laid_over_m =

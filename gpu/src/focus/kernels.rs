@@ -67,7 +67,9 @@ pub unsafe fn focus_backproject(
         false => sum::<false>(&rules, anchors, profiles, pulses, &offsets),
     };
     for (i, own) in own.iter().enumerate() {
-        *sums.add(block).cast::<Complex32>().add(pixel(i)) += own;
+        if !offsets[i].x.is_nan() {
+            *sums.add(block).cast::<Complex32>().add(pixel(i)) += own;
+        }
     }
 }
 

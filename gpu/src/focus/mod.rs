@@ -32,7 +32,7 @@ pub struct Tile {
     pub centre: DVec3,
     /// No pixel is further from the centre.
     pub radius_m: f64,
-    /// The x, the y and the z of each pixel, from the centre. The sum of a NaN pixel is undefined.
+    /// The x, the y and the z of each pixel, from the centre. A NaN pixel has no sum.
     pub offsets: [[f32; TILE]; 3],
 }
 

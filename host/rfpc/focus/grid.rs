@@ -72,6 +72,7 @@ impl Grid {
     }
 
     /// The x and y of a pixel.
+    #[inline]
     pub fn place(&self, column: usize, row: usize) -> [f64; 2] {
         [self.first.x + column as f64 * self.spacing_m, self.first.y - row as f64 * self.spacing_m]
     }

@@ -4,7 +4,7 @@
 //! along two cuts through that, so the figures do not depend on any image's grid.
 
 use super::Focuser;
-use super::tiling::tile;
+use super::tiling::fill;
 use crate::Result;
 use crate::rfpc::model::{Target, Task};
 use glam::DVec3;
@@ -86,29 +86,29 @@ impl Focuser<'_> {
         let on_patch = |(centre, [range, azimuth]): Plane, [x, y]: [f64; 2]| {
             centre + range * in_patch(x) + azimuth * in_patch(y)
         };
+        let found: Vec<Plane> = planes.iter().flatten().copied().collect();
         let patch =
-            |&plane| tile(|i| Some(on_patch(plane, [i % PATCH_SIDE, i / PATCH_SIDE].map(|n| n as f64))));
-        let patches: Vec<_> = planes.iter().flatten().map(patch).collect();
-        let mut patches = self.project(&patches, &|_| ())?.into_iter();
+            |tile: usize, i: usize| on_patch(found[tile], [i % PATCH_SIDE, i / PATCH_SIDE].map(|n| n as f64));
+        let mut patches = self.powers(found.len(), patch)?.into_iter();
         let peak = |plane: Found<Plane>| {
             let plane = plane?;
-            let peak = patches.next().and_then(|sums| peak_of_patch(&powers(&sums))).ok_or(NO_PEAK)?;
+            let peak = patches.next().and_then(|powers| peak_of_patch(&powers)).ok_or(NO_PEAK)?;
             Ok((on_patch(plane, peak), plane.1))
         };
         let peaks: Vec<_> = planes.into_iter().map(peak).collect();
 
         let step_cells = 2.0 * CUT_CELLS / TILE as f64;
-        let cuts = |&(peak, cells): &Plane| {
-            cells.map(|cell| tile(|i| Some(peak + cell * step_cells * (i as f64 - (TILE / 2) as f64))))
-        };
-        let cuts: Vec<_> = peaks.iter().flatten().flat_map(cuts).collect();
-        let cuts = self.project(&cuts, &|_| ())?;
+        let found: Vec<Plane> = peaks.iter().flatten().copied().collect();
+        let cuts = self.powers(2 * found.len(), |tile, i| {
+            let (peak, cells) = found[tile / 2];
+            peak + cells[tile % 2] * step_cells * (i as f64 - (TILE / 2) as f64)
+        })?;
         let mut cuts = cuts.chunks(2);
         let measure = |(peak, &asked): (Found<Plane>, &DVec3)| {
-            let ((position, cells), sums) = (peak?, cuts.next().ok_or(NO_PEAK)?);
+            let ((position, cells), powers) = (peak?, cuts.next().ok_or(NO_PEAK)?);
             let [range, azimuth] = [0, 1].map(|i| {
                 let (direction, cell_m) = cells[i].normalize_and_length();
-                let (width, pslr_db, islr_db) = lobes(&powers(&sums[i])).ok_or(NO_PEAK)?;
+                let (width, pslr_db, islr_db) = lobes(&powers[i]).ok_or(NO_PEAK)?;
                 Ok(Cut {
                     offset_m: (position - asked).dot(direction),
                     resolution_m: width * step_cells * cell_m,
@@ -117,16 +117,20 @@ impl Focuser<'_> {
                     islr_db,
                 })
             });
-            let amplitude = sums[0][TILE / 2].norm().into();
+            let amplitude = powers[0][TILE / 2].sqrt();
             Ok(Measure { position, amplitude, range: range?, azimuth: azimuth? })
         };
         Ok(peaks.into_iter().zip(positions).map(measure).collect())
     }
-}
 
-/// In f64, because the power of an echo from orbit is too small for f32.
-fn powers(sums: &Sums) -> Vec<f64> {
-    sums.iter().map(|sum| f64::from(sum.norm()).powi(2)).collect()
+    /// The power at each pixel of each of some tiles. That of an echo from orbit is too small for f32.
+    fn powers(&self, count: usize, position: impl Fn(usize, usize) -> DVec3 + Sync) -> Result<Vec<Vec<f64>>> {
+        let mut powers = Vec::new();
+        let of_tile = |sums: &Sums| sums.iter().map(|sum| f64::from(sum.norm()).powi(2)).collect();
+        let place = |number, tile: &mut _| fill(tile, |i| Some(position(number, i)));
+        self.project(count, &place, &|_| (), &mut |_, sums| powers.extend(sums.iter().map(of_tile)))?;
+        Ok(powers)
+    }
 }
 
 /// The column and row of the greatest power, between pixels, unless it is on the edge.

@@ -47,6 +47,7 @@ use compress::Compressor;
 use echo::Echo;
 use gpu::focus::{Rules, Station, Sums, Tile};
 use num_complex::Complex32;
+use rayon::prelude::*;
 use tiling::Tiling;
 
 /// How the pulses and the frequencies are weighted.
@@ -77,8 +78,8 @@ pub fn focus(
     Focuser::new(task, &echo, backend, settings)?.image(grid, &|_| ())
 }
 
-/// The most tiles in hand at once: 1.3 GiB with their sums.
-const MAX_TILES: usize = 1 << 16;
+/// The most tiles in hand at once: 640 MiB with their sums.
+const MAX_TILES: usize = 1 << 15;
 
 /// Focuses one echo, on any pixels.
 pub(crate) struct Focuser<'a> {
@@ -90,19 +91,26 @@ pub(crate) struct Focuser<'a> {
     rules: Rules,
 }
 
-/// Consecutive pulses, compressed in range.
-#[derive(Default)]
-struct Batch {
-    stations: Vec<Station>,
-    /// A profile for each station.
-    samples: Vec<Complex32>,
-}
+/// Fills in the tile with some number. Tiles are too large to pass by value through rayon's recursion.
+type Place<'a> = &'a (dyn Fn(usize, &mut Tile) + Sync);
+
+/// Takes the sums of some tiles, with the number of the first.
+type Take<'a> = &'a mut dyn FnMut(usize, &[Sums]);
 
 /// A backend's sums for some tiles.
 trait Projector {
-    fn add(&mut self, batch: &Batch) -> Result<()>;
+    /// Room for the range profiles of the next batch of pulses.
+    fn samples(&mut self) -> &mut [Complex32];
 
-    fn finish(self) -> Result<Vec<Sums>>;
+    /// Adds that batch.
+    fn add(&mut self, stations: &[Station]) -> Result<()>;
+
+    /// Hands over all the sums, in order.
+    fn finish(self, take: Take) -> Result<()>;
+}
+
+fn place_tiles(tiles: &mut [Tile], first: usize, place: Place) {
+    tiles.par_iter_mut().enumerate().for_each(|(i, tile)| place(first + i, tile));
 }
 
 impl<'a> Focuser<'a> {
@@ -140,35 +148,40 @@ impl<'a> Focuser<'a> {
         };
         let mut image = bytemuck::zeroed_vec(grid.columns() * grid.rows());
         for first in (0..tiling.len()).step_by(room) {
-            let tiles = tiling.tiles(first..tiling.len().min(first + room));
-            let share = tiles.len() as f64 / tiling.len() as f64;
-            let sums = self.project(&tiles, &|fraction| progress(fraction * share))?;
-            tiling.paste(first, &tiles, &sums, &mut image);
+            let count = room.min(tiling.len() - first);
+            self.project(
+                count,
+                &|i, tile| tiling.place(first + i, tile),
+                &|fraction| progress(fraction * count as f64 / tiling.len() as f64),
+                &mut |i, sums| tiling.paste(first + i, sums, &mut image),
+            )?;
         }
         Ok(image)
     }
 
-    fn project(&self, tiles: &[Tile], progress: &dyn Fn(f64)) -> Result<Vec<Sums>> {
+    /// Sums the whole echo on `count` tiles.
+    fn project(&self, count: usize, place: Place, progress: &dyn Fn(f64), take: Take) -> Result<()> {
         match self.backend {
-            _ if tiles.is_empty() => Ok(Vec::new()),
-            Backend::Cpu => self.feed(on_cpu::OnCpu::new(tiles, self.rules), progress),
-            Backend::Gpu(device) => self.feed(on_gpu::OnGpu::new(device, tiles, self.rules)?, progress),
+            _ if count == 0 => Ok(()),
+            Backend::Cpu => self.feed(on_cpu::OnCpu::new(count, place, self.rules), progress)?.finish(take),
+            Backend::Gpu(device) => {
+                self.feed(on_gpu::OnGpu::new(device, count, place, self.rules)?, progress)?.finish(take)
+            }
         }
     }
 
-    fn feed(&self, mut projector: impl Projector, progress: &dyn Fn(f64)) -> Result<Vec<Sums>> {
+    fn feed<P: Projector>(&self, mut projector: P, progress: &dyn Fn(f64)) -> Result<P> {
         let (count, most) = (self.task.pulse_count(), batch_len(&self.rules));
-        let (mut batch, reference) = (Batch::default(), self.echo.reference(self.task));
+        let reference = self.echo.reference(self.task);
         for pulses in (0..count).step_by(most).map(|first| first..count.min(first + most)) {
-            batch.stations.clear();
-            batch.stations.extend(pulses.clone().map(|pulse| self.aperture.station(pulse, reference)));
-            batch.samples.resize(pulses.len() * self.compressor.bins(), Complex32::ZERO);
+            let samples = &mut projector.samples()[..pulses.len() * self.compressor.bins()];
             let weight = |pulse| self.aperture.weight_along_track(pulse);
-            self.compressor.compress(self.echo, pulses.start, weight, &mut batch.samples)?;
-            projector.add(&batch)?;
-            progress(pulses.len() as f64 / count as f64);
+            self.compressor.compress(self.echo, pulses.start, weight, samples)?;
+            let stations: Vec<_> = pulses.map(|pulse| self.aperture.station(pulse, reference)).collect();
+            projector.add(&stations)?;
+            progress(stations.len() as f64 / count as f64);
         }
-        projector.finish()
+        Ok(projector)
     }
 }
 

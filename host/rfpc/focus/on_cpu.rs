@@ -1,39 +1,46 @@
 //! Backprojection on the CPU: a thread takes a tile through a batch of pulses.
 
-use super::{Batch, Projector};
+use super::{Place, Projector, Take, batch_len, place_tiles};
 use crate::Result;
-use bytemuck::Zeroable;
+use bytemuck::zeroed_vec;
 use gpu::focus::{Anchor, Cubic, Reach, Rules, Station, Sums, TILE, Tile, add_product};
 use multiversion::multiversion;
 use num_complex::Complex32;
 use rayon::prelude::*;
 
-pub(super) struct OnCpu<'a> {
-    tiles: &'a [Tile],
+pub(super) struct OnCpu {
+    tiles: Vec<Tile>,
     sums: Vec<Sums>,
+    samples: Vec<Complex32>,
     profiles: Vec<Cubic>,
     rules: Rules,
 }
 
-impl<'a> OnCpu<'a> {
-    pub fn new(tiles: &'a [Tile], rules: Rules) -> Self {
-        Self { tiles, sums: bytemuck::zeroed_vec(tiles.len()), profiles: Vec::new(), rules }
+impl OnCpu {
+    pub fn new(count: usize, place: Place, rules: Rules) -> Self {
+        let (mut tiles, bins) = (zeroed_vec(count), batch_len(&rules) * rules.bins as usize);
+        place_tiles(&mut tiles, 0, place);
+        Self { tiles, sums: zeroed_vec(count), samples: zeroed_vec(bins), profiles: zeroed_vec(bins), rules }
     }
 }
 
-impl Projector for OnCpu<'_> {
-    fn add(&mut self, batch: &Batch) -> Result<()> {
+impl Projector for OnCpu {
+    fn samples(&mut self) -> &mut [Complex32] {
+        &mut self.samples
+    }
+
+    fn add(&mut self, stations: &[Station]) -> Result<()> {
         let bins = self.rules.bins as usize;
-        self.profiles.resize(batch.samples.len(), Cubic::zeroed());
-        (batch.samples.par_chunks(bins).zip(self.profiles.par_chunks_mut(bins)))
+        (self.samples.par_chunks(bins).zip(self.profiles.par_chunks_mut(bins)).take(stations.len()))
             .for_each(|(samples, profile)| fit(samples, profile));
         (self.tiles.par_iter().zip(&mut self.sums))
-            .for_each(|(tile, sums)| backproject(tile, sums, &batch.stations, &self.profiles, &self.rules));
+            .for_each(|(tile, sums)| backproject(tile, sums, stations, &self.profiles, &self.rules));
         Ok(())
     }
 
-    fn finish(self) -> Result<Vec<Sums>> {
-        Ok(self.sums)
+    fn finish(self, take: Take) -> Result<()> {
+        take(0, &self.sums);
+        Ok(())
     }
 }
 
@@ -64,6 +71,7 @@ impl Places {
 
 /// The look-ups have a loop of their own, so that the loops around it vectorise.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+fma", "x86_64+avx2+fma"))]
+#[inline(never)] // Its arrays must stay out of the frames of rayon's recursion.
 fn backproject(tile: &Tile, sums: &mut Sums, stations: &[Station], profiles: &[Cubic], rules: &Rules) {
     let mut places = Places { bin: [0; TILE], within_bin: [0.0; TILE], factor: [[0.0; TILE]; 2] };
     let mut values = [Complex32::ZERO; TILE];
@@ -83,7 +91,7 @@ fn backproject(tile: &Tile, sums: &mut Sums, stations: &[Station], profiles: &[C
             Complex32 { re: own[0][i], im: own[1][i] } = add_product(sum, value, factor);
         }
     }
-    for (i, sum) in sums.iter_mut().enumerate() {
+    for (i, sum) in sums.iter_mut().enumerate().filter(|&(i, _)| !tile.offset(i).x.is_nan()) {
         *sum += Complex32::new(own[0][i], own[1][i]);
     }
 }

@@ -1,16 +1,18 @@
 //! Backprojection on a card. The tiles and their sums stay there, and batches of pulses pass through:
 //! while the kernels take one, the host compresses the next and a second stream uploads it.
 
-use super::{Batch, Projector, batch_len};
+use super::{Place, Projector, Take, batch_len, place_tiles};
 use crate::Result;
-use crate::cuda::{Buffer, Device, Event, Shape, Stream, launch};
+use crate::cuda::{Buffer, Device, Event, Pinned, Shape, Stream, launch};
 use gpu::focus::kernels::{self, THREADS};
 use gpu::focus::{Anchor, Cubic, Rules, Station, Sums, Tile};
 use num_complex::Complex32;
-use rayon::prelude::*;
 
 /// At most 2^32 pixel-pulses, which a slow card does in 100 ms.
 const TILES_PER_LAUNCH: usize = 1 << 14;
+
+/// Tiles and their sums cross the bus at least so many at a time.
+const STAGED_TILES: usize = 512;
 
 /// How many tiles fit in the card's free memory, beside a batch.
 pub(super) fn room_for_tiles(device: &Device, rules: &Rules) -> Result<usize> {
@@ -24,6 +26,8 @@ pub(super) struct OnGpu {
     upload: Stream,
     /// Reached once the last batch's samples are no longer needed, nor the stations of the one before.
     fitted: Event,
+    /// Tiles, then each batch of samples, and then the sums pass through here.
+    staging: Pinned<Complex32>,
     tiles: Buffer<Tile>,
     sums: Buffer<Sums>,
     stations: [Buffer<Station>; 2],
@@ -33,31 +37,48 @@ pub(super) struct OnGpu {
 }
 
 impl OnGpu {
-    pub fn new(device: &Device, tiles: &[Tile], rules: Rules) -> Result<Self> {
-        let (compute, pulses) = (Stream::new(device)?, batch_len(&rules));
-        let mut sums = Buffer::new(device, tiles.len())?;
-        sums.zero(&compute, 0..tiles.len())?;
-        Ok(Self {
+    pub fn new(device: &Device, count: usize, place: Place, rules: Rules) -> Result<Self> {
+        let (pulses, bins) = (batch_len(&rules), batch_len(&rules) * rules.bins as usize);
+        let staged = count.min(STAGED_TILES) * size_of::<Tile>() / size_of::<Complex32>();
+        let mut own = Self {
+            compute: Stream::new(device)?,
             upload: Stream::new(device)?,
             fitted: Event::new(device)?,
-            tiles: Buffer::from_slice(&compute, tiles)?,
-            sums,
+            staging: Pinned::new(device, bins.max(staged))?,
+            tiles: Buffer::new(device, count)?,
+            sums: Buffer::new(device, count)?,
             stations: [Buffer::new(device, pulses)?, Buffer::new(device, pulses)?],
-            samples: Buffer::new(device, pulses * rules.bins as usize)?,
-            profiles: Buffer::new(device, pulses * rules.bins as usize)?,
-            compute,
+            samples: Buffer::new(device, bins)?,
+            profiles: Buffer::new(device, bins)?,
             rules,
-        })
+        };
+        own.sums.zero(&own.compute, 0..count)?;
+        let staging = room_for::<Tile>(&mut own.staging);
+        for first in (0..count).step_by(staging.len()) {
+            let len = staging.len().min(count - first);
+            place_tiles(&mut staging[..len], first, place);
+            own.tiles.upload(&own.upload, first, &staging[..len])?;
+        }
+        Ok(own)
     }
 }
 
+/// As many `T` as fit.
+fn room_for<T: bytemuck::Pod>(staging: &mut [Complex32]) -> &mut [T] {
+    bytemuck::pod_align_to_mut(staging).1
+}
+
 impl Projector for OnGpu {
-    fn add(&mut self, batch: &Batch) -> Result<()> {
-        let (pulses, rules) = (batch.stations.len(), self.rules);
+    fn samples(&mut self) -> &mut [Complex32] {
+        &mut self.staging
+    }
+
+    fn add(&mut self, stations: &[Station]) -> Result<()> {
+        let (pulses, rules) = (stations.len(), self.rules);
         self.stations.swap(0, 1);
         self.upload.wait_for(&self.fitted)?;
-        self.stations[0].upload(&self.upload, 0, &batch.stations)?;
-        self.samples.upload(&self.upload, 0, &batch.samples)?;
+        self.stations[0].upload(&self.upload, 0, stations)?;
+        self.samples.upload(&self.upload, 0, &self.staging[..pulses * rules.bins as usize])?;
 
         let shape = Shape::grid(rules.bins.div_ceil(THREADS) as usize, pulses, THREADS);
         let (samples, profiles) = (self.samples.as_ptr(), self.profiles.as_mut_ptr());
@@ -84,11 +105,13 @@ impl Projector for OnGpu {
         Ok(())
     }
 
-    fn finish(self) -> Result<Vec<Sums>> {
-        // Threads touch the pages first, while the card still works: the copy would fault them in one by one.
-        let mut sums: Vec<Sums> =
-            rayon::iter::repeat_n(bytemuck::Zeroable::zeroed(), self.sums.len()).collect();
-        self.sums.download(&self.compute, 0, &mut sums)?;
-        Ok(sums)
+    fn finish(mut self, take: Take) -> Result<()> {
+        let staging = room_for::<Sums>(&mut self.staging);
+        for first in (0..self.sums.len()).step_by(staging.len()) {
+            let len = staging.len().min(self.sums.len() - first);
+            self.sums.download(&self.compute, first, &mut staging[..len])?;
+            take(first, &staging[..len]);
+        }
+        Ok(())
     }
 }

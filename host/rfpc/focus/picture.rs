@@ -10,7 +10,7 @@ const POINTS_DB: f64 = 50.0;
 
 /// Terrain is shown between the levels that these shares of its pixels stay below, but over a span
 /// within these limits: a shadow has no lowest level, and even ground would be all speckle.
-const TERRAIN_QUANTILES: [f64; 2] = [0.01, 0.998];
+const TERRAIN_QUANTILES: [f64; 2] = [0.01, 0.99];
 const TERRAIN_DB: [f64; 2] = [10.0, 28.0];
 
 pub(crate) struct Picture {

@@ -8,7 +8,6 @@ use glam::{DVec2, DVec3};
 use gpu::focus::{Sums, TILE, Tile};
 use num_complex::Complex32;
 use rayon::prelude::*;
-use std::ops::Range;
 
 const SIDE: usize = TILE.isqrt();
 
@@ -19,19 +18,27 @@ const PATCH: [usize; 2] = [8, 4];
 /// a corner of each tile.
 const MAX_SIDE_WAVELENGTHS: f64 = 8192.0;
 
-/// The tile of some pixels, of which those that are `None` become NaN.
-pub(super) fn tile(mut position: impl FnMut(usize) -> Option<DVec3>) -> Tile {
-    let positions: [_; TILE] = std::array::from_fn(|i| position(i).unwrap_or(DVec3::NAN));
-    let present = || positions.iter().copied().filter(|position| !position.x.is_nan());
-    let (sum, count) =
-        present().fold((DVec3::ZERO, 0.0), |(sum, count), position| (sum + position, count + 1.0));
-    let centre = sum / f64::max(count, 1.0);
-    let radius_m = present().map(|position| position.distance_squared(centre)).fold(0.0, f64::max).sqrt();
-    let offsets = [0, 1, 2].map(|axis| std::array::from_fn(|i| (positions[i][axis] - centre[axis]) as f32));
-    Tile { centre, radius_m, offsets }
+/// Gives a tile its pixels, of which those that are `None` become NaN.
+#[inline(never)]
+pub(super) fn fill(tile: &mut Tile, mut position: impl FnMut(usize) -> Option<DVec3>) {
+    let (mut positions, mut sum, mut count) = ([DVec3::NAN; TILE], DVec3::ZERO, 0.0);
+    for (i, slot) in positions.iter_mut().enumerate() {
+        if let Some(position) = position(i) {
+            (*slot, sum, count) = (position, sum + position, count + 1.0);
+        }
+    }
+    tile.centre = sum / f64::max(count, 1.0);
+    let mut farthest_m2 = 0.0;
+    for (i, position) in positions.iter().enumerate() {
+        let offset = position - tile.centre;
+        farthest_m2 = offset.length_squared().max(farthest_m2);
+        [tile.offsets[0][i], tile.offsets[1][i], tile.offsets[2][i]] = offset.as_vec3().to_array();
+    }
+    tile.radius_m = farthest_m2.sqrt();
 }
 
 /// The column and the row of a tile's pixel `i`.
+#[inline(always)]
 fn pixel(i: usize) -> [usize; 2] {
     let ([columns, rows], across) = (PATCH, SIDE / PATCH[0]);
     let (patch, within) = (i / (columns * rows), i % (columns * rows));
@@ -66,28 +73,25 @@ impl<'a> Tiling<'a> {
         move |i| Some(pixel(i)).filter(|&[x, y]| x < columns && y < rows).map(|[x, y]| [left + x, top + y])
     }
 
-    pub fn tiles(&self, numbers: Range<usize>) -> Vec<Tile> {
-        let of_number = |number| {
-            let pixels = self.pixels(number);
-            let place = |i| pixels(i).map(|[column, row]| DVec2::from(self.grid.place(column, row)));
-            if let Surface::Plane(z) = self.grid.surface() {
-                return tile(|i| Some(place(i)?.extend(z)));
-            }
-            let mut grounds: Vec<_> = self.task.terrains.iter().map(|terrain| terrain.positions()).collect();
-            tile(|i| place(i).and_then(|place| grounds.iter_mut().find_map(|ground| ground(place))))
-        };
-        numbers.into_par_iter().map(of_number).collect()
+    /// Fills in the tile with this number.
+    pub fn place(&self, number: usize, tile: &mut Tile) {
+        let pixels = self.pixels(number);
+        let place = |i| pixels(i).map(|[column, row]| DVec2::from(self.grid.place(column, row)));
+        if let Surface::Plane(z) = self.grid.surface() {
+            return fill(tile, |i| Some(place(i)?.extend(z)));
+        }
+        let mut grounds: Vec<_> = self.task.terrains.iter().map(|terrain| terrain.positions()).collect();
+        fill(tile, |i| place(i).and_then(|place| grounds.iter_mut().find_map(|ground| ground(place))));
     }
 
     /// Writes the sums of the tiles from number `first` on.
-    pub fn paste(&self, first: usize, tiles: &[Tile], sums: &[Sums], image: &mut [Complex32]) {
-        let columns = self.grid.columns();
-        image.par_chunks_mut(columns * self.side).enumerate().for_each(|(band, pixels)| {
-            for number in (band * self.across).max(first)..((band + 1) * self.across).min(first + tiles.len())
-            {
-                let (tile, sums, places) =
-                    (&tiles[number - first], &sums[number - first], self.pixels(number));
-                for (i, &sum) in sums.iter().enumerate().filter(|&(i, _)| !tile.offset(i).x.is_nan()) {
+    pub fn paste(&self, first: usize, sums: &[Sums], image: &mut [Complex32]) {
+        let (columns, end) = (self.grid.columns(), first + sums.len());
+        let bands = image.par_chunks_mut(columns * self.side).enumerate();
+        bands.take(end.div_ceil(self.across)).skip(first / self.across).for_each(|(band, pixels)| {
+            for number in first.max(band * self.across)..end.min((band + 1) * self.across) {
+                let places = self.pixels(number);
+                for (i, &sum) in sums[number - first].iter().enumerate() {
                     if let Some([column, row]) = places(i) {
                         pixels[(row - band * self.side) * columns + column] = sum;
                     }
