@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(far_from_the_reference);
     suite.both(a_bright_point_over_clutter);
     suite.both(one_range_cell_in_phase);
+    suite.both(lattices_whose_terms_cancel);
     suite.both(both_laws_and_both_references);
     suite.both(antennas_with_cutoffs_and_skewed_axes);
     suite.both(deep_in_the_sidelobes);
@@ -86,6 +87,16 @@ fn one_range_cell_in_phase(backend: &Backend) {
     assert_both_accurate(backend, &case);
     for method in [Method::Direct, Method::Fast] {
         assert_accurate(backend, &case, &options(method, 1e-6));
+    }
+}
+
+fn lattices_whose_terms_cancel(backend: &Backend) {
+    // From the first pulse, each column of 300 is in phase.
+    let mut case = spotlight([0.0, 37.0].map(|y| DVec3::new(-360e3, y, 600e3)).into_iter(), 32, 0);
+    for spacing_m in [0.035, 0.264, 0.2645, 0.265, 1.613] {
+        let at = |i: usize| DVec3::new((i % 300) as f64 * spacing_m, (i / 300) as f64 * 0.01, 0.0);
+        case.targets = (0..90_000).map(|i| point(at(i), 1.0, 0.0)).collect();
+        assert_both_accurate(backend, &case);
     }
 }
 

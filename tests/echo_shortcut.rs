@@ -8,6 +8,7 @@ use fastrand::Rng;
 use radiant::rfpc::{Method, Simulator};
 use radiant::{Backend, DVec3};
 use std::f64::consts::PI;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub fn register(suite: &mut Suite) {
     suite.both(it_serves_orbits_circles_and_antennas);
@@ -40,7 +41,7 @@ fn it_serves_orbits_circles_and_antennas(backend: &Backend) {
     let beam = Some(beams(0.006)[3].clone());
     let mut case = Case { beam, ..from_orbit.clone() };
     // A table is smooth only within a cell, away from the boresight.
-    let aside = DVec3::new(2e3, 700.0, 0.0);
+    let aside = DVec3::new(-2e3, 700.0, 0.0);
     case.pulses.iter_mut().for_each(|(at, axes)| *axes = pointing((*at).into(), aside, DVec3::Y));
     assert!(share(backend, &case, 1e-5) > 0.5);
     for beam in beams(0.006).into_iter().take(2) {
@@ -105,10 +106,11 @@ fn random_tasks_are_accurate(backend: &Backend) {
     let count = std::env::var("RADIANT_HUNT").map_or(24, |count| count.parse().unwrap());
     let mut interpolated = 0;
     for seed in 0..count {
-        println!("seed {seed}");
         let rng = &mut Rng::with_seed(seed);
         let tolerance = [1e-6, 1e-5, 1e-5, 1e-3][rng.usize(..4)];
-        interpolated += u64::from(share(backend, &random_case(rng, many(backend)), tolerance) > 0.0);
+        let case = random_case(rng, many(backend));
+        let share = catch_unwind(AssertUnwindSafe(|| share(backend, &case, tolerance)));
+        interpolated += u64::from(share.unwrap_or_else(|_| panic!("seed {seed}")) > 0.0);
     }
     assert!(3 * interpolated > count, "only {interpolated} of {count} tasks were interpolated");
 }

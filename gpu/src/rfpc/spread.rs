@@ -25,8 +25,6 @@ pub const THREADS: u32 = 128;
 /// Warps in a block.
 pub const WARPS: usize = (THREADS / WARP) as usize;
 
-/// Targets in a warp's tile.
-pub const TILE_LEN: usize = 224;
 /// Targets in one turn of the inner loop.
 const UNROLL: u32 = 2;
 
@@ -51,7 +49,9 @@ pub struct Spread {
     pub grid: *mut i64,
     /// For each column, the bits of the largest f32 added to it, before scaling. They start at zero.
     pub peaks: *mut u32,
-    /// The first entry of this launch, a multiple of [`TILE_LEN`].
+    /// Targets in a warp's tile.
+    pub tile_len: u32,
+    /// The first entry of this launch, a multiple of `tile_len`.
     pub start: u32,
     /// The end of its entries.
     pub end: u32,
@@ -105,8 +105,8 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
     let load_pulses = || Pulses::<N>::new(bins, |l| &*job.eyes.add(opaque(eye(l)) as usize));
     let mut pulses = load_pulses();
 
-    let mut place = job.start + number / groups * TILE_LEN as u32;
-    let tile_end = job.end.min(place + TILE_LEN as u32);
+    let mut place = job.start + number / groups * job.tile_len;
+    let tile_end = job.end.min(place + job.tile_len);
     let prefetch_from = |place: u32| {
         if place + lane < tile_end {
             prefetch(job.targets.add(job.entry(place + lane).index as usize));

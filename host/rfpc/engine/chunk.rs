@@ -26,10 +26,13 @@ pub(super) struct Chunk {
     pub high: DVec3,
     /// The largest weight times its class's peak.
     pub brightest: f32,
+    /// How many are in step with the two before them, in place and in phase.
+    in_step: usize,
 }
 
 impl Chunk {
-    pub const EMPTY: Self = Self { live: 0, low: DVec3::INFINITY, high: DVec3::NEG_INFINITY, brightest: 0.0 };
+    pub const EMPTY: Self =
+        Self { live: 0, low: DVec3::INFINITY, high: DVec3::NEG_INFINITY, brightest: 0.0, in_step: 0 };
 
     /// Fills `scatterers` with the source's targets from `start` on, as seen from `antenna`.
     pub fn pack(
@@ -48,10 +51,16 @@ impl Chunk {
                 *scatterer = pack(laws, target);
                 if scatterer.weight != 0.0 {
                     let brightest = scatterer.weight * laws.class_peaks[scatterer.class as usize];
-                    chunk =
-                        chunk.and(Self { live: 1, low: target.position, high: target.position, brightest });
+                    chunk = chunk.and(Self {
+                        live: 1,
+                        low: target.position,
+                        high: target.position,
+                        brightest,
+                        in_step: 0,
+                    });
                 }
             }
+            chunk.in_step = piece.array_windows().filter(|three| are_in_step(laws, three)).count();
             Ok(chunk)
         });
         packed.try_reduce(|| Self::EMPTY, |a, b| Ok(a.and(b)))
@@ -64,7 +73,14 @@ impl Chunk {
             low: self.low.min(other.low),
             high: self.high.max(other.high),
             brightest: self.brightest.max(other.brightest),
+            in_step: self.in_step + other.in_step,
         }
+    }
+
+    /// Whether the targets look like a lattice. Their terms then add in phase and cancel again, but
+    /// the errors of those terms need not cancel with them.
+    pub fn is_regular(&self) -> bool {
+        self.in_step > 32 + self.live / 1000
     }
 
     pub fn centre(&self) -> DVec3 {
@@ -84,6 +100,13 @@ impl Chunk {
     pub fn corners(&self) -> [DVec3; 8] {
         std::array::from_fn(|i| DVec3::select([1, 2, 4].map(|bit| i & bit != 0).into(), self.high, self.low))
     }
+}
+
+/// Whether the middle one of three is halfway between the others, to an eighth of a turn.
+fn are_in_step(laws: &Laws, [a, b, c]: &[Scatterer; 3]) -> bool {
+    let bend_turns = (a.position + c.position - 2.0 * b.position) * laws.physics.turns_per_m;
+    let bend_phase = a.phase.wrapping_add(c.phase).wrapping_sub(b.phase.wrapping_mul(2)) as i32;
+    b.weight != 0.0 && bend_turns.length_squared() < 1.0 / 64.0 && bend_phase.unsigned_abs() < 1 << 29
 }
 
 fn pack(laws: &Laws, target: &Target) -> Scatterer {

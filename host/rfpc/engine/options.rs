@@ -46,6 +46,11 @@ impl Options {
     }
 }
 
+/// The most terms in one f32 sum. The rounding of terms in phase grows with their number.
+pub(super) fn sum_len(tolerance: f64) -> usize {
+    if tolerance < 5e-6 { 32 } else { 128 }
+}
+
 /// What a [`Simulator`](super::Simulator) has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]

@@ -7,7 +7,7 @@ use super::budget::Budget;
 use super::costs::Costs;
 use super::fast::{Fast, SHORTEST, Window};
 use super::laws::Laws;
-use super::options::{Method, Options};
+use super::options::{Method, Options, sum_len};
 use super::processor::Size;
 use super::{card, cpu};
 use crate::rfpc::model::Task;
@@ -50,8 +50,6 @@ impl Plan {
             Method::Auto => !costs.favour_direct(span_len, chunk_len),
             method => method == Method::Fast,
         };
-        // The rounding of an f32 sum of terms in phase grows with their number.
-        let is_tight = tolerance < 5e-6;
         let interpolates = is_fast && span_len >= SHORTEST;
         // Strips that take more memory than this would not pay.
         let shortcut_bytes =
@@ -62,7 +60,7 @@ impl Plan {
             window,
             costs,
             tolerance,
-            sum_len: if is_tight { 16 } else { 128 },
+            fine_window: Window::new(task.freq_count(), (tolerance / 30.0).max(2e-7)),
             interpolates,
             strip_bytes,
             shortcut_bytes,
@@ -85,7 +83,7 @@ impl Plan {
         // Chunks are used again only in another span or batch, and more rows than this gain nothing.
         let rows = span_len.min((2 << 30) / needs.row);
         let budget = needs.budget(limit, source, rows, chunks)?;
-        let sum_len = if is_tight { 32 } else { 128 };
+        let sum_len = sum_len(tolerance);
         Ok(Self { task: task.clone(), backend: backend.clone(), laws, fast, sum_len, size, budget })
     }
 }

@@ -15,7 +15,7 @@ use gpu::rfpc::fft::{self, Transform};
 use gpu::rfpc::moments::Column;
 use gpu::rfpc::pair::Eye;
 use gpu::rfpc::sort::Entry;
-use gpu::rfpc::spread::{self, Extent, Spread, THREADS, TILE_LEN, WARPS};
+use gpu::rfpc::spread::{self, Extent, Spread, THREADS, WARPS};
 use gpu::simt::{WARP, Whole};
 use std::ops::Range;
 
@@ -90,9 +90,10 @@ impl<'a> Profiles<'a> {
         let (column_count, beam) = (self.columns.len() as u32, inputs.physics.beam.kind);
         let eye_count = column_count / spreading.bins.strip_count;
 
+        let tile_len = self.layout.tile_len();
         let groups = (eye_count as usize).div_ceil(spread::warp_pulses(beam));
-        let tile_ns = self.pair_ns * (TILE_LEN * groups * spread::warp_pulses(beam)) as f64;
-        let launch_len = (inputs.launch_allowance() / tile_ns).ceil() as usize * TILE_LEN;
+        let tile_ns = self.pair_ns * (tile_len * groups * spread::warp_pulses(beam)) as f64;
+        let launch_len = (inputs.launch_allowance() / tile_ns).ceil() as usize * tile_len;
         for start in (0..self.taken).step_by(launch_len) {
             let len = launch_len.min(self.taken - start);
             let job = Spread {
@@ -102,12 +103,13 @@ impl<'a> Profiles<'a> {
                 columns,
                 grid,
                 peaks: workspace.address(self.peaks).cast(),
+                tile_len: tile_len as u32,
                 start: start as u32,
                 end: (start + len) as u32,
                 eye_count,
                 column_count,
             };
-            let shape = Shape::grid((len.div_ceil(TILE_LEN) * groups).div_ceil(WARPS), 1, THREADS);
+            let shape = Shape::grid((len.div_ceil(tile_len) * groups).div_ceil(WARPS), 1, THREADS);
             // SAFETY: the caller answers for the entries and the eyes, and the other arrays were cut to
             // size. There is a warp for each tile and group of eyes.
             unsafe {

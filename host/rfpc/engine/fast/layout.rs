@@ -1,14 +1,14 @@
 //! Sizes the bins and the range profiles for one chunk over one stretch.
 
-use super::Fast;
 use super::stretch::View;
+use super::{Fast, Window};
 use crate::rfpc::engine::chunk::Chunk;
 use crate::rfpc::engine::costs::Costs;
+use crate::rfpc::engine::options::sum_len;
 use bytemuck::Zeroable;
 use gpu::rfpc::bins::{Axis, Bins, Centre};
 use gpu::rfpc::moments::{Column, Spreading, TAPS};
 use gpu::rfpc::pair::Eye;
-use gpu::rfpc::spread::TILE_LEN;
 use gpu::rfpc::stretch::Stretch;
 use std::f64::consts::TAU;
 
@@ -35,7 +35,7 @@ pub struct Layout {
 impl Layout {
     /// Bins for the chunk in so many strips, unless they need more bits than a key has.
     pub fn binned(fast: &Fast, stretch: &Stretch, chunk: &Chunk, view: &View, strips: u32) -> Option<Self> {
-        let reach_m = widest_reach_m(fast, view.nearest_m);
+        let reach_m = widest_reach_m(fast, fast.window_for(chunk), view.nearest_m);
         let widths = view.widths();
         // How much of a strip's depth in range comes from each coordinate.
         let mut depths: [f64; 4] = std::array::from_fn(|i| widths[i] * view.leverage[i]);
@@ -93,7 +93,7 @@ impl Layout {
         let cuts = live / layout.spreading.sum_len as f64;
         layout.runs_per_target = ((crossed * -(-live / crossed).exp_m1() + cuts) / live).min(1.0);
         layout.most_runs =
-            (2.0 * counts.iter().product::<f64>() + cuts + live / TILE_LEN as f64 + 1.0).min(live);
+            (2.0 * counts.iter().product::<f64>() + cuts + live / layout.tile_len() as f64 + 1.0).min(live);
         Some(layout)
     }
 
@@ -141,10 +141,10 @@ impl Layout {
         let spreading = Spreading {
             bins,
             cells_per_m,
-            window: fast.window.taps,
+            window: fast.window_for(chunk).taps,
             period: period as u32,
             cell_count: (swath_cells + 3.0 * MARGIN_CELLS).min(period as f64) as u32 + TAPS as u32,
-            sum_len: fast.sum_len as u32,
+            sum_len: sum_len(fast.window_for(chunk).tolerance) as u32,
             range_shift,
             m_per_unit: ((range_shift as f64 - 32.0).exp2() / physics.turns_per_m) as f32,
             all_delicate: (fast.laws.gain.is_delicate || is_near).into(),
@@ -167,6 +167,12 @@ impl Layout {
     pub fn pair_cost(&self, costs: &Costs) -> f64 {
         let pair = if self.spreading.all_delicate == 1 { costs.careful_pair } else { costs.pair };
         pair + self.runs_per_target * costs.run
+    }
+
+    /// Targets that a warp takes. It works through their runs one after another, and each run waits
+    /// for memory, so a tile holds only a few of them.
+    pub fn tile_len(&self) -> usize {
+        (8.0 / self.runs_per_target).min(224.0) as usize
     }
 
     /// The bins, for one of the passes.
@@ -197,13 +203,13 @@ impl Layout {
 }
 
 /// How far a target's range may be from its bin's.
-fn widest_reach_m(fast: &Fast, nearest_m: f64) -> f64 {
+fn widest_reach_m(fast: &Fast, window: &Window, nearest_m: f64) -> f64 {
     let rad_per_m = fast.laws.highest_rad_per_m();
     // A bin's range is rounded to a cell.
-    let by_window = (fast.window.reach_cells - 0.5) / fast.cells_per_m();
+    let by_window = (window.reach_cells - 0.5) / fast.cells_per_m();
     // The phase lacks the cubic term of a square root, and the falloff its square term.
-    let by_phase = (fast.tolerance / 5.0 * nearest_m * nearest_m / rad_per_m).cbrt();
-    let by_falloff = nearest_m * (fast.tolerance / 250.0).sqrt();
+    let by_phase = (window.tolerance / 5.0 * nearest_m * nearest_m / rad_per_m).cbrt();
+    let by_falloff = nearest_m * (window.tolerance / 250.0).sqrt();
     // The phase in fixed point has room for 2^18 turns.
     let by_word = (1 << 17) as f64 * TAU / rad_per_m;
     by_window.min(by_phase).min(by_falloff).min(by_word)

@@ -35,10 +35,10 @@ const DEEPEST_DIP: f64 = 64.0;
 pub(super) struct Fast {
     pub laws: Arc<Laws>,
     pub window: Window,
+    /// For a lattice: see `Chunk::is_regular`. It has the same period and weights.
+    pub fine_window: Window,
     pub costs: Costs,
     pub tolerance: f64,
-    /// The most targets in one f32 sum.
-    pub sum_len: usize,
     /// Whether the shortcut is tried.
     pub interpolates: bool,
     /// The memory that a strip takes with so many frequencies, and that all of a leg's may take.
@@ -166,6 +166,10 @@ impl Fast {
     fn halves(&self, pulses: &Range<usize>) -> Option<[Range<usize>; 2]> {
         let middle = pulses.start + (pulses.len() / 2).next_multiple_of(self.costs.lanes);
         (pulses.len() > self.costs.lanes).then_some([pulses.start..middle, middle..pulses.end])
+    }
+
+    fn window_for(&self, chunk: &Chunk) -> &Window {
+        if chunk.is_regular() { &self.fine_window } else { &self.window }
     }
 
     fn cells_per_m(&self) -> f64 {

@@ -20,6 +20,8 @@ pub struct Window {
     pub reach_cells: f64,
     /// As `Spreading::window`.
     pub taps: [[f32; MOMENTS]; SIDE_TAPS + 1],
+    /// What it was made for.
+    pub tolerance: f64,
     freq_count: usize,
 }
 
@@ -34,7 +36,7 @@ impl Window {
             let powers = chebyshev::powers::<MOMENTS>(|x| shape(j as f64 - x * reach_cells));
             std::array::from_fn(|m| (powers[m] / reach_cells.powi(m as i32)) as f32)
         });
-        Self { period, reach_cells, taps, freq_count }
+        Self { period, reach_cells, taps, tolerance, freq_count }
     }
 
     /// For each frequency, the reciprocal of the window's transform.
