@@ -9,6 +9,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Seek, Write};
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 pub(crate) struct Checkpoint {
     outputs: Outputs,
@@ -19,6 +20,9 @@ pub(crate) struct Checkpoint {
     to_do: Vec<Range<usize>>,
     /// The files of rows that have been seen in the checkpoint.
     seen: Vec<PathBuf>,
+    /// When a log was last written before this process started, if the job could have ended
+    /// without it. Outputs that are newer than that came from this checkpoint.
+    logged_at: Option<SystemTime>,
     /// The job was complete before this process started.
     was_complete: bool,
     pub warnings: Vec<String>,
@@ -62,6 +66,7 @@ impl Checkpoint {
             own: None,
             to_do: Vec::new(),
             seen: Vec::new(),
+            logged_at: None,
             was_complete: false,
             warnings: Vec::new(),
         };
@@ -80,6 +85,8 @@ impl Checkpoint {
             true => drop(fs::remove_file(part::claim(&folder))),
             false => part::remove_drafts(&folder),
         }
+        this.logged_at =
+            parts.iter().filter_map(|part| part.logged_at).max().filter(|_| resume || this.has_no_share());
         if !resume {
             parts.drain(..).filter(|part| part.shard == shard).for_each(|part| part.remove());
         }
@@ -232,7 +239,7 @@ impl Checkpoint {
         let is_gone = |rows: &PathBuf| File::open(rows).is_err();
         let mut seen = self.seen.iter().cloned().chain(self.own.iter().map(Part::rows));
         self.is_sharded()
-            && self.outputs.have_appeared()
+            && self.outputs.have_appeared(self.logged_at)
             && (seen.any(|rows| is_gone(&rows)) || self.has_receipts())
     }
 
@@ -246,6 +253,10 @@ impl Checkpoint {
 
     fn is_sharded(&self) -> bool {
         self.shard != Shard::WHOLE
+    }
+
+    fn has_no_share(&self) -> bool {
+        self.shard.share(self.pulse_count()).is_empty()
     }
 
     fn pulse_count(&self) -> usize {

@@ -116,9 +116,10 @@ impl Outputs {
         check_room(self.name(), bytes)
     }
 
-    /// Whether another process has made the outputs since this one started.
-    pub(super) fn have_appeared(&self) -> bool {
-        written_at(&self.anchor.path).is_some_and(|now| Some(now) != self.anchor_was)
+    /// Whether another process has made the outputs since this one started, or else after `time`.
+    pub(super) fn have_appeared(&self, time: Option<SystemTime>) -> bool {
+        let is_new = |now| Some(now) != self.anchor_was || time.is_some_and(|time| now >= time);
+        written_at(&self.anchor.path).is_some_and(is_new)
     }
 
     /// Makes the outputs from a part whose file has every row.

@@ -12,6 +12,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 /// The version of the format. `tests/data/checkpoint-v1` must always open.
 const VERSION: u64 = 1;
@@ -42,6 +43,8 @@ pub struct Part {
     pub shard: Shard,
     pub identity: Identity,
     pub blocks: Vec<Block>,
+    /// When the log was last written, if it was read from the disk.
+    pub logged_at: Option<SystemTime>,
 }
 
 impl Block {
@@ -78,6 +81,14 @@ pub fn offset(pulse: usize, layout: &dyn Layout) -> SeekFrom {
 impl Part {
     /// Starts a part under a name that no other process has, even one that runs the same shard.
     pub fn create(folder: &Path, shard: Shard, identity: &Identity) -> io::Result<Self> {
+        match Self::try_create(folder, shard, identity) {
+            // A shard that has just completed the job may have removed the folder in between.
+            Err(error) if is_gone(&error) => Self::try_create(folder, shard, identity),
+            part => part,
+        }
+    }
+
+    fn try_create(folder: &Path, shard: Shard, identity: &Identity) -> io::Result<Self> {
         match fs::create_dir(folder) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
             _ => folder.parent().into_iter().for_each(sync_folder),
@@ -86,8 +97,13 @@ impl Part {
         let mut name = tempfile::Builder::new();
         let (_, rows) =
             name.prefix(&prefix).suffix(".rows").make_in(folder, |path| File::create_new(path))?.keep()?;
-        let part =
-            Self { log: rows.with_extension("log"), shard, identity: identity.clone(), blocks: Vec::new() };
+        let part = Self {
+            log: rows.with_extension("log"),
+            shard,
+            identity: identity.clone(),
+            blocks: Vec::new(),
+            logged_at: None,
+        };
         let header =
             serde_json::to_string(&Header { version: VERSION, shard, identity: identity.clone() })? + "\n";
         let written = File::create_new(&part.log)
@@ -105,6 +121,7 @@ impl Part {
     }
 
     fn read(log: PathBuf) -> Result<Option<Self>> {
+        let logged_at = log.metadata().and_then(|log| log.modified()).ok();
         let bytes = match fs::read(&log) {
             Err(error) if is_gone(&error) => return Ok(None),
             bytes => bytes.map_err(Error::read(&log))?,
@@ -120,7 +137,13 @@ impl Part {
             "has format version {version}, and this program reads version {VERSION}"
         );
         let Header { shard, identity, .. } = serde_json::from_value(header).map_err(damaged)?;
-        Ok(Some(Self { log, shard, identity, blocks: lines.lines().filter_map(Block::parse).collect() }))
+        Ok(Some(Self {
+            log,
+            shard,
+            identity,
+            blocks: lines.lines().filter_map(Block::parse).collect(),
+            logged_at,
+        }))
     }
 
     pub fn rows(&self) -> PathBuf {
