@@ -106,10 +106,12 @@ impl Crew {
                 let _ = failure.set(error);
             }
         };
+        let (first, others) = self.simulators.split_first_mut().expect("a crew has a simulator");
         std::thread::scope(|scope| {
-            for simulator in &mut self.simulators {
+            for simulator in others {
                 scope.spawn(|| work(simulator));
             }
+            work(first);
         });
         failure.into_inner().map_or(Ok(()), Err)
     }

@@ -91,7 +91,7 @@ impl Part {
     fn try_create(folder: &Path, shard: Shard, identity: &Identity) -> io::Result<Self> {
         match fs::create_dir(folder) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-            _ => folder.parent().into_iter().for_each(sync_folder),
+            _ => {}
         }
         let prefix = format!("{PREFIX}{}-of-{}-", shard.index(), shard.count());
         let mut name = tempfile::Builder::new();
@@ -106,10 +106,8 @@ impl Part {
         };
         let header =
             serde_json::to_string(&Header { version: VERSION, shard, identity: identity.clone() })? + "\n";
-        let written = File::create_new(&part.log)
-            .and_then(|mut log| log.write_all(header.as_bytes()).and_then(|()| log.sync_all()));
+        let written = File::create_new(&part.log).and_then(|mut log| log.write_all(header.as_bytes()));
         written.inspect_err(|_| part.remove())?;
-        sync_folder(folder);
         Ok(part)
     }
 

@@ -1,7 +1,7 @@
 //! Puts rows in a part while the next are computed. One thread writes them, and another waits for
 //! the disk and only then logs them, so that the log never promises what a power cut could take.
 
-use super::part::{Block, Part, offset};
+use super::part::{Block, Part, offset, sync_folder};
 use crate::rfpc::output::Layout;
 use crate::{Error, Result};
 use num_complex::Complex32;
@@ -30,12 +30,16 @@ pub fn record(
     let path = part.rows();
     let rows = &part.open_rows().map_err(Error::write(&path))?;
     let log = File::options().append(true).open(&part.log).map_err(Error::write(&part.log))?;
+    let folders = path.ancestors().skip(1).take(2);
     let logged = &mut part.blocks;
     let (to_write, unwritten) = sync_channel(WAITING_BLOCKS);
     let (to_log, unlogged) = channel();
     std::thread::scope(|scope| {
         let writer = scope.spawn(move || write(rows, layout, unwritten, to_log));
-        let logger = scope.spawn(move || commit(rows, log, unlogged, logged));
+        let logger = scope.spawn(move || {
+            folders.for_each(sync_folder);
+            commit(rows, log, unlogged, logged)
+        });
         let block_pulses = Block::max_pulses(layout);
         let computed = compute(&|first, samples| {
             for (i, samples) in samples.chunks(block_pulses * freq_count).enumerate() {
