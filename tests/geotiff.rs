@@ -1,4 +1,4 @@
-//! Writes plain GeoTIFFs for tests and benchmarks. `gdal_files.py` checks those that GDAL writes.
+//! Writes plain GeoTIFFs for tests and benchmarks. `peers/check_gdal.py` checks those that GDAL writes.
 
 /// The metres in a degree of longitude and of latitude, at latitude 0 on WGS 84.
 pub const DEGREE_M: [f64; 2] = [111_319.490_793, 110_574.275_822];
@@ -39,7 +39,7 @@ impl GeoTiff {
         let shorts = |values: &[u16]| (3, values.len(), bytemuck::cast_slice(values).to_vec());
         let doubles = |values: &[f64]| (12, values.len(), bytemuck::cast_slice(values).to_vec());
         let keys = self.keys.iter().flat_map(|&[key, value]| [key, 0, 1, value]);
-        let tags: [(u16, (u16, usize, Vec<u8>)); 11] = [
+        let tags: [(u16, (u16, _, _)); 11] = [
             (256, longs(self.columns)),
             (257, longs(self.values.len() / self.columns)),
             (258, shorts(&[32])),

@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(land_cover_may_be_on_another_grid);
     suite.plain(a_ridge_casts_the_shadow_that_geometry_predicts);
     suite.plain(shadows_match_a_ray_traced_from_each_scatterer);
+    suite.both(shadows_turn_with_a_circular_track);
     suite.plain(bad_terrain_gets_its_cause);
     suite.plain(presets_are_their_coefficients);
     suite.plain(noise_is_white_and_gaussian);
@@ -256,6 +257,25 @@ fn shadows_match_a_ray_traced_from_each_scatterer() {
         }
         assert!(hidden > all.len() / 7 / 4 && wrong * 100 < hidden, "{wrong} wrong of {hidden} hidden");
     }
+}
+
+fn shadows_turn_with_a_circular_track(backend: &Backend) {
+    let folder = with_dem(&ridge());
+    // Four pulses, from the east on. Only the one from the west has the ridge between it and the ground.
+    let mut task = task(OVERHEAD, json!({"extent": {"x_m": [100, 200], "y_m": [-20, 20]}}));
+    let circle =
+        json!({"centre": [0, 0, 1000], "radius_m": 3000, "speed_m_per_s": 1500.0 * std::f64::consts::PI});
+    task["pulses"] = json!({"circle": circle, "count": 4, "prf_hz": 1});
+    let of_terrain = echo(&folder, &task, backend);
+    let lit: Vec<_> = of_terrain.chunks(64).map(|row| row.iter().any(|sample| sample.norm() > 0.0)).collect();
+    assert_eq!(lit, [true, true, false, true]);
+
+    // The table of what a pulse sees gives that pulse's echo.
+    folder.run("scene task.json --pulse 0");
+    task["targets"] = json!([{"file": "targets.npy"}]);
+    let peak = of_terrain[..64].iter().map(|sample| sample.norm()).fold(0.0, f32::max);
+    let of_table = echo(&folder, &task, backend);
+    assert!(of_table[..64].iter().zip(&of_terrain).all(|(a, b)| (a - b).norm() < 2e-5 * peak));
 }
 
 fn bad_terrain_gets_its_cause() {
