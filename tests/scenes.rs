@@ -235,8 +235,7 @@ fn curved_and_slanting_surfaces_have_their_true_size(backend: &Backend) {
 
     let diamond = [[0.5, 0.3], [0.7, 0.5], [0.5, 0.7], [0.3, 0.5]];
     let figures = steady(&with(tube, json!({ "polygon": diamond, "flux_w_per_m2": 10 })), backend);
-    // Each side is right to within half a cell.
-    near(figures.heat_flow_w_per_m["air"], -10.0 * 0.8 * 2f64.sqrt(), 10.0 * 4.0 * 0.005);
+    near(figures.heat_flow_w_per_m["air"], -10.0 * 0.8 * 2f64.sqrt(), 1e-3);
 }
 
 fn steps_are_of_second_order_and_stable_at_any_length(backend: &Backend) {

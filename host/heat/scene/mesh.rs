@@ -10,6 +10,7 @@ use crate::Result;
 use crate::error::require;
 use gpu::heat::steady::Grid;
 use rayon::prelude::*;
+use std::collections::BTreeMap;
 
 /// A column, and a row from the bottom. It may lie off the grid.
 pub type Cell = [isize; 2];
@@ -48,6 +49,8 @@ pub struct Face {
     pub resistance: f64,
     /// From the cell's centre to the temperature beyond, in W/(m K). It is zero for a flux.
     pub conductance: f64,
+    /// The region and the side of its polygon that it lies on, if that slants.
+    slanting_side: Option<[usize; 2]>,
 }
 
 /// The cell on one side of another.
@@ -72,6 +75,7 @@ impl Mesh {
             .reduce(no_counts, |a, b| a.iter().zip(b).map(|(a, b)| a + b).collect());
         let mut mesh = Self { scene: scene.clone(), grid, regions, counts, faces: Vec::new(), warnings };
         mesh.faces = (0..grid.height).into_par_iter().flat_map_iter(|row| mesh.faces_of_row(row)).collect();
+        mesh.fit_slanting_sides();
         require!(
             mesh.materials().next().is_some(),
             "nothing is solid: the shapes leave no cell of any material"
@@ -163,20 +167,47 @@ impl Mesh {
         let (axis, size, mut point) = (side / 2, self.scene.cell_m(), self.centre(cell));
         let step = [-size[axis], size[axis]][side % 2];
         // The later of the two regions has the outline that parts them.
-        let outline = self.scene.regions[region.max(self.region(cell))].outline.as_ref();
+        let owner = region.max(self.region(cell));
+        let outline = self.scene.regions[owner].outline.as_ref();
         let level = (cell[1 - axis] as f64 + CENTRE[1 - axis]) * size[1 - axis];
         let crossings =
             outline.filter(|_| region >= BACKGROUND).map(|outline| outline.crossings(axis, level));
-        let (depth, cosine) = (crossings.into_iter().flatten())
-            .map(|Crossing { at, cosine }| ((at - point[axis]) / step, cosine))
-            .filter(|(depth, _)| (-LEAST_DEPTH..=1.0 + LEAST_DEPTH).contains(depth))
+        let (depth, cosine, slanting_side) = (crossings.into_iter().flatten())
+            .map(|Crossing { at, cosine, slanting_side }| ((at - point[axis]) / step, cosine, slanting_side))
+            .filter(|(depth, ..)| (-LEAST_DEPTH..=1.0 + LEAST_DEPTH).contains(depth))
             .min_by(|a, b| a.0.total_cmp(&b.0))
-            .unwrap_or((0.5, 1.0));
+            .unwrap_or((0.5, 1.0, None));
         point[axis] += depth * step;
         let resistance = 2.0 * depth.max(LEAST_DEPTH) * self.half_resistance(cell, axis)?;
         let length_m = size[1 - axis] * cosine;
         let conductance = (resistance + film / length_m).recip();
-        Some(Face { cell, side, region, point, length_m, resistance, conductance })
+        let slanting_side = slanting_side.map(|side| [owner, side]);
+        Some(Face { cell, side, region, point, length_m, resistance, conductance, slanting_side })
+    }
+
+    /// Whole faces measure a slanting side only to within a cell. Where they come that near to its
+    /// length, the side is bare from end to end, and they are stretched to fit.
+    fn fit_slanting_sides(&mut self) {
+        let mut sides = BTreeMap::<[usize; 2], Vec<&mut Face>>::new();
+        for face in &mut self.faces {
+            if let Some(side) = face.slanting_side {
+                sides.entry(side).or_default().push(face);
+            }
+        }
+        let [width, height] = self.scene.cell_m();
+        for ([owner, side], faces) in sides {
+            let length_m =
+                self.scene.regions[owner].outline.as_ref().map_or(0.0, |outline| outline.side_m(side));
+            let counted_m: f64 = faces.iter().map(|face| face.length_m).sum();
+            if (length_m - counted_m).abs() <= width.hypot(height) {
+                for face in faces {
+                    face.length_m *= length_m / counted_m;
+                    if let Fill::Ambient(_, film) = self.scene.regions[face.region].fill {
+                        face.conductance = (face.resistance + film / face.length_m).recip();
+                    }
+                }
+            }
+        }
     }
 
     fn warn_of_idle_regions(&mut self) {

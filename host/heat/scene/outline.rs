@@ -22,6 +22,8 @@ pub struct Crossing {
     pub at: f64,
     /// The cosine between the line and the outline's normal, from 0 to 1.
     pub cosine: f64,
+    /// Which of a polygon's sides it is on, if that slants.
+    pub slanting_side: Option<usize>,
 }
 
 /// One side of a polygon, or a whole circle.
@@ -54,15 +56,25 @@ impl Outline {
             Self::Circle { centre, radius } => {
                 let half = (radius.powi(2) - (level - centre[other]).powi(2)).sqrt();
                 if half > 0.0 {
-                    let crossing = |offset| Crossing { at: centre[axis] + offset, cosine: half / radius };
+                    let crossing = |offset| Crossing {
+                        at: centre[axis] + offset,
+                        cosine: half / radius,
+                        slanting_side: None,
+                    };
                     crossings.extend([-half, half].map(crossing));
                 }
             }
             Self::Polygon(corners) => {
-                for (a, b) in sides(corners).filter(|(a, b)| (a[other] <= level) != (b[other] <= level)) {
+                let crosses =
+                    |(_, (a, b)): &(usize, (Point, Point))| (a[other] <= level) != (b[other] <= level);
+                for (side, (a, b)) in sides(corners).enumerate().filter(crosses) {
                     let slope = (b[axis] - a[axis]) / (b[other] - a[other]);
                     let at = a[axis] + slope * (level - a[other]);
-                    crossings.push(Crossing { at, cosine: slope.hypot(1.0).recip() });
+                    crossings.push(Crossing {
+                        at,
+                        cosine: slope.hypot(1.0).recip(),
+                        slanting_side: (slope != 0.0).then_some(side),
+                    });
                 }
                 crossings.sort_by(|a, b| a.at.total_cmp(&b.at));
             }
@@ -72,6 +84,13 @@ impl Outline {
 
     pub fn contains(&self, [x, y]: Point) -> bool {
         self.crossings(0, y).partition_point(|crossing| crossing.at <= x) % 2 == 1
+    }
+
+    /// The length of one of a polygon's sides.
+    pub fn side_m(&self, side: usize) -> f64 {
+        let Self::Polygon(corners) = self else { return 0.0 };
+        let (a, b) = (corners[side], corners[(side + 1) % corners.len()]);
+        (b[0] - a[0]).hypot(b[1] - a[1])
     }
 
     pub fn stretches(&self) -> Vec<Stretch> {
