@@ -1,7 +1,7 @@
 //! A code generator for `cuda_builder`, built on rustc's own NVPTX target.
 //!
 //! `cuda_builder` runs a nested `cargo build`. The build script re-enters itself from there, as
-//! cargo's rustc wrapper ([`wrapper`]) and as the linker ([`link`]). See docs/toolchain.md.
+//! cargo's rustc wrapper (`wrapper.rs`) and as the linker (`link.rs`). See docs/toolchain.md.
 
 mod edit;
 mod ir;
