@@ -1,7 +1,8 @@
 //! Adds all of a task's targets to some rows of the echo.
 //!
 //! The sum over targets is split three ways: by source, then by aspect, because terrain has other
-//! shadows from each, and then into chunks that fit in the backend's memory.
+//! shadows from each, and then into chunks that fit in the backend's memory. A row has one aspect
+//! of each source, so it takes each chunk once, and its steps are numbered by the chunks.
 
 use super::card::Card;
 use super::chunk::Chunk;
@@ -9,18 +10,14 @@ use super::cpu::Cpu;
 use super::executor::{Executor, Operands};
 use super::fast::Planner;
 use super::laws::phase_centre;
-use super::nufft::{self, Wanted};
+use super::nufft::{self, ChunkSteps, Wanted};
 use super::plan::Plan;
+use super::tally::{Pausable, Tally};
 use crate::rfpc::model::Aspects;
 use crate::{Backend, Monitor, Result};
 use gpu::rfpc::pair::PhaseCentre;
 use std::ops::Range;
 use std::sync::Arc;
-
-/// The direct method reports its progress after about this many terms on a card, and on each thread
-/// of the CPU. By the figures in `costs.rs` they take 0.1 s and 0.4 s.
-const CARD_TERMS_PER_REPORT: usize = 1 << 40;
-const THREAD_TERMS_PER_REPORT: usize = 1 << 32;
 
 pub(super) struct Accumulator {
     pub executor: Box<dyn Executor>,
@@ -56,25 +53,28 @@ impl Accumulator {
         Ok(Self { executor, block: 0..0, apcs: Arc::new([]), aspects, slots: vec![None; plan.budget.slots] })
     }
 
-    /// Leaves the echo of `pulses`, which lie in one azimuth block, in the executor's rows. Returns
-    /// how many pulse-target pairs were interpolated.
-    pub fn sum(
-        &mut self,
-        plan: &Plan,
-        pulses: Range<usize>,
-        monitor: &Monitor,
-        progress: &mut dyn FnMut(f64),
-    ) -> Result<u64> {
-        let (task, chunk_len, block_len) = (&plan.task, plan.capacity.chunk_len, plan.capacity.block_len);
+    /// Gives the executor a row of zeros for each of `pulses`, which lie in one azimuth block.
+    pub fn start(&mut self, plan: &Plan, pulses: Range<usize>) -> Result<()> {
+        let (task, block_len) = (&plan.task, plan.capacity.block_len);
         if !self.block.contains(&pulses.start) {
             let start = pulses.start / block_len * block_len;
             self.block = start..task.pulse_count().min(start + block_len);
             self.apcs = self.block.clone().map(|pulse| phase_centre(task, pulse)).collect();
         }
-        let block = &self.block;
-        self.executor.start_rows(&self.apcs, pulses.start - block.start..pulses.end - block.start)?;
+        self.executor.start_rows(&self.apcs, pulses.start - self.block.start..pulses.end - self.block.start)
+    }
 
-        let (mut first_number, mut interpolated) = (0, 0);
+    /// Adds to each row the steps that it lacks. `pulses` are those that were started. After a pause, the
+    /// same call goes on from there.
+    pub fn sum(
+        &mut self,
+        plan: &Plan,
+        pulses: Range<usize>,
+        monitor: &Monitor,
+        tally: &mut Tally,
+    ) -> Pausable<()> {
+        let (task, chunk_len, block) = (&plan.task, plan.capacity.chunk_len, &self.block);
+        let mut first_number = 0;
         for (source, aspects) in task.sources.iter().zip(&self.aspects) {
             for aspect in aspects.of(pulses.start)..=aspects.of(pulses.end - 1) {
                 // Every choice is made for all the block's pulses that have this aspect, whichever
@@ -89,8 +89,12 @@ impl Accumulator {
                 let mut planner = Planner::new(apcs);
 
                 for (number, first) in (first_number..).zip((0..source.len()).step_by(chunk_len)) {
-                    monitor.check()?;
                     let len = chunk_len.min((source.len() - first) as usize);
+                    let steps = ChunkSteps::new(number, len as f64 / task.target_count() as f64);
+                    if !tally.lacks(steps.rest, wanted.rows()) {
+                        continue;
+                    }
+                    monitor.check()?;
                     // The first chunks stay in their slots, and the others pass through the last slot.
                     let slot = number.min(self.slots.len() - 1);
                     let chunk = match self.slots[slot].take() {
@@ -102,56 +106,34 @@ impl Accumulator {
                     };
                     self.slots[slot] = Some(Held { number, aspect, chunk });
 
-                    let share = len as f64 / task.target_count() as f64;
-                    let mut done = |pulses: usize, targets: usize| {
-                        interpolated += (pulses * targets) as u64;
-                        progress(pulses as f64 * share);
-                    };
                     if chunk.live == 0 {
-                        done(wanted.pulses.len(), 0);
+                        tally.skip(steps.rest, wanted.rows(), steps.share)?;
                         continue;
                     }
                     let operands = Operands { slot, physics: chunk.physics(&plan.laws, apcs), monitor };
                     let executor = &mut *self.executor;
                     match &plan.fast {
                         Some(fast) => {
-                            nufft::add(fast, executor, &operands, &mut planner, &chunk, &wanted, done)
+                            let addition =
+                                nufft::Addition { fast, operands: &operands, chunk: &chunk, steps };
+                            addition.add(executor, &mut planner, &wanted, tally)
                         }
-                        None => add_directly(plan, executor, &operands, &chunk, wanted.rows(), done),
+                        None => {
+                            let group_len = executor.group_len(chunk.live as f64 * plan.costs.terms);
+                            tally.add_in_groups(steps.rest, wanted.rows(), steps.share, group_len, |rows| {
+                                executor.add_terms(&operands, rows, plan.sum_len)?;
+                                executor.finish()
+                            })
+                        }
                     }?;
                 }
             }
             first_number += source.len().div_ceil(chunk_len as u64) as usize;
         }
-        self.executor.finish()?;
-        Ok(interpolated)
+        Ok(self.executor.finish()?)
     }
 }
 
 fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
     a.start.max(b.start)..a.end.min(b.end)
-}
-
-/// Adds every term of a chunk, a few rows at a time. `done` is as for [`nufft::add`].
-fn add_directly(
-    plan: &Plan,
-    executor: &mut dyn Executor,
-    operands: &Operands,
-    chunk: &Chunk,
-    rows: Range<usize>,
-    mut done: impl FnMut(usize, usize),
-) -> Result<()> {
-    let row_terms = chunk.live * plan.task.freq_count();
-    // The least counts of rows keep all threads, or all of a card, busy.
-    let at_once = match plan.backend {
-        Backend::Cpu => (THREAD_TERMS_PER_REPORT / row_terms).max(4) * rayon::current_num_threads(),
-        Backend::Gpu(_) => (CARD_TERMS_PER_REPORT / row_terms).max(1024),
-    };
-    for start in rows.clone().step_by(at_once) {
-        let rows = start..rows.end.min(start + at_once);
-        executor.add_terms(operands, rows.clone(), plan.sum_len)?;
-        executor.finish()?;
-        done(rows.len(), 0);
-    }
-    Ok(())
 }

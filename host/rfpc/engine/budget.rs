@@ -19,8 +19,10 @@ pub(super) struct Needs {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Budget {
-    /// Rows of the echo that are held at once.
+    /// Rows of the echo that are summed at once.
     pub rows: usize,
+    /// Sets of so many rows. With two, one is handed over while the other is summed.
+    pub row_sets: usize,
     /// Chunks that are held at once.
     pub slots: usize,
     pub workspace_bytes: usize,
@@ -36,14 +38,22 @@ impl Needs {
         self.fixed + self.row + self.chunk + self.least_workspace
     }
 
-    /// Spends at most `limit` bytes, on at most so many rows and chunks. `source` says in an error where the
-    /// limit came from.
-    pub fn budget(&self, limit: usize, source: &str, rows: usize, chunks: usize) -> Result<Budget> {
+    /// Spends at most `limit` bytes, on at most so many rows, sets of them and chunks. `source` says in an
+    /// error where the limit came from.
+    pub fn budget(
+        &self,
+        limit: usize,
+        source: &str,
+        rows: usize,
+        row_sets: usize,
+        chunks: usize,
+    ) -> Result<Budget> {
         let least = self.least_bytes();
         require!(least <= limit, "this task needs {least} bytes of working memory, and {source} {limit}");
         let mut spare = limit - least;
         // The workspace gets up to a quarter of what is spare, which is a chosen share. Rows come next,
-        // because each further group of rows bins every chunk again. Chunks get the rest.
+        // because each further group of rows bins every chunk again. A second set of rows only saves
+        // waiting for the disk. Chunks get the rest.
         let more_workspace = ((rows - 1) * self.workspace_per_row).min(AMPLE_WORKSPACE_BYTES).min(spare / 4);
         spare -= more_workspace;
         let mut one_and_more = |bytes: usize, most: usize| {
@@ -51,9 +61,10 @@ impl Needs {
             spare -= more * bytes;
             1 + more
         };
-        let (rows, slots) = (one_and_more(self.row, rows), one_and_more(self.chunk, chunks));
+        let rows = one_and_more(self.row, rows);
+        let (row_sets, slots) = (one_and_more(rows * self.row, row_sets), one_and_more(self.chunk, chunks));
         let workspace_bytes = self.least_workspace + more_workspace;
-        Ok(Budget { rows, slots, workspace_bytes, total_bytes: limit - spare })
+        Ok(Budget { rows, row_sets, slots, workspace_bytes, total_bytes: limit - spare })
     }
 }
 
@@ -64,13 +75,13 @@ mod tests {
     #[test]
     fn a_budget_is_kept() {
         let needs = Needs { fixed: 70, row: 8, chunk: 100, least_workspace: 22, workspace_per_row: 5 };
-        assert!(needs.budget(199, "", 40, 3).is_err());
+        assert!(needs.budget(199, "", 40, 2, 3).is_err());
         for limit in 200..2000 {
-            let Budget { rows, slots, workspace_bytes, total_bytes } =
-                needs.budget(limit, "", 40, 3).unwrap();
-            assert_eq!(total_bytes, 70 + 8 * rows + 100 * slots + workspace_bytes);
+            let Budget { rows, row_sets, slots, workspace_bytes, total_bytes } =
+                needs.budget(limit, "", 40, 2, 3).unwrap();
+            assert_eq!(total_bytes, 70 + 8 * rows * row_sets + 100 * slots + workspace_bytes);
             assert!(total_bytes <= limit && rows <= 40 && slots <= 3);
         }
-        assert_eq!(needs.budget(2000, "", 40, 3).unwrap().total_bytes, 70 + 320 + 300 + 22 + 39 * 5);
+        assert_eq!(needs.budget(2000, "", 40, 2, 3).unwrap().total_bytes, 70 + 640 + 300 + 22 + 39 * 5);
     }
 }

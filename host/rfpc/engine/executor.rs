@@ -49,8 +49,15 @@ pub(super) trait Executor: Send {
     /// Starts a row of zeros for each of these pulses of an azimuth block, in place of all earlier rows.
     fn start_rows(&mut self, block: &Arc<[PhaseCentre]>, pulses: Range<usize>) -> Result<()>;
 
+    /// Replaces whole rows, from `first_row` on, with some that were saved.
+    fn restore(&mut self, first_row: usize, samples: &[Complex32]) -> Result<()>;
+
     /// Puts a chunk of `len` targets into a slot.
     fn load(&mut self, slot: usize, len: usize, pack: &Pack) -> Result<Chunk>;
+
+    /// How many rows to give [`Self::add_terms`] at once, if each takes `row_ns` in the units of `Costs`.
+    /// They keep the backend busy, and for no more than a few seconds.
+    fn group_len(&self, row_ns: f64) -> usize;
 
     /// The direct method: adds every term, with at most `sum_len` of them in one f32 sum.
     fn add_terms(&mut self, operands: &Operands, rows: Range<usize>, sum_len: usize) -> Result<()>;
@@ -66,6 +73,16 @@ pub(super) trait Executor: Send {
     /// Waits until all that was asked for is done.
     fn finish(&mut self) -> Result<()>;
 
+    /// The rows as they stand, once all that was asked for is done.
+    fn rows(&mut self) -> Result<&mut dyn Summed>;
+
+    /// The same, to keep while the next rows are summed. Those take other memory unless these are dropped
+    /// first, so no more may be alive at once than the budget's `row_sets`.
+    fn take_rows(&mut self) -> Result<Box<dyn Summed>>;
+}
+
+/// Rows of the echo, wherever the backend summed them.
+pub(super) trait Summed: Send {
     /// As many of these rows as can be had at once in host memory, from the first on.
     fn fetch(&mut self, rows: Range<usize>) -> Result<&mut [Complex32]>;
 }
@@ -77,14 +94,17 @@ pub(super) trait Executor: Send {
 pub(super) trait Binned {
     fn counts(&self) -> BinCounts;
 
+    /// As [`Executor::group_len`], for [`Self::add_pairs`].
+    fn group_len(&self, row_ns: f64) -> usize;
+
     /// Adds the targets to rows, evaluating every pair.
-    fn add_pairs(self: Box<Self>, rows: Range<usize>, pair_ns: f64) -> Result<()>;
+    fn add_pairs(&mut self, rows: Range<usize>, pair_ns: f64) -> Result<()>;
 
     /// Evaluates each strip at the nodes and, if the result [`is_steady`], interpolates it into rows,
-    /// of which the first is pulse `start` of the subaperture. Says whether it did. The targets must
+    /// of which the first is pulse `start` of the subaperture. Says whether it was steady. The targets must
     /// have been binned by this interpolation's binning.
     fn add_strips(
-        self: Box<Self>,
+        &mut self,
         interpolation: &Interpolation,
         start: usize,
         rows: Range<usize>,

@@ -14,6 +14,7 @@
 //! | `plan`, `costs`, `budget` | Choose the method, and share out the memory |
 //! | `laws`, `chunk` | Put the physics and the targets into the form that the kernels read |
 //! | `accumulator` | Adds every chunk of targets to the rows |
+//! | `tally` | Counts the steps that each row holds, so that a sum can pause |
 //! | `fast` | Plans how the fast method adds one chunk |
 //! | `nufft` | Carries that plan out, and corrects it once the targets are counted |
 //! | `executor`, `card`, `cpu` | The steps that a backend performs |
@@ -34,6 +35,7 @@ mod nufft;
 mod options;
 mod plan;
 mod simulator;
+mod tally;
 
 pub(crate) use check::check;
 pub(crate) use laws::Gain;

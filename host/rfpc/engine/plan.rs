@@ -10,7 +10,7 @@ use super::fast::{Fast, SHORTEST, SpreadingKernel};
 use super::laws::Laws;
 use super::options::{Method, Options, sum_len};
 use super::{card, cpu};
-use crate::rfpc::model::Task;
+use crate::rfpc::model::{PIECE_LEN, Task};
 use crate::{Backend, Result};
 use gpu::rfpc::pair::Scatterer;
 use std::sync::Arc;
@@ -29,10 +29,15 @@ const FINEST_TOLERANCE: f64 = 2e-7;
 /// The most memory for rows of the echo. It is a tuned limit, beyond which more rows gain nothing.
 const MOST_ROW_BYTES: usize = 2 << 30;
 
+/// The longest that the direct method may take to add a chunk to one row, in the nanoseconds of `Costs`. A sum
+/// cannot pause within that, so this is chosen to be a small part of the time between two saves.
+const LONGEST_ROW_NS: f64 = 2e9;
+
 pub(super) struct Plan {
     pub task: Task,
     pub backend: Backend,
     pub laws: Arc<Laws>,
+    pub costs: Costs,
     /// `None` for the direct method.
     pub fast: Option<Fast>,
     /// The most terms in one f32 sum of the direct method.
@@ -52,8 +57,7 @@ impl Plan {
         };
         let block_len = task.pulse_count().min(BLOCK_LEN);
         let lens = || task.sources.iter().map(|source| source.len() as usize);
-        let chunk_len = lens().max().unwrap_or(0).clamp(1, longest_chunk);
-        let chunks = lens().map(|len| len.div_ceil(chunk_len)).sum();
+        let mut chunk_len = lens().max().unwrap_or(0).clamp(1, longest_chunk);
 
         let kernel = SpreadingKernel::new(task.freq_count(), tolerance);
         let costs = Costs::new(backend, &laws, kernel.period);
@@ -61,6 +65,11 @@ impl Plan {
             Method::Auto => !costs.favour_direct(block_len, chunk_len),
             method => method == Method::Fast,
         };
+        if !is_fast {
+            let pieces = (LONGEST_ROW_NS / costs.terms) as usize / PIECE_LEN;
+            chunk_len = chunk_len.min(pieces.max(1) * PIECE_LEN);
+        }
+        let chunks = lens().map(|len| len.div_ceil(chunk_len)).sum();
         let interpolates = is_fast && block_len >= SHORTEST;
         // Interpolation is unlikely to pay if the strips take several times the memory of their targets. The
         // factor of 4 is a tuned limit.
@@ -97,8 +106,19 @@ impl Plan {
             }
         };
         let rows = block_len.min(MOST_ROW_BYTES / needs.row);
-        let budget = needs.budget(limit, source, rows, chunks)?;
+        // A card can sum some rows while the host writes others. The CPU's threads would only take turns.
+        let row_sets = if backend.card().is_some() && task.pulse_count() > rows { 2 } else { 1 };
+        let budget = needs.budget(limit, source, rows, row_sets, chunks)?;
         let sum_len = sum_len(tolerance);
-        Ok(Self { task: task.clone(), backend: backend.clone(), laws, fast, sum_len, capacity, budget })
+        Ok(Self {
+            task: task.clone(),
+            backend: backend.clone(),
+            laws,
+            costs,
+            fast,
+            sum_len,
+            capacity,
+            budget,
+        })
     }
 }

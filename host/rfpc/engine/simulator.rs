@@ -7,6 +7,7 @@ use super::accumulator::Accumulator;
 use super::executor::not_finite;
 use super::options::{Method, Options, Work};
 use super::plan::Plan;
+use super::tally::{Halt, RowState, Tally};
 use crate::error::require;
 use crate::rfpc::model::Task;
 use crate::rfpc::verify::{Samples, Verification};
@@ -111,10 +112,10 @@ impl Simulator {
         let (freq_count, noise) = (self.plan.task.freq_count(), self.plan.task.noise);
         for part in self.parts_that_fit(pulses)? {
             self.sum(part.clone())?;
-            let accumulator = reserved(&mut self.accumulator, &self.plan)?;
+            let mut summed = reserved(&mut self.accumulator, &self.plan)?.executor.take_rows()?;
             let mut first = part.start;
             while first < part.end {
-                let rows = accumulator.executor.fetch(first - part.start..part.len())?;
+                let rows = summed.fetch(first - part.start..part.len())?;
                 let energies: Vec<f64> = rows.par_chunks(freq_count).map(energy).collect();
                 if let Some(row) = energies.iter().position(|energy| !energy.is_finite()) {
                     return Err(not_finite().at(format_args!("pulse {}", first + row)));
@@ -158,9 +159,20 @@ impl Simulator {
 
     fn sum(&mut self, pulses: Range<usize>) -> Result<()> {
         let accumulator = reserved(&mut self.accumulator, &self.plan)?;
-        self.work.interpolated_pairs +=
-            accumulator.sum(&self.plan, pulses, &self.monitor, &mut *self.progress)?;
-        Ok(())
+        accumulator.start(&self.plan, pulses.clone())?;
+        let mut tally = Tally {
+            states: &mut vec![RowState::default(); pulses.len()],
+            interpolated_pairs: &mut self.work.interpolated_pairs,
+            progress: &mut *self.progress,
+            should_pause: &mut || false,
+        };
+        loop {
+            match accumulator.sum(&self.plan, pulses.clone(), &self.monitor, &mut tally) {
+                Ok(()) => return Ok(()),
+                Err(Halt::Paused) => {}
+                Err(Halt::Failed(error)) => return Err(error),
+            }
+        }
     }
 }
 

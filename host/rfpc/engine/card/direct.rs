@@ -25,6 +25,11 @@ pub fn row_bytes(chunk_len: usize, freq_count: usize) -> usize {
     chunk_len.min(SLICE) * size_of::<Term>() + freq_count * size_of::<Complex64>()
 }
 
+/// The fewest rows that keep a card busy. Four blocks of threads to a multiprocessor is a tuned figure.
+pub fn rows_side_by_side(device: &Device, freq_count: usize) -> usize {
+    (4 * device.limits().multiprocessors as usize).div_ceil(freq_count.div_ceil(BLOCK_FREQS))
+}
+
 pub fn load_kernels(device: &Device) -> Result<()> {
     device.load(direct::echo_terms)?;
     device.load(direct::echo_sum)

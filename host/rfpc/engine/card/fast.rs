@@ -99,8 +99,12 @@ impl Binned for BinnedOnCard<'_> {
         self.sorted.counts()
     }
 
-    fn add_pairs(self: Box<Self>, wanted: Range<usize>, pair_ns: f64) -> Result<()> {
-        let Self { sorted, buffers, workspace, rows } = *self;
+    fn group_len(&self, row_ns: f64) -> usize {
+        self.rows.group_len(row_ns, NODES)
+    }
+
+    fn add_pairs(&mut self, wanted: Range<usize>, pair_ns: f64) -> Result<()> {
+        let Self { sorted, ref mut buffers, ref mut workspace, ref mut rows } = *self;
         let (step, binning) = (sorted.step(), sorted.binning());
         // A multiple of 64 pulses leaves no thread of a warp idle.
         let fitting = workspace.usable_bytes() / column_bytes_of(&binning.spreading);
@@ -123,13 +127,13 @@ impl Binned for BinnedOnCard<'_> {
     }
 
     fn add_strips(
-        self: Box<Self>,
+        &mut self,
         interpolation: &Interpolation,
         start: usize,
         wanted: Range<usize>,
         pair_ns: f64,
     ) -> Result<bool> {
-        let Self { sorted, buffers, workspace, rows } = *self;
+        let Self { sorted, ref mut buffers, ref mut workspace, ref mut rows } = *self;
         assert!(std::ptr::eq(sorted.binning(), &interpolation.binning));
         let (step, bins) = (sorted.step(), interpolation.binning.spreading.bins);
         let (strips, freq_count) = (bins.strip_count as usize, step.freq_count());
@@ -161,6 +165,9 @@ impl Binned for BinnedOnCard<'_> {
         };
         if !is_steady(&profiles.energies(report)) {
             return Ok(false);
+        }
+        if wanted.is_empty() {
+            return Ok(true);
         }
 
         let (piece_len, (apcs, echo)) = (interpolation.fit.piece_len, rows.on_card(step, wanted));

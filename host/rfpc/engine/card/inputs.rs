@@ -15,7 +15,7 @@ use gpu::rfpc::table::Cell;
 const H100_LAUNCH_NS: f64 = 5e6;
 
 /// The multiprocessors of the H100 on which the times in `costs.rs` were measured.
-const H100_MULTIPROCESSORS: f64 = 132.0;
+pub const H100_MULTIPROCESSORS: f64 = 132.0;
 
 pub struct Inputs {
     stream: Stream,

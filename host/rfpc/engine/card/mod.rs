@@ -19,7 +19,7 @@ pub(super) use fast::strip_bytes;
 
 use super::budget::{Budget, Needs};
 use super::chunk::Chunk;
-use super::executor::{Binned, Capacity, Executor, Operands, Pack};
+use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed};
 use super::fast::{Binning, SpreadingKernel};
 use super::laws::Laws;
 use crate::Result;
@@ -43,8 +43,7 @@ pub(super) const CHUNK_LEN: usize = 1 << 22;
 /// the last bits of the echo depend on it too.
 pub(super) const ALL_STRIPS_BYTES: usize = 512 << 20;
 
-/// The size of the pinned buffer that targets and rows pass through, in targets. It gives 16 threads a
-/// piece each to pack, and its 16 MiB hold the longest row, which has 2^20 samples.
+/// The size of the pinned buffer that targets pass through. It gives 16 threads a piece each to pack.
 const STAGING_LEN: usize = 16 * PIECE_LEN;
 
 /// The memory that a card needs for a task.
@@ -86,8 +85,7 @@ impl Card {
         kernel: Option<&SpreadingKernel>,
     ) -> Result<Self> {
         let (stream, freq_count) = (Stream::new(device)?, laws.physics.freq_count as usize);
-        let echo_len = (budget.rows * freq_count * size_of::<Complex32>()).div_ceil(size_of::<Scatterer>());
-        let staging = Pinned::new(device, capacity.chunk_len.max(echo_len).min(STAGING_LEN))?;
+        let staging = Pinned::new(device, capacity.chunk_len.min(STAGING_LEN))?;
         let fast = match kernel {
             Some(kernel) => {
                 Some(FastMethod::new(&stream, capacity.chunk_len, kernel, laws.physics.beam.kind)?)
@@ -100,7 +98,7 @@ impl Card {
         Ok(Self {
             staging,
             inputs: Inputs::new(&stream, laws, capacity.chunk_len)?,
-            rows: Rows::new(&stream, budget.rows, freq_count, capacity.block_len)?,
+            rows: Rows::new(&stream, budget, freq_count, capacity.block_len)?,
             workspace: Workspace::new(device, budget.workspace_bytes)?,
             fast,
             stream,
@@ -113,8 +111,16 @@ impl Executor for Card {
         self.rows.start(block, pulses)
     }
 
+    fn restore(&mut self, first_row: usize, samples: &[Complex32]) -> Result<()> {
+        self.rows.restore(first_row, samples)
+    }
+
     fn load(&mut self, slot: usize, len: usize, pack: &Pack) -> Result<Chunk> {
         self.inputs.load(slot, len, pack, &mut self.staging)
+    }
+
+    fn group_len(&self, row_ns: f64) -> usize {
+        self.rows.group_len(row_ns, direct::rows_side_by_side(self.stream.device(), self.rows.freq_count()))
     }
 
     fn add_terms(&mut self, operands: &Operands, rows: Range<usize>, sum_len: usize) -> Result<()> {
@@ -135,7 +141,11 @@ impl Executor for Card {
         self.stream.synchronize()
     }
 
-    fn fetch(&mut self, rows: Range<usize>) -> Result<&mut [Complex32]> {
-        self.rows.fetch(rows, bytemuck::cast_slice_mut(&mut self.staging))
+    fn rows(&mut self) -> Result<&mut dyn Summed> {
+        self.rows.summed()
+    }
+
+    fn take_rows(&mut self) -> Result<Box<dyn Summed>> {
+        self.rows.take()
     }
 }

@@ -6,7 +6,8 @@ mod spread;
 
 use super::budget::{Budget, Needs};
 use super::chunk::Chunk;
-use super::executor::{Binned, Capacity, Executor, Operands, Pack, is_steady};
+use super::costs::CPU_LANES;
+use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed, is_steady};
 use super::fast::{Binning, Interpolation, SpreadingKernel, piece_weights};
 use super::laws::Laws;
 use crate::Result;
@@ -17,7 +18,7 @@ use gpu::rfpc::moments::{Spreading, TAPS};
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
 use num_complex::Complex32;
 use rayon::prelude::*;
-use spread::{Sorted, Transform, profile_bytes};
+use spread::{Sorted, Transform, profile_bytes, side_by_side};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,6 +30,15 @@ pub(super) const ALL_STRIPS_BYTES: usize = 64 << 20;
 
 /// The working memory when the user names none. It is a choice, with room for a chunk and its strips.
 pub(super) const DEFAULT_BYTES: usize = 400 << 20;
+
+/// How long each thread should work on a group of rows, in the nanoseconds of `Costs`. It is a choice: a sum
+/// pauses and reports its progress only between groups, where the threads wait for one another.
+const GROUP_NS: f64 = 0.5e9;
+
+/// How many times over a thread does something that takes `ns`, in one group of rows.
+fn rounds(ns: f64) -> usize {
+    ((GROUP_NS / ns) as usize).max(1)
+}
 
 pub(super) fn needs(laws: &Laws, capacity: &Capacity) -> Needs {
     let freq_bytes = laws.physics.freq_count as usize * size_of::<Complex32>();
@@ -55,10 +65,29 @@ pub(super) struct Cpu {
     workspace_bytes: usize,
     /// The antenna at each row.
     apcs: Vec<PhaseCentre>,
-    echo: Vec<Complex32>,
+    echo: Echo,
     slots: Vec<Vec<Scatterer>>,
     sorted: Sorted,
     transform: Option<Transform>,
+}
+
+/// The rows that are being summed.
+#[derive(Default)]
+struct Echo {
+    freq_count: usize,
+    samples: Vec<Complex32>,
+}
+
+impl Echo {
+    fn rows(&mut self, rows: &Range<usize>) -> &mut [Complex32] {
+        &mut self.samples[rows.start * self.freq_count..rows.end * self.freq_count]
+    }
+}
+
+impl Summed for Echo {
+    fn fetch(&mut self, rows: Range<usize>) -> Result<&mut [Complex32]> {
+        Ok(self.rows(&rows))
+    }
 }
 
 impl Cpu {
@@ -68,26 +97,28 @@ impl Cpu {
             laws,
             workspace_bytes: budget.workspace_bytes,
             apcs: Vec::new(),
-            echo: Vec::new(),
+            echo: Echo::default(),
             slots: vec![Vec::new(); budget.slots],
             sorted: Sorted::default(),
             transform: kernel.map(Transform::new),
         }
-    }
-
-    /// Where some rows lie in the echo.
-    fn samples(&self, rows: &Range<usize>) -> Range<usize> {
-        let freq_count = self.laws.physics.freq_count as usize;
-        rows.start * freq_count..rows.end * freq_count
     }
 }
 
 impl Executor for Cpu {
     fn start_rows(&mut self, block: &Arc<[PhaseCentre]>, pulses: Range<usize>) -> Result<()> {
         // The old rows are freed first, so that both never take memory together.
-        self.echo = Vec::new();
-        self.echo = bytemuck::zeroed_vec(self.samples(&pulses).len());
+        self.echo = Echo::default();
+        let freq_count = self.laws.physics.freq_count as usize;
+        self.echo = Echo { freq_count, samples: bytemuck::zeroed_vec(pulses.len() * freq_count) };
         self.apcs = block[pulses].to_vec();
+        Ok(())
+    }
+
+    fn restore(&mut self, first_row: usize, samples: &[Complex32]) -> Result<()> {
+        self.echo
+            .rows(&(first_row..first_row + samples.len() / self.echo.freq_count))
+            .copy_from_slice(samples);
         Ok(())
     }
 
@@ -98,9 +129,13 @@ impl Executor for Cpu {
         pack(0, targets)
     }
 
+    fn group_len(&self, row_ns: f64) -> usize {
+        rounds(row_ns) * rayon::current_num_threads()
+    }
+
     fn add_terms(&mut self, operands: &Operands, rows: Range<usize>, sum_len: usize) -> Result<()> {
-        let (scene, samples) = (self.laws.scene(&operands.physics), self.samples(&rows));
-        let echo = self.echo[samples].par_chunks_mut(operands.physics.freq_count as usize);
+        let scene = self.laws.scene(&operands.physics);
+        let echo = self.echo.rows(&rows).par_chunks_mut(operands.physics.freq_count as usize);
         echo.zip(&self.apcs[rows]).try_for_each(|(row, apc)| {
             direct::add_terms(&scene, apc, &self.slots[operands.slot], sum_len, operands.monitor, row)
         })
@@ -121,9 +156,12 @@ impl Executor for Cpu {
         Ok(())
     }
 
-    fn fetch(&mut self, rows: Range<usize>) -> Result<&mut [Complex32]> {
-        let samples = self.samples(&rows);
-        Ok(&mut self.echo[samples])
+    fn rows(&mut self) -> Result<&mut dyn Summed> {
+        Ok(&mut self.echo)
+    }
+
+    fn take_rows(&mut self) -> Result<Box<dyn Summed>> {
+        Ok(Box::new(std::mem::take(&mut self.echo)))
     }
 }
 
@@ -139,26 +177,31 @@ impl Binned for BinnedOnCpu<'_> {
         self.counts
     }
 
-    fn add_pairs(self: Box<Self>, rows: Range<usize>, _pair_ns: f64) -> Result<()> {
-        let Self { cpu, operands: Operands { slot, physics, monitor }, binning, .. } = *self;
-        let (samples, apcs) = (cpu.samples(&rows), &cpu.apcs[rows]);
+    fn group_len(&self, row_ns: f64) -> usize {
+        let (lanes, threads) = side_by_side(&self.binning.spreading, self.cpu.workspace_bytes);
+        rounds(row_ns * CPU_LANES as f64) * lanes * threads.min(rayon::current_num_threads())
+    }
+
+    fn add_pairs(&mut self, rows: Range<usize>, _pair_ns: f64) -> Result<()> {
+        let Self { ref mut cpu, operands: Operands { slot, physics, monitor }, binning, .. } = *self;
+        let apcs = &cpu.apcs[rows.clone()];
         let transform = cpu.transform.as_ref().expect("the fast method has a spreading kernel");
         let targets =
             cpu.sorted.stage(cpu.laws.scene(physics), &binning.spreading, &cpu.slots[*slot], monitor);
         let columns: Vec<_> = apcs.iter().map(|apc| binning.pulse_column(apc)).collect();
-        let (factor, echo) = (physics.unit_amplitude, &mut cpu.echo[samples]);
+        let (factor, echo) = (physics.unit_amplitude, cpu.echo.rows(&rows));
         targets.add_spectra(transform, cpu.workspace_bytes, apcs, &columns, factor, echo).map(drop)
     }
 
     fn add_strips(
-        self: Box<Self>,
+        &mut self,
         interpolation: &Interpolation,
         start: usize,
         rows: Range<usize>,
         _pair_ns: f64,
     ) -> Result<bool> {
-        let Self { cpu, operands: Operands { slot, physics, monitor }, binning, .. } = *self;
-        let (samples, columns, fit) = (cpu.samples(&rows), interpolation.columns(), &interpolation.fit);
+        let Self { ref mut cpu, operands: Operands { slot, physics, monitor }, binning, .. } = *self;
+        let (columns, fit) = (interpolation.columns(), &interpolation.fit);
         let mut spectra = bytemuck::zeroed_vec(columns.len() * physics.freq_count as usize);
         let transform = cpu.transform.as_ref().expect("the fast method has a spreading kernel");
         let targets =
@@ -175,6 +218,6 @@ impl Binned for BinnedOnCpu<'_> {
             spectra: &spectra,
             piece_len: fit.piece_len,
         };
-        strips.add_to(start, &cpu.apcs[rows], monitor, &mut cpu.echo[samples]).map(|()| true)
+        strips.add_to(start, &cpu.apcs[rows.clone()], monitor, cpu.echo.rows(&rows)).map(|()| true)
     }
 }

@@ -27,12 +27,25 @@ pub fn profile_bytes(cells: usize) -> usize {
     cells * size_of::<Complex64>()
 }
 
+/// How many profiles a thread fills at once, and how many threads the workspace has room for.
+///
+/// Where memory is short, fewer threads work at once, and then fewer lanes. The lanes are a power of two,
+/// which divides the nodes, so that no group of profiles belongs to two strips.
+pub fn side_by_side(spreading: &Spreading, workspace_bytes: usize) -> (usize, usize) {
+    let of_transform = 3 * profile_bytes(spreading.period as usize);
+    let of_lane = profile_bytes(spreading.cell_count as usize);
+    let lanes = 1 << ((workspace_bytes - of_transform) / of_lane).min(LANES).ilog2();
+    (lanes, workspace_bytes / (lanes * of_lane + of_transform))
+}
+
 /// A chunk's targets in the order of their bins.
 #[derive(Default)]
 pub struct Sorted {
     entries: Vec<Entry>,
     pending: Vec<bool>,
     staged: Vec<Staged>,
+    /// Whether `staged` is that of the latest entries.
+    is_staged: bool,
 }
 
 impl Sorted {
@@ -40,6 +53,7 @@ impl Sorted {
 
     pub fn classify(&mut self, scene: &Scene, bins: &Bins, targets: &[Scatterer]) -> BinCounts {
         self.entries.resize(targets.len(), Entry::zeroed());
+        self.is_staged = false;
         self.pending.resize(targets.len(), false);
         let blocks = (self.entries.par_chunks_mut(BLOCK_LEN), self.pending.par_chunks_mut(BLOCK_LEN));
         let of_blocks = blocks.into_par_iter().enumerate().map(|(block, (entries, pending))| {
@@ -58,14 +72,16 @@ impl Sorted {
         targets: &'a [Scatterer],
         monitor: &'a Monitor,
     ) -> Spreader<'a> {
-        self.entries.retain(|entry| entry.key != LEFT_OUT);
-        self.entries.par_sort_unstable_by_key(|entry| (entry.key as u64) << 32 | entry.index as u64);
-        self.staged.reserve_exact(targets.len().saturating_sub(self.staged.len()));
-        self.staged.resize(self.entries.len(), Staged::zeroed());
-        let blocks = (self.staged.par_chunks_mut(BLOCK_LEN), self.entries.par_chunks(BLOCK_LEN));
-        blocks
-            .into_par_iter()
-            .for_each(|(staged, entries)| stage(&scene, &spreading.bins, targets, entries, staged));
+        if !std::mem::replace(&mut self.is_staged, true) {
+            self.entries.retain(|entry| entry.key != LEFT_OUT);
+            self.entries.par_sort_unstable_by_key(|entry| (entry.key as u64) << 32 | entry.index as u64);
+            self.staged.reserve_exact(targets.len().saturating_sub(self.staged.len()));
+            self.staged.resize(self.entries.len(), Staged::zeroed());
+            let blocks = (self.staged.par_chunks_mut(BLOCK_LEN), self.entries.par_chunks(BLOCK_LEN));
+            blocks
+                .into_par_iter()
+                .for_each(|(staged, entries)| stage(&scene, &spreading.bins, targets, entries, staged));
+        }
         Spreader { scene, spreading, targets, entries: &self.entries, staged: &self.staged, monitor }
     }
 }
@@ -119,11 +135,7 @@ impl Spreader<'_> {
         spectra: &mut [Complex32],
     ) -> Result<Vec<f64>> {
         let (cell_count, freq_count) = (self.spreading.cell_count as usize, transform.weights.len());
-        // Where memory is short, fewer threads work at once, and then fewer lanes. The lanes are a power of
-        // two, which divides the nodes, so that no group of profiles belongs to two strips.
-        let (of_transform, of_lane) = (3 * profile_bytes(transform.fft.len()), profile_bytes(cell_count));
-        let lanes = 1 << ((workspace_bytes - of_transform) / of_lane).min(LANES).ilog2();
-        let at_once = workspace_bytes / (lanes * of_lane + of_transform);
+        let (lanes, at_once) = side_by_side(self.spreading, workspace_bytes);
 
         let mut energies = vec![0.0; columns.len()];
         let outputs = spectra.chunks_mut(lanes * freq_count).zip(energies.chunks_mut(lanes));
