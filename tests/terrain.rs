@@ -1,9 +1,9 @@
-//! Terrain, seen through `radiant scene`: heights, normals, areas, classes and shadows.
+//! Terrain, seen through `radiant scene` and through its echo: heights, normals, areas, classes and shadows.
 
 use crate::command::Folder;
 use crate::geotiff::{DEGREE_M, GEOGRAPHIC, GeoTiff};
 use crate::suite::Suite;
-use radiant::rfpc::{Options, Task, simulate};
+use radiant::rfpc::{Method, Options, Simulator, Task, simulate};
 use radiant::{Backend, Complex32, DVec3};
 use serde_json::{Value, json};
 
@@ -17,6 +17,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_ridge_casts_the_shadow_that_geometry_predicts);
     suite.plain(shadows_match_a_ray_traced_from_each_scatterer);
     suite.both(shadows_turn_with_a_circular_track);
+    suite.both(the_echo_of_terrain_is_that_of_its_table);
+    suite.both(terrain_has_the_same_bits_in_the_least_memory);
     suite.plain(bad_terrain_gets_its_cause);
     suite.plain(presets_are_their_coefficients);
     suite.plain(noise_is_white_and_gaussian);
@@ -276,6 +278,83 @@ fn shadows_turn_with_a_circular_track(backend: &Backend) {
     let peak = of_terrain[..64].iter().map(|sample| sample.norm()).fold(0.0, f32::max);
     let of_table = echo(&folder, &task, backend);
     assert!(of_table[..64].iter().zip(&of_terrain).all(|(a, b)| (a - b).norm() < 2e-5 * peak));
+}
+
+/// Hills with voids, whose land cover has a class with no echo and leaves some ground bare.
+fn hills_with_land_cover() -> Folder {
+    let hills = |x: f64, y: f64| match (x / 23.0).sin() * (y / 17.0).sin() > 0.97 {
+        true => -9999.0,
+        false => 30.0 * (x / 37.0).sin() * (y / 29.0 + x / 90.0).cos() + 3.0 * (x * y / 200.0).sin(),
+    };
+    let folder = with_dem(&GeoTiff::square(300, 2.0, hills));
+    let cover = |x: f64, y: f64| [1.0, 2.0, 7.0, 1.0, -9999.0][((x + 2.0 * y).abs() / 40.0) as usize % 5];
+    folder.write("cover.tif", GeoTiff::square(90, 7.0, cover).bytes());
+    folder
+}
+
+/// A task for [`hills_with_land_cover`], in which each pulse has shadows of its own.
+fn task_over_hills(antennas: &[[f64; 3]], mut settings: Value) -> Value {
+    (settings["land_cover"], settings["class"]) = ("cover.tif".into(), Value::Null);
+    settings["look_step_deg"] = 0.into();
+    let mut task = task(OVERHEAD, settings);
+    task["classes"]["7"] = json!([0, 0, 0, 0, 0, 0]);
+    task["pulses"]["points"] = antennas.iter().map(|[x, y, z]| json!({"x": x, "y": y, "z": z})).collect();
+    task
+}
+
+/// One scatterer that is wrongly lit or hidden would miss the tolerance a hundredfold.
+fn the_echo_of_terrain_is_that_of_its_table(backend: &Backend) {
+    let folder = hills_with_land_cover();
+    // From orbit, from far off at a slant, and from low over the ground, where a fan has rays all round.
+    let antennas = [[-6e5, 3e5, 4e5], [2000.0, -1500.0, 700.0], [10.0, 20.0, 60.0]];
+    for (settings, amplitude) in [
+        // The whole DEM, with partial tiles and second fans.
+        (json!({"spacing_m": 1.7}), "field"),
+        // With four samples of a ray to a cell.
+        (json!({"spacing_m": 8}), "power"),
+        // More than one chunk, with shadows cast from outside.
+        (json!({"spacing_m": 0.1, "extent": {"x_m": [-100, 120], "y_m": [3, 7]}}), "field"),
+        (json!({"spacing_m": 3, "shadows": false}), "field"),
+    ] {
+        let mut terrain = task_over_hills(&antennas, settings);
+        terrain["amplitude"] = amplitude.into();
+        let of_terrain = echo(&folder, &terrain, backend);
+        for (pulse, row) in of_terrain.chunks(64).enumerate() {
+            folder.write("task.json", terrain.to_string());
+            folder.run(&format!("scene task.json --pulse {pulse}"));
+            let mut table = terrain.clone();
+            table["targets"] = json!([{"file": "targets.npy"}]);
+            table["pulses"]["points"] = json!([terrain["pulses"]["points"][pulse]]);
+            let expected = echo(&folder, &table, &Backend::Cpu);
+            let energy = |z: Complex32| f64::from(z.re).powi(2) + f64::from(z.im).powi(2);
+            let error: f64 = row.iter().zip(&expected).map(|(a, b)| energy(a - b)).sum();
+            let error = (error / expected.into_iter().map(energy).sum::<f64>()).sqrt();
+            assert!(error < 1e-5, "{error:e} at pulse {pulse} of {}", terrain["targets"]);
+        }
+    }
+}
+
+/// In the least memory a card has no room for the DEM, and the CPU makes its scatterers and shadows. So this
+/// also shows that the two make the same bits.
+fn terrain_has_the_same_bits_in_the_least_memory(backend: &Backend) {
+    let folder = hills_with_land_cover();
+    // A spiral from over the ground outwards, with more aspects than are lit at once.
+    let spiral = |i: i32| {
+        let (radius_m, (sin, cos)) = (20.0 * 1.15_f64.powi(i), f64::from(i).sin_cos());
+        [radius_m * cos, radius_m * sin, 50.0 + radius_m / 3.0]
+    };
+    let antennas: Vec<_> = (0..70).map(spiral).collect();
+    for (spacing_m, method) in [(2.9, Method::Direct), (4.5, Method::Fast)] {
+        folder.write("task.json", task_over_hills(&antennas, json!({"spacing_m": spacing_m})).to_string());
+        let (task, mut options) = (Task::load(folder.path("task.json")).unwrap(), Options::default());
+        options.method = method;
+        let in_ample_memory = simulate(&task, backend, &options).unwrap();
+
+        options.memory_bytes = Some(1);
+        let refusal = Simulator::new(&task, backend, &options).err().unwrap().to_string();
+        options.memory_bytes = refusal.split(' ').find_map(|word| word.parse().ok());
+        assert!(simulate(&task, backend, &options).unwrap() == in_ample_memory, "{method:?}");
+    }
 }
 
 fn bad_terrain_gets_its_cause() {

@@ -21,5 +21,6 @@ pub mod heat;
 pub mod math;
 pub mod pattern;
 pub mod probe;
+pub mod random;
 pub mod rfpc;
 pub mod simt;

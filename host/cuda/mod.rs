@@ -27,7 +27,7 @@ mod stream;
 mod transfer;
 mod view;
 
-pub(crate) use argument::WithViews;
+pub(crate) use argument::{Addresses, WithViews};
 pub(crate) use buffer::Buffer;
 pub use copy2d::{Source, Target};
 pub use device::Device;

@@ -41,7 +41,6 @@ mod model;
 mod output;
 mod platform;
 mod presets;
-mod random;
 mod read;
 mod starter;
 mod survey;

@@ -5,9 +5,9 @@
 //! here. Keep it that way: it must import nothing from `engine` or from the `gpu` crate.
 
 use super::model::{Amplitude, Antenna, Beam, Pattern, Reference, Target, Task};
-use super::random;
 use crate::{Monitor, Result};
 use glam::DVec3;
+use gpu::random;
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 use std::f64::consts::PI;

@@ -5,6 +5,7 @@
 //! |---|---|
 //! | [`pair`] | Finds the range and amplitude of one target at one pulse |
 //! | [`antenna`], [`table`], [`backscatter`] | Give the antenna's gain and a surface's sigma0 |
+//! | [`terrain`] | Makes a terrain's scatterers, and casts its shadows |
 //! | [`direct`] | Adds every term of the sum |
 //! | [`subaperture`], [`variation`] | Bound how a target's amplitude varies over a subaperture |
 //! | [`bins`], [`sort`] | Group the targets that stay at nearly one range over a subaperture |
@@ -27,4 +28,5 @@ pub mod sort;
 pub mod spread;
 pub mod subaperture;
 pub mod table;
+pub mod terrain;
 pub mod variation;

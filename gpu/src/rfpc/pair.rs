@@ -37,8 +37,8 @@ pub struct Scatterer {
     pub normal: DVec3,
     /// Its index in [`Scene::classes`].
     pub class: u32,
-    /// Fills the size to 64 bytes.
-    pub padding: u32,
+    /// Terrain keeps its weight here too, so that `weight` can be 0 while a shadow passes over it.
+    pub lit_weight: f32,
 }
 
 /// The antenna at one pulse.

@@ -3,9 +3,11 @@
 use super::options::{Method, Options};
 use super::simulator::Simulator;
 use crate::cuda::Device;
-use crate::rfpc::{Amplitude, Antenna, Beam, Pattern, Pulse, Radar, Reference, Target, Task, random};
+use crate::rfpc::terrain::rubble;
+use crate::rfpc::{Amplitude, Antenna, Beam, Pattern, Pulse, Radar, Reference, Target, Task};
 use crate::{Backend, Error, Result};
 use glam::DVec3;
+use gpu::random;
 use num_complex::Complex32;
 
 /// More than a warp's 32 frequencies, and not a multiple of them.
@@ -18,7 +20,8 @@ pub(crate) fn check(device: &Device) -> Result<String> {
     };
     // Each case has a method, pulses, targets and an antenna. The second is large enough to be interpolated,
     // and the later ones reach the spreading for each kind of antenna. The first 70 pulses are compared,
-    // which fill a warp and part of another.
+    // which fill a warp and part of another. The case with no targets has terrain instead, where one wrong shadow
+    // would miss the tolerance a hundredfold.
     let cases = [
         (Method::Direct, 70, 500, None),
         (Method::Fast, 2048, 40_000, None),
@@ -26,6 +29,7 @@ pub(crate) fn check(device: &Device) -> Result<String> {
         (Method::Fast, 70, 3000, Some(Beam::Sinc { max_gain_db: 20.0, weight: 300.0 })),
         (Method::Fast, 70, 3000, Some(Beam::Tables { tx: table(3.0)?, rx: table(3.0)? })),
         (Method::Fast, 70, 3000, Some(Beam::Tables { tx: table(3.0)?, rx: table(5.0)? })),
+        (Method::Fast, 70, 0, None),
     ];
     let (mut worst, mut interpolated_pairs) = (0f64, 0);
     for (method, pulse_count, target_count, beam) in cases {
@@ -55,11 +59,11 @@ pub(crate) fn check(device: &Device) -> Result<String> {
     }
     match interpolated_pairs {
         0 => Err(Error::Failed("the kernels that interpolate did not run".into())),
-        _ => Ok(format!("both methods and all antennas are within {worst:.1e} of the CPU")),
+        _ => Ok(format!("both methods, all antennas and terrain are within {worst:.1e} of the CPU")),
     }
 }
 
-/// A field of tilted facets, 100 m square, seen in X band from a height of 500 km.
+/// A field of tilted facets, 100 m square, or else some terrain, seen in X band from a height of 500 km.
 fn scene(pulse_count: usize, target_count: u64, beam: Option<Beam>) -> Result<Task> {
     let radar = Radar { start_freq_hz: 9.6e9, step_freq_hz: 1e6, freq_count: FREQ_COUNT, power_w: 1e3 };
     let (start, boresight) = (DVec3::new(-3e5, 0.0, 5e5), DVec3::new(3.0, 0.0, -5.0));
@@ -74,6 +78,11 @@ fn scene(pulse_count: usize, target_count: u64, beam: Option<Beam>) -> Result<Ta
         .amplitude(Amplitude::Field)
         .class(1, [-20.0, 15.0, 2.5, 1.0, 5.0, -2.0])
         .pulses(pulses)
-        .targets((0..target_count).map(target).collect::<Vec<_>>());
-    beam.into_iter().fold(builder, |builder, beam| builder.antenna(Antenna::new(beam))).build()
+        .targets((0..target_count.max(1)).map(target).collect::<Vec<_>>());
+    let mut task =
+        beam.into_iter().fold(builder, |builder, beam| builder.antenna(Antenna::new(beam))).build()?;
+    if target_count == 0 {
+        task.sources = vec![rubble(0.5, 2.0, 0.0)?];
+    }
+    Ok(task)
 }

@@ -3,7 +3,7 @@
 
 use super::laws::Laws;
 use crate::Result;
-use crate::rfpc::model::{PIECE_LEN, SHORTEST_NORMAL, Source, Target};
+use crate::rfpc::model::{BoundedTile, PIECE_LEN, SHORTEST_NORMAL, Source, Target};
 use bytemuck::Zeroable;
 use glam::DVec3;
 use gpu::math::fixed_turns;
@@ -15,7 +15,8 @@ use std::f64::consts::TAU;
 /// What planning knows of a chunk of targets.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chunk {
-    /// The targets whose weight is not zero. The others never add anything, and planning ignores them.
+    /// The targets whose weight is not zero. The others never add anything, and planning ignores them. Every
+    /// cell of a terrain is counted, lit or not.
     pub live: usize,
     /// The corners of the box around the live targets.
     pub low: DVec3,
@@ -61,6 +62,19 @@ impl Chunk {
             Ok(chunk)
         });
         packed.try_reduce(|| Self::EMPTY, |a, b| Ok(a.and(b)))
+    }
+
+    /// The summary of a tile of terrain, which holds whatever its shadows are.
+    pub fn of_tile(laws: &Laws, tile: &BoundedTile) -> Self {
+        let weight = if laws.power() == 2 { tile.largest_area_m2 } else { tile.largest_area_m2.sqrt() };
+        let brightest = weight * laws.class_peaks[1..].iter().copied().fold(0.0, f32::max);
+        Self {
+            live: tile.cells.cell_count() as usize,
+            low: tile.low,
+            high: tile.high,
+            brightest,
+            evenly_spaced: 0,
+        }
     }
 
     /// The summary of two sets of targets together.

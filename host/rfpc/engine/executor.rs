@@ -5,10 +5,13 @@
 
 use super::chunk::Chunk;
 use super::fast::{Binning, Interpolation};
+use crate::rfpc::model::{BoundedTile, Tiled};
 use crate::{Error, Monitor, Result};
+use glam::DVec3;
 use gpu::rfpc::bins::BinCounts;
 use gpu::rfpc::interpolate::NODES;
 use gpu::rfpc::pair::{PhaseCentre, Physics, Scatterer};
+use gpu::rfpc::terrain::tile::MASK_WORDS;
 use num_complex::Complex32;
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,10 +24,37 @@ const DEEPEST_DIP: f64 = 64.0;
 /// Fills a slice with a chunk's targets from an offset on.
 pub(super) type Pack<'a> = dyn Fn(usize, &mut [Scatterer]) -> Result<Chunk> + 'a;
 
+/// The most antennas for one [`Executor::light`]. It is a choice, with which the masks take an eighth of the
+/// memory of their chunk.
+pub(super) const ASPECTS_AT_ONCE: usize = 64;
+
+/// Some tiles of one terrain. An array of their scatterers has `SLOTS` for each tile in the order of the list,
+/// and a mask has `MASK_WORDS` for each. `gpu::rfpc::terrain::tile` gives the order within a tile.
+#[derive(Clone, Copy)]
+pub(super) struct TileList<'a> {
+    /// The terrain's number among the task's sources.
+    pub source: usize,
+    pub tiled: Tiled<'a>,
+    /// Indices in [`Tiled::tiles`].
+    pub numbers: &'a [u32],
+}
+
+impl<'a> TileList<'a> {
+    pub fn tile(&self, index: usize) -> &'a BoundedTile {
+        &self.tiled.tiles[self.numbers[index] as usize]
+    }
+
+    pub fn tiles(&self) -> impl Iterator<Item = &'a BoundedTile> {
+        (0..self.numbers.len()).map(|index| self.tile(index))
+    }
+}
+
 /// What an executor must have room for.
 pub(super) struct Capacity {
     /// The most targets in a chunk.
     pub chunk_len: usize,
+    /// The most tiles in a chunk of terrain, or 0 if there is none.
+    pub tile_count: usize,
     /// The most pulses in an azimuth block.
     pub block_len: usize,
     /// The period of the fast method's range profiles, or `None` for the direct method.
@@ -33,9 +63,16 @@ pub(super) struct Capacity {
     pub all_strips_bytes: usize,
 }
 
+impl Capacity {
+    /// The most words in the masks of one [`Executor::light`].
+    pub fn mask_words(&self) -> usize {
+        ASPECTS_AT_ONCE * self.tile_count * MASK_WORDS
+    }
+}
+
 /// What a step works on.
 pub(super) struct Operands<'a> {
-    /// Where [`Executor::load`] put the chunk of targets.
+    /// Where [`Executor::load`] or [`Executor::make`] put the chunk of targets.
     pub slot: usize,
     /// With a unit of amplitude that suits that chunk.
     pub physics: Physics,
@@ -54,6 +91,15 @@ pub(super) trait Executor: Send {
 
     /// Puts a chunk of `len` targets into a slot.
     fn load(&mut self, slot: usize, len: usize, pack: &Pack) -> Result<Chunk>;
+
+    /// Makes the scatterers of some tiles in a slot, with none of them hidden.
+    fn make(&mut self, slot: usize, list: &TileList) -> Result<()>;
+
+    /// Finds which scatterers of the latest [`Self::make`] each of at most [`ASPECTS_AT_ONCE`] antennas lights.
+    fn light(&mut self, slot: usize, list: &TileList, antennas: &[DVec3], monitor: &Monitor) -> Result<()>;
+
+    /// Hides the scatterers that one antenna of the latest [`Self::light`] does not light, and no others.
+    fn shade(&mut self, slot: usize, antenna: usize) -> Result<()>;
 
     /// How many rows to give [`Self::add_terms`] at once, if each takes `row_ns` in the units of `Costs`.
     /// They keep the backend busy, and for no more than a few seconds.

@@ -12,6 +12,7 @@
 //! |---|---|
 //! | `simulator` | Goes through the pulses, and hands the finished rows over |
 //! | `plan`, `costs`, `budget` | Choose the method, and share out the memory |
+//! | `division` | Divides each source into chunks |
 //! | `laws`, `chunk` | Put the physics and the targets into the form that the kernels read |
 //! | `accumulator` | Adds every chunk of targets to the rows |
 //! | `tally` | Counts the steps that each row holds, so that a sum can pause |
@@ -28,6 +29,7 @@ mod check;
 mod chunk;
 mod costs;
 mod cpu;
+mod division;
 mod executor;
 mod fast;
 mod laws;

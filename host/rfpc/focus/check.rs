@@ -4,9 +4,10 @@ use super::aperture::Settings;
 use super::focuser::focus;
 use super::grid::{Grid, Surface};
 use crate::cuda::Device;
-use crate::rfpc::{Pulse, Radar, Reference, Target, Task, random};
+use crate::rfpc::{Pulse, Radar, Reference, Target, Task};
 use crate::{Backend, Error, Result};
 use glam::DVec3;
+use gpu::random;
 use num_complex::Complex32;
 
 /// The largest relative L2 difference between the two images. Both backends interpolate alike, and differ

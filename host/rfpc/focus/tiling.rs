@@ -86,8 +86,8 @@ impl<'a> Tiling<'a> {
         if let Surface::Plane(z) = self.grid.surface() {
             return fill(tile, |i| Some(place(i)?.extend(z)));
         }
-        let mut grounds: Vec<_> = self.task.grounds().map(|ground| ground.positions()).collect();
-        fill(tile, |i| place(i).and_then(|place| grounds.iter_mut().find_map(|ground| ground(place))));
+        let grounds: Vec<_> = self.task.grounds().collect();
+        fill(tile, |i| place(i).and_then(|place| grounds.iter().find_map(|ground| ground.position(place))));
     }
 
     /// Writes the sums of the tiles from number `first` on.

@@ -54,9 +54,4 @@ impl Rectangle {
     pub fn grown(self, margin: f64) -> Self {
         Self { low: self.low - margin, high: self.high + margin }
     }
-
-    #[inline(always)]
-    pub fn contains(self, point: DVec2) -> bool {
-        point.cmpge(self.low).all() && point.cmplt(self.high).all()
-    }
 }

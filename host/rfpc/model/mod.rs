@@ -11,6 +11,7 @@ mod radar;
 mod source;
 mod target;
 mod task;
+mod tiled;
 
 pub use antenna::{Antenna, Beam, Pattern};
 pub use area::Extent;
@@ -28,3 +29,4 @@ pub use target::Target;
 pub(crate) use target::{Classes, SHORTEST_NORMAL};
 pub(crate) use task::Provenance;
 pub use task::Task;
+pub(crate) use tiled::{BoundedTile, Tiled, morton};

@@ -6,8 +6,8 @@
 //! sqrt(-P ln u) exp(2 pi j v) with u and v uniform between 0 and 1.
 
 use crate::error::require;
-use crate::rfpc::random;
 use crate::{Error, Result};
+use gpu::random;
 use num_complex::Complex32;
 use rayon::prelude::*;
 use std::f64::consts::TAU;

@@ -6,11 +6,12 @@ use super::fingerprint::Fingerprint;
 use super::position::MAX_DISTANCE_M;
 use super::pulse::Track;
 use super::target::Target;
+use super::tiled::Tiled;
 use crate::Result;
 use glam::{DVec2, DVec3};
 
 /// A source is asked for at most this many targets at once, from a multiple of it. They take a
-/// megabyte, which stays in a core's cache.
+/// megabyte, which stays in a core's cache. A terrain's shadows depend on it, so it must not change.
 pub(crate) const PIECE_LEN: usize = 16_384;
 
 /// [`Source::sample`] reads this many pieces.
@@ -18,8 +19,8 @@ const SAMPLED_PIECES: u64 = 8;
 
 /// Numbered targets that are read or made on demand.
 ///
-/// The engine takes them in chunks of consecutive numbers (2^20 or 2^22 of them), and is quickest
-/// when a chunk is compact on the ground.
+/// Unless they are [tiled](Source::tiled), the engine takes them in chunks of consecutive numbers (2^20 or
+/// 2^22 of them), and is quickest when a chunk is compact on the ground.
 pub(crate) trait Source: Send + Sync {
     /// How many targets there are. A number with nothing there holds `Target::default()`.
     fn len(&self) -> u64;
@@ -36,6 +37,11 @@ pub(crate) trait Source: Send + Sync {
 
     /// The surface on which the targets lie, if the source is terrain.
     fn ground(&self) -> Option<&dyn Ground> {
+        None
+    }
+
+    /// The same targets as tiles that a backend makes for itself, if the source is terrain.
+    fn tiled(&self) -> Option<Tiled<'_>> {
         None
     }
 
@@ -84,9 +90,8 @@ pub(crate) trait Ground: Sync {
     /// The map coordinates that have scatterers.
     fn extent(&self) -> Rectangle;
 
-    /// A function from map coordinates to the position of the ground there, if there is any. It is
-    /// quickest on places that follow one another.
-    fn positions(&self) -> Box<dyn FnMut(DVec2) -> Option<DVec3> + '_>;
+    /// The position of the ground at some map coordinates, or `None` in a void.
+    fn position(&self, map: DVec2) -> Option<DVec3>;
 }
 
 impl Source for Vec<Target> {

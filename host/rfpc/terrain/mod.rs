@@ -7,15 +7,21 @@
 //! | `chart`, `raster`, `surface` | Place the DEM on the ellipsoid, in the task's coordinates |
 //! | `open` | Checks the settings against the files, and joins them |
 //! | `tiles`, `scatterers` | Number the cells of the ground, and put a scatterer in each |
-//! | `shadow` | Finds which scatterers the terrain hides from the antenna |
-//! | `sample` | A made-up island, for the starter tasks |
+//! | `bounds` | Finds the box that holds a tile's scatterers |
+//! | `aspects`, `shadow` | Say which pulses share their shadows, and cast those on the CPU |
+//! | `sample`, `rubble` | Made-up ground, for the starter tasks and for checks |
+//!
+//! The arithmetic of a scatterer and of its shadow is in `gpu::rfpc::terrain`, since a card does it too.
 
+mod aspects;
+mod bounds;
 mod chart;
 mod crs;
 mod geoid;
 mod geotiff;
 mod open;
 mod raster;
+mod rubble;
 pub(crate) mod sample;
 mod scatterers;
 mod settings;
@@ -23,4 +29,6 @@ mod shadow;
 mod surface;
 mod tiles;
 
+pub(crate) use rubble::rubble;
 pub use settings::{Geoid, Terrain};
+pub(crate) use shadow::Shadows;

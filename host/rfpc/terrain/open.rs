@@ -5,12 +5,12 @@ use super::crs::VerticalDatum;
 use super::geotiff::{Content, GeoTiff};
 use super::scatterers::Scatterers;
 use super::settings::{Geoid, Terrain};
-use super::surface::{Layer, Places, Surface, outline};
+use super::surface::{Layer, PlacedDem, Places, outline};
 use super::tiles::Tiles;
 use crate::error::require;
 use crate::rfpc::draft::Draft;
 use crate::rfpc::earth::Frame;
-use crate::rfpc::model::{Classes, Rectangle};
+use crate::rfpc::model::{Classes, Ground, Rectangle, Source};
 use crate::{Error, Result};
 use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
@@ -58,7 +58,8 @@ impl Scatterers {
                 ))
             })?,
         };
-        let cells = Tiles::cells_of(extent, settings.spacing_m)?;
+        // Too many cells are refused before any pixel is read.
+        Tiles::cells_of(extent, settings.spacing_m)?;
         let pixel_m = pixel_m(&dem, &frame, extent.centre()).map_err(in_dem)?;
         let margin_m = match settings.shadows && settings.extent.is_some() {
             true => settings.shadow_margin_m.unwrap_or(MARGIN_M.min(MARGIN_PIXELS * pixel_m)),
@@ -76,17 +77,16 @@ impl Scatterers {
             let path = draft.path(name);
             land_cover(&path, &places, extent, &draft.task.classes).map_err(|error| error.at(path.display()))
         });
-        let land_cover = land_cover.transpose()?;
+        let land_cover = land_cover.transpose()?.unwrap_or_default();
 
-        let surface = Surface::new(places, heights, &geoid_m, pixel_m).map_err(in_dem)?;
-        let tiles =
-            Tiles::new(cells, |tile| surface.highest_m(tile.area(settings.spacing_m).corners()).is_some());
+        let placed = PlacedDem::new(places, heights, land_cover, &geoid_m).map_err(in_dem)?;
+        let classes = draft.task.classes.keys().copied().collect();
+        let scatterers = Self::new(settings, placed, pixel_m, extent, classes, class)?;
         require!(
-            tiles.len() > 0,
+            scatterers.len() > 0,
             "{}: it has no heights within `extent`; its centre is {hint}",
             path.display()
         );
-        let scatterers = Self { settings: settings.clone(), surface, land_cover, class, extent, tiles };
         scatterers.report(&dem.vertical_datum, &geoid_m, draft);
         Ok(scatterers)
     }
@@ -94,7 +94,7 @@ impl Scatterers {
     /// Adds a note of how the files were understood, and warnings of what is probably a mistake.
     fn report(&self, datum: &VerticalDatum, geoid_m: &[f64], draft: &mut Draft) {
         let settings = &self.settings;
-        let (name, size) = (settings.dem.display(), self.extent.size());
+        let (name, size) = (settings.dem.display(), self.extent().size());
         let typical_m = geoid_m.iter().sum::<f64>() / geoid_m.len() as f64;
         let geoid = if let VerticalDatum::Geoid(name) = datum { name } else { "the geoid" };
         let heights = match &settings.geoid {
@@ -132,12 +132,13 @@ impl Scatterers {
                 draft.task.warnings.push(format!("{name}: about {percent}% of the terrain has {what}"));
             }
         };
-        let inside = self.extent.grown(-1e-3 * size.min_element());
+        let inside = self.extent().grown(-1e-3 * size.min_element());
         let places = self.sampled_places().map(|map| map.clamp(inside.low, inside.high));
         let (ground, void): (Vec<_>, Vec<_>) = places.partition(|&map| self.position(map).is_some());
         warn_of(void.len(), void.len() + ground.len(), "no height, and so no scatterers");
-        if let (Some(layer), None) = (&self.land_cover, self.class) {
-            let bare = ground.iter().filter(|&&map| self.surface.probe(layer).nearest(map).is_none()).count();
+        if settings.land_cover.is_some() && settings.class.is_none() {
+            let surface = self.terrain().surface;
+            let bare = ground.iter().filter(|&&map| surface.class(map).is_none()).count();
             warn_of(bare, ground.len(), "no land cover, and so no scatterers; `class` would fill it");
         }
     }
@@ -181,10 +182,10 @@ fn pixel_m(file: &GeoTiff, frame: &Frame, map: DVec2) -> Result<f64> {
     Ok(10.0 / east.x.hypot(north.x).max(east.y.hypot(north.y)))
 }
 
-/// Reads the land cover within the extent, and checks that each of its values is a class. The error lists
-/// at most 32 that are not.
+/// Reads the land cover within the extent, and replaces each of its values by the rank of that class. The
+/// error lists at most 32 that are not classes.
 fn land_cover(path: &Path, places: &Places, extent: Rectangle, classes: &Classes) -> Result<Layer> {
-    let layer = places.layer(&GeoTiff::open(path, Content::Classes, None)?, extent)?;
+    let mut layer = places.layer(&GeoTiff::open(path, Content::Classes, None)?, extent)?;
     let is_known = |value: f32| {
         value.is_nan() || (value as u32 as f32 == value && classes.contains_key(&(value as u32)))
     };
@@ -201,5 +202,9 @@ fn land_cover(path: &Path, places: &Places, extent: Rectangle, classes: &Classes
         classes.keys(),
         unknown.into_iter().take(32).collect::<Vec<_>>().join(", ")
     );
+    let numbers: Vec<_> = classes.keys().copied().collect();
+    layer.raster.values.par_iter_mut().filter(|value| !value.is_nan()).for_each(|value| {
+        *value = numbers.partition_point(|&number| number < *value as u32) as f32;
+    });
     Ok(layer)
 }

@@ -4,9 +4,9 @@
 //! chosen by eye, and has no physical source.
 
 use crate::rfpc::earth::{Frame, Geodetic};
-use crate::rfpc::random;
 use bytemuck::Pod;
 use glam::{DVec2, DVec3};
+use gpu::random;
 use rayon::prelude::*;
 
 /// The island's centre, which is in the open Atlantic.

@@ -1,21 +1,24 @@
-//! Puts one scatterer in each square cell of the ground, unless a shadow hides it.
+//! A terrain as a source of targets. `docs/terrain.md` has the model.
 //!
-//! A scatterer lies at a random place in its cell and has a random phase, so that many of them add
-//! up to speckle. It is a facet with the ground's normal there, and with the true area of the sloping
-//! cell: spacing^2 / cos(slope). `docs/terrain.md` has the model.
-//!
-//! No scatterer is stored. They are made a tile at a time whenever the engine asks for them, for the
-//! antenna's position in one aspect. A cell that has no ground, has no class or lies in shadow gets a
-//! target that adds nothing, so the numbering of the cells never changes.
+//! No scatterer is stored. The engine makes them from the [`Tiled`] description, where it uses them. Everyone
+//! else gets them from [`Source::fill`], as an antenna sees them. There a cell that has no ground, has no class
+//! or lies in shadow gets a target that adds nothing, so the numbering of the cells never changes.
 
-use super::settings::Terrain;
-use super::shadow::{self, RayCaster};
-use super::surface::{GroundPoint, Layer, Surface};
-use super::tiles::{Tile, Tiles};
+use super::aspects::aspect_starts;
+use super::bounds::bound;
+use super::settings::Terrain as Settings;
+use super::shadow::Shadows;
+use super::surface::PlacedDem;
+use super::tiles::Tiles;
 use crate::Result;
-use crate::rfpc::model::{Aspects, Fingerprint, Ground, Rectangle, Source, Target, Track};
-use crate::rfpc::random;
-use glam::{DVec2, DVec3, I64Vec2};
+use crate::rfpc::model::{
+    Aspects, BoundedTile, Fingerprint, Ground, Rectangle, Source, Target, Tiled, Track, morton,
+};
+use glam::{DVec2, DVec3};
+use gpu::rfpc::terrain::facet::{Facet, Sampling, Terrain};
+use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS, Tile, is_set};
+use multiversion::multiversion;
+use rayon::prelude::*;
 use std::f64::consts::TAU;
 use std::ops::Range;
 
@@ -25,97 +28,110 @@ const SAMPLES: u32 = 65;
 
 /// A terrain whose files have been read, as a source of targets.
 pub(super) struct Scatterers {
-    pub settings: Terrain,
-    pub surface: Surface,
-    pub land_cover: Option<Layer>,
-    /// The class of ground that has no land cover.
-    pub class: Option<u32>,
-    pub extent: Rectangle,
-    pub tiles: Tiles,
+    pub settings: Settings,
+    dem: PlacedDem,
+    sampling: Sampling,
+    /// The user's number for each rank of class.
+    classes: Vec<u32>,
+    tiles: Tiles,
+    bounded: Vec<BoundedTile>,
 }
 
 impl Scatterers {
-    /// The position of the ground at some map coordinates, or `None` in a void.
-    pub fn position(&self, map: DVec2) -> Option<DVec3> {
-        Some(self.surface.walker().ground(map)?.position)
+    /// `classes` are the user's numbers for all the task's classes, ascending, and `class` is that of ground
+    /// with no land cover. `pixel_m` is the shorter side of the DEM's pixels.
+    pub fn new(
+        settings: &Settings,
+        dem: PlacedDem,
+        pixel_m: f64,
+        extent: Rectangle,
+        classes: Vec<u32>,
+        class: Option<u32>,
+    ) -> Result<Self> {
+        let spacing_m = settings.spacing_m;
+        let sampling = Sampling {
+            extent: [extent.low, extent.high],
+            spacing_m,
+            // The step is the finer of the spacing and the pixel. Two chosen floors bound the work where those
+            // differ greatly: an eighth of a pixel, and a quarter of the spacing.
+            ray_step_m: spacing_m.min(pixel_m).max(pixel_m / 8.0).max(spacing_m / 4.0),
+            seed: settings.seed,
+            class: classes.partition_point(|&other| Some(other) < class) as u32,
+            has_class: class.is_some().into(),
+        };
+        let terrain = Terrain { surface: dem.surface(), sampling };
+        let tiles = Tiles::new(Tiles::cells_of(extent, spacing_m)?, |tile| {
+            let [low, high] = tile.area(spacing_m);
+            !terrain.surface.highest_m(Rectangle { low, high }.corners()).is_nan()
+        });
+        let mut bounded: Vec<_> =
+            tiles.placed().filter_map(|(place, tile)| bound(&terrain, place, tile)).collect();
+        bounded.par_sort_by_cached_key(|tile| morton(tile.place));
+        Ok(Self { settings: settings.clone(), dem, sampling, classes, tiles, bounded })
+    }
+
+    pub fn terrain(&self) -> Terrain<'_> {
+        Terrain { surface: self.dem.surface(), sampling: self.sampling }
     }
 
     /// Places spread evenly over the extent, its edges included.
     pub fn sampled_places(&self) -> impl Iterator<Item = DVec2> {
-        let Rectangle { low, high } = self.extent;
+        let Rectangle { low, high } = self.extent();
         let fraction =
             |i: u32| DVec2::new((i % SAMPLES).into(), (i / SAMPLES).into()) / f64::from(SAMPLES - 1);
         (0..SAMPLES * SAMPLES).map(move |i| low + (high - low) * fraction(i))
     }
 
-    /// The map coordinates and the phase of a cell's scatterer.
-    ///
-    /// They are random, and depend on the seed and the cell alone. On a regular grid, scatterers
-    /// would beat with the range cells and draw stripes.
-    #[inline(always)]
-    fn draw(&self, cell: I64Vec2) -> (DVec2, f64) {
-        let [x, y, turns] = random::uniform(random::bits(self.settings.seed, [cell.x as u64, cell.y as u64]));
-        ((cell.as_dvec2() + DVec2::new(x, y)) * self.settings.spacing_m, TAU * turns)
-    }
-
-    /// Makes the scatterers that have these numbers within a tile, as seen from `antenna`. The first pass
-    /// makes all that face the antenna, and the second removes those that lie below the horizon.
-    fn fill_tile(&self, tile: Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
-        let caster = RayCaster::new(
-            &self.surface,
-            tile.area(self.settings.spacing_m).centre(),
-            antenna,
-            self.settings.spacing_m,
-        );
-        let mut walker = self.surface.walker();
-        let mut land_cover = self.land_cover.as_ref().map(|layer| self.surface.probe(layer));
-        let mut sights = Vec::with_capacity(targets.len());
-        for (i, (slot, cell)) in targets.iter_mut().zip(tile.cells(numbers)).enumerate() {
-            *slot = Target::default();
-            let (map, phase_rad) = self.draw(cell);
-            let covered = land_cover.as_mut().and_then(|probe| probe.nearest(map));
-            let class =
-                covered.map(|class| class as u32).or(self.class).filter(|_| self.extent.contains(map));
-            let (Some(class), Some(GroundPoint { position, normal, height_m })) = (class, walker.ground(map))
-            else {
-                continue;
-            };
-            if self.settings.shadows {
-                if normal.dot(antenna - position) <= 0.0 {
-                    continue;
-                }
-                sights.push((i, caster.sight(map, height_m)));
-            }
-            let area_ratio = normal.length();
-            let area_m2 = area_ratio * self.settings.spacing_m * self.settings.spacing_m;
-            *slot =
-                Target::surface(position, normal * area_ratio.recip(), class, area_m2).with_phase(phase_rad);
-        }
-        if !sights.is_empty() {
-            let horizon = caster.horizon(sights.iter().map(|&(_, sight)| sight));
-            for &(i, _) in sights.iter().filter(|&&(_, sight)| horizon.hides(sight)) {
-                targets[i] = Target::default();
-            }
-        }
-    }
-
     /// The corners of a box around the scatterers. It ignores the Earth's curvature across the extent,
     /// which is close enough for finding look directions.
     fn bounds(&self) -> [DVec3; 2] {
-        let [lowest, highest] = self.surface.heights_m;
-        let (datum, up) = self.surface.vertical(self.extent.centre());
-        [self.extent.low.extend((datum + up * lowest).z), self.extent.high.extend((datum + up * highest).z)]
+        let (extent, [lowest, highest]) = (self.extent(), self.dem.heights_m);
+        let (datum, up) = self.dem.surface().vertical(extent.centre());
+        [extent.low.extend((datum + up * lowest).z), extent.high.extend((datum + up * highest).z)]
     }
+}
+
+/// Makes the scatterers that have these numbers within a tile, and then removes those that `antenna` cannot see.
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn fill_tile(source: &Scatterers, tile: &Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
+    let (terrain, mut shadows) = (source.terrain(), Shadows::default());
+    let cells = (0..SLOTS).filter_map(|slot| {
+        let (cell, number) = tile.cell(slot as u32).filter(|(_, number)| numbers.contains(number))?;
+        Some((slot, cell, (number - numbers.start) as usize))
+    });
+    for (slot, cell, index) in cells.clone() {
+        targets[index] = Target::default();
+        if let Some(facet @ Facet { position, normal, area_m2, phase_turns, class, .. }) = terrain.facet(cell)
+        {
+            let class = source.classes[class as usize];
+            targets[index] = Target::surface(position, normal, class, area_m2).with_phase(TAU * phase_turns);
+            if source.settings.shadows {
+                shadows.add(slot, &facet);
+            }
+        }
+    }
+    if source.settings.shadows {
+        let mut lit = [0; MASK_WORDS];
+        shadows.light(&terrain, tile, antenna, &mut lit);
+        for (_, _, index) in cells.filter(|&(slot, ..)| !is_set(&lit, slot)) {
+            targets[index] = Target::default();
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn position(dem: &PlacedDem, map: DVec2) -> Option<DVec3> {
+    Some(dem.surface().ground(map)?.position)
 }
 
 impl Ground for Scatterers {
     fn extent(&self) -> Rectangle {
-        self.extent
+        let [low, high] = self.sampling.extent;
+        Rectangle { low, high }
     }
 
-    fn positions(&self) -> Box<dyn FnMut(DVec2) -> Option<DVec3> + '_> {
-        let mut walker = self.surface.walker();
-        Box::new(move |map| Some(walker.ground(map)?.position))
+    fn position(&self, map: DVec2) -> Option<DVec3> {
+        position(&self.dem, map)
     }
 }
 
@@ -125,17 +141,15 @@ impl Source for Scatterers {
     }
 
     fn aspects(&self, track: &dyn Track) -> Aspects {
-        let starts = self
-            .settings
-            .shadows
-            .then(|| shadow::aspect_starts(track, self.bounds(), self.settings.look_step_deg));
+        let starts =
+            self.settings.shadows.then(|| aspect_starts(track, self.bounds(), self.settings.look_step_deg));
         Aspects::new(track, starts.into_iter().flatten())
     }
 
     fn fill(&self, start: u64, antenna: DVec3, mut targets: &mut [Target]) -> Result<()> {
         for (tile, numbers) in self.tiles.holding(start..start + targets.len() as u64) {
             let (piece, rest) = targets.split_at_mut(numbers.len());
-            self.fill_tile(tile, numbers, antenna, piece);
+            fill_tile(self, &tile, numbers, antenna, piece);
             targets = rest;
         }
         Ok(())
@@ -143,6 +157,10 @@ impl Source for Scatterers {
 
     fn ground(&self) -> Option<&dyn Ground> {
         Some(self)
+    }
+
+    fn tiled(&self) -> Option<Tiled<'_>> {
+        Some(Tiled { tiles: &self.bounded, terrain: self.terrain(), has_shadows: self.settings.shadows })
     }
 
     fn fingerprint(&self, fingerprint: &mut Fingerprint) -> Result<()> {

@@ -1,28 +1,19 @@
-//! The ground: a DEM placed on the ellipsoid, in the task's coordinates.
-//!
-//! At the map coordinates (x, y), let h be the DEM's height, D the position of its zero height (on the
-//! geoid if one is given, and otherwise on the ellipsoid), and u the unit vertical. The position P of the
-//! ground and its normal N are
-//!
-//! ```text
-//! P     = D + h u
-//! dP/dx = dD/dx + h du/dx + u dh/dx, and likewise along y
-//! N     = cross(dP/dx, dP/dy)
-//! ```
-//!
-//! As for any parametric surface, the length of N is the true area over a unit area of the map. D, u and
-//! the DEM's pixel coordinates are interpolated from the nodes of a lattice, and h from the DEM's pixels.
+//! Places a DEM and its land cover on the ellipsoid, by exact geodesy at the nodes of a lattice, and holds the
+//! arrays from which `gpu::rfpc::terrain::surface` finds the ground.
 
-use super::chart::{self, Field, Lattice};
+use super::chart;
 use super::geoid;
 use super::geotiff::GeoTiff;
-use super::raster::{Raster, Summits};
+use super::raster::Raster;
 use super::settings::Geoid;
 use crate::error::require;
 use crate::rfpc::earth::Frame;
 use crate::rfpc::model::Rectangle;
 use crate::{Error, Result};
-use glam::{DVec2, DVec3};
+use glam::DVec2;
+use gpu::rfpc::terrain::lattice::Lattice;
+use gpu::rfpc::terrain::raster::Level;
+use gpu::rfpc::terrain::surface::{Dimensions, Surface};
 use rayon::prelude::*;
 
 /// A height beyond this, up or down, is refused as a void that the file does not declare. It is chosen to
@@ -35,14 +26,15 @@ const MAX_LATITUDE_DEG: f64 = 89.0;
 /// A lattice, and where on the Earth its nodes are.
 pub(super) struct Places<'a> {
     frame: &'a Frame,
-    lattice: Lattice,
+    pub lattice: Lattice,
     lon_lat: Vec<DVec2>,
 }
 
 impl<'a> Places<'a> {
     pub fn covering(frame: &'a Frame, area: Rectangle) -> Result<Self> {
-        let lattice = Lattice::covering(area);
-        let lon_lat: Vec<_> = lattice.nodes().into_par_iter().map(|map| chart::lon_lat(frame, map)).collect();
+        let lattice = chart::lattice(area);
+        let lon_lat: Vec<_> =
+            chart::nodes(&lattice).into_par_iter().map(|map| chart::lon_lat(frame, map)).collect();
         require!(
             lon_lat.iter().all(|place| place.y.abs() <= MAX_LATITUDE_DEG),
             "terrain must lie within {MAX_LATITUDE_DEG} degrees of the equator"
@@ -53,10 +45,9 @@ impl<'a> Places<'a> {
     /// Reads what a file has within `area`.
     pub fn layer(&self, file: &GeoTiff, area: Rectangle) -> Result<Layer> {
         let near_lon_deg = self.lon_lat[self.lon_lat.len() / 2].x;
-        let pixels = self.lon_lat.par_iter().map(|&place| file.pixel(place, near_lon_deg));
-        let pixels = pixels.collect::<Result<Vec<_>>>()?;
-        let mut field = self.lattice.field(&pixels);
-        let needed = Rectangle::around(outline(area).map(|map| field.at(map).0));
+        let pixels = self.lon_lat.par_iter().map(|&place| file.pixel(place, near_lon_deg).map(Into::into));
+        let mut pixels = pixels.collect::<Result<Vec<[f64; 2]>>>()?;
+        let needed = Rectangle::around(outline(area).map(|map| self.lattice.square(&pixels, map).point(map)));
         let raster = file.read(needed.low, needed.high)?;
         if raster.values.is_empty() {
             let centre = file.centre_lon_lat()?;
@@ -66,6 +57,9 @@ impl<'a> Places<'a> {
                  y = {:.0} m from `origin`",
                 centre.y, centre.x, map.x, map.y
             )));
+        }
+        for pixel in &mut pixels {
+            *pixel = (DVec2::from(*pixel) - raster.start.as_dvec2()).into();
         }
         Ok(Layer { raster, pixels })
     }
@@ -101,78 +95,28 @@ pub(super) fn outline(area: Rectangle) -> impl Iterator<Item = DVec2> {
     })
 }
 
-/// A file's values, and its pixel coordinates at each node.
+/// A file's values, and the pixel coordinates within them at each node.
+#[derive(Default)]
 pub(super) struct Layer {
     pub raster: Raster,
-    pixels: Vec<DVec2>,
+    pub pixels: Vec<[f64; 2]>,
 }
 
-/// Reads a layer at map coordinates. It is quickest when consecutive places are close together.
-pub(super) struct Probe<'a> {
-    raster: &'a Raster,
-    pixels: Field<'a, DVec2>,
-}
-
-impl Probe<'_> {
-    #[inline(always)]
-    pub fn nearest(&mut self, map: DVec2) -> Option<f32> {
-        self.raster.nearest(self.pixels.at(map).0)
-    }
-
-    #[inline(always)]
-    pub fn bilinear(&mut self, map: DVec2) -> Option<f64> {
-        Some(self.raster.bilinear(self.pixels.at(map).0)?.0)
-    }
-}
-
-/// Finds the ground at map coordinates. It is quickest when consecutive places are close together.
-pub(super) struct Walker<'a> {
-    dem: Probe<'a>,
-    datum: Field<'a, DVec3>,
-    up: Field<'a, DVec3>,
-}
-
-impl Walker<'_> {
-    /// The ground's position and normal, by the module's formula, or `None` in a void.
-    #[inline(always)]
-    pub fn ground(&mut self, map: DVec2) -> Option<GroundPoint> {
-        let (pixel, pixel_rate) = self.dem.pixels.at(map);
-        let (height_m, slope) = self.dem.raster.bilinear(pixel)?;
-        let ((datum, datum_rate), (up, up_rate)) = (self.datum.at(map), self.up.at(map));
-        let east = datum_rate[0] + up_rate[0] * height_m + up * slope.dot(pixel_rate[0]);
-        let north = datum_rate[1] + up_rate[1] * height_m + up * slope.dot(pixel_rate[1]);
-        Some(GroundPoint { position: datum + up * height_m, normal: east.cross(north), height_m })
-    }
-}
-
-/// A point of the ground.
-#[derive(Clone, Copy)]
-pub(crate) struct GroundPoint {
-    pub position: DVec3,
-    /// The upward normal. Its length is the true area over a square metre of the map.
-    pub normal: DVec3,
-    /// The DEM's own height, without the geoid's.
-    pub height_m: f64,
-}
-
-/// A DEM, with all that is needed to place it in the task's coordinates.
-pub(super) struct Surface {
-    lattice: Lattice,
+/// Owns the arrays of a [`Surface`].
+pub(super) struct PlacedDem {
+    dimensions: Dimensions,
+    verticals: Vec<[f64; 6]>,
     dem: Layer,
-    summits: Summits,
-    /// At each node, the position of the DEM's height 0, and the vertical.
-    datum: Vec<DVec3>,
-    up: Vec<DVec3>,
-    /// The shorter side of the DEM's pixels.
-    pub pixel_m: f64,
-    /// The diagonal of the lattice, which no distance on the map between two points of the ground exceeds.
-    pub diagonal_m: f64,
+    summits: Vec<f32>,
+    levels: Vec<Level>,
+    land_cover: Layer,
     /// The lowest and the highest of the heights that were read.
     pub heights_m: [f64; 2],
 }
 
-impl Surface {
-    pub fn new(places: Places, dem: Layer, geoid_m: &[f64], pixel_m: f64) -> Result<Self> {
+impl PlacedDem {
+    /// Both layers must have been read for these places. The land cover may be empty.
+    pub fn new(places: Places, dem: Layer, land_cover: Layer, geoid_m: &[f64]) -> Result<Self> {
         let heights_m =
             dem.raster.extremes().ok_or_else(|| Error::Input("it is void all over the terrain".into()))?;
         for height in heights_m {
@@ -184,53 +128,32 @@ impl Surface {
         let Places { frame, lattice, lon_lat } = places;
         let vertical = |(&place, &geoid_m): (&DVec2, &f64)| {
             let [datum, above] = [geoid_m, geoid_m + 1e4].map(|height| chart::position(frame, place, height));
-            (datum, (above - datum).normalize())
+            let up = (above - datum).normalize();
+            [datum.x, datum.y, datum.z, up.x, up.y, up.z]
         };
-        let (datum, up) = lon_lat.par_iter().zip(geoid_m).map(vertical).unzip();
-        let diagonal_m = lattice.diagonal_m();
-        Ok(Self {
+        let verticals = lon_lat.par_iter().zip(geoid_m).map(vertical).collect();
+        let dimensions = Dimensions {
             lattice,
-            diagonal_m,
-            summits: Summits::new(&dem.raster),
-            dem,
-            datum,
-            up,
-            pixel_m,
-            heights_m,
-        })
+            dem: dem.raster.size.as_uvec2(),
+            land_cover: land_cover.raster.size.as_uvec2(),
+            highest_m: heights_m[1],
+            diagonal_m: lattice.size.as_dvec2().length() / lattice.steps_per_m,
+        };
+        let (levels, summits) = dem.raster.summits();
+        Ok(Self { dimensions, verticals, dem, summits, levels, land_cover, heights_m })
     }
 
-    /// A reader of `layer`, which must have been read for the same [`Places`] as the DEM.
-    pub fn probe<'a>(&'a self, layer: &'a Layer) -> Probe<'a> {
-        Probe { raster: &layer.raster, pixels: self.lattice.field(&layer.pixels) }
-    }
-
-    pub fn heights(&self) -> Probe<'_> {
-        self.probe(&self.dem)
-    }
-
-    pub fn walker(&self) -> Walker<'_> {
-        Walker {
-            dem: self.heights(),
-            datum: self.lattice.field(&self.datum),
-            up: self.lattice.field(&self.up),
+    #[inline(always)]
+    pub fn surface(&self) -> Surface<'_> {
+        Surface {
+            dimensions: self.dimensions,
+            verticals: &self.verticals,
+            heights: &self.dem.raster.values,
+            dem_pixels: &self.dem.pixels,
+            summits: &self.summits,
+            levels: &self.levels,
+            classes: &self.land_cover.raster.values,
+            class_pixels: &self.land_cover.pixels,
         }
-    }
-
-    /// The position of the DEM's height 0, and the vertical.
-    pub fn vertical(&self, map: DVec2) -> (DVec3, DVec3) {
-        let Walker { mut datum, mut up, .. } = self.walker();
-        (datum.at(map).0, up.at(map).0)
-    }
-
-    /// An upper bound on the DEM's height in the box around these points, or `None` if there is certainly
-    /// no ground there.
-    pub fn highest_m<const N: usize>(&self, points: [DVec2; N]) -> Option<f64> {
-        let mut pixels = self.heights().pixels;
-        let pixels = Rectangle::around(points.into_iter().map(|map| pixels.at(map).0));
-        // One pixel more covers the interpolation. The 1% is a chosen margin for lines that are straight on
-        // the map and bow a little among the pixels.
-        let pixels = pixels.grown(1.0 + 0.01 * pixels.size().max_element());
-        self.summits.above(pixels.low, pixels.high)
     }
 }

@@ -1,57 +1,31 @@
 //! Numbers the cells of the ground, which gives a terrain's scatterers their order.
 //!
-//! Cell (i, j) is the square from (i, j) to (i + 1, j + 1) spacings in map coordinates. Cells are numbered
-//! row by row within square tiles, and the tiles follow a Hilbert curve. That curve visits the four
-//! quadrants of a square in turn, and each quadrant by a smaller copy of itself, so it always moves to a
-//! neighbour. Consecutive numbers therefore lie close together on the ground, and a chunk of scatterers
-//! covers a small interval of range and of direction.
+//! Cells are numbered row by row within square tiles, and the tiles follow a Hilbert curve. That curve visits
+//! the four quadrants of a square in turn, and each quadrant by a smaller copy of itself, so it always moves to
+//! a neighbour. Consecutive numbers therefore lie close together on the ground.
+//!
+//! The cells that share a fan of shadow rays are those of one tile within one piece of [`PIECE_LEN`] numbers.
+//! A tile that lies across two pieces has two fans.
 
 use crate::Result;
 use crate::error::require;
-use crate::rfpc::model::Rectangle;
-use glam::I64Vec2;
+use crate::rfpc::model::{PIECE_LEN, Rectangle};
+use glam::{I64Vec2, UVec2};
+use gpu::rfpc::terrain::tile::{self, Tile};
 use rayon::prelude::*;
 use std::ops::Range;
 
-/// The cells along a tile's side. It is chosen so that a tile, of 16,384 scatterers, is small enough for
-/// one thread and large enough to share the cost of its shadow rays.
-const SIDE: i64 = 128;
-/// A chosen limit on the list of tiles, which then takes 160 MiB and holds 6.9e10 cells.
+const SIDE: i64 = tile::SIDE as i64;
+/// A chosen limit on the list of tiles, which then holds 6.9e10 cells, and takes 448 MiB with their boxes.
 const MAX_TILES: i64 = 1 << 22;
 
-/// A rectangle of cells, at most [`SIDE`] along each side.
-#[derive(Clone, Copy)]
-pub(super) struct Tile {
-    /// The index of its first cell among all the terrain's cells.
-    first_index: u64,
-    corner: I64Vec2,
-    size: I64Vec2,
+/// The tiles of a terrain.
+pub(super) struct Tiles {
+    /// The south-west cell of all.
+    first: I64Vec2,
+    /// The tiles in the order of the curve, each with the index of its first cell among all the terrain's.
+    numbered: Vec<(u64, Tile)>,
 }
-
-impl Tile {
-    fn len(&self) -> u64 {
-        self.size.element_product() as u64
-    }
-
-    pub fn area(&self, spacing_m: f64) -> Rectangle {
-        let [low, high] = [self.corner, self.corner + self.size].map(|cell| cell.as_dvec2() * spacing_m);
-        Rectangle { low, high }
-    }
-
-    /// The cells with these numbers within the tile.
-    pub fn cells(self, numbers: Range<u32>) -> impl Iterator<Item = I64Vec2> {
-        let mut next =
-            I64Vec2::new(i64::from(numbers.start) % self.size.x, i64::from(numbers.start) / self.size.x);
-        numbers.map(move |_| {
-            let cell = self.corner + next;
-            next = if next.x + 1 < self.size.x { next + I64Vec2::X } else { I64Vec2::new(0, next.y + 1) };
-            cell
-        })
-    }
-}
-
-/// The tiles of a terrain, in the order of the curve.
-pub(super) struct Tiles(Vec<Tile>);
 
 impl Tiles {
     /// The south-west cell of an area, and its count of cells along x and y. Too many cells are an error.
@@ -75,33 +49,47 @@ impl Tiles {
         let count = (size + SIDE - 1) / SIDE;
         let tile = |i: i64| {
             let offset = I64Vec2::new(i % count.x, i / count.x) * SIDE;
-            Tile { first_index: 0, corner: first + offset, size: (size - offset).min(I64Vec2::splat(SIDE)) }
+            let size = (size - offset).min(I64Vec2::splat(SIDE)).as_uvec2();
+            (0, Tile { corner: (first + offset).as_ivec2(), size, second_fan: 0 })
         };
-        let mut tiles: Vec<_> =
-            (0..count.element_product()).into_par_iter().map(tile).filter(wanted).collect();
+        let all = (0..count.element_product()).into_par_iter().map(tile);
+        let mut numbered: Vec<_> = all.filter(|(_, tile)| wanted(tile)).collect();
         let side = (count.max_element() as u64).next_power_of_two() as i64;
-        tiles.par_sort_by_cached_key(|tile| hilbert((tile.corner - first) / SIDE, side));
+        numbered.par_sort_by_cached_key(|(_, tile)| hilbert((tile.corner.as_i64vec2() - first) / SIDE, side));
         let mut next = 0;
-        for tile in &mut tiles {
-            tile.first_index = next;
-            next += tile.len();
+        for (first_index, tile) in &mut numbered {
+            *first_index = next;
+            tile.second_fan = tile.cell_count().min((PIECE_LEN - next as usize % PIECE_LEN) as u32);
+            next += u64::from(tile.cell_count());
         }
-        Self(tiles)
+        Self { first, numbered }
     }
 
     /// How many cells there are.
     pub fn len(&self) -> u64 {
-        self.0.last().map_or(0, |tile| tile.first_index + tile.len())
+        self.numbered.last().map_or(0, end)
+    }
+
+    /// Each tile, with its column and row in the grid of tiles.
+    pub fn placed(&self) -> impl ParallelIterator<Item = (UVec2, Tile)> {
+        let place = |tile: Tile| ((tile.corner.as_i64vec2() - self.first) / SIDE).as_uvec2();
+        self.numbered.par_iter().map(move |&(_, tile)| (place(tile), tile))
     }
 
     /// The tiles that hold some indices, each with the numbers that they have within it.
     pub fn holding(&self, indices: Range<u64>) -> impl Iterator<Item = (Tile, Range<u32>)> {
-        let first = self.0.partition_point(|tile| tile.first_index + tile.len() <= indices.start);
-        self.0[first..].iter().take_while(move |tile| tile.first_index < indices.end).map(move |&tile| {
-            let number = |index: u64| index.saturating_sub(tile.first_index).min(tile.len()) as u32;
+        let first = self.numbered.partition_point(|tile| end(tile) <= indices.start);
+        let holding = self.numbered[first..].iter().take_while(move |&&(start, _)| start < indices.end);
+        holding.map(move |&(start, tile)| {
+            let number = |index: u64| index.saturating_sub(start).min(tile.cell_count().into()) as u32;
             (tile, number(indices.start)..number(indices.end))
         })
     }
+}
+
+/// The index after a tile's last cell.
+fn end(&(first_index, tile): &(u64, Tile)) -> u64 {
+    first_index + u64::from(tile.cell_count())
 }
 
 /// The index of a point along the Hilbert curve through a square of `side`, which is a power of two.
@@ -134,7 +122,11 @@ mod tests {
     fn every_cell_has_one_index_however_they_are_asked_for() {
         let tiles = Tiles::new((I64Vec2::new(-7, 3), I64Vec2::new(300, 131)), |_| true);
         let pieces = (0..tiles.len()).step_by(5000).flat_map(|start| tiles.holding(start..start + 5000));
-        let cells: Vec<_> = pieces.flat_map(|(tile, numbers)| tile.cells(numbers)).collect();
+        let cells = pieces.flat_map(|(tile, numbers)| {
+            let cells = (0..tile::SLOTS as u32).filter_map(move |slot| tile.cell(slot));
+            cells.filter(move |(_, number)| numbers.contains(number)).map(|(cell, _)| cell.as_i64vec2())
+        });
+        let cells: Vec<_> = cells.collect();
         assert_eq!((cells.len(), tiles.len()), (300 * 131, 300 * 131));
         let expected = (-7..293).flat_map(|x| (3..134).map(move |y| I64Vec2::new(x, y)));
         assert_eq!(HashSet::<_>::from_iter(cells), expected.collect());
@@ -142,7 +134,8 @@ mod tests {
 
     #[test]
     fn consecutive_tiles_are_neighbours() {
-        let Tiles(tiles) = Tiles::new((I64Vec2::ZERO, I64Vec2::splat(16 * SIDE)), |_| true);
-        assert!(tiles.windows(2).all(|pair| (pair[0].corner - pair[1].corner).abs().element_sum() == SIDE));
+        let tiles = Tiles::new((I64Vec2::ZERO, I64Vec2::splat(16 * SIDE)), |_| true).numbered;
+        let apart = |[(_, a), (_, b)]: &[(u64, Tile); 2]| (a.corner - b.corner).abs().element_sum();
+        assert!(tiles.array_windows().all(|pair| apart(pair) == SIDE as i32));
     }
 }

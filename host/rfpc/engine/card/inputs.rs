@@ -1,7 +1,7 @@
 //! What the kernels read: the tables of the antenna and the classes, and the chunks of targets.
 
 use crate::Result;
-use crate::cuda::{Buffer, Stream, View, WithViews};
+use crate::cuda::{Buffer, Stream, View, ViewMut, WithViews};
 use crate::rfpc::engine::chunk::Chunk;
 use crate::rfpc::engine::executor::{Operands, Pack};
 use crate::rfpc::engine::laws::Laws;
@@ -55,24 +55,43 @@ impl Inputs {
         })
     }
 
-    /// Puts a chunk of `len` targets into a slot, as many at a time as `staging` holds. After an
-    /// error the slot is empty.
+    /// Puts a chunk of `len` targets into a slot, as many at a time as `staging` holds.
     pub fn load(&mut self, slot: usize, len: usize, pack: &Pack, staging: &mut [Scatterer]) -> Result<Chunk> {
+        let mut chunk = Chunk::EMPTY;
+        self.write(slot, len, |stream, mut targets| {
+            (0..len).step_by(staging.len()).try_for_each(|start| {
+                let part_len = staging.len().min(len - start);
+                let part = &mut staging[..part_len];
+                chunk = chunk.and(pack(start, part)?);
+                targets.take_front(part_len).upload(stream, part)
+            })
+        })?;
+        Ok(chunk)
+    }
+
+    /// Has `write` put a chunk of `len` targets into a slot, or change the one that is there. After an error
+    /// the slot is empty.
+    pub fn write(
+        &mut self,
+        slot: usize,
+        len: usize,
+        write: impl FnOnce(&Stream, ViewMut<Scatterer>) -> Result<()>,
+    ) -> Result<()> {
         while self.slots.len() <= slot {
             self.slots.push(Slot { targets: Buffer::new(self.stream.device(), self.chunk_len)?, held: None });
         }
         let Slot { targets, held } = &mut self.slots[slot];
         *held = None;
-        let mut chunk = Chunk::EMPTY;
-        for start in (0..len).step_by(staging.len()) {
-            let end = len.min(start + staging.len());
-            let part = &mut staging[..end - start];
-            chunk = chunk.and(pack(start, part)?);
-            targets.slice_mut(start..end).upload(&self.stream, part)?;
-        }
+        write(&self.stream, targets.slice_mut(0..len))?;
         self.loads += 1;
         *held = Some(Held { len, load: self.loads });
-        Ok(chunk)
+        Ok(())
+    }
+
+    /// The chunk in a slot. Panics if it is empty.
+    pub fn targets(&self, slot: usize) -> View<'_, Scatterer> {
+        let Slot { targets, held } = &self.slots[slot];
+        targets.slice(0..held.expect("the slot holds a chunk").len)
     }
 
     /// The inputs of one step. Panics if its slot is empty.

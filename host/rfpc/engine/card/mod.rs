@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `inputs`, `rows` | Hold the targets and the tables, and the rows of the echo |
 //! | `workspace` | Lends a step its temporary arrays |
+//! | `terrain` | Makes a terrain's scatterers, and casts its shadows |
 //! | `direct` | Adds every term |
 //! | `fast` | Takes the steps of the fast method, with `sort` for the bins and `profiles` for the NUFFT |
 
@@ -13,26 +14,30 @@ mod inputs;
 mod profiles;
 mod rows;
 mod sort;
+pub(super) mod terrain;
 mod workspace;
 
 pub(super) use fast::strip_bytes;
 
 use super::budget::{Budget, Needs};
 use super::chunk::Chunk;
-use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed};
+use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed, TileList};
 use super::fast::{Binning, SpreadingKernel};
 use super::laws::Laws;
-use crate::Result;
-use crate::cuda::{Device, Pinned, Stream};
-use crate::rfpc::model::PIECE_LEN;
+use crate::cuda::{Buffer, Device, Pinned, Stream};
+use crate::rfpc::model::{PIECE_LEN, Task};
+use crate::{Monitor, Result};
 use fast::FastMethod;
+use glam::DVec3;
 use gpu::rfpc::moments::TAPS;
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
+use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS};
 use inputs::Inputs;
 use num_complex::Complex32;
 use rows::Rows;
 use std::ops::Range;
 use std::sync::Arc;
+use terrain::Terrains;
 use workspace::Workspace;
 
 /// The most targets in a chunk, which then takes 256 MiB. It is a choice: few enough for a small card,
@@ -46,8 +51,8 @@ pub(super) const ALL_STRIPS_BYTES: usize = 512 << 20;
 /// The size of the pinned buffer that targets pass through. It gives 16 threads a piece each to pack.
 const STAGING_LEN: usize = 16 * PIECE_LEN;
 
-/// The memory that a card needs for a task.
-pub(super) fn needs(laws: &Laws, capacity: &Capacity) -> Needs {
+/// The memory that a card needs for a task, if it does not hold the terrain's surfaces.
+pub(super) fn needs(task: &Task, laws: &Laws, capacity: &Capacity) -> Needs {
     let freq_count = laws.physics.freq_count as usize;
     let (for_fast, per_row) = match capacity.period {
         Some(period) => {
@@ -55,11 +60,16 @@ pub(super) fn needs(laws: &Laws, capacity: &Capacity) -> Needs {
         }
         None => (0, direct::row_bytes(capacity.chunk_len, freq_count)),
     };
+    let for_terrain = match capacity.tile_count {
+        0 => 0,
+        tile_count => Terrains::bytes(laws, tile_count) + capacity.mask_words() * size_of::<u32>(),
+    };
+    let for_shadows = terrain::least_workspace(task, capacity.tile_count);
     Needs {
-        fixed: laws.bytes() + capacity.block_len * size_of::<PhaseCentre>() + for_fast,
+        fixed: laws.bytes() + capacity.block_len * size_of::<PhaseCentre>() + for_fast + for_terrain,
         row: freq_count * size_of::<Complex32>(),
         chunk: capacity.chunk_len * size_of::<Scatterer>(),
-        least_workspace: per_row.max(capacity.all_strips_bytes) + Workspace::SLACK_BYTES,
+        least_workspace: per_row.max(capacity.all_strips_bytes).max(for_shadows) + Workspace::SLACK_BYTES,
         workspace_per_row: per_row,
     }
 }
@@ -71,6 +81,8 @@ pub(super) struct Card {
     rows: Rows,
     workspace: Workspace,
     fast: Option<FastMethod>,
+    /// The terrains, and the masks of the latest [`Executor::light`].
+    terrain: Option<(Terrains, Buffer<u32>)>,
 }
 
 impl Card {
@@ -79,9 +91,11 @@ impl Card {
     /// If the card cannot do the job, this is the only step that fails with `Error::NoGpu`.
     pub fn new(
         device: &Device,
-        laws: &Laws,
+        task: &Task,
+        laws: &Arc<Laws>,
         capacity: &Capacity,
         budget: &Budget,
+        holds_terrain: bool,
         kernel: Option<&SpreadingKernel>,
     ) -> Result<Self> {
         let (stream, freq_count) = (Stream::new(device)?, laws.physics.freq_count as usize);
@@ -95,7 +109,12 @@ impl Card {
                 None
             }
         };
+        let terrain = (capacity.tile_count > 0).then(|| {
+            let terrains = Terrains::new(&stream, task, laws, capacity.tile_count, holds_terrain)?;
+            Buffer::new(device, capacity.mask_words()).map(|lit| (terrains, lit))
+        });
         Ok(Self {
+            terrain: terrain.transpose()?,
             staging,
             inputs: Inputs::new(&stream, laws, capacity.chunk_len)?,
             rows: Rows::new(&stream, budget, freq_count, capacity.block_len)?,
@@ -117,6 +136,25 @@ impl Executor for Card {
 
     fn load(&mut self, slot: usize, len: usize, pack: &Pack) -> Result<Chunk> {
         self.inputs.load(slot, len, pack, &mut self.staging)
+    }
+
+    fn make(&mut self, slot: usize, list: &TileList) -> Result<()> {
+        let (terrains, _) = self.terrain.as_mut().expect("the card was set up for terrain");
+        self.inputs.write(slot, list.numbers.len() * SLOTS, |_, scatterers| terrains.make(list, scatterers))
+    }
+
+    fn light(&mut self, slot: usize, list: &TileList, antennas: &[DVec3], monitor: &Monitor) -> Result<()> {
+        let (terrains, lit) = self.terrain.as_mut().expect("the card was set up for terrain");
+        let lit = lit.slice_mut(0..antennas.len() * list.numbers.len() * MASK_WORDS);
+        terrains.light(list, self.inputs.targets(slot), antennas, &mut self.workspace, monitor, lit)
+    }
+
+    fn shade(&mut self, slot: usize, antenna: usize) -> Result<()> {
+        let (terrains, lit) = self.terrain.as_ref().expect("the card was set up for terrain");
+        let len = self.inputs.targets(slot).len();
+        let words = len / SLOTS * MASK_WORDS;
+        let lit = lit.slice(antenna * words..(antenna + 1) * words);
+        self.inputs.write(slot, len, |_, scatterers| terrains.shade(lit, scatterers))
     }
 
     fn group_len(&self, row_ns: f64) -> usize {

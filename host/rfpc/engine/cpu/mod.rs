@@ -3,19 +3,22 @@
 mod direct;
 mod interpolate;
 mod spread;
+pub(super) mod terrain;
 
 use super::budget::{Budget, Needs};
 use super::chunk::Chunk;
 use super::costs::CPU_LANES;
-use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed, is_steady};
+use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed, TileList, is_steady};
 use super::fast::{Binning, Interpolation, SpreadingKernel, piece_weights};
 use super::laws::Laws;
-use crate::Result;
+use crate::{Monitor, Result};
 use bytemuck::Zeroable;
+use glam::DVec3;
 use gpu::rfpc::bins::BinCounts;
 use gpu::rfpc::interpolate::NODES;
 use gpu::rfpc::moments::{Spreading, TAPS};
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
+use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS};
 use num_complex::Complex32;
 use rayon::prelude::*;
 use spread::{Sorted, Transform, profile_bytes, side_by_side};
@@ -48,7 +51,7 @@ pub(super) fn needs(laws: &Laws, capacity: &Capacity) -> Needs {
         (sorted + capacity.all_strips_bytes, profile_bytes(period + TAPS) + 3 * profile_bytes(period))
     });
     Needs {
-        fixed: laws.bytes() + for_fast,
+        fixed: laws.bytes() + for_fast + capacity.mask_words() * size_of::<u32>(),
         row: freq_bytes,
         chunk: capacity.chunk_len * size_of::<Scatterer>(),
         least_workspace: profile,
@@ -67,6 +70,8 @@ pub(super) struct Cpu {
     apcs: Vec<PhaseCentre>,
     echo: Echo,
     slots: Vec<Vec<Scatterer>>,
+    /// The masks of the latest [`Executor::light`].
+    lit: Vec<u32>,
     sorted: Sorted,
     transform: Option<Transform>,
 }
@@ -99,10 +104,18 @@ impl Cpu {
             apcs: Vec::new(),
             echo: Echo::default(),
             slots: vec![Vec::new(); budget.slots],
+            lit: Vec::new(),
             sorted: Sorted::default(),
             transform: kernel.map(Transform::new),
         }
     }
+}
+
+/// Gives a vector this length, and takes no more memory than that needs.
+fn resized<T: Clone + Zeroable>(values: &mut Vec<T>, len: usize) -> &mut [T] {
+    values.reserve_exact(len.saturating_sub(values.len()));
+    values.resize(len, T::zeroed());
+    values
 }
 
 impl Executor for Cpu {
@@ -123,10 +136,23 @@ impl Executor for Cpu {
     }
 
     fn load(&mut self, slot: usize, len: usize, pack: &Pack) -> Result<Chunk> {
-        let targets = &mut self.slots[slot];
-        targets.reserve_exact(len.saturating_sub(targets.len()));
-        targets.resize(len, Scatterer::zeroed());
-        pack(0, targets)
+        pack(0, resized(&mut self.slots[slot], len))
+    }
+
+    fn make(&mut self, slot: usize, list: &TileList) -> Result<()> {
+        terrain::make(&self.laws, list, resized(&mut self.slots[slot], list.numbers.len() * SLOTS));
+        Ok(())
+    }
+
+    fn light(&mut self, _slot: usize, list: &TileList, antennas: &[DVec3], monitor: &Monitor) -> Result<()> {
+        let words = antennas.len() * list.numbers.len() * MASK_WORDS;
+        terrain::light(list, antennas, monitor, resized(&mut self.lit, words))
+    }
+
+    fn shade(&mut self, slot: usize, antenna: usize) -> Result<()> {
+        let words = self.slots[slot].len() / SLOTS * MASK_WORDS;
+        terrain::shade(&self.lit[antenna * words..][..words], &mut self.slots[slot]);
+        Ok(())
     }
 
     fn group_len(&self, row_ns: f64) -> usize {

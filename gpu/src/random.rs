@@ -18,17 +18,17 @@ fn mix(mut z: u64) -> u64 {
 /// The 64 random bits of a position. A user's seed must give the same scene in every release, so this
 /// function must never change.
 #[inline(always)]
-pub(crate) fn bits(seed: u64, position: [u64; 2]) -> u64 {
+pub fn bits(seed: u64, position: [u64; 2]) -> u64 {
     let step = |state: u64, n: u64| mix(state.wrapping_add(n.wrapping_add(1).wrapping_mul(GOLDEN)));
-    position.into_iter().fold(step(0, seed), step)
+    step(step(step(0, seed), position[0]), position[1])
 }
 
 /// Cuts 64 bits into `N` uniform numbers, each strictly between 0 and 1.
 #[inline(always)]
-pub(crate) fn uniform<const N: usize>(bits: u64) -> [f64; N] {
+pub fn uniform<const N: usize>(bits: u64) -> [f64; N] {
     let width = (64 / N).min(32);
     let levels = 1u64 << width;
-    std::array::from_fn(|i| (f64::from(((bits >> (i * width)) & (levels - 1)) as u32) + 0.5) / levels as f64)
+    core::array::from_fn(|i| (f64::from(((bits >> (i * width)) & (levels - 1)) as u32) + 0.5) / levels as f64)
 }
 
 #[cfg(test)]

@@ -1,0 +1,213 @@
+//! The kernels that make the scatterers of some tiles, find which of them each antenna lights, and hide the
+//! others.
+//!
+//! Arrays have [`SLOTS`] elements for each tile, and a mask has [`MASK_WORDS`] words for each tile.
+
+use super::facet::{dot, Sampling, Site, Terrain};
+use super::shadow::{clears, faces, Extremes, Fan, RayCaster};
+use super::surface::CardSurface;
+use super::tile::{Tile, MASK_WORDS, SLOTS};
+use crate::rfpc::pair::Scatterer;
+use crate::simt::{ballot, launch_bounds, load_wide, shuffle_xor, WARP};
+use bytemuck::{Pod, Zeroable};
+use core::slice::from_raw_parts;
+use cuda_std::{kernel, shared_array, thread};
+use glam::DVec3;
+
+/// Threads in a block of each kernel.
+pub const THREADS: u32 = 256;
+/// The blocks of [`terrain_light`] that a multiprocessor holds.
+pub const LIGHT_BLOCKS: u32 = 2;
+
+/// The slots of a tile that one thread of [`terrain_light`] takes. It has a bit for each in a `u64`.
+const ROUNDS: u32 = SLOTS as u32 / THREADS;
+const WARPS: usize = (THREADS / WARP) as usize;
+
+/// Makes the scatterer in each slot, and its site. A slot that has none gets zeros.
+///
+/// # Safety
+/// There is a thread for each slot of the `tiles`, with a scatterer and a site. `surface` is as its `get`
+/// asks, and there are `class_count` peaks.
+#[kernel]
+#[allow(clippy::too_many_arguments)]
+pub unsafe fn terrain_make(
+    surface: CardSurface,
+    sampling: Sampling,
+    squared: u32,
+    class_peaks: *const f32,
+    class_count: u32,
+    tiles: *const Tile,
+    scatterers: *mut Scatterer,
+    sites: *mut Site,
+) {
+    launch_bounds::<THREADS, 2>();
+    let terrain = Terrain { surface: surface.get(), sampling };
+    let index = thread::block_idx_x() as usize * THREADS as usize + thread::thread_idx_x() as usize;
+    let (mut scatterer, mut site) = (Scatterer::zeroed(), Site::zeroed());
+    if let Some((cell, _)) = (*tiles.add(index / SLOTS)).cell((index % SLOTS) as u32) {
+        if let Some(facet) = terrain.facet(cell) {
+            scatterer = facet.scatterer(squared, from_raw_parts(class_peaks, class_count as usize));
+            site = facet.site;
+        }
+    }
+    *scatterers.add(index) = scatterer;
+    *sites.add(index) = site;
+}
+
+/// The work of one launch of [`terrain_light`]. View `tile * antenna_count + antenna` is that tile as that
+/// antenna sees it, so that the blocks which run together read the same scatterers.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Views {
+    /// The first view to take.
+    pub start: u32,
+    /// The one after the last.
+    pub end: u32,
+    /// How many tiles there are in all.
+    pub tile_count: u32,
+    /// How many antennas there are in all.
+    pub antenna_count: u32,
+}
+
+/// The horizons that a block of [`terrain_light`] holds: a ray for each thread.
+#[inline(always)]
+pub fn horizons_len(sampling: &Sampling) -> usize {
+    THREADS as usize * Fan::most_samples(sampling)
+}
+
+/// Writes `lit[antenna]`, the mask of the scatterers that face an antenna and lie above its horizon. A block
+/// takes one view after another.
+///
+/// # Safety
+/// `surface` is as its `get` asks. Each slot of the `tiles` has a scatterer, and a site that [`terrain_make`]
+/// wrote. Each antenna is finite and has a mask, and each block has [`horizons_len`] horizons.
+#[kernel]
+#[allow(clippy::too_many_arguments)]
+pub unsafe fn terrain_light(
+    surface: CardSurface,
+    sampling: Sampling,
+    views: Views,
+    tiles: *const Tile,
+    scatterers: *const Scatterer,
+    sites: *const Site,
+    antennas: *const DVec3,
+    horizons: *mut f64,
+    lit: *mut u32,
+) {
+    launch_bounds::<THREADS, LIGHT_BLOCKS>();
+    let terrain = Terrain { surface: surface.get(), sampling };
+    let (t, block) = (thread::thread_idx_x(), thread::block_idx_x());
+    let horizons = horizons.add(block as usize * horizons_len(&sampling));
+    let mut view = views.start + block;
+    while view < views.end {
+        let (number, aspect) = ((view / views.antenna_count) as usize, (view % views.antenna_count) as usize);
+        let (tile, antenna) = (*tiles.add(number), *antennas.add(aspect));
+        let (scatterers, sites) = (scatterers.add(number * SLOTS), sites.add(number * SLOTS));
+        let caster = RayCaster::new(&terrain, &tile, antenna);
+
+        let mut seen = 0;
+        for fan in 0..if tile.fan(1).is_empty() { 1 } else { 2 } {
+            let (mut facing, mut extremes) = (0u64, Extremes::NONE);
+            for round in 0..ROUNDS {
+                let slot = round * THREADS + t;
+                if tile.cell(slot).is_some_and(|(_, number)| tile.fan(fan).contains(&number)) {
+                    let (Scatterer { position, normal, .. }, site) =
+                        (load_wide(scatterers.add(slot as usize)), *sites.add(slot as usize));
+                    let sight = caster.sight(site);
+                    if faces(normal, dot(normal, position), antenna) {
+                        facing |= 1 << round;
+                        extremes = extremes.and(Extremes::of(sight));
+                    }
+                }
+            }
+            if let Some(fan) = caster.fan(of_block(extremes)) {
+                assert!(fan.samples as usize <= Fan::most_samples(&sampling));
+                seen |= above_horizon(&caster, &fan, sites, facing, horizons);
+            }
+        }
+
+        let mask = lit.add((aspect * views.tile_count as usize + number) * MASK_WORDS);
+        for round in 0..ROUNDS {
+            let word = ballot(seen >> round & 1 == 1);
+            if t % WARP == 0 {
+                *mask.add(((round * THREADS + t) / WARP) as usize) = word;
+            }
+        }
+        view += thread::grid_dim_x();
+    }
+}
+
+/// The extremes of all the block's threads together. Every thread calls it.
+#[inline(always)]
+unsafe fn of_block(mut extremes: Extremes) -> Extremes {
+    let of_warps = shared_array![[f64; 5]; WARPS];
+    for step in 0..WARP.ilog2() {
+        let mut other = extremes;
+        for i in 0..5 {
+            let bits = extremes.0[i].to_bits();
+            let (high, low) =
+                (shuffle_xor((bits >> 32) as u32, 1 << step), shuffle_xor(bits as u32, 1 << step));
+            other.0[i] = f64::from_bits(u64::from(high) << 32 | u64::from(low));
+        }
+        extremes = extremes.and(other);
+    }
+    if thread::thread_idx_x() % WARP == 0 {
+        *of_warps.add((thread::thread_idx_x() / WARP) as usize) = extremes.0;
+    }
+    thread::sync_threads();
+    let mut all = Extremes::NONE;
+    for warp in 0..WARPS {
+        all = all.and(Extremes(*of_warps.add(warp)));
+    }
+    thread::sync_threads();
+    all
+}
+
+/// Those of a thread's `facing` scatterers that no terrain hides. Every thread calls it, with the same fan.
+///
+/// The rays are cast in bands, one for each thread, into `horizons[sample][thread]`. One band is usually enough.
+#[inline(always)]
+unsafe fn above_horizon(
+    caster: &RayCaster,
+    fan: &Fan,
+    sites: *const Site,
+    facing: u64,
+    horizons: *mut f64,
+) -> u64 {
+    let (t, mut first_ray, mut seen) = (thread::thread_idx_x(), 0, 0);
+    let horizon = |sample: u32, thread: u32| horizons.add((sample * THREADS + thread) as usize);
+    while first_ray < fan.gaps {
+        if first_ray + t <= fan.gaps {
+            caster.cast::<1>(fan, first_ray + t, |sample, elevation| *horizon(sample, t) = elevation);
+        }
+        thread::sync_threads();
+        for round in 0..ROUNDS {
+            if facing >> round & 1 == 1 {
+                let sight = caster.sight(*sites.add((round * THREADS + t) as usize));
+                let bracket = fan.bracket(sight);
+                let ray = bracket.ray.wrapping_sub(first_ray);
+                if ray < THREADS - 1 {
+                    let beside = [*horizon(bracket.sample, ray), *horizon(bracket.sample, ray + 1)];
+                    seen |= u64::from(clears(sight.elevation, bracket.fraction, beside)) << round;
+                }
+            }
+        }
+        thread::sync_threads();
+        // A band's last ray is the first of the next.
+        first_ray += THREADS - 1;
+    }
+    seen
+}
+
+/// Gives each scatterer its own weight if the mask has its bit, and otherwise the weight 0.
+///
+/// # Safety
+/// There is a thread for each scatterer, and a bit for each in `lit`.
+#[kernel]
+pub unsafe fn terrain_shade(lit: *const u32, scatterers: *mut Scatterer) {
+    launch_bounds::<THREADS, 4>();
+    let index = thread::block_idx_x() as usize * THREADS as usize + thread::thread_idx_x() as usize;
+    let scatterer = scatterers.add(index);
+    (*scatterer).weight =
+        if *lit.add(index / 32) >> (index % 32) & 1 == 1 { (*scatterer).lit_weight } else { 0.0 };
+}

@@ -1,0 +1,277 @@
+//! Makes a terrain's scatterers and casts its shadows on a card, with the kernels of `gpu::rfpc::terrain`. The
+//! host only queues the work.
+//!
+//! If the card has no room for the DEM and the land cover, the CPU does the same work, with the same bits, and
+//! the results are copied over.
+
+use super::workspace::Workspace;
+use crate::cuda::{Addresses, Buffer, Outbox, Shape, Stream, View, ViewMut, WithViews, launch};
+use crate::rfpc::engine::cpu;
+use crate::rfpc::engine::executor::TileList;
+use crate::rfpc::engine::laws::Laws;
+use crate::rfpc::model::Task;
+use crate::{Monitor, Result};
+use bytemuck::Pod;
+use glam::DVec3;
+use gpu::rfpc::pair::Scatterer;
+use gpu::rfpc::terrain::facet::Site;
+use gpu::rfpc::terrain::kernels::{self, LIGHT_BLOCKS, THREADS, Views, horizons_len};
+use gpu::rfpc::terrain::raster::Level;
+use gpu::rfpc::terrain::surface::{CardArray, CardSurface, Dimensions, Surface};
+use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS, Tile};
+use std::sync::Arc;
+
+/// The most antennas that [`Terrains::light`] takes: one for each pulse of an azimuth block.
+const MOST_ANTENNAS: usize = 4096;
+
+/// The least workspace lets this many blocks cast shadows at once. It is chosen to occupy a desktop card.
+const LEAST_LIGHT_BLOCKS: usize = 64;
+
+/// The views that a block takes in one launch, where a ray has one sample for each cell. A multiprocessor with
+/// two lanes of f64 needs about 1 ms for each by their count of instructions, which leaves a margin of 6 to 100 ms.
+const VIEWS_PER_LAUNCH: f64 = 8.0;
+
+/// The memory that the DEMs and the land covers of a task take.
+pub fn surfaces_bytes(task: &Task) -> usize {
+    let of_surface =
+        |Surface { verticals, heights, dem_pixels, summits, levels, classes, class_pixels, .. }| {
+            size_of_val(verticals)
+                + size_of_val(heights)
+                + size_of_val(dem_pixels)
+                + size_of_val(summits)
+                + size_of_val(levels)
+                + size_of_val(classes)
+                + size_of_val(class_pixels)
+        };
+    task.sources
+        .iter()
+        .filter_map(|source| source.tiled())
+        .map(|tiled| of_surface(tiled.terrain.surface))
+        .sum()
+}
+
+/// The least workspace for [`Terrains::light`], with lists of at most so many tiles.
+pub fn least_workspace(task: &Task, tile_count: usize) -> usize {
+    let terrains = task.sources.iter().filter_map(|source| source.tiled()).filter(|tiled| tiled.has_shadows);
+    let longest = terrains.map(|tiled| horizons_len(&tiled.terrain.sampling)).max().unwrap_or(0);
+    LEAST_LIGHT_BLOCKS.min(tile_count * task.pulse_count()) * longest * size_of::<f64>()
+}
+
+/// A task's terrains on a card, and what their shadows need of the tiles that were last made.
+pub struct Terrains {
+    stream: Stream,
+    outbox: Outbox,
+    laws: Arc<Laws>,
+    class_peaks: Buffer<f32>,
+    /// For each source, its surface, if it is a terrain that the card holds.
+    surfaces: Vec<Option<HeldSurface>>,
+    antennas: Buffer<DVec3>,
+    tiles: Buffer<Tile>,
+    sites: Buffer<Site>,
+    /// The source and the numbers of the tiles that those two hold.
+    made: Option<(usize, Vec<u32>)>,
+}
+
+impl Terrains {
+    /// The memory that [`Self::new`] takes, beside [`surfaces_bytes`].
+    pub fn bytes(laws: &Laws, tile_count: usize) -> usize {
+        size_of_val(&laws.class_peaks[..])
+            + MOST_ANTENNAS * size_of::<DVec3>()
+            + tile_count * (size_of::<Tile>() + SLOTS * size_of::<Site>())
+    }
+
+    /// Loads the kernels, and takes the memory for lists of at most so many tiles. It copies the DEMs and the
+    /// land covers to the card if that `holds_surfaces`.
+    pub fn new(
+        stream: &Stream,
+        task: &Task,
+        laws: &Arc<Laws>,
+        tile_count: usize,
+        holds_surfaces: bool,
+    ) -> Result<Self> {
+        let device = stream.device();
+        device.load(kernels::terrain_make)?;
+        device.load(kernels::terrain_light)?;
+        device.load(kernels::terrain_shade)?;
+        let surfaces = task.sources.iter().map(|source| {
+            let held = source.tiled().filter(|_| holds_surfaces);
+            held.map(|tiled| HeldSurface::new(stream, &tiled.terrain.surface)).transpose()
+        });
+        Ok(Self {
+            stream: stream.clone(),
+            outbox: Outbox::new(stream)?,
+            laws: laws.clone(),
+            class_peaks: Buffer::from_slice(stream, &laws.class_peaks)?,
+            surfaces: surfaces.collect::<Result<_>>()?,
+            antennas: Buffer::new(device, MOST_ANTENNAS)?,
+            tiles: Buffer::new(device, tile_count)?,
+            sites: Buffer::new(device, tile_count * SLOTS)?,
+            made: None,
+        })
+    }
+
+    /// Queues the making of the scatterer of each slot of the tiles, with none hidden. A slot that has none
+    /// gets zeros.
+    pub fn make(&mut self, list: &TileList, mut scatterers: ViewMut<Scatterer>) -> Result<()> {
+        let (count, len) = (list.numbers.len(), scatterers.len());
+        assert_eq!(len, count * SLOTS);
+        let Some(surface) = &self.surfaces[list.source] else {
+            // Two tiles for each thread keep the CPU busy, and take little of its memory.
+            let (at_once, mut made) = (2 * rayon::current_num_threads(), Vec::new());
+            return list.numbers.chunks(at_once).try_for_each(|numbers| {
+                made.resize(numbers.len() * SLOTS, bytemuck::Zeroable::zeroed());
+                cpu::terrain::make(&self.laws, &TileList { numbers, ..*list }, &mut made);
+                scatterers.take_front(made.len()).upload(&self.stream, &made)
+            });
+        };
+        self.made = None;
+        let tiles: Vec<_> = list.tiles().map(|tile| tile.cells).collect();
+        self.outbox.send(&tiles, self.tiles.slice_mut(0..count))?;
+        // SAFETY: the grid, the scatterers and the sites have `len` elements, which are the slots of the tiles.
+        unsafe {
+            launch!(
+                self.stream,
+                Shape::covering(len, THREADS),
+                kernels::terrain_make(
+                    surface.parameter(&self.stream),
+                    list.tiled.terrain.sampling,
+                    self.laws.physics.squared,
+                    self.class_peaks.view(),
+                    self.class_peaks.len() as u32,
+                    self.tiles.slice(0..count),
+                    scatterers,
+                    self.sites.slice_mut(0..len),
+                )
+            )?;
+        }
+        self.made = Some((list.source, list.numbers.into()));
+        Ok(())
+    }
+
+    /// Queues the filling of `lit` with a mask for each antenna in turn, of the scatterers that face it and that
+    /// no terrain hides. The list and the scatterers are those of the latest [`Self::make`], and their weights
+    /// do not matter.
+    pub fn light(
+        &mut self,
+        list: &TileList,
+        scatterers: View<Scatterer>,
+        antennas: &[DVec3],
+        workspace: &mut Workspace,
+        monitor: &Monitor,
+        mut lit: ViewMut<u32>,
+    ) -> Result<()> {
+        let (count, sampling) = (list.numbers.len(), list.tiled.terrain.sampling);
+        let view_count = count * antennas.len();
+        assert_eq!((scatterers.len(), lit.len()), (count * SLOTS, view_count * MASK_WORDS));
+        let Some(surface) = &self.surfaces[list.source] else {
+            let mut masks = vec![0; lit.len()];
+            cpu::terrain::light(list, antennas, monitor, &mut masks)?;
+            return lit.upload(&self.stream, &masks);
+        };
+        let is_made =
+            |(source, numbers): &(usize, Vec<u32>)| (*source, &numbers[..]) == (list.source, list.numbers);
+        assert!(self.made.as_ref().is_some_and(is_made), "other tiles were made last");
+        self.outbox.send(antennas, self.antennas.slice_mut(0..antennas.len()))?;
+
+        let fitting = workspace.usable_bytes() / size_of::<f64>() / horizons_len(&sampling);
+        let blocks = fitting.min((LIGHT_BLOCKS * self.stream.device().limits().multiprocessors) as usize);
+        let mut horizons = workspace.arena().take::<f64>(blocks * horizons_len(&sampling));
+        let samples_per_cell = (sampling.spacing_m / sampling.ray_step_m).powi(2).max(1.0);
+        let at_once = blocks * (VIEWS_PER_LAUNCH / samples_per_cell).ceil() as usize;
+        for start in (0..view_count).step_by(at_once) {
+            let views = Views {
+                start: start as u32,
+                end: view_count.min(start + at_once) as u32,
+                tile_count: count as u32,
+                antenna_count: antennas.len() as u32,
+            };
+            // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite, and
+            // the horizons were sized for the blocks.
+            unsafe {
+                launch!(
+                    self.stream,
+                    Shape::grid(blocks.min(view_count - start), 1, THREADS),
+                    kernels::terrain_light(
+                        surface.parameter(&self.stream),
+                        sampling,
+                        views,
+                        self.tiles.slice(0..count),
+                        scatterers,
+                        self.sites.slice(0..scatterers.len()),
+                        self.antennas.slice(0..antennas.len()),
+                        horizons.view_mut(),
+                        lit.view_mut(),
+                    )
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Queues the giving of its own weight to each scatterer whose bit one antenna's mask has, and of the weight
+    /// 0 to the others.
+    pub fn shade(&self, lit: View<u32>, scatterers: ViewMut<Scatterer>) -> Result<()> {
+        assert!(lit.len().is_multiple_of(MASK_WORDS) && scatterers.len() == lit.len() / MASK_WORDS * SLOTS);
+        let shape = Shape::covering(scatterers.len(), THREADS);
+        // SAFETY: the scatterers are whole tiles, which fill the blocks, and the mask is theirs.
+        unsafe { launch!(self.stream, shape, kernels::terrain_shade(lit, scatterers)) }
+    }
+}
+
+/// A copy of a [`Surface`] in the card's memory.
+struct HeldSurface {
+    dimensions: Dimensions,
+    verticals: HeldArray<[f64; 6]>,
+    heights: HeldArray<f32>,
+    dem_pixels: HeldArray<[f64; 2]>,
+    summits: HeldArray<f32>,
+    levels: HeldArray<Level>,
+    classes: HeldArray<f32>,
+    class_pixels: HeldArray<[f64; 2]>,
+}
+
+impl HeldSurface {
+    fn new(stream: &Stream, surface: &Surface) -> Result<Self> {
+        Ok(Self {
+            dimensions: surface.dimensions,
+            verticals: HeldArray::new(stream, surface.verticals)?,
+            heights: HeldArray::new(stream, surface.heights)?,
+            dem_pixels: HeldArray::new(stream, surface.dem_pixels)?,
+            summits: HeldArray::new(stream, surface.summits)?,
+            levels: HeldArray::new(stream, surface.levels)?,
+            classes: HeldArray::new(stream, surface.classes)?,
+            class_pixels: HeldArray::new(stream, surface.class_pixels)?,
+        })
+    }
+
+    fn parameter<'a>(&'a self, stream: &'a Stream) -> WithViews<'a, CardSurface> {
+        WithViews::new(stream.device(), |addresses| CardSurface {
+            dimensions: self.dimensions,
+            verticals: self.verticals.parameter(addresses),
+            heights: self.heights.parameter(addresses),
+            dem_pixels: self.dem_pixels.parameter(addresses),
+            summits: self.summits.parameter(addresses),
+            levels: self.levels.parameter(addresses),
+            classes: self.classes.parameter(addresses),
+            class_pixels: self.class_pixels.parameter(addresses),
+        })
+    }
+}
+
+/// A copy of a slice. Even an empty one takes an element, because a slice's address cannot be null.
+struct HeldArray<T> {
+    buffer: Buffer<T>,
+    len: usize,
+}
+
+impl<T: Pod> HeldArray<T> {
+    fn new(stream: &Stream, values: &[T]) -> Result<Self> {
+        let mut buffer = Buffer::new(stream.device(), values.len().max(1))?;
+        buffer.slice_mut(0..values.len()).upload(stream, values)?;
+        Ok(Self { buffer, len: values.len() })
+    }
+
+    fn parameter<'a>(&'a self, addresses: &Addresses<'a>) -> CardArray<T> {
+        CardArray { start: addresses.of(self.buffer.view()), len: self.len }
+    }
+}

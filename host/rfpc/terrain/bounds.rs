@@ -1,0 +1,145 @@
+//! Finds the box that holds a tile's scatterers, without making them.
+//!
+//! Over a rectangle, a bilinear function is greatest and least at corners, and so is its slope. The DEM is
+//! bilinear between its pixels, and the geodesy between the lattice's nodes. So a tile is cut along those lines,
+//! and the corners of its parts give first the heights h, and then the positions D + h u, between which all the
+//! others lie.
+
+use crate::rfpc::model::{BoundedTile, Rectangle};
+use glam::{DVec2, DVec3, I64Vec2, UVec2};
+use gpu::rfpc::terrain::facet::Terrain;
+use gpu::rfpc::terrain::lattice::Bilinear;
+use gpu::rfpc::terrain::raster::{Raster, widen};
+use gpu::rfpc::terrain::tile::Tile;
+use multiversion::multiversion;
+
+/// The ground may jump at the border of a pixel beside a void, so it is sampled this fraction of a pixel inside.
+/// It is chosen to be more than the rounding of a pixel's coordinates.
+const INSET: f64 = 1e-9;
+
+/// A box is grown by this much, which is chosen to cover rounding and the [`INSET`] on any slope.
+const MARGIN_M: f64 = 1e-4;
+
+/// The tile with its box, unless it has no ground.
+#[multiversion(targets("x86_64+avx2+fma"))]
+pub(super) fn bound(terrain: &Terrain, place: UVec2, cells: Tile) -> Option<BoundedTile> {
+    let Terrain { surface, sampling } = terrain;
+    let ([low, high], [west_south, east_north]) = (cells.area(sampling.spacing_m), sampling.extent);
+    let [low, high] = [low, high].map(|corner| corner.clamp(west_south, east_north));
+    let steps_per_m = surface.dimensions.lattice.steps_per_m;
+    let along_x = cuts(low.x * steps_per_m, high.x * steps_per_m);
+    let corners = cuts(low.y * steps_per_m, high.y * steps_per_m)
+        .flat_map(|y| along_x.clone().map(move |x| DVec2::new(x, y) / steps_per_m));
+
+    let relief =
+        Relief::within(surface.dem(), Rectangle::around(corners.clone().map(|map| surface.dem_pixel(map))));
+    if relief.lowest_m > relief.highest_m {
+        return None;
+    }
+    let pixels = surface.dem_pixels_around(low);
+    let [column_rate, row_rate] = [0, 1].map(|i| pixels.at(i, low).1.abs() * steps_per_m);
+    let slope = column_rate * relief.steepest.x + row_rate * relief.steepest.y;
+    let largest_area_m2 = (sampling.spacing_m.powi(2) * slope.extend(1.0).length()) as f32;
+
+    let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+    for map in corners {
+        let (datum, up) = surface.vertical(map);
+        for position in [datum + up * relief.lowest_m, datum + up * relief.highest_m] {
+            (low, high) = (low.min(position), high.max(position));
+        }
+    }
+    Some(BoundedTile { cells, place, low: low - MARGIN_M, high: high + MARGIN_M, largest_area_m2 })
+}
+
+/// Two numbers, and the whole numbers between them.
+fn cuts(low: f64, high: f64) -> impl Iterator<Item = f64> + Clone {
+    (low.floor() as i64..=high.ceil() as i64).map(move |whole| (whole as f64).clamp(low, high))
+}
+
+/// The extremes of the DEM's surface over some area.
+struct Relief {
+    lowest_m: f64,
+    highest_m: f64,
+    /// The greatest rise or fall per pixel, along the rows and along the columns.
+    steepest: DVec2,
+}
+
+impl Relief {
+    #[inline(always)]
+    fn within(dem: Raster, pixels: Rectangle) -> Self {
+        let mut relief =
+            Self { lowest_m: f64::INFINITY, highest_m: f64::NEG_INFINITY, steepest: DVec2::ZERO };
+        let first = pixels.low.floor().as_i64vec2().max(I64Vec2::NEG_ONE);
+        let last = pixels.high.floor().as_i64vec2().min(dem.size.as_i64vec2() - 1);
+        for row in first.y..=last.y {
+            for column in first.x..=last.x {
+                relief.add_square(dem, I64Vec2::new(column, row), pixels);
+            }
+        }
+        relief
+    }
+
+    /// Takes in what lies within `pixels` of the square between the centres of two by two pixels.
+    #[inline(always)]
+    fn add_square(&mut self, dem: Raster, first: I64Vec2, pixels: Rectangle) {
+        let (corner, heights) = (first.as_dvec2(), dem.corners(first));
+        let part =
+            |low: DVec2, high: DVec2| Rectangle { low: low.max(pixels.low), high: high.min(pixels.high) };
+        if !heights.iter().any(|height| height.is_nan()) {
+            let surface = Bilinear::through(widen(heights));
+            for point in part(corner, corner + 1.0).corners() {
+                self.add(surface.at(point - corner));
+            }
+            return;
+        }
+        // Beside a void, each pixel's quarter of the square has a surface of its own.
+        for offset in [I64Vec2::ZERO, I64Vec2::X, I64Vec2::Y, I64Vec2::ONE] {
+            let low = corner + 0.5 * offset.as_dvec2();
+            let quarter = part(low + INSET, low + (0.5 - INSET));
+            if !dem.get(first + offset).is_nan() && quarter.low.cmple(quarter.high).all() {
+                quarter.corners().into_iter().for_each(|point| self.add(dem.bilinear(point)));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, (height_m, slope): (f64, DVec2)) {
+        (self.lowest_m, self.highest_m) = (self.lowest_m.min(height_m), self.highest_m.max(height_m));
+        self.steepest = self.steepest.max(slope.abs());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::rubble;
+    use super::*;
+    use gpu::rfpc::terrain::tile::SLOTS;
+
+    #[test]
+    fn boxes_hold_their_scatterers_and_little_more() {
+        // From a tile within a pixel to a tile across squares of the lattice, near the origin and far from it.
+        for (spacing_m, pixel_m, east_m) in [(0.1, 30.0, 0.0), (1.0, 4.0, 3e5), (9.0, 9.0, -9e5)] {
+            let source = rubble(spacing_m, pixel_m, east_m).unwrap();
+            let (tiled, mut count) = (source.tiled().unwrap(), 0);
+            for tile in tiled.tiles {
+                let cells = (0..SLOTS as u32).filter_map(|slot| tile.cells.cell(slot));
+                let (mut low, mut high, mut largest_m2) = (DVec3::INFINITY, DVec3::NEG_INFINITY, 0f64);
+                for facet in cells.filter_map(|(cell, _)| tiled.terrain.facet(cell)) {
+                    (low, high) = (low.min(facet.position), high.max(facet.position));
+                    (largest_m2, count) = (largest_m2.max(facet.area_m2), count + 1);
+                }
+                assert!(
+                    tile.low.cmple(low).all() && high.cmple(tile.high).all(),
+                    "{tile:?}: {low} to {high}"
+                );
+                assert!(tile.low.distance(tile.high) < 1.2 * low.distance(high), "{tile:?}: {low} to {high}");
+                let excess = f64::from(tile.largest_area_m2) / largest_m2;
+                assert!((0.98..2.0).contains(&excess), "{tile:?}: {largest_m2}");
+            }
+            // The tiles that were left out have no scatterers.
+            let cells =
+                (0..300 * 200).map(|i| tiled.tiles[0].cells.corner + glam::IVec2::new(i % 300, i / 300));
+            assert_eq!(cells.filter_map(|cell| tiled.terrain.facet(cell)).count(), count);
+        }
+    }
+}
