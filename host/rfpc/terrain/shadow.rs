@@ -4,7 +4,8 @@
 
 use glam::{DVec2, DVec3};
 use gpu::rfpc::terrain::facet::{Facet, Site, Terrain, dot};
-use gpu::rfpc::terrain::shadow::{Bracket, Extremes, RayCaster, Sight, clears, faces};
+use gpu::rfpc::terrain::ray::cast;
+use gpu::rfpc::terrain::shadow::{Bracket, Extremes, Sight, Viewpoint, clears, faces};
 use gpu::rfpc::terrain::tile::Tile;
 use multiversion::multiversion;
 
@@ -67,14 +68,19 @@ impl Shadows {
 
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 fn light(shadows: &mut Shadows, terrain: &Terrain, tile: &Tile, antenna: DVec3, mask: &mut [u32]) {
-    let (Shadows { batches, sights, horizons }, caster) = (shadows, RayCaster::new(terrain, tile, antenna));
+    let (Shadows { batches, sights, horizons }, viewpoint) =
+        (shadows, Viewpoint::new(terrain, tile, antenna));
     sights.resize(batches.len(), Sights::default());
-    let Some(fan) = caster.fan(look(&caster, antenna, batches, sights)) else { return };
+    let Some(fan) = viewpoint.fan(&terrain.surface, look(&viewpoint, antenna, batches, sights)) else {
+        return;
+    };
 
     let samples = fan.samples as usize;
     horizons.resize(horizons.len().max((fan.gaps as usize + 1) * samples), 0.0);
     for (ray, horizons) in (0..=fan.gaps).zip(horizons.chunks_exact_mut(samples)) {
-        caster.cast::<LANES>(&fan, ray, |sample, horizon| horizons[sample as usize] = horizon);
+        cast::<LANES>(&terrain.surface, &viewpoint, &fan, ray, |sample, horizon| {
+            horizons[sample as usize] = horizon
+        });
     }
 
     for (batch, sights) in batches.iter().zip(&*sights) {
@@ -103,15 +109,15 @@ fn light(shadows: &mut Shadows, terrain: &Terrain, tile: &Tile, antenna: DVec3, 
 
 /// Finds each scatterer's sight, and returns the extremes of those that face the antenna.
 #[inline(always)]
-fn look(caster: &RayCaster, antenna: DVec3, batches: &[Batch], sights: &mut [Sights]) -> Extremes {
+fn look(viewpoint: &Viewpoint, antenna: DVec3, batches: &[Batch], sights: &mut [Sights]) -> Extremes {
     let mut least = Extremes::NONE.0.map(|none| [none; LANES]);
     let of_lane = |least: &[Lanes; 5], lane: usize| {
         Extremes([least[0][lane], least[1][lane], least[2][lane], least[3][lane], least[4][lane]])
     };
     for (Batch { map, height_m, normal, offset_m, .. }, sights) in batches.iter().zip(sights) {
         for lane in 0..LANES {
-            let sight =
-                caster.sight(Site { map: DVec2::new(map[0][lane], map[1][lane]), height_m: height_m[lane] });
+            let sight = viewpoint
+                .sight(Site { map: DVec2::new(map[0][lane], map[1][lane]), height_m: height_m[lane] });
             let normal = DVec3::new(normal[0][lane], normal[1][lane], normal[2][lane]);
             // A NaN is never an extreme.
             let void = if faces(normal, offset_m[lane], antenna) { 0.0 } else { f64::NAN };

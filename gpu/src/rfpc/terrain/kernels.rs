@@ -4,8 +4,9 @@
 //! Arrays have [`SLOTS`] elements for each tile, and a mask has [`MASK_WORDS`] words for each tile.
 
 use super::facet::{dot, Sampling, Site, Terrain};
-use super::shadow::{clears, faces, Extremes, Fan, RayCaster};
-use super::surface::CardSurface;
+use super::ray::cast;
+use super::shadow::{clears, faces, Extremes, Fan, Viewpoint};
+use super::surface::{CardSurface, Surface};
 use super::tile::{Tile, MASK_WORDS, SLOTS};
 use crate::rfpc::pair::Scatterer;
 use crate::simt::{ballot, launch_bounds, load_wide, shuffle_xor, WARP};
@@ -103,7 +104,7 @@ pub unsafe fn terrain_light(
         let (number, aspect) = ((view / views.antenna_count) as usize, (view % views.antenna_count) as usize);
         let (tile, antenna) = (*tiles.add(number), *antennas.add(aspect));
         let (scatterers, sites) = (scatterers.add(number * SLOTS), sites.add(number * SLOTS));
-        let caster = RayCaster::new(&terrain, &tile, antenna);
+        let viewpoint = share(shared_array![Viewpoint; 1], Viewpoint::new(&terrain, &tile, antenna));
 
         let mut seen = 0;
         for fan in 0..if tile.fan(1).is_empty() { 1 } else { 2 } {
@@ -113,16 +114,23 @@ pub unsafe fn terrain_light(
                 if tile.cell(slot).is_some_and(|(_, number)| tile.fan(fan).contains(&number)) {
                     let (Scatterer { position, normal, .. }, site) =
                         (load_wide(scatterers.add(slot as usize)), *sites.add(slot as usize));
-                    let sight = caster.sight(site);
+                    let sight = viewpoint.sight(site);
                     if faces(normal, dot(normal, position), antenna) {
                         facing |= 1 << round;
                         extremes = extremes.and(Extremes::of(sight));
                     }
                 }
             }
-            if let Some(fan) = caster.fan(of_block(extremes)) {
+            if let Some(fan) = viewpoint.fan(&terrain.surface, of_block(extremes)) {
                 assert!(fan.samples as usize <= Fan::most_samples(&sampling));
-                seen |= above_horizon(&caster, &fan, sites, facing, horizons);
+                seen |= above_horizon(
+                    &terrain.surface,
+                    viewpoint,
+                    share(shared_array![Fan; 1], fan),
+                    sites,
+                    facing,
+                    horizons,
+                );
             }
         }
 
@@ -135,6 +143,18 @@ pub unsafe fn terrain_light(
         }
         view += thread::grid_dim_x();
     }
+}
+
+/// Puts a value that all the block's threads have into shared memory, which frees their registers. Every thread
+/// calls it, once it has done with the value that was there.
+#[inline(always)]
+unsafe fn share<'a, T>(shared: *mut T, value: T) -> &'a T {
+    thread::sync_threads();
+    if thread::thread_idx_x() == 0 {
+        shared.write(value);
+    }
+    thread::sync_threads();
+    &*shared
 }
 
 /// The extremes of all the block's threads together. Every thread calls it.
@@ -168,7 +188,8 @@ unsafe fn of_block(mut extremes: Extremes) -> Extremes {
 /// The rays are cast in bands, one for each thread, into `horizons[sample][thread]`. One band is usually enough.
 #[inline(always)]
 unsafe fn above_horizon(
-    caster: &RayCaster,
+    surface: &Surface,
+    viewpoint: &Viewpoint,
     fan: &Fan,
     sites: *const Site,
     facing: u64,
@@ -178,12 +199,14 @@ unsafe fn above_horizon(
     let horizon = |sample: u32, thread: u32| horizons.add((sample * THREADS + thread) as usize);
     while first_ray < fan.gaps {
         if first_ray + t <= fan.gaps {
-            caster.cast::<1>(fan, first_ray + t, |sample, elevation| *horizon(sample, t) = elevation);
+            cast::<1>(surface, viewpoint, fan, first_ray + t, |sample, elevation| {
+                *horizon(sample, t) = elevation
+            });
         }
         thread::sync_threads();
         for round in 0..ROUNDS {
             if facing >> round & 1 == 1 {
-                let sight = caster.sight(*sites.add((round * THREADS + t) as usize));
+                let sight = viewpoint.sight(*sites.add((round * THREADS + t) as usize));
                 let bracket = fan.bracket(sight);
                 let ray = bracket.ray.wrapping_sub(first_ray);
                 if ray < THREADS - 1 {

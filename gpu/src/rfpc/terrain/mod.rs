@@ -6,7 +6,7 @@
 //! | [`raster`] | Interpolates a file's pixels, and bounds them from above |
 //! | [`surface`] | Gives the ground's position and normal |
 //! | [`tile`], [`facet`] | Cut the ground into cells, and put a scatterer in each |
-//! | [`shadow`] | Finds which scatterers the terrain hides from the antenna |
+//! | [`shadow`], [`ray`] | Find which scatterers the terrain hides from the antenna |
 //! | [`kernels`] | Do that for whole tiles on a card |
 //!
 //! A card and the CPU must agree on every scatterer, because one in 1e8 that is lit on one and hidden on the
@@ -17,11 +17,21 @@ pub mod facet;
 pub mod kernels;
 pub mod lattice;
 pub mod raster;
+pub mod ray;
 pub mod shadow;
 pub mod surface;
 pub mod tile;
 
 use super::precise::ROUND;
+use glam::DVec2;
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+#[inline(always)]
+fn length(DVec2 { x, y }: DVec2) -> f64 {
+    x.mul_add(x, y * y).sqrt()
+}
 
 /// A whole number below 2^51 in size, as an integer. It takes one addition, where `as` takes several steps.
 #[inline(always)]

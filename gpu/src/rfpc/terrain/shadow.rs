@@ -13,29 +13,22 @@
 //! maximum of the elevation is the horizon. Each backend takes three steps, for a tile or a part of one:
 //!
 //! 1. It finds the [`Sight`] of each scatterer that [`faces`] the antenna, and their [`Extremes`].
-//! 2. It casts each ray of the [`Fan`] that covers those, and keeps the horizon at each sample.
+//! 2. It [casts](super::ray::cast) each ray of the [`Fan`] that covers those, and keeps the horizon at each sample.
 //! 3. It compares each scatterer with the horizon, interpolated between the two rays beside it.
 //!
 //! Nothing is kept between tiles, so they can be taken in any order.
 
 use super::facet::{dot, Sampling, Site, Terrain};
-use super::lattice::{Bilinear, Square};
-use super::raster::{split, widen};
 use super::surface::Surface;
 use super::tile::{Tile, SIDE};
-use super::{greater, integer, lesser};
-use core::ops::Range;
-use glam::{DVec2, DVec3, I64Vec2};
+use super::{greater, integer, length, lesser};
+use glam::{DVec2, DVec3};
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
 
 /// The mean radius of the WGS 84 ellipsoid, to the nearest kilometre.
 const EARTH_RADIUS_M: f64 = 6_371_000.0;
-
-/// A segment of a ray with at most this many samples is sampled in full, and not divided further. The
-/// number is chosen for speed.
-const SHORT_SEGMENT: i64 = 8;
 
 /// Whether a facet faces the antenna. `offset_m` is [`dot`] of its normal and its position.
 #[inline(always)]
@@ -88,14 +81,14 @@ pub struct Fan {
     /// How many samples of each ray lie among the scatterers. It is at most [`Fan::most_samples`].
     pub samples: u32,
     /// The first of those samples, and the first that can be on the DEM.
-    first_sample: i64,
-    first_on_surface: i64,
-    first_bearing: f64,
-    bearing_step: f64,
+    pub(super) first_sample: i64,
+    pub(super) first_on_surface: i64,
+    pub(super) first_bearing: f64,
+    pub(super) bearing_step: f64,
     rays_per_bearing: f64,
     steps_per_m: f64,
     /// Every horizon starts here, just below the lowest scatterer, since lower ground can hide none of them.
-    lowest: f64,
+    pub(super) lowest: f64,
 }
 
 /// Where a point lies in a [`Fan`].
@@ -140,32 +133,24 @@ impl Fan {
     }
 }
 
-/// Casts rays from an antenna's nadir over one tile.
+/// Where an antenna is, as seen from one tile.
 #[derive(Clone, Copy)]
-pub struct RayCaster<'a> {
-    surface: &'a Surface<'a>,
+pub struct Viewpoint {
     /// The map coordinates of the tile's centre, where the plane touches.
     centre: DVec2,
-    nadir: DVec2,
+    pub(super) nadir: DVec2,
     /// The antenna's height above that plane.
-    antenna_height_m: f64,
+    pub(super) antenna_height_m: f64,
     /// The unit vector from the nadir towards the tile's centre.
-    ahead: DVec2,
-    step_m: f64,
+    pub(super) ahead: DVec2,
+    /// That of [`Sampling::ray_step_m`].
+    pub(super) step_m: f64,
 }
 
-/// A ray that is being cast.
-struct Ray {
-    direction: DVec2,
-    /// The DEM's pixel coordinates around its latest sample.
-    pixels: Square<2>,
-    horizon: f64,
-}
-
-impl<'a> RayCaster<'a> {
+impl Viewpoint {
     /// Finds where the antenna is over the tile's plane.
     #[inline(always)]
-    pub fn new(terrain: &'a Terrain<'a>, tile: &Tile, antenna: DVec3) -> Self {
+    pub fn new(terrain: &Terrain, tile: &Tile, antenna: DVec3) -> Self {
         let ([low, high], surface) = (tile.area(terrain.sampling.spacing_m), &terrain.surface);
         let centre = (low + high) * 0.5;
         let (datum, up) = surface.vertical(centre);
@@ -175,12 +160,12 @@ impl<'a> RayCaster<'a> {
         let distance_m = length(to_nadir);
         let ahead = if distance_m > 0.0 { to_nadir * (-1.0 / distance_m) } else { DVec2::X };
         let (nadir, step_m) = (centre + to_nadir, terrain.sampling.ray_step_m);
-        Self { surface, centre, nadir, antenna_height_m, ahead, step_m }
+        Self { centre, nadir, antenna_height_m, ahead, step_m }
     }
 
     /// How far some ground lies above the antenna's horizontal.
     #[inline(always)]
-    fn rise_m(&self, Site { map, height_m }: Site) -> f64 {
+    pub(super) fn rise_m(&self, Site { map, height_m }: Site) -> f64 {
         let DVec2 { x, y } = map - self.centre;
         x.mul_add(x, y * y).mul_add(-0.5 / EARTH_RADIUS_M, height_m) - self.antenna_height_m
     }
@@ -202,7 +187,11 @@ impl<'a> RayCaster<'a> {
 
     /// The fan that covers some sights, unless there are none.
     #[inline(always)]
-    pub fn fan(&self, Extremes([first_bearing, last, near_m, far, lowest]): Extremes) -> Option<Fan> {
+    pub fn fan(
+        &self,
+        surface: &Surface,
+        Extremes([first_bearing, last, near_m, far, lowest]): Extremes,
+    ) -> Option<Fan> {
         if lowest == f64::INFINITY {
             return None;
         }
@@ -213,7 +202,7 @@ impl<'a> RayCaster<'a> {
             gaps: integer(gaps) as u32,
             samples: (sample_before(far_m, steps_per_m) + 1 - first_sample) as u32,
             first_sample,
-            first_on_surface: sample_before(near_m - self.surface.dimensions.diagonal_m, steps_per_m).max(1),
+            first_on_surface: sample_before(near_m - surface.dimensions.diagonal_m, steps_per_m).max(1),
             first_bearing,
             bearing_step,
             rays_per_bearing: 1.0 / bearing_step,
@@ -221,138 +210,4 @@ impl<'a> RayCaster<'a> {
             lowest: lowest.next_down(),
         })
     }
-
-    /// Casts one ray of a fan, and gives `keep` each of the fan's samples with the horizon there. It works on
-    /// `LANES` samples at once, which changes only the speed.
-    #[inline(always)]
-    pub fn cast<const LANES: usize>(&self, fan: &Fan, ray: u32, mut keep: impl FnMut(u32, f64)) {
-        let bearing = fan.first_bearing + f64::from(ray) * fan.bearing_step;
-        let along = 1.0 - bearing.abs();
-        let direction = self.ahead.rotate(DVec2::new(along, (1.0 - along.abs()).copysign(bearing)));
-        let (direction, pixels) =
-            (direction * (1.0 / length(direction)), self.surface.dem_pixels_around(self.centre));
-        let mut ray = Ray { direction, pixels, horizon: fan.lowest };
-        self.approach::<LANES>(&mut ray, fan.first_on_surface..fan.first_sample);
-        let samples = fan.first_sample..fan.first_sample + i64::from(fan.samples);
-        self.follow::<LANES>(&mut ray, samples, &mut keep);
-    }
-
-    /// Raises a ray's horizon by the samples on its way to the scatterers, which may be very many. They are
-    /// halved until each segment is short, or has no ground high enough to matter.
-    ///
-    /// The half nearer to the tile comes first. It is the more likely to raise the horizon, which then lets
-    /// more of the other half be skipped.
-    #[inline(always)]
-    fn approach<const LANES: usize>(&self, ray: &mut Ray, samples: Range<i64>) {
-        let middle = |start: i64, end: i64| (start + end) >> 1;
-        let mut done = samples.end;
-        while done > samples.start {
-            // A kernel has no stack, so the next segment is found by halving the whole again.
-            let Range { mut start, mut end } = samples;
-            while end > done {
-                let middle = middle(start, end);
-                (start, end) = if middle < done { (middle, end) } else { (start, middle) };
-            }
-            // A long segment that ends among the scatterers is hardly ever clear, so it is not tested.
-            while end == samples.end && end - start > 4 * SHORT_SEGMENT {
-                start = middle(start, end);
-            }
-            while end - start > SHORT_SEGMENT && !self.is_clear(ray, start..end) {
-                start = middle(start, end);
-            }
-            if end - start <= SHORT_SEGMENT {
-                self.follow::<LANES>(ray, start..end, &mut |_, _| ());
-            }
-            done = start;
-        }
-    }
-
-    /// Whether all the DEM's pixels along a segment of a ray lie below its horizon.
-    #[inline(always)]
-    fn is_clear(&self, ray: &Ray, samples: Range<i64>) -> bool {
-        let (near_m, far_m) = (samples.start as f64 * self.step_m, samples.end as f64 * self.step_m);
-        // The line of sight is straight, so if it clears a summit at both ends, it does so in between.
-        // The curvature is left out here, as it only lowers the ground.
-        let line_m = lesser(ray.horizon * near_m, ray.horizon * far_m);
-        let blocks = |summit_m: f64| summit_m - self.antenna_height_m > line_m;
-        !(blocks(self.surface.dimensions.highest_m)
-            && blocks(self.surface.highest_m([self.place(ray, near_m), self.place(ray, far_m)])))
-    }
-
-    #[inline(always)]
-    fn place(&self, ray: &Ray, distance_m: f64) -> DVec2 {
-        let (DVec2 { x, y }, nadir) = (ray.direction, self.nadir);
-        DVec2::new(x.mul_add(distance_m, nadir.x), y.mul_add(distance_m, nadir.y))
-    }
-
-    /// Raises a ray's horizon by each of some samples, and gives `keep` their count so far and the horizon.
-    #[inline(always)]
-    fn follow<const LANES: usize>(
-        &self,
-        ray: &mut Ray,
-        samples: Range<i64>,
-        keep: &mut impl FnMut(u32, f64),
-    ) {
-        let (len, mut done) = ((samples.end - samples.start) as u32, 0);
-        while done < len {
-            let first = samples.start + i64::from(done);
-            let elevations = self.usual_elevations::<LANES>(ray, first);
-            for lane in 0..(len - done).min(LANES as u32) {
-                let (sample, usual) = (first + i64::from(lane), elevations[lane as usize]);
-                // Sample 0 is the nadir, which has no elevation.
-                if sample > 0 {
-                    let elevation = if usual.is_nan() { self.elevation(ray, sample) } else { usual };
-                    ray.horizon = greater(elevation, ray.horizon);
-                }
-                keep(done + lane, ray.horizon);
-            }
-            done += LANES as u32;
-        }
-    }
-
-    /// The elevation of one sample of a ray, or NaN in a void.
-    #[inline(always)]
-    fn elevation(&self, ray: &Ray, sample: i64) -> f64 {
-        let distance_m = sample as f64 * self.step_m;
-        let map = self.place(ray, distance_m);
-        let height_m = self.surface.dem().bilinear(self.surface.dem_pixel(map)).0;
-        self.rise_m(Site { map, height_m }) / distance_m
-    }
-
-    /// What [`Self::elevation`] gives for consecutive samples, in loops that vectorise. It is NaN wherever that
-    /// takes more work: beside a void, and outside the first sample's square of the lattice.
-    #[inline(always)]
-    fn usual_elevations<const LANES: usize>(&self, ray: &mut Ray, first: i64) -> [f64; LANES] {
-        let distance_m = |lane: usize| (first as f64 + lane as f64) * self.step_m;
-        let start = self.place(ray, distance_m(0));
-        if !ray.pixels.contains(start) {
-            ray.pixels = self.surface.dem_pixels_around(start);
-        }
-        let (mut columns, mut rows, mut fractions) = ([0; LANES], [0; LANES], [[0.0; LANES]; 2]);
-        for lane in 0..LANES {
-            let map = self.place(ray, distance_m(lane));
-            let (pixel, fraction) = split(ray.pixels.point(map));
-            (columns[lane], rows[lane]) = (pixel.x, if ray.pixels.contains(map) { pixel.y } else { -1 });
-            (fractions[0][lane], fractions[1][lane]) = (fraction.x, fraction.y);
-        }
-        let mut corners = [[0.0; LANES]; 4];
-        for lane in 0..LANES {
-            [corners[0][lane], corners[1][lane], corners[2][lane], corners[3][lane]] =
-                self.surface.dem().corners(I64Vec2::new(columns[lane], rows[lane]));
-        }
-        let mut elevations = [0.0; LANES];
-        for lane in 0..LANES {
-            let corners = widen([corners[0][lane], corners[1][lane], corners[2][lane], corners[3][lane]]);
-            let height_m =
-                Bilinear::through(corners).at(DVec2::new(fractions[0][lane], fractions[1][lane])).0;
-            let map = self.place(ray, distance_m(lane));
-            elevations[lane] = self.rise_m(Site { map, height_m }) / distance_m(lane);
-        }
-        elevations
-    }
-}
-
-#[inline(always)]
-fn length(DVec2 { x, y }: DVec2) -> f64 {
-    x.mul_add(x, y * y).sqrt()
 }
