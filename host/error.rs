@@ -45,6 +45,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// For `map_err`, on the start of a thread.
+    pub(crate) fn no_thread(error: std::io::Error) -> Self {
+        Self::Failed(format!("cannot start a thread: {error}"))
+    }
+
     /// For `map_err`, on reading `path`.
     pub(crate) fn read(path: &Path) -> impl Fn(io::Error) -> Self {
         move |source| Self::Read { path: path.into(), source }

@@ -4,8 +4,11 @@ use crate::{Error, Result};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-type ProgressHandler = dyn Fn(u64, u64) + Send + Sync;
+type ProgressHandler = dyn Fn(f64, u64) + Send + Sync;
 type WarningHandler = dyn Fn(&str) + Send + Sync;
+
+/// Work counts as finished within this share of the whole, which is a margin for the rounding of its sum.
+const ROUNDING: f64 = 1e-9;
 
 /// Receives a job's progress and warnings, and can cancel it.
 ///
@@ -14,6 +17,8 @@ type WarningHandler = dyn Fn(&str) + Send + Sync;
 #[derive(Clone, Default)]
 pub struct Monitor {
     cancelled: Arc<AtomicBool>,
+    /// The monitor whose cancelling cancels this one too.
+    outer: Option<Arc<Monitor>>,
     on_progress: Option<Arc<ProgressHandler>>,
     on_warning: Option<Arc<WarningHandler>>,
 }
@@ -23,6 +28,11 @@ impl Monitor {
     /// comes when the work starts, and the count never falls. Each job says in which unit it counts.
     #[must_use]
     pub fn on_progress(self, report: impl Fn(u64, u64) + Send + Sync + 'static) -> Self {
+        self.on_exact_progress(move |done, total| report(done.round() as u64, total))
+    }
+
+    /// The same without rounding, for a job that takes long over one unit.
+    pub(crate) fn on_exact_progress(self, report: impl Fn(f64, u64) + Send + Sync + 'static) -> Self {
         Self { on_progress: Some(Arc::new(report)), ..self }
     }
 
@@ -37,19 +47,34 @@ impl Monitor {
         self.cancelled.store(true, Ordering::Relaxed);
     }
 
+    /// A monitor that is cancelled with this one, and that can also be cancelled alone. With it, a thread
+    /// that fails stops the others.
+    pub(crate) fn inner(&self) -> Self {
+        Self { cancelled: Arc::default(), outer: Some(Arc::new(self.clone())), ..self.clone() }
+    }
+
     /// Fails if the job is cancelled. Long loops call it between their steps.
     pub(crate) fn check(&self) -> Result<()> {
-        if self.cancelled.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+        if self.cancelled.load(Ordering::Relaxed) {
+            return Err(Error::Cancelled);
+        }
+        self.outer.as_deref().map_or(Ok(()), Self::check)
     }
 
     pub(crate) fn progress(&self, done: u64, total: u64) {
-        self.on_progress.iter().for_each(|report| report(done, total));
+        self.on_progress.iter().for_each(|report| report(done as f64, total));
     }
 
     /// Reports that work of this size starts.
     pub(crate) fn start(&self, total: u64) -> Progress {
+        self.start_exact(total as f64)
+    }
+
+    /// The same for a size that need not be whole. It is reported as the next that is.
+    pub(crate) fn start_exact(&self, work: f64) -> Progress {
+        let total = work.ceil() as u64;
         self.progress(0, total);
-        Progress { monitor: self.clone(), done: Mutex::new(0.0), total }
+        Progress { monitor: self.clone(), done: Mutex::new(0.0), work, total }
     }
 
     pub(crate) fn warn(&self, warning: &str) {
@@ -61,6 +86,7 @@ impl Monitor {
 pub(crate) struct Progress {
     monitor: Monitor,
     done: Mutex<f64>,
+    work: f64,
     total: u64,
 }
 
@@ -69,6 +95,7 @@ impl Progress {
         // The lock is held during the report, so that reports arrive in order.
         let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);
         *done += work;
-        self.monitor.progress((done.round() as u64).min(self.total), self.total);
+        let share = if *done < self.work * (1.0 - ROUNDING) { *done / self.work } else { 1.0 };
+        self.monitor.on_progress.iter().for_each(|report| report(share * self.total as f64, self.total));
     }
 }

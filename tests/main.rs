@@ -28,6 +28,7 @@ mod kernel_limits;
 mod library;
 mod long_runs;
 mod missing_gpu;
+mod partial_sums;
 mod pattern;
 mod platforms;
 mod radar_jobs;
@@ -55,6 +56,7 @@ fn main() -> std::process::ExitCode {
     heat_library::register(&mut suite);
     missing_gpu::register(&mut suite);
     released_files::register(&mut suite);
+    partial_sums::register(&mut suite);
     pattern::register(&mut suite);
     window::register(&mut suite);
     echo::register(&mut suite);

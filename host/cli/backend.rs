@@ -42,10 +42,12 @@ impl BackendArgs {
 
     /// Starts the threads and opens the card. Call it once.
     pub fn open(&self) -> Result<Backend> {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, usize::from))
-            .build_global()
-            .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))?;
+        start_threads(self.threads)?;
+        self.open_card()
+    }
+
+    /// The card, or the CPU if the flags choose or allow that.
+    pub fn open_card(&self) -> Result<Backend> {
         if self.backend == Choice::Cpu {
             return Ok(Backend::Cpu);
         }
@@ -68,6 +70,14 @@ impl BackendArgs {
             outcome => outcome,
         }
     }
+}
+
+/// Starts so many threads, or one for each core. Call it once, before anything uses them.
+pub fn start_threads(count: Option<u16>) -> Result<()> {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(count.map_or(0, usize::from))
+        .build_global()
+        .map_err(|error| Error::Failed(format!("cannot start threads: {error}")))
 }
 
 fn use_the_cpu(why: &Error) -> Backend {

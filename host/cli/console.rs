@@ -7,9 +7,6 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::OnceLock;
-
-static ADVICE: OnceLock<String> = OnceLock::new();
 
 /// Writes a formatted line to standard error.
 macro_rules! notice {
@@ -24,18 +21,6 @@ pub(crate) use notice;
 #[cfg(feature = "window")]
 pub fn say(line: &str) {
     notice!("{line}");
-}
-
-/// Has [`say_interrupted`] add what the user can do next.
-pub fn say_when_interrupted(advice: String) {
-    let _ = ADVICE.set(advice);
-}
-
-pub fn say_interrupted() {
-    match ADVICE.get() {
-        Some(advice) => notice!("interrupted; {advice}"),
-        None => notice!("interrupted"),
-    }
 }
 
 /// Writes a result and a line end to standard output. A reader that has gone is no failure.

@@ -10,7 +10,9 @@ mod heat_args;
 mod heat_scene;
 mod heat_summary;
 mod init;
+mod interrupt;
 mod manual;
+mod pace;
 mod pattern;
 mod picture;
 mod rfpc;
@@ -23,7 +25,7 @@ mod values;
 mod viewer;
 mod watch;
 
-use crate::{Error, Result, files};
+use crate::{Error, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use console::notice;
 use std::process::ExitCode;
@@ -87,14 +89,10 @@ impl Command {
 /// The `radiant` command. Bad input exits 2, any other failure 1, and an interruption 130.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    // Without the handler Ctrl-C still ends the run, and only leaves a temporary file behind.
-    let _ = ctrlc::set_handler(|| {
-        let _no_more_outputs = files::discard_unfinished();
-        console::say_interrupted();
-        std::process::exit(130);
-    });
+    interrupt::set_handler();
     match command.run() {
         Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Cancelled) => interrupt::exit(),
         Err(error) => {
             notice!("error: {error}");
             ExitCode::from(if matches!(error, Error::Input(_) | Error::Read { .. }) { 2 } else { 1 })

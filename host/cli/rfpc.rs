@@ -1,13 +1,15 @@
 //! `radiant rfpc`: from a task file to its echo.
 
-use super::console::{notice, say_when_interrupted};
+use super::backend::start_threads;
+use super::console::notice;
 use super::rfpc_place::PlaceArgs;
 use super::watch::Watch;
 use super::{rfpc_dry_run, rfpc_summary};
 use crate::rfpc::{Checkpointing, Job, Method, Options, Report, Task};
-use crate::{Backend, Result};
+use crate::{Backend, Error, Result};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +34,9 @@ pub struct Args {
     /// Write the outputs directly: a run that is stopped then leaves nothing to resume
     #[arg(long, conflicts_with = "resume")]
     no_checkpoint: bool,
+    /// For tests: the milliseconds of work between two saves of the unfinished pulses
+    #[arg(long, hide = true)]
+    save_interval_ms: Option<u32>,
     /// Compute N random samples again by the plain sum in f64, and report their error
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     verify: Option<u32>,
@@ -47,10 +52,14 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let start = Instant::now();
+    start_threads(args.place.threads)?;
+    let needs_hashes = !args.no_checkpoint && (args.resume || !args.dry_run);
+    let reader = start_reading(args.task, needs_hashes)?;
     let (backend_args, backends, shard) = args.place.open()?;
+    let task = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
     let mut first = backends[0].clone();
     let mut job = Job {
-        task: Task::load(&args.task)?,
+        task,
         outputs: args.output,
         backends,
         options: Options { method: args.method, tolerance: args.tolerance, memory_bytes: args.memory },
@@ -61,6 +70,9 @@ pub fn run(args: Args) -> Result<()> {
         },
         shard,
         verified_samples: args.verify.unwrap_or(0) as usize,
+        save_interval: args
+            .save_interval_ms
+            .map_or(Job::SAVE_INTERVAL, |ms| Duration::from_millis(ms.into())),
     };
     if args.dry_run {
         return rfpc_dry_run::print_figures(&job, &job.dry_run()?, args.json);
@@ -74,16 +86,31 @@ pub fn run(args: Args) -> Result<()> {
     rfpc_summary::print_report(&job, &report, start.elapsed().as_secs_f64(), args.json)
 }
 
+/// Reads the task on another thread, because opening a card takes some tenths of a second.
+fn start_reading(path: PathBuf, needs_hashes: bool) -> Result<JoinHandle<Result<Task>>> {
+    let read = move || {
+        let task = Task::load(path)?;
+        if needs_hashes {
+            task.files.hash_ahead();
+        }
+        Ok(task)
+    };
+    std::thread::Builder::new().spawn(read).map_err(Error::no_thread)
+}
+
 /// If the job stops once its checkpoint is open, the user is told how to go on.
 fn run_with_advice(job: &Job) -> Result<Report> {
     let Some(folder) = job.checkpoint_folder() else { return job.run(&Watch::new("pulses").monitor) };
-    let advice = format!("what was finished is kept in {}: --resume goes on from there", folder.display());
-    let when_interrupted = advice.clone();
-    let watch = Watch::when_started("pulses", move || say_when_interrupted(when_interrupted.clone()));
+    let advice = format!("the work so far is kept in {}: --resume goes on from there", folder.display());
+    let watch = Watch::with_advice("pulses", Some(advice.clone()));
     let report = job.run(&watch.monitor);
     let has_started = watch.has_started();
     drop(watch);
-    if report.is_err() && has_started && folder.exists() {
+    // An interruption gives the advice itself.
+    if report.as_ref().is_err_and(|error| !matches!(error, Error::Cancelled))
+        && has_started
+        && folder.exists()
+    {
         notice!("{advice}");
     }
     report

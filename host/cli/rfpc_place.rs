@@ -18,7 +18,7 @@ pub struct PlaceArgs {
     device: Option<Cards>,
     /// CPU threads [default: one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    threads: Option<u16>,
+    pub threads: Option<u16>,
     /// Do share I of N, counting from 0; auto takes it and the card from srun, a job array or mpirun
     #[arg(long, value_name = "auto|I/N", value_parser = parse_shard, conflicts_with = "no_checkpoint")]
     shard: Option<ShardChoice>,
@@ -53,7 +53,7 @@ fn parse_shard(text: &str) -> std::result::Result<ShardChoice, String> {
 }
 
 impl PlaceArgs {
-    /// Starts the threads and opens the cards: one backend for each, or else the CPU alone. The flags
+    /// Opens the cards: one backend for each, or else the CPU alone. The flags
     /// for the first of them come along, since they decide about falling back to the CPU.
     pub fn open(&self) -> Result<(BackendArgs, Vec<Backend>, Shard)> {
         let (shard, local_rank) = match self.shard {
@@ -69,7 +69,7 @@ impl PlaceArgs {
         };
         let device = Some(cards[0]).filter(|&card| self.device.is_some() || card > 0);
         let first = BackendArgs { backend: self.backend, device, threads: self.threads };
-        let mut backends = vec![first.open()?];
+        let mut backends = vec![first.open_card()?];
         if backends[0].card().is_some() {
             for &card in &cards[1..] {
                 check_card(card)?;

@@ -1,10 +1,17 @@
-//! Shows on standard error what a job tells its [`Monitor`]: a bar for its progress, and its warnings.
+//! Shows on standard error what a job tells its [`Monitor`]: its progress, and its warnings.
+//!
+//! A terminal gets a bar. Anything else, such as the log of a batch job, gets a line now and then.
 
-use super::console::{notice, progress};
+use super::console::notice;
+use super::interrupt;
+use super::pace::Pace;
 use crate::Monitor;
-use indicatif::ProgressBar;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Duration;
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+/// The bar counts in this many parts, whatever the job's unit. It is more than any terminal is wide.
+const BAR_LEN: u64 = 10_000;
 
 /// The bar appears when the work starts, and is cleared when this is dropped.
 pub struct Watch {
@@ -14,40 +21,44 @@ pub struct Watch {
 
 #[derive(Default)]
 struct Shown {
-    bar: OnceLock<ProgressBar>,
+    meter: OnceLock<Meter>,
     warnings: Mutex<Vec<String>>,
+}
+
+/// The progress of work that has started.
+struct Meter {
+    start: Instant,
+    pace: Arc<Mutex<Pace>>,
+    bar: ProgressBar,
 }
 
 impl Watch {
     /// `unit` is what the job's progress counts.
     pub fn new(unit: &'static str) -> Self {
-        Self::when_started(unit, || ())
+        Self::with_advice(unit, None)
     }
 
-    /// The same, with a call to `started` when the work starts.
-    pub fn when_started(unit: &'static str, started: impl Fn() + Send + Sync + 'static) -> Self {
-        let shown = Arc::new(Shown::default());
-        let (for_progress, for_warnings) = (shown.clone(), shown.clone());
-        let on_progress = move |done, total| {
-            let start = || {
-                started();
-                let bar = progress(total, unit);
-                // The next report may be long in coming.
-                bar.enable_steady_tick(Duration::from_millis(250));
-                bar
-            };
-            for_progress.bar.get_or_init(start).set_position(done);
+    /// The same for a job that can be resumed, if there is `advice` on how. An interruption then lets the job
+    /// save its work, and gives the advice.
+    pub fn with_advice(unit: &'static str, advice: Option<String>) -> Self {
+        let (shown, switch) = (Arc::new(Shown::default()), Monitor::default());
+        let (for_progress, for_warnings, monitor) = (shown.clone(), shown.clone(), switch.clone());
+        let on_progress = move |done: f64, total: u64| {
+            if let Some(advice) = &advice {
+                interrupt::prepare(advice, (done < total as f64).then_some(&switch));
+            }
+            for_progress.meter.get_or_init(|| Meter::new(total, unit)).show(done);
         };
         let on_warning = move |warning: &str| {
             let say = || notice!("warning: {warning}");
-            for_warnings.bar.get().map_or_else(say, |bar| bar.suspend(say));
-            for_warnings.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.into());
+            for_warnings.meter.get().map_or_else(say, |meter| meter.bar.suspend(say));
+            locked(&for_warnings.warnings).push(warning.into());
         };
-        Self { monitor: Monitor::default().on_progress(on_progress).on_warning(on_warning), shown }
+        Self { monitor: monitor.on_exact_progress(on_progress).on_warning(on_warning), shown }
     }
 
     pub fn has_started(&self) -> bool {
-        self.shown.bar.get().is_some()
+        self.shown.meter.get().is_some()
     }
 
     /// Shows warnings that do not come from the job itself.
@@ -57,12 +68,43 @@ impl Watch {
 
     /// Clears the bar, and returns every warning that was shown.
     pub fn finish(self) -> Vec<String> {
-        std::mem::take(&mut self.shown.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut locked(&self.shown.warnings))
     }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.shown.bar.get().inspect(|bar| bar.finish_and_clear());
+        self.shown.meter.get().inspect(|meter| meter.bar.finish_and_clear());
     }
+}
+
+impl Meter {
+    fn new(total: u64, unit: &'static str) -> Self {
+        let (start, pace) = (Instant::now(), Arc::new(Mutex::new(Pace::new(total, unit))));
+        let for_bar = pace.clone();
+        let describe = move |_: &ProgressState, text: &mut dyn std::fmt::Write| {
+            let _ = text.write_str(&locked(&for_bar).describe(start.elapsed()));
+        };
+        let style = ProgressStyle::with_template("{wide_bar} {pace}");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).with_key("pace", describe);
+        let bar = ProgressBar::new(BAR_LEN).with_style(style);
+        // The next report may be long in coming.
+        bar.enable_steady_tick(Duration::from_millis(250));
+        Self { start, pace, bar }
+    }
+
+    fn show(&self, done: f64) {
+        let (time, mut pace) = (self.start.elapsed(), locked(&self.pace));
+        let (line, share) = (pace.note(time, done).then(|| pace.describe(time)), pace.share());
+        // Drawing the bar takes the same lock.
+        drop(pace);
+        self.bar.set_position((share * BAR_LEN as f64) as u64);
+        if let Some(line) = line.filter(|_| self.bar.is_hidden()) {
+            notice!("progress: {line}");
+        }
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 /// A file's hash is that of its pieces' hashes, so that every core can work on it. Stored checkpoints
@@ -15,7 +16,15 @@ const PIECE_BYTES: u64 = 4 << 20;
 
 /// Files in the order in which they were read, each with its state at that time.
 #[derive(Clone, Default)]
-pub struct Inputs(Vec<(PathBuf, State)>);
+pub struct Inputs(Vec<Input>);
+
+#[derive(Clone)]
+struct Input {
+    path: PathBuf,
+    when_read: State,
+    /// Known once it has been needed.
+    hash: Arc<OnceLock<String>>,
+}
 
 /// The length of a regular file, and when it was written.
 type State = Option<(u64, SystemTime)>;
@@ -23,25 +32,36 @@ type State = Option<(u64, SystemTime)>;
 impl Inputs {
     /// Notes a file that is about to be read.
     pub fn add(&mut self, path: &Path) {
-        self.0.push((path.into(), state(path)));
+        self.0.push(Input { path: path.into(), when_read: state(path), hash: Arc::default() });
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(|(path, _)| path.as_path())
+        self.0.iter().map(|input| input.path.as_path())
     }
 
     /// Each file with its hash. A file that was written since it was read is an error, because its
     /// hash would not be that of what was read.
     pub fn hashes(&self) -> impl Iterator<Item = Result<(&Path, String)>> {
-        self.0.iter().map(|(path, when_read)| {
-            let hash = hash_file(path).map_err(Error::read(path))?;
-            require!(
-                state(path) == *when_read,
-                "{} has changed since it was read: read the task again",
-                path.display()
-            );
-            Ok((path.as_path(), hash))
-        })
+        self.0.iter().map(|input| Ok((input.path.as_path(), input.hash()?)))
+    }
+
+    /// Does the work of [`Inputs::hashes`] ahead, and leaves any error for that to report. A pipe is left alone.
+    #[cfg(feature = "cli")]
+    pub fn hash_ahead(&self) {
+        self.0.iter().filter(|input| input.when_read.is_some()).for_each(|input| drop(input.hash()));
+    }
+}
+
+impl Input {
+    fn hash(&self) -> Result<String> {
+        let Self { path, when_read, hash: known } = self;
+        let hash = known.get().cloned().map_or_else(|| hash_file(path), Ok).map_err(Error::read(path))?;
+        require!(
+            state(path) == *when_read,
+            "{} has changed since it was read: read the task again",
+            path.display()
+        );
+        Ok(known.get_or_init(|| hash).clone())
     }
 }
 

@@ -1,23 +1,23 @@
 //! From a task to its finished files: all that `radiant rfpc` does. [`Job::run`] shows the whole way.
 
 use super::engine::{Method, Options, Work};
-use super::long_run::{Checkpoint, Identity, Missing, Outputs, Pool, Shard};
+use super::long_run::{Checkpoint, Identity, Missing, Outputs, Pool, Saving, Shard};
 use super::model::Task;
 use super::output::{EchoWriter, format_of};
 use super::survey::{Design, Survey};
 use super::verify::Verification;
 use crate::error::require;
 use crate::{Backend, Error, Monitor, Result};
-use std::ops::Range;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 /// Each sample costs a pass over all the targets, so more would take longer than any job.
 const MAX_VERIFIED_SAMPLES: usize = 100_000;
 
 /// A task, the files that its echo goes to, and how it is computed.
 ///
-/// Outputs appear whole or not at all. Until they do, the finished pulses are kept in a checkpoint
+/// Outputs appear whole or not at all. Until they do, the work so far is kept in a checkpoint
 /// beside them, from which a job that was cancelled or killed can be resumed. `docs/long-runs.md`
 /// has the rules, and `examples/long_run.rs` cancels a job and resumes it.
 #[derive(Clone)]
@@ -37,6 +37,9 @@ pub struct Job {
     pub shard: Shard,
     /// So many random samples, at most 100,000, are computed again by the plain sum in f64.
     pub verified_samples: usize,
+    /// For tests: how much work passes between two saves of the unfinished pulses.
+    #[doc(hidden)]
+    pub save_interval: Duration,
 }
 
 /// What a [`Job`] does about its checkpoint.
@@ -91,6 +94,9 @@ pub struct DryRun {
 }
 
 impl Job {
+    /// It is a choice: a run of a few seconds never saves unfinished pulses, and a stop loses little.
+    pub(crate) const SAVE_INTERVAL: Duration = Duration::from_secs(10);
+
     /// The whole task on one backend, with the default options and a fresh checkpoint.
     pub fn new(
         task: &Task,
@@ -105,39 +111,46 @@ impl Job {
             checkpointing: Checkpointing::default(),
             shard: Shard::WHOLE,
             verified_samples: 0,
+            save_interval: Self::SAVE_INTERVAL,
         }
     }
 
     /// Computes the echo and writes the outputs. The monitor's progress counts the pulses that this
-    /// process has to compute.
+    /// process has to compute, less the pulses' worth of any partial sums that it resumes.
     ///
-    /// After a cancel or a failure, the checkpoint keeps the pulses that had reached it, or if only
+    /// After a cancel or a failure, the checkpoint keeps the work that had reached it, or if only
     /// the verifying was stopped, the outputs are already there. [`Error::NoGpu`] means that
     /// a card cannot do this job, and that no file has been touched, so the CPU can be tried instead.
     pub fn run(&self, monitor: &Monitor) -> Result<Report> {
         let has_checkpoint = self.check()?;
-        let survey = Survey::of(&self.task)?;
         let start = Instant::now();
         let mut pool = Pool::new(&self.task, &self.backends, &self.options)?;
-        pool.reserve(self.verified_samples)?;
+        // A card loads its kernels while the host surveys the scene.
+        let method = pool.method();
+        let (reserved, (survey, destination)) = rayon::join(
+            || pool.reserve(self.verified_samples),
+            || rayon::join(|| Survey::of(&self.task), || has_checkpoint.then(|| self.destination(method))),
+        );
+        let survey = survey.and_then(|survey| reserved.map(|()| survey))?;
         monitor.check()?;
 
-        let mut warnings = Vec::new();
-        let mut warn = |warning: String| {
+        let warnings = Mutex::new(Vec::new());
+        let warn = |warning: String| {
             monitor.warn(&warning);
-            warnings.push(warning);
+            warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
         };
-        survey.warnings(&self.task).into_iter().for_each(&mut warn);
-        let missing = match has_checkpoint {
-            true => self.run_through_checkpoint(&mut pool, monitor, &mut warn),
-            false => self.run_directly(&mut pool, monitor),
+        survey.warnings(&self.task).into_iter().for_each(warn);
+        let missing = match destination.transpose()? {
+            Some(destination) => self.run_through_checkpoint(destination, &mut pool, monitor, &warn),
+            None => self.run_directly(&mut pool, monitor),
         };
         let missing = missing.map_err(Error::under_way)?;
         let compute_s = start.elapsed().as_secs_f64();
 
         let (work, verification) = (pool.work(), pool.verify()?);
-        self.judge(&work, verification).into_iter().for_each(&mut warn);
-        Ok(Report { method: pool.method(), work, missing, verification, compute_s, warnings })
+        self.judge(&work, verification).into_iter().for_each(warn);
+        let warnings = warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        Ok(Report { method, work, missing, verification, compute_s, warnings })
     }
 
     /// Plans the job. It computes nothing and writes nothing.
@@ -147,7 +160,7 @@ impl Job {
         let design = Design::from_survey(task, &survey);
         let mut missing = None;
         if self.checkpointing == Checkpointing::Resume {
-            let (outputs, identity) = self.destination(&pool)?;
+            let (outputs, identity) = self.destination(pool.method())?;
             missing = Missing::in_checkpoint_of(&outputs, &identity)?;
         }
         let bytes = |path: &PathBuf| Ok(format_of(path, task)?.map(|format| format.file_bytes(task)));
@@ -193,32 +206,30 @@ impl Job {
     }
 
     /// What a checkpoint of this job is to become, and what it must have been made from.
-    fn destination(&self, pool: &Pool) -> Result<(Outputs, Identity)> {
+    fn destination(&self, method: Method) -> Result<(Outputs, Identity)> {
         let outputs = Outputs::new(&self.outputs, &self.task)?;
         let (backend, tolerance) = (&self.backends[0], self.options.tolerance);
-        let identity = Identity::new(&self.task, backend, pool.method(), tolerance, outputs.format_name())?;
+        let identity = Identity::new(&self.task, backend, method, tolerance, outputs.format_name())?;
         Ok((outputs, identity))
     }
 
     fn run_through_checkpoint(
         &self,
+        (outputs, identity): (Outputs, Identity),
         pool: &mut Pool,
         monitor: &Monitor,
-        warn: impl FnMut(String),
+        warn: &(dyn Fn(String) + Sync),
     ) -> Result<Missing> {
-        let (outputs, identity) = self.destination(pool)?;
+        let saving = Saving { tag: identity.tag(&pool.numbering()), interval: self.save_interval, warn };
         let resume = self.checkpointing == Checkpointing::Resume;
         let mut checkpoint = Checkpoint::open(outputs, identity, self.shard, resume)?;
         checkpoint.warnings.drain(..).for_each(warn);
-        let to_do = checkpoint.to_do().to_vec();
-        pool.report_to(monitor, to_do.iter().map(Range::len).sum());
-        checkpoint.complete(|sink| pool.run(&to_do, sink))
+        checkpoint.complete(saving, |assignment| pool.run(assignment, monitor))
     }
 
     fn run_directly(&self, pool: &mut Pool, monitor: &Monitor) -> Result<Missing> {
         let mut writer = EchoWriter::create(&self.outputs, &self.task)?;
-        pool.report_to(monitor, self.task.pulse_count());
-        pool.run_in_order(0..self.task.pulse_count(), |rows| writer.write_finite(rows))?;
+        pool.run_in_order(0..self.task.pulse_count(), monitor, |rows| writer.write_finite(rows))?;
         writer.finish().map(|()| Missing::default())
     }
 

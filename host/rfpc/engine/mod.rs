@@ -10,7 +10,8 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `simulator` | Goes through the pulses, and hands the finished rows over |
+//! | `simulator` | Goes through the pulses |
+//! | `saving`, `delivery` | Save unfinished rows every so often, and hand finished ones over |
 //! | `plan`, `costs`, `budget` | Choose the method, and share out the memory |
 //! | `division` | Divides each source into chunks |
 //! | `laws`, `chunk` | Put the physics and the targets into the form that the kernels read |
@@ -29,6 +30,7 @@ mod check;
 mod chunk;
 mod costs;
 mod cpu;
+mod delivery;
 mod division;
 mod executor;
 mod fast;
@@ -36,10 +38,13 @@ mod laws;
 mod nufft;
 mod options;
 mod plan;
+mod saving;
 mod simulator;
 mod tally;
 
 pub(crate) use check::check;
 pub(crate) use laws::Gain;
 pub use options::{Method, Options, Work};
+pub(crate) use saving::{PartialSums, Store};
 pub use simulator::{Simulator, simulate};
+pub(crate) use tally::RowState;

@@ -4,17 +4,18 @@
 //! made for a whole block, so a pulse has the same bits whichever other pulses are asked for.
 
 use super::accumulator::Accumulator;
-use super::executor::not_finite;
+use super::delivery::Delivery;
 use super::options::{Method, Options, Work};
 use super::plan::Plan;
-use super::tally::{Halt, RowState, Tally};
+use super::saving::{Store, Summation};
+use super::tally::STEP_NUMBERING;
 use crate::error::require;
 use crate::rfpc::model::Task;
 use crate::rfpc::verify::{Samples, Verification};
 use crate::{Backend, Error, Monitor, Result};
 use num_complex::Complex32;
-use rayon::prelude::*;
 use std::ops::Range;
+use std::sync::mpsc::sync_channel;
 
 /// The whole echo in memory, a row of frequencies for each pulse.
 pub fn simulate(task: &Task, backend: &Backend, options: &Options) -> Result<Vec<Complex32>> {
@@ -35,8 +36,8 @@ pub struct Simulator {
     plan: Plan,
     /// Holds the working memory, from the first run on.
     accumulator: Option<Accumulator>,
-    work: Work,
-    samples: Samples,
+    interpolated_pairs: u64,
+    delivery: Delivery,
     progress: Box<dyn FnMut(f64) + Send>,
     monitor: Monitor,
 }
@@ -47,8 +48,8 @@ impl Simulator {
         Ok(Self {
             plan: Plan::new(task, backend, options)?,
             accumulator: None,
-            work: Work::default(),
-            samples: Samples::new(0),
+            interpolated_pairs: 0,
+            delivery: Delivery::new(),
             progress: Box::new(|_| ()),
             monitor: Monitor::default(),
         })
@@ -61,7 +62,8 @@ impl Simulator {
 
     /// What has been done so far.
     pub fn work(&self) -> Work {
-        self.work
+        let Delivery { pulses, lit_pulses, .. } = self.delivery;
+        Work { pulses, lit_pulses, interpolated_pairs: self.interpolated_pairs }
     }
 
     /// The most memory that a run takes on its backend.
@@ -73,6 +75,11 @@ impl Simulator {
     /// that its pulses share.
     pub(crate) fn block_len(&self) -> usize {
         self.plan.capacity.block_len
+    }
+
+    /// Names the steps of the sum. Partial sums of one task and settings go together only if this agrees too.
+    pub(crate) fn numbering(&self) -> String {
+        format!("{STEP_NUMBERING} {}", self.block_len())
     }
 
     /// Takes the working memory ahead of the first run. A card that cannot do the job says so here.
@@ -93,13 +100,13 @@ impl Simulator {
 
     /// Keeps so many random samples of what is computed from now on, for [`Simulator::verify`].
     pub fn keep_samples(&mut self, count: usize) {
-        self.samples = Samples::new(count);
+        self.delivery.samples = Samples::new(count);
     }
 
     /// Computes the kept samples again, each by the plain sum in f64, and compares. Noise is left
     /// out of both. `None` if there are no samples.
     pub fn verify(&self) -> Result<Option<Verification>> {
-        self.samples.verify(&self.plan.task, &self.monitor)
+        self.delivery.samples.verify(&self.plan.task, &self.monitor)
     }
 
     /// Computes `pulses`, and hands them to `sink` in order, some whole rows at a time, with the
@@ -107,34 +114,54 @@ impl Simulator {
     pub fn run(
         &mut self,
         pulses: Range<usize>,
+        sink: impl FnMut(usize, &[Complex32]) -> Result<()>,
+    ) -> Result<()> {
+        let count = self.plan.task.pulse_count();
+        require!(pulses.end <= count, "pulses {pulses:?} were asked for, and the task has {count}");
+        self.run_portions([pulses].into_iter(), None, sink)
+    }
+
+    /// The same for one range of pulses after another. With a store, each starts from the partial sums in it,
+    /// and keeps its own there.
+    pub(crate) fn run_portions(
+        &mut self,
+        portions: impl Iterator<Item = Range<usize>> + Send,
+        store: Option<&dyn Store>,
         mut sink: impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
-        let (freq_count, noise) = (self.plan.task.freq_count(), self.plan.task.noise);
-        for part in self.parts_that_fit(pulses)? {
-            self.sum(part.clone())?;
-            let mut summed = reserved(&mut self.accumulator, &self.plan)?.executor.take_rows()?;
-            let mut first = part.start;
-            while first < part.end {
-                let rows = summed.fetch(first - part.start..part.len())?;
-                let energies: Vec<f64> = rows.par_chunks(freq_count).map(energy).collect();
-                if let Some(row) = energies.iter().position(|energy| !energy.is_finite()) {
-                    return Err(not_finite().at(format_args!("pulse {}", first + row)));
-                }
-                self.samples.offer(first, rows, &energies);
-                self.work.pulses += energies.len() as u64;
-                self.work.lit_pulses += energies.iter().filter(|&&energy| energy > 0.0).count() as u64;
-                noise.inspect(|noise| noise.add(first, freq_count, rows));
-                sink(first, rows)?;
-                first += energies.len();
-            }
+        let Self { plan, accumulator, interpolated_pairs, delivery, progress, monitor } = self;
+        let (plan, monitor, accumulator) = (&*plan, &monitor.inner(), reserved(accumulator, plan)?);
+        let mut summation = Summation { plan, accumulator, store, monitor, progress, interpolated_pairs };
+        let mut parts = portions.flat_map(|pulses| parts_that_fit(plan, pulses));
+        let mut deliver = |(pulses, summed)| delivery.deliver(&plan.task, pulses, summed, &mut sink);
+        if plan.budget.row_sets == 1 {
+            return parts.try_for_each(|part| deliver((part.clone(), summation.sum(part)?)));
         }
-        Ok(())
+
+        // Another thread sums the next rows while this one delivers the last. The channel holds nothing, so
+        // that thread starts a third set only when the first has been dropped.
+        let (to_deliver, finished) = sync_channel(0);
+        let sum_all = move || {
+            parts.try_for_each(|part| {
+                to_deliver.send((part.clone(), summation.sum(part)?)).map_err(|_| Error::Cancelled)
+            })
+        };
+        std::thread::scope(|scope| {
+            let summing =
+                std::thread::Builder::new().spawn_scoped(scope, sum_all).map_err(Error::no_thread)?;
+            let delivered = finished.into_iter().try_for_each(deliver).inspect_err(|_| monitor.cancel());
+            delivered.and(summing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })
     }
 
     /// For benchmarks: computes every pulse, and leaves the rows where they were summed.
     #[doc(hidden)]
     pub fn run_in_place(&mut self) -> Result<()> {
-        self.parts_that_fit(0..self.plan.task.pulse_count())?.try_for_each(|part| self.sum(part))
+        let Self { plan, accumulator, interpolated_pairs, progress, monitor, .. } = self;
+        let accumulator = reserved(accumulator, plan)?;
+        let mut summation =
+            Summation { plan, accumulator, store: None, monitor, progress, interpolated_pairs };
+        parts_that_fit(plan, 0..plan.task.pulse_count()).try_for_each(|part| summation.sum(part).map(drop))
     }
 
     /// For benchmarks and tests: never interpolates between pulses.
@@ -142,38 +169,18 @@ impl Simulator {
     pub fn evaluate_every_pair(&mut self) {
         self.plan.fast.iter_mut().for_each(|fast| fast.interpolates = false);
     }
+}
 
-    /// Cuts a range at the ends of azimuth blocks, and further into equal parts whose rows fit in memory.
-    fn parts_that_fit(&self, pulses: Range<usize>) -> Result<impl Iterator<Item = Range<usize>> + use<>> {
-        let count = self.plan.task.pulse_count();
-        require!(pulses.end <= count, "pulses {pulses:?} were asked for, and the task has {count}");
-        let (block_len, rows, mut start) = (self.block_len(), self.plan.budget.rows, pulses.start);
-        Ok(std::iter::from_fn(move || {
-            let end = pulses.end.min((start + 1).next_multiple_of(block_len));
-            let left = end.checked_sub(start).filter(|&n| n > 0)?;
-            let first = start;
-            start += left.div_ceil(left.div_ceil(rows));
-            Some(first..start)
-        }))
-    }
-
-    fn sum(&mut self, pulses: Range<usize>) -> Result<()> {
-        let accumulator = reserved(&mut self.accumulator, &self.plan)?;
-        accumulator.start(&self.plan, pulses.clone())?;
-        let mut tally = Tally {
-            states: &mut vec![RowState::default(); pulses.len()],
-            interpolated_pairs: &mut self.work.interpolated_pairs,
-            progress: &mut *self.progress,
-            should_pause: &mut || false,
-        };
-        loop {
-            match accumulator.sum(&self.plan, pulses.clone(), &self.monitor, &mut tally) {
-                Ok(()) => return Ok(()),
-                Err(Halt::Paused) => {}
-                Err(Halt::Failed(error)) => return Err(error),
-            }
-        }
-    }
+/// Cuts a range at the ends of azimuth blocks, and further into equal parts whose rows fit in memory.
+fn parts_that_fit(plan: &Plan, pulses: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+    let (block_len, rows, mut start) = (plan.capacity.block_len, plan.budget.rows, pulses.start);
+    std::iter::from_fn(move || {
+        let end = pulses.end.min((start + 1).next_multiple_of(block_len));
+        let left = end.checked_sub(start).filter(|&n| n > 0)?;
+        let first = start;
+        start += left.div_ceil(left.div_ceil(rows));
+        Some(first..start)
+    })
 }
 
 fn reserved<'a>(accumulator: &'a mut Option<Accumulator>, plan: &Plan) -> Result<&'a mut Accumulator> {
@@ -181,14 +188,4 @@ fn reserved<'a>(accumulator: &'a mut Option<Accumulator>, plan: &Plan) -> Result
         Some(accumulator) => accumulator,
         none => none.insert(Accumulator::new(plan)?),
     })
-}
-
-/// The sum of the squared magnitudes.
-fn energy(row: &[Complex32]) -> f64 {
-    // Eight sums side by side, which the compiler turns into vector instructions.
-    let mut sums = [0.0; 8];
-    for parts in bytemuck::cast_slice::<_, f32>(row).chunks(sums.len()) {
-        sums.iter_mut().zip(parts).for_each(|(sum, &part)| *sum += part as f64 * part as f64);
-    }
-    sums.iter().sum()
 }

@@ -25,6 +25,13 @@ pub(crate) struct RowState {
     pub share: f64,
 }
 
+impl RowState {
+    /// Whether the shares add up to the whole, but for their rounding. Only the steps decide what is added.
+    pub(super) fn seems_finished(&self) -> bool {
+        self.share > 1.0 - 1e-9
+    }
+}
+
 /// Why a sum ended before its last step.
 pub(super) enum Halt {
     /// It was asked to pause. Every row holds exactly what its state says.

@@ -7,9 +7,11 @@ use super::part::{self, Part, Record, offset};
 use super::receipt;
 use super::recorder::{Sink, record};
 use super::shard::{Shard, gaps, touches};
+use super::sums::{Saving, Sums};
+use crate::rfpc::engine::Store;
 use crate::{Error, Result};
 use std::fs::{self, File};
-use std::io::{ErrorKind, Seek, Write};
+use std::io::{ErrorKind, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::time::SystemTime;
@@ -22,6 +24,8 @@ pub(crate) struct Checkpoint {
     /// This shard's part, with only the records that are known to be sound.
     own: Option<Part>,
     to_do: Vec<Range<usize>>,
+    /// Whether the work of earlier runs is used.
+    resumes: bool,
     /// The `.rows` files that this process has seen in the checkpoint. If one disappears, another shard may
     /// have completed the job.
     seen: Vec<PathBuf>,
@@ -31,6 +35,15 @@ pub(crate) struct Checkpoint {
     /// The job was complete before this process started.
     was_complete: bool,
     pub warnings: Vec<String>,
+}
+
+/// What a process has to compute, and where the rows go.
+pub(crate) struct Assignment<'a> {
+    pub pulses: &'a [Range<usize>],
+    /// Their count, less the pulses' worth of the partial sums that the store has of them.
+    pub work: f64,
+    pub store: &'a dyn Store,
+    pub sink: Sink<'a>,
 }
 
 /// What keeps a job from being complete.
@@ -77,6 +90,7 @@ impl Checkpoint {
             shard,
             own: None,
             to_do: Vec::new(),
+            resumes: resume,
             seen: Vec::new(),
             logged_at: None,
             was_complete: false,
@@ -115,7 +129,8 @@ impl Checkpoint {
             let share = shard.share(this.pulse_count());
             let lacking: usize =
                 gaps(share.clone(), this.own.iter().flat_map(pulses)).iter().map(Range::len).sum();
-            this.outputs.check_disks(share.len() - lacking)?;
+            this.outputs
+                .check_disks(share.len() - lacking, this.own.as_ref().map_or(0, Part::allocated_bytes))?;
             this.own = Some(this.take_own()?);
         }
         Ok(this)
@@ -154,18 +169,19 @@ impl Checkpoint {
         self.outputs.folder()
     }
 
-    /// The pulses that this process has to compute.
-    pub fn to_do(&self) -> &[Range<usize>] {
-        &self.to_do
-    }
-
-    /// Calls `compute`, which must hand the rows of [`Checkpoint::to_do`] to the sink. If no other pulses
-    /// are then missing, it makes the outputs and removes the checkpoint.
-    pub fn complete(mut self, compute: impl FnOnce(Sink) -> Result<()>) -> Result<Missing> {
-        let missing = match self.was_complete {
+    /// Calls `compute`, which must hand the rows of its [`Assignment`] to the sink. If no other pulses are then
+    /// missing, it makes the outputs and removes the checkpoint.
+    pub fn complete(
+        mut self,
+        saving: Saving,
+        compute: impl FnOnce(Assignment) -> Result<()>,
+    ) -> Result<Missing> {
+        let (freq_count, share) = (self.outputs.task().freq_count(), self.shard.share(self.pulse_count()));
+        let sums = Sums::new(self.folder(), freq_count, saving, share, &self.to_do);
+        let missing = self.record(&sums, compute).and_then(|()| match self.was_complete {
             true => Ok(Missing::default()),
-            false => self.record(compute).and_then(|()| self.assemble()),
-        };
+            false => self.assemble(),
+        });
         match missing {
             Ok(missing) if missing.is_nothing() => {}
             _ if self.was_overtaken() => {}
@@ -178,7 +194,10 @@ impl Checkpoint {
             }
             Ok(missing) => return Ok(missing),
             Err(error) => {
-                self.own.iter().filter(|part| part.records.is_empty()).for_each(Part::remove);
+                self.own
+                    .iter()
+                    .filter(|part| part.records.is_empty() && sums.is_empty())
+                    .for_each(Part::remove);
                 if !self.is_sharded() {
                     let _ = fs::remove_dir(self.folder());
                 }
@@ -189,9 +208,18 @@ impl Checkpoint {
         Ok(Missing::default())
     }
 
-    fn record(&mut self, compute: impl FnOnce(Sink) -> Result<()>) -> Result<()> {
-        let Some(part) = self.own.as_mut().filter(|_| !self.to_do.is_empty()) else { return Ok(()) };
-        record(part, &*self.outputs.format, self.outputs.task().freq_count(), compute)
+    fn record(&mut self, sums: &Sums, compute: impl FnOnce(Assignment) -> Result<()>) -> Result<()> {
+        let pulses = &self.to_do;
+        let mut work = pulses.iter().map(Range::len).sum::<usize>() as f64;
+        match self.resumes {
+            true => work -= sums.adopt(),
+            false => sums.discard_earlier(),
+        }
+        let compute = |sink: Sink| compute(Assignment { pulses, work, store: sums, sink });
+        match self.own.as_mut().filter(|_| !pulses.is_empty()) {
+            Some(part) => record(part, &self.outputs, pulses, sums, compute),
+            None => compute(&|_, _| Ok(())),
+        }
     }
 
     /// Makes the outputs, if the logs have every pulse and no other shard is doing so.
@@ -232,7 +260,7 @@ impl Checkpoint {
             let holes = gaps(all.clone(), done.clone());
             for record in part.records {
                 if touches(&holes, &record.pulses) && record.read(&source, format, &mut bytes) {
-                    let start = offset(record.pulses.start, format);
+                    let start = SeekFrom::Start(offset(record.pulses.start, format));
                     rows.seek(start).and_then(|_| rows.write_all(&bytes)).map_err(&failed)?;
                     done.push(record.pulses);
                 }

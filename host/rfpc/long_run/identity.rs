@@ -74,6 +74,17 @@ impl Identity {
         Some(format!("was made with {theirs}, and this run has {ours}"))
     }
 
+    /// The tag of partial sums, whose steps have this numbering. Unlike finished rows, they are of no use to
+    /// another version of the program.
+    pub fn tag(&self, numbering: &str) -> [u8; 32] {
+        let Self { radiant, files, backend, method, tolerance, layout: _ } = self;
+        let hashes: Vec<_> = files.iter().map(|file| &file.hash).collect();
+        Sha256::digest(
+            serde_json::json!([radiant, hashes, backend, method, tolerance, numbering]).to_string(),
+        )
+        .into()
+    }
+
     /// A hash of the whole identity, for the receipts.
     pub(super) fn digest(&self) -> String {
         format!("{:x}", Sha256::digest(serde_json::json!(self).to_string()))

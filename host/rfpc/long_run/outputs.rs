@@ -12,7 +12,7 @@ use crate::rfpc::output::{EchoWriter, Format, Npy, check_room, format_of};
 use crate::{Error, Result};
 use num_complex::Complex32;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Seek, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -118,9 +118,10 @@ impl Outputs {
     }
 
     /// Checks that the disks have room to finish the job, before hours are spent on it. This shard's part
-    /// already holds the rows of `held_pulses`.
-    pub(super) fn check_disks(&self, held_pulses: usize) -> Result<()> {
-        let mut bytes = self.format.file_bytes(&self.task) - held_pulses as u64 * self.format.row_bytes();
+    /// already holds the rows of `held_pulses`, in a file that has `allocated_bytes`.
+    pub(super) fn check_disks(&self, held_pulses: usize, allocated_bytes: u64) -> Result<()> {
+        let held_bytes = allocated_bytes.max(held_pulses as u64 * self.format.row_bytes());
+        let mut bytes = self.format.file_bytes(&self.task).saturating_sub(held_bytes);
         for output in &self.derived {
             if self.is_beside_anchor(output) {
                 bytes += output.bytes;
@@ -169,7 +170,7 @@ impl Outputs {
     fn replay(&self, mut rows: &File, mut sink: impl FnMut(&[Complex32]) -> Result<()>) -> Result<()> {
         let (pulse_count, freq_count) = (self.task.pulse_count(), self.task.freq_count());
         let (at_once, failed) = ((1_usize << 21).div_ceil(freq_count), Error::write(self.name()));
-        rows.seek(offset(0, &*self.format)).map_err(&failed)?;
+        rows.seek(SeekFrom::Start(offset(0, &*self.format))).map_err(&failed)?;
         let mut samples = Vec::new();
         for first in (0..pulse_count).step_by(at_once) {
             samples.resize(at_once.min(pulse_count - first) * freq_count, Complex32::ZERO);

@@ -23,6 +23,9 @@ const VERSION: u64 = 1;
 /// Starts the name of every file of a part.
 const PREFIX: &str = "shard-";
 
+/// Starts the name of every file of partial sums.
+pub const SUMS_PREFIX: &str = "sums-";
+
 /// A record is at most this large, unless one row is larger. The size was chosen, but is part of the
 /// format, because a reader takes a larger record for a damaged one.
 const RECORD_BYTES: u64 = 4 << 20;
@@ -75,15 +78,17 @@ impl Record {
     pub fn read(&self, mut rows: &File, format: &dyn Format, bytes: &mut Vec<u8>) -> bool {
         self.pulses.len() <= Self::max_pulses(format) && {
             bytes.resize(self.pulses.len() * format.row_bytes() as usize, 0);
-            let read = rows.seek(offset(self.pulses.start, format)).and_then(|_| rows.read_exact(bytes));
+            let read = rows
+                .seek(SeekFrom::Start(offset(self.pulses.start, format)))
+                .and_then(|_| rows.read_exact(bytes));
             read.is_ok() && crc32fast::hash(bytes) == self.checksum
         }
     }
 }
 
 /// Where a pulse's row starts in a `.rows` file.
-pub fn offset(pulse: usize, format: &dyn Format) -> SeekFrom {
-    SeekFrom::Start(format.header_bytes() + pulse as u64 * format.row_bytes())
+pub fn offset(pulse: usize, format: &dyn Format) -> u64 {
+    format.header_bytes() + pulse as u64 * format.row_bytes()
 }
 
 impl Part {
@@ -160,6 +165,11 @@ impl Part {
         File::options().read(true).write(true).open(self.rows())
     }
 
+    /// The space that the rows have on the disk, which includes any that was set aside for them.
+    pub fn allocated_bytes(&self) -> u64 {
+        File::open(self.rows()).and_then(|rows| fs4::FileExt::allocated_size(&rows)).unwrap_or(0)
+    }
+
     pub fn remove(&self) {
         let _ = (fs::remove_file(&self.log), fs::remove_file(self.rows()));
     }
@@ -181,14 +191,18 @@ pub fn remove_all(folder: &Path) -> bool {
 
 /// Removes the half-made outputs that a killed process has left, which may be as large as whole ones.
 pub fn remove_drafts(folder: &Path) {
-    let is_draft = |path: &PathBuf| path.extension().is_none_or(|kind| kind != "log" && kind != "rows");
+    let is_sums =
+        |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().starts_with(SUMS_PREFIX);
+    let is_of_part = |path: &Path| path.extension().is_some_and(|kind| kind == "log" || kind == "rows");
+    let is_draft = |path: &PathBuf| !is_of_part(path) && !is_sums(path);
     files(folder).into_iter().filter(is_draft).for_each(|path| drop(fs::remove_file(path)));
 }
 
-/// The files of the parts, and of any outputs that were being made from them.
-fn files(folder: &Path) -> Vec<PathBuf> {
+/// The files of the parts and the partial sums, and of any outputs that were being made.
+pub fn files(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let is_ours = |name: &str| name.starts_with(PREFIX) || name.starts_with(".radiant-");
+    let is_ours =
+        |name: &str| [PREFIX, SUMS_PREFIX, ".radiant-"].iter().any(|prefix| name.starts_with(prefix));
     let mut paths: Vec<_> = entries
         .filter(|entry| is_ours(&entry.file_name().to_string_lossy()))
         .map(|entry| entry.path())

@@ -2,32 +2,21 @@
 //! pulses whenever it is free.
 //!
 //! A portion is normally one azimuth block, because the fast method shares most of its work within a block.
-//! It is shorter where cards would otherwise stand idle. It is also shorter for the direct method on the
-//! CPU, where a whole block would take too long to reach the checkpoint.
+//! It is shorter where cards would otherwise stand idle.
 
-use super::recorder::Sink;
+use super::checkpoint::Assignment;
 use crate::error::require;
 use crate::rfpc::engine::{Method, Options, Simulator, Work};
 use crate::rfpc::model::Task;
 use crate::rfpc::verify::Verification;
-use crate::{Backend, Error, Monitor, Result};
+use crate::{Backend, Monitor, Result};
 use num_complex::Complex32;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// For the direct method on the CPU, a portion has about this many pairs for each thread. The count is
-/// chosen to take a core some tenths of a second.
-const DIRECT_PORTION_PAIRS: u64 = 1 << 22;
-
-/// The fewest pulses in such a portion. The targets are prepared again for each portion, and this chosen
-/// floor keeps that cost small beside the sum's.
-const MIN_DIRECT_PORTION: usize = 128;
-
 /// The simulators of a job, one for each backend.
 pub(crate) struct Pool {
     simulators: Vec<Simulator>,
-    /// Portions start at multiples of this many pulses.
-    portion_len: usize,
 }
 
 impl Pool {
@@ -48,20 +37,17 @@ impl Pool {
             }
             Simulator::new(task, backend, &options)
         });
-        let simulators = simulators.collect::<Result<Vec<_>>>()?;
-        let mut portion_len = simulators[0].block_len();
-        if backends[0].card().is_none() && simulators[0].method() == Method::Direct {
-            let threads = rayon::current_num_threads();
-            let pulses = (DIRECT_PORTION_PAIRS / task.target_count()) as usize * threads;
-            portion_len =
-                portion_len.min(pulses.max(MIN_DIRECT_PORTION).max(8 * threads).next_power_of_two());
-        }
-        Ok(Self { simulators, portion_len })
+        Ok(Self { simulators: simulators.collect::<Result<_>>()? })
     }
 
     /// Every simulator has the same method.
     pub fn method(&self) -> Method {
         self.simulators[0].method()
+    }
+
+    /// They have the same [`Simulator::numbering`] too.
+    pub fn numbering(&self) -> String {
+        self.simulators[0].numbering()
     }
 
     /// The most memory that one of them takes.
@@ -95,9 +81,9 @@ impl Pool {
         }))
     }
 
-    /// Tells the monitor that so many pulses are to be computed, and lets it follow and cancel them.
-    pub fn report_to(&mut self, monitor: &Monitor, pulses: usize) {
-        let progress = Arc::new(monitor.start(pulses as u64));
+    /// Tells the monitor that so many pulses' worth is to be computed, and lets it follow and cancel that.
+    fn report_to(&mut self, monitor: &Monitor, work: f64) {
+        let progress = Arc::new(monitor.start_exact(work));
         for simulator in &mut self.simulators {
             let progress = progress.clone();
             simulator.on_progress(move |pulses| progress.add(pulses));
@@ -109,26 +95,24 @@ impl Pool {
     pub fn run_in_order(
         &mut self,
         pulses: Range<usize>,
+        monitor: &Monitor,
         mut sink: impl FnMut(&[Complex32]) -> Result<()>,
     ) -> Result<()> {
+        self.report_to(monitor, pulses.len() as f64);
         self.simulators[0].run(pulses, |_, rows| sink(rows))
     }
 
     /// Computes the pulses in any order. The first failure stops all.
-    pub fn run(&mut self, pulses: &[Range<usize>], sink: Sink) -> Result<()> {
-        let portions = Mutex::new(portions(pulses, self.portion_len, self.simulators.len()).into_iter());
-        let failure = OnceLock::new();
-        let sink = |first: usize, rows: &[Complex32]| match failure.get() {
-            None => sink(first, rows),
-            Some(_) => Err(Error::Failed("another card failed".into())),
-        };
-        let next = || {
-            portions.lock().unwrap_or_else(PoisonError::into_inner).next().filter(|_| failure.get().is_none())
-        };
+    pub fn run(&mut self, assignment: Assignment, monitor: &Monitor) -> Result<()> {
+        let (Assignment { pulses, work, store, sink }, monitor) = (assignment, monitor.inner());
+        self.report_to(&monitor, work);
+        let portions = portions(pulses, self.simulators[0].block_len(), self.simulators.len());
+        let (portions, failure) = (Mutex::new(portions.into_iter()), OnceLock::new());
+        let next = || portions.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = |simulator: &mut Simulator| {
-            if let Err(error) = std::iter::from_fn(next).try_for_each(|portion| simulator.run(portion, sink))
-            {
+            if let Err(error) = simulator.run_portions(std::iter::from_fn(next), Some(store), sink) {
                 let _ = failure.set(error);
+                monitor.cancel();
             }
         };
         let (first, others) = self.simulators.split_first_mut().expect("a pool has a simulator");
@@ -159,7 +143,34 @@ fn portions(pulses: &[Range<usize>], portion_len: usize, cards: usize) -> Vec<Ra
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Error;
+    use crate::rfpc::engine::{PartialSums, Store};
+    use crate::rfpc::long_run::recorder::Sink;
     use crate::rfpc::{Pulse, Radar, Reference, Target, simulate};
+    use std::time::Duration;
+
+    struct NoStore;
+
+    impl Store for NoStore {
+        fn interval(&self) -> Duration {
+            Duration::ZERO
+        }
+
+        fn save(&self, _: PartialSums) -> bool {
+            false
+        }
+
+        fn load(&self, _: &Range<usize>, _: &mut dyn FnMut(PartialSums) -> Result<()>) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    fn run_some(pool: &mut Pool, sink: Sink) -> Result<()> {
+        pool.run(
+            Assignment { pulses: &[3..40, 57..101], work: 81.0, store: &NoStore, sink },
+            &Monitor::default(),
+        )
+    }
 
     fn pool_of_three() -> (Task, Pool) {
         let radar = Radar { start_freq_hz: 1e9, step_freq_hz: 1e6, freq_count: 8, power_w: 1.0 };
@@ -184,7 +195,7 @@ mod tests {
             delivered.lock().unwrap().extend((first..).zip(rows.chunks(8).map(<[_]>::to_vec)));
             Ok(())
         };
-        pool.run(&[3..40, 57..101], &sink).unwrap();
+        run_some(&mut pool, &sink).unwrap();
         let mut delivered = delivered.into_inner().unwrap();
         delivered.sort_by_key(|row| row.0);
         let echo = simulate(&task, &Backend::Cpu, &Options::default()).unwrap();
@@ -195,6 +206,6 @@ mod tests {
     fn the_first_failure_is_the_one_reported() {
         let fail =
             |first, _: &[Complex32]| if first == 3 { Err(Error::Failed("full".into())) } else { Ok(()) };
-        assert_eq!(pool_of_three().1.run(&[3..40, 57..101], &fail).unwrap_err().to_string(), "full");
+        assert_eq!(run_some(&mut pool_of_three().1, &fail).unwrap_err().to_string(), "full");
     }
 }

@@ -153,7 +153,7 @@ impl Stream {
         let (sender, pieces) = sync_channel::<Vec<u8>>(WAITING_PIECES);
         let thread = std::thread::Builder::new()
             .spawn(move || pieces.iter().try_for_each(|piece| output.write(&piece)).map(|()| output))
-            .map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))?;
+            .map_err(Error::no_thread)?;
         Ok(Self { format, next_pulse: 0, piece: Vec::new(), running: Some((sender, thread)) })
     }
 

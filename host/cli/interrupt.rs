@@ -1,0 +1,71 @@
+//! What Ctrl-C does, and the signals with which a batch system ends a job.
+//!
+//! A command ends at once, and leaves no unfinished output. A job with a checkpoint is first given a moment to
+//! save its work.
+
+use super::console::notice;
+use crate::{Monitor, files};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::sleep;
+use std::time::Duration;
+
+/// How long a job has to save its work. It is chosen to be well within the 30 s that Slurm allows by default.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// After this long, the user is told what the wait is for. It is a choice.
+const SILENCE: Duration = Duration::from_millis(500);
+
+static PLAN: Mutex<Plan> = Mutex::new(Plan { advice: None, job: None, is_saving: false });
+
+struct Plan {
+    /// What the user can do next.
+    advice: Option<String>,
+    /// Cancels a job that has work to save.
+    job: Option<Monitor>,
+    is_saving: bool,
+}
+
+fn plan() -> MutexGuard<'static, Plan> {
+    PLAN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn set_handler() {
+    // Without the handler Ctrl-C still ends the run, and only leaves a temporary file behind.
+    let _ = ctrlc::set_handler(|| {
+        if !let_the_job_save() {
+            exit();
+        }
+    });
+}
+
+/// Has an interruption give this advice. With a `job`, it cancels that, and the command must then call [`exit`].
+pub fn prepare(advice: &str, job: Option<&Monitor>) {
+    let mut plan = plan();
+    plan.advice.get_or_insert_with(|| advice.into());
+    plan.job = job.cloned();
+}
+
+/// Cancels the job and sets it a deadline, unless there is none or this is the second interruption.
+fn let_the_job_save() -> bool {
+    let mut plan = plan();
+    let Some(job) = plan.job.as_ref().filter(|_| !plan.is_saving) else { return false };
+    job.cancel();
+    plan.is_saving = true;
+    let deadline = || {
+        sleep(SILENCE);
+        notice!("saving the unfinished pulses; Ctrl-C again ends the run at once");
+        sleep(GRACE - SILENCE);
+        exit()
+    };
+    std::thread::Builder::new().spawn(deadline).is_ok()
+}
+
+/// Ends the process, as one that was interrupted.
+pub fn exit() -> ! {
+    let _no_more_outputs = files::discard_unfinished();
+    match &plan().advice {
+        Some(advice) => notice!("interrupted; {advice}"),
+        None => notice!("interrupted"),
+    }
+    std::process::exit(130)
+}

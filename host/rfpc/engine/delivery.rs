@@ -1,0 +1,63 @@
+//! Takes finished rows from a backend, checks them, adds the noise, and hands them over.
+
+use super::executor::{Summed, not_finite};
+use crate::Result;
+use crate::rfpc::model::Task;
+use crate::rfpc::verify::Samples;
+use num_complex::Complex32;
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// The most samples that are handed over at once. Their 16 MiB hold two of the longest rows, and are chosen
+/// to keep all threads busy while whoever takes them needs little memory for a copy.
+const BATCH_LEN: usize = 2 << 20;
+
+/// What is known of the rows that have been handed over.
+pub(super) struct Delivery {
+    pub samples: Samples,
+    pub pulses: u64,
+    /// The pulses whose echo is not all zero.
+    pub lit_pulses: u64,
+}
+
+impl Delivery {
+    pub fn new() -> Self {
+        Self { samples: Samples::new(0), pulses: 0, lit_pulses: 0 }
+    }
+
+    /// Hands the rows of `pulses` to `sink` in order, some at a time, with the number of the first.
+    pub fn deliver(
+        &mut self,
+        task: &Task,
+        pulses: Range<usize>,
+        mut summed: Box<dyn Summed>,
+        sink: &mut impl FnMut(usize, &[Complex32]) -> Result<()>,
+    ) -> Result<()> {
+        let (freq_count, mut first) = (task.freq_count(), pulses.start);
+        while first < pulses.end {
+            let row = first - pulses.start;
+            let rows = summed.fetch(row..pulses.len().min(row + BATCH_LEN / freq_count))?;
+            let energies: Vec<f64> = rows.par_chunks(freq_count).map(energy).collect();
+            if let Some(row) = energies.iter().position(|energy| !energy.is_finite()) {
+                return Err(not_finite().at(format_args!("pulse {}", first + row)));
+            }
+            self.samples.offer(first, rows, &energies);
+            self.pulses += energies.len() as u64;
+            self.lit_pulses += energies.iter().filter(|&&energy| energy > 0.0).count() as u64;
+            task.noise.inspect(|noise| noise.add(first, freq_count, rows));
+            sink(first, rows)?;
+            first += energies.len();
+        }
+        Ok(())
+    }
+}
+
+/// The sum of the squared magnitudes.
+fn energy(row: &[Complex32]) -> f64 {
+    // Eight sums side by side, which the compiler turns into vector instructions.
+    let mut sums = [0.0; 8];
+    for parts in bytemuck::cast_slice::<_, f32>(row).chunks(sums.len()) {
+        sums.iter_mut().zip(parts).for_each(|(sum, &part)| *sum += part as f64 * part as f64);
+    }
+    sums.iter().sum()
+}
