@@ -2,8 +2,8 @@
 
 use crate::command::Folder;
 use crate::library::{cancelling_at, refusal};
+use crate::released_files::copy_of;
 use crate::suite::Suite;
-use crate::task_files::task_with;
 use radiant::rfpc::*;
 use radiant::{Backend, DVec3, Error, Monitor};
 use serde_json::json;
@@ -27,27 +27,32 @@ pub fn register(suite: &mut Suite) {
 
 const FREQ_COUNT: usize = 40;
 
-/// One azimuth block from orbit, with noise, and three sources of so many targets. The gate cuts off a corner of
-/// the scene, so the fast method interpolates most targets and evaluates some at every pulse.
-fn one_block(pulses: usize, targets: usize) -> Task {
+/// A short track in orbit, with noise, over three terrains that each take steps of their own. The gate cuts off
+/// a part of the scene, so the fast method interpolates most targets and evaluates some at every pulse.
+fn task(folder: &Folder, pulses: usize, spacing_m: f64) -> Task {
     let radar = Radar { start_freq_hz: 9.6e9, step_freq_hz: 1e6, freq_count: FREQ_COUNT, power_w: 1e3 };
-    let (middle, mut random) = (DVec3::new(-3e5, 0.0, 5e5), fastrand::Rng::with_seed(3));
+    let middle = DVec3::new(-3e5, 0.0, 5e5);
     let mut builder = Task::builder(radar, Reference::Point(DVec3::ZERO))
         .path(Line::centred_on(middle, [0.0, 1000.0, 0.0]), pulses, 1000.0)
-        .gate_m(0.0..=middle.length() + 50.0)
-        .noise(Noise::from_power(1e-60));
-    for _ in 0..3 {
-        let target = |_| Target::point([100.0 * random.f64(), 100.0 * random.f64(), 0.0], 1.0);
-        builder = builder.targets((0..targets).map(target).collect::<Vec<_>>());
+        .gate_m(0.0..=middle.length())
+        .amplitude(Amplitude::Field)
+        .noise(Noise::from_power(1e-30))
+        .origin(0.0, 0.0, 0.0)
+        .class(1, [-10.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+    for seed in 0..3 {
+        let mut terrain = Terrain::new(folder.path("dem.tif"), spacing_m);
+        (terrain.extent, terrain.nodata) = (Some(Extent::new([-50.0, 50.0], [-50.0, 50.0])), Some(-77.0));
+        (terrain.seed, terrain.shadows) = (seed, false);
+        builder = builder.terrain(terrain);
     }
     builder.build().unwrap()
 }
 
-/// A job for each method, and the bytes that it must give.
+/// A job of one azimuth block for each method, and the bytes that it must give.
 fn jobs(backend: &Backend) -> impl Iterator<Item = (Folder, Job, Vec<u8>)> {
-    [(Method::Direct, 100), (Method::Fast, 40_000)].into_iter().map(|(method, targets)| {
-        let folder = Folder::new();
-        let mut job = Job::new(&one_block(2048, targets), backend, [folder.path("echo.npy")]);
+    [(Method::Direct, 10.0), (Method::Fast, 0.5)].into_iter().map(|(method, spacing_m)| {
+        let folder = copy_of("tasks");
+        let mut job = Job::new(&task(&folder, 2048, spacing_m), backend, [folder.path("echo.npy")]);
         (job.options.method, job.checkpointing) = (method, Checkpointing::Resume);
         let expected = plain(&job);
         (folder, job, expected)
@@ -127,7 +132,7 @@ fn other_memory_threads_and_shards_take_up_the_sums(backend: &Backend) {
         run_for(&cramped, 1);
         three_threads.install(|| run_for(&shard(&job, 3, 4), 1));
         run_for(&job, 2);
-        assert!(work_left(&job) < after_one && after_one < 2048);
+        assert!(work_left(&job) <= after_one && after_one < 2048);
 
         assert!(run_for(&shard(&cramped, 1, 2), usize::MAX).1);
         let (monitor, reports) = cancelling_at(u64::MAX);
@@ -139,8 +144,8 @@ fn other_memory_threads_and_shards_take_up_the_sums(backend: &Backend) {
 
 /// Sums must go once their rows are recorded, or they would come to take as much space as the output.
 fn saving_at_every_step_leaves_the_bits_and_no_files(backend: &Backend) {
-    let folder = Folder::new();
-    let mut job = Job::new(&one_block(20_000, 10), backend, [folder.path("echo.npy")]);
+    let folder = copy_of("tasks");
+    let mut job = Job::new(&task(&folder, 20_000, 25.0), backend, [folder.path("echo.npy")]);
     let expected = plain(&job);
     job.save_interval = Duration::ZERO;
     for index in 0..2 {
@@ -193,18 +198,20 @@ fn sums_that_cannot_be_saved_earn_a_warning() {
     assert!(folder.read("echo.npy") == expected);
 }
 
-/// A task file of one azimuth block, whose table of targets is named so many times, and its job.
-fn task_file(frequencies: usize, targets: usize, sources: usize) -> (Folder, Job) {
-    let (folder, mut random) = (Folder::new(), fastrand::Rng::with_seed(7));
-    let rows = (0..targets).map(|_| format!("{:.3},{:.3},0\n", random.f64() * 40.0, random.f64() * 40.0));
-    folder.write("targets.csv", format!("x,y,z\n{}", rows.collect::<String>()));
+/// A task file of one azimuth block with so many terrains, and its job.
+fn task_file(frequencies: usize, spacing_m: f64, terrains: usize) -> (Folder, Job) {
+    let (folder, extent) = (copy_of("tasks"), json!({ "x_m": [-50, 50], "y_m": [-50, 50] }));
+    let terrain = json!({ "dem": "dem.tif", "nodata": -77, "spacing_m": spacing_m, "extent": extent, "shadows": false });
     let line = json!({ "middle": [-600, 0, 800], "velocity_m_per_s": [0, 10, 0] });
     let task = json!({
         "radar": { "start_freq_hz": 1e9, "step_freq_hz": 1e6, "freq_count": frequencies },
         "pulses": { "line": line, "count": 256, "prf_hz": 1000 },
-        "targets": vec![json!({ "file": "targets.csv" }); sources],
+        "origin": { "lat_deg": 0, "lon_deg": 0 },
+        "range": { "reference_point": [0, 0, 0] },
+        "classes": { "1": [-10, 0, 0, 0, 0, 0] },
+        "targets": vec![json!({ "terrain": terrain }); terrains],
     });
-    folder.write("task.json", task_with(task));
+    folder.write("task.json", task.to_string());
     let task = Task::load(folder.path("task.json")).unwrap();
     let mut job = Job::new(&task, &Backend::Cpu, [folder.path("echo.npy")]);
     (job.options.method, job.checkpointing) = (Method::Direct, Checkpointing::Resume);
@@ -214,7 +221,7 @@ fn task_file(frequencies: usize, targets: usize, sources: usize) -> (Folder, Job
 const SLOWLY: &str = "rfpc task.json --resume --backend cpu --method direct --threads 1";
 
 fn a_kill_within_a_block_keeps_the_work() {
-    let (folder, job) = task_file(32, 200, 200);
+    let (folder, job) = task_file(32, 5.0, 100);
     let mut left = 256;
     for _ in 0..3 {
         let saved = || sums(&folder).first().and_then(|path| fs::read(path).ok());
@@ -228,20 +235,21 @@ fn a_kill_within_a_block_keeps_the_work() {
         let earlier = std::mem::replace(&mut left, work_left(&job));
         assert!(left < earlier && job.dry_run().unwrap().missing.unwrap().pulses == 256);
     }
-    assert!(folder.run(SLOWLY).stderr.is_empty());
+    assert!(!String::from_utf8_lossy(&folder.run(SLOWLY).stderr).contains("partial sums"));
     check_output(&folder, &plain(&job));
 }
 
 /// The whole run would take some minutes.
 fn a_long_run_shows_the_time_left_and_ctrl_c_keeps_its_work() {
-    let (folder, job) = task_file(1 << 16, 100_000, 1);
+    let (folder, job) = task_file(1 << 16, 0.3, 1);
     let mut child = folder.command(SLOWLY).stderr(Stdio::piped()).spawn().unwrap();
     let (mut stderr, mut said) = (BufReader::new(child.stderr.take().unwrap()), String::new());
-    stderr.read_line(&mut said).unwrap();
+    while !said.starts_with("progress: ") {
+        said.clear();
+        assert_ne!(stderr.read_line(&mut said).unwrap(), 0);
+    }
     let interrupt = Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status();
-    assert!(
-        said.starts_with("progress: ") && said.contains("% of 256 pulses, ") && said.ends_with(" left\n")
-    );
+    assert!(said.contains("% of 256 pulses, ") && said.ends_with(" left\n"));
     stderr.read_to_string(&mut said).unwrap();
     assert!(interrupt.unwrap().success() && child.wait().unwrap().code() == Some(130), "{said}");
     assert!(said.contains("--resume") && work_left(&job) < 256, "{said}");

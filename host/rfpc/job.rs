@@ -123,15 +123,10 @@ impl Job {
     /// a card cannot do this job, and that no file has been touched, so the CPU can be tried instead.
     pub fn run(&self, monitor: &Monitor) -> Result<Report> {
         let has_checkpoint = self.check()?;
+        let survey = Survey::of(&self.task)?;
         let start = Instant::now();
         let mut pool = Pool::new(&self.task, &self.backends, &self.options)?;
-        // A card loads its kernels while the host surveys the scene.
-        let method = pool.method();
-        let (reserved, (survey, destination)) = rayon::join(
-            || pool.reserve(self.verified_samples),
-            || rayon::join(|| Survey::of(&self.task), || has_checkpoint.then(|| self.destination(method))),
-        );
-        let survey = survey.and_then(|survey| reserved.map(|()| survey))?;
+        pool.reserve(self.verified_samples)?;
         monitor.check()?;
 
         let warnings = Mutex::new(Vec::new());
@@ -140,9 +135,9 @@ impl Job {
             warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
         };
         survey.warnings(&self.task).into_iter().for_each(warn);
-        let missing = match destination.transpose()? {
-            Some(destination) => self.run_through_checkpoint(destination, &mut pool, monitor, &warn),
-            None => self.run_directly(&mut pool, monitor),
+        let missing = match has_checkpoint {
+            true => self.run_through_checkpoint(&mut pool, monitor, &warn),
+            false => self.run_directly(&mut pool, monitor),
         };
         let missing = missing.map_err(Error::under_way)?;
         let compute_s = start.elapsed().as_secs_f64();
@@ -150,7 +145,7 @@ impl Job {
         let (work, verification) = (pool.work(), pool.verify()?);
         self.judge(&work, verification).into_iter().for_each(warn);
         let warnings = warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Report { method, work, missing, verification, compute_s, warnings })
+        Ok(Report { method: pool.method(), work, missing, verification, compute_s, warnings })
     }
 
     /// Plans the job. It computes nothing and writes nothing.
@@ -160,7 +155,7 @@ impl Job {
         let design = Design::from_survey(task, &survey);
         let mut missing = None;
         if self.checkpointing == Checkpointing::Resume {
-            let (outputs, identity) = self.destination(pool.method())?;
+            let (outputs, identity) = self.destination(&pool)?;
             missing = Missing::in_checkpoint_of(&outputs, &identity)?;
         }
         let bytes = |path: &PathBuf| Ok(format_of(path, task)?.map(|format| format.file_bytes(task)));
@@ -206,20 +201,20 @@ impl Job {
     }
 
     /// What a checkpoint of this job is to become, and what it must have been made from.
-    fn destination(&self, method: Method) -> Result<(Outputs, Identity)> {
+    fn destination(&self, pool: &Pool) -> Result<(Outputs, Identity)> {
         let outputs = Outputs::new(&self.outputs, &self.task)?;
         let (backend, tolerance) = (&self.backends[0], self.options.tolerance);
-        let identity = Identity::new(&self.task, backend, method, tolerance, outputs.format_name())?;
+        let identity = Identity::new(&self.task, backend, pool.method(), tolerance, outputs.format_name())?;
         Ok((outputs, identity))
     }
 
     fn run_through_checkpoint(
         &self,
-        (outputs, identity): (Outputs, Identity),
         pool: &mut Pool,
         monitor: &Monitor,
         warn: &(dyn Fn(String) + Sync),
     ) -> Result<Missing> {
+        let (outputs, identity) = self.destination(pool)?;
         let saving = Saving { tag: identity.tag(&pool.numbering()), interval: self.save_interval, warn };
         let resume = self.checkpointing == Checkpointing::Resume;
         let mut checkpoint = Checkpoint::open(outputs, identity, self.shard, resume)?;
