@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The most spare memory that a card keeps pinned. It is a choice: room for the buffers of an echo
-/// (17 MiB) and an image (32 MiB) several times over, and little beside a machine's memory.
+/// (49 MiB) and an image (32 MiB) several times over, and little beside a machine's memory.
 const MOST_SPARE_BYTES: usize = 256 << 20;
 
 /// Whole pages of pinned memory.
