@@ -27,8 +27,8 @@ pub fn register(suite: &mut Suite) {
 
 const FREQ_COUNT: usize = 40;
 
-/// A short track in orbit, with noise, over three terrains that each take steps of their own. The gate cuts off
-/// a part of the scene, so the fast method interpolates most targets and evaluates some at every pulse.
+/// A short track in orbit, with noise, over three terrains that each take steps of their own. The gate cuts
+/// off a part of the scene, so the fast method interpolates most targets and evaluates some at every pulse.
 fn task(folder: &Folder, pulses: usize, spacing_m: f64) -> Task {
     let radar = Radar { start_freq_hz: 9.6e9, step_freq_hz: 1e6, freq_count: FREQ_COUNT, power_w: 1e3 };
     let middle = DVec3::new(-3e5, 0.0, 5e5);
@@ -163,7 +163,8 @@ fn sums_that_are_damaged_or_of_another_job_are_not_used() {
     run_for(&other, 1);
     let of_other = fs::read(&sums(&elsewhere)[0]).unwrap();
 
-    let damages: [&dyn Fn(&mut Vec<u8>); 5] = [
+    type Damage<'a> = &'a dyn Fn(&mut Vec<u8>);
+    let damages: [Damage; 5] = [
         &|bytes| bytes[50] ^= 1,
         &|bytes| *bytes.last_mut().unwrap() ^= 1,
         &|bytes| bytes.truncate(bytes.len() - 8),
@@ -201,7 +202,7 @@ fn sums_that_cannot_be_saved_earn_a_warning() {
 /// A task file of one azimuth block with so many terrains, and its job.
 fn task_file(frequencies: usize, spacing_m: f64, terrains: usize) -> (Folder, Job) {
     let (folder, extent) = (copy_of("tasks"), json!({ "x_m": [-50, 50], "y_m": [-50, 50] }));
-    let terrain = json!({ "dem": "dem.tif", "nodata": -77, "spacing_m": spacing_m, "extent": extent, "shadows": false });
+    let terrain = json!({ "dem": "dem.tif", "nodata": -77, "spacing_m": spacing_m, "extent": extent });
     let line = json!({ "middle": [-600, 0, 800], "velocity_m_per_s": [0, 10, 0] });
     let task = json!({
         "radar": { "start_freq_hz": 1e9, "step_freq_hz": 1e6, "freq_count": frequencies },

@@ -1,7 +1,7 @@
 //! What Ctrl-C does, and the signals with which a batch system ends a job.
 //!
-//! A command ends at once, and leaves no unfinished output. A job with a checkpoint is first given a moment to
-//! save its work.
+//! A command ends at once, and leaves no unfinished output. A job with a checkpoint is first given a moment
+//! to save its work.
 
 use super::console::notice;
 use crate::{Monitor, files};
@@ -38,7 +38,8 @@ pub fn set_handler() {
     });
 }
 
-/// Has an interruption give this advice. With a `job`, it cancels that, and the command must then call [`exit`].
+/// Has an interruption give this advice. With a `job`, it cancels that, and the command must then call
+/// [`exit`].
 pub fn prepare(advice: &str, job: Option<&Monitor>) {
     let mut plan = plan();
     plan.advice.get_or_insert_with(|| advice.into());

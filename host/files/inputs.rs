@@ -45,7 +45,8 @@ impl Inputs {
         self.0.iter().map(|input| Ok((input.path.as_path(), input.hash()?)))
     }
 
-    /// Does the work of [`Inputs::hashes`] ahead, and leaves any error for that to report. A pipe is left alone.
+    /// Does the work of [`Inputs::hashes`] ahead, and leaves any error for that to report. A pipe is left
+    /// alone.
     #[cfg(feature = "cli")]
     pub fn hash_ahead(&self) {
         self.0.iter().filter(|input| input.when_read.is_some()).for_each(|input| drop(input.hash()));

@@ -169,8 +169,8 @@ impl Checkpoint {
         self.outputs.folder()
     }
 
-    /// Calls `compute`, which must hand the rows of its [`Assignment`] to the sink. If no other pulses are then
-    /// missing, it makes the outputs and removes the checkpoint.
+    /// Calls `compute`, which must hand the rows of its [`Assignment`] to the sink. If no other pulses are
+    /// then missing, it makes the outputs and removes the checkpoint.
     pub fn complete(
         mut self,
         saving: Saving,

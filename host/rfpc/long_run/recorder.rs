@@ -1,8 +1,8 @@
 //! Writes rows to a part of the checkpoint while the next are computed.
 //!
-//! Whoever hands rows over encodes them, with all threads. One thread writes them: file systems lock a file for
-//! each write, so more would be no faster. Another waits until they are on the disk, and only then logs them,
-//! so the log never lists a record that a power cut could lose.
+//! Whoever hands rows over encodes them, with all threads. One thread writes them: file systems lock a file
+//! for each write, so more would be no faster. Another waits until they are on the disk, and only then logs
+//! them, so the log never lists a record that a power cut could lose.
 
 use super::outputs::Outputs;
 use super::part::{Part, Record, offset, sync_folder};
@@ -38,7 +38,8 @@ impl SpareBuffers {
     }
 }
 
-/// Adds to `part` all that `compute` hands to its sink, even if it then fails. `to_do` are the pulses to expect.
+/// Adds to `part` all that `compute` hands to its sink, even if it then fails. `to_do` are the pulses to
+/// expect.
 pub fn record(
     part: &mut Part,
     outputs: &Outputs,
@@ -81,7 +82,8 @@ pub fn record(
     })
 }
 
-/// The first thread, which writes each record's rows. While it has none, it sets space aside for those to come.
+/// The first thread, which writes each record's rows. While it has none, it sets space aside for those to
+/// come.
 fn write(
     mut rows: &File,
     format: &dyn Format,
