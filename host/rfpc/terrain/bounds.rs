@@ -6,7 +6,7 @@
 //! others lie.
 
 use crate::rfpc::model::{BoundedTile, Rectangle};
-use glam::{DVec2, DVec3, I64Vec2, UVec2};
+use glam::{DVec2, DVec3, IVec2, UVec2};
 use gpu::rfpc::terrain::facet::Terrain;
 use gpu::rfpc::terrain::lattice::Bilinear;
 use gpu::rfpc::terrain::raster::{Raster, widen};
@@ -69,11 +69,11 @@ impl Relief {
     fn within(dem: Raster, pixels: Rectangle) -> Self {
         let mut relief =
             Self { lowest_m: f64::INFINITY, highest_m: f64::NEG_INFINITY, steepest: DVec2::ZERO };
-        let first = pixels.low.floor().as_i64vec2().max(I64Vec2::NEG_ONE);
-        let last = pixels.high.floor().as_i64vec2().min(dem.size.as_i64vec2() - 1);
+        let first = pixels.low.floor().as_ivec2().max(IVec2::NEG_ONE);
+        let last = pixels.high.floor().as_ivec2().min(dem.size.as_ivec2() - 1);
         for row in first.y..=last.y {
             for column in first.x..=last.x {
-                relief.add_square(dem, I64Vec2::new(column, row), pixels);
+                relief.add_square(dem, IVec2::new(column, row), pixels);
             }
         }
         relief
@@ -81,19 +81,19 @@ impl Relief {
 
     /// Takes in what lies within `pixels` of the square between the centres of two by two pixels.
     #[inline(always)]
-    fn add_square(&mut self, dem: Raster, first: I64Vec2, pixels: Rectangle) {
-        let (corner, heights) = (first.as_dvec2(), dem.corners(first));
+    fn add_square(&mut self, dem: Raster, first: IVec2, pixels: Rectangle) {
+        let (corner, heights) = (first.as_dvec2(), widen(dem.corners(dem.index(first, 1))));
         let part =
             |low: DVec2, high: DVec2| Rectangle { low: low.max(pixels.low), high: high.min(pixels.high) };
         if !heights.iter().any(|height| height.is_nan()) {
-            let surface = Bilinear::through(widen(heights));
+            let surface = Bilinear::through(heights);
             for point in part(corner, corner + 1.0).corners() {
                 self.add(surface.at(point - corner));
             }
             return;
         }
         // Beside a void, each pixel's quarter of the square has a surface of its own.
-        for offset in [I64Vec2::ZERO, I64Vec2::X, I64Vec2::Y, I64Vec2::ONE] {
+        for offset in [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE] {
             let low = corner + 0.5 * offset.as_dvec2();
             let quarter = part(low + INSET, low + (0.5 - INSET));
             if !dem.get(first + offset).is_nan() && quarter.low.cmple(quarter.high).all() {
@@ -137,8 +137,7 @@ mod tests {
                 assert!((0.98..2.0).contains(&excess), "{tile:?}: {largest_m2}");
             }
             // The tiles that were left out have no scatterers.
-            let cells =
-                (0..300 * 200).map(|i| tiled.tiles[0].cells.corner + glam::IVec2::new(i % 300, i / 300));
+            let cells = (0..300 * 200).map(|i| tiled.tiles[0].cells.corner + IVec2::new(i % 300, i / 300));
             assert_eq!(cells.filter_map(|cell| tiled.terrain.facet(cell)).count(), count);
         }
     }

@@ -19,8 +19,9 @@ use bytemuck::pod_read_unaligned;
 use glam::{DAffine2, DVec2, USizeVec2};
 use rayon::prelude::*;
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
-use tiff_reader::{Ifd, RasterLayout, TiffError, TiffFile};
+use tiff_reader::{ByteOrder, Ifd, RasterLayout, TiffError, TiffFile};
 
 /// A chosen limit on the pixels that are read from one file. They take 4 GiB as f32.
 const MAX_READ_PIXELS: usize = 1 << 30;
@@ -173,11 +174,24 @@ impl GeoTiff {
             self.file.read_band_window_bytes(image, band, start.y, start.x, rows, width).map_err(damaged)
         };
         let (decode, bytes) = (decoder(&self.layout)?, self.layout.bytes_per_sample);
-        values.par_iter_mut().zip(band(0, 0)?.par_chunks_exact(bytes)).for_each(|(value, stored)| {
-            let stored = decode(stored);
-            let void = !stored.is_finite() || self.nodata.contains(&stored);
-            *value = if void { f32::NAN } else { (stored * self.scale + self.offset) as f32 };
-        });
+        let decode_row = |values: &mut [f32], stored: &[u8]| {
+            for (value, stored) in values.iter_mut().zip(stored.chunks_exact(bytes)) {
+                let stored = decode(stored);
+                let void = !stored.is_finite() || self.nodata.contains(&stored);
+                *value = if void { f32::NAN } else { (stored * self.scale + self.offset) as f32 };
+            }
+        };
+        match self.plain_rows(start.y..start.y + rows) {
+            Some(offsets) => values.par_chunks_mut(width).zip(offsets).try_for_each(|(values, offset)| {
+                let stored = self
+                    .file
+                    .source()
+                    .read_exact_at(offset.saturating_add((start.x * bytes) as u64), width * bytes);
+                stored.map(|stored| decode_row(values, &stored)).map_err(damaged)
+            })?,
+            None => (values.par_chunks_mut(width).zip(band(0, 0)?.par_chunks(width * bytes)))
+                .for_each(|(values, stored)| decode_row(values, stored)),
+        }
 
         // Voids may also be the zeros of an alpha band or of a mask at full resolution.
         let alpha = (self.layout.samples_per_pixel == 2).then_some((0, 1));
@@ -193,6 +207,28 @@ impl GeoTiff {
             }
         }
         Ok(())
+    }
+
+    /// Where some rows start in the file, if they are stored just as they are in memory. All threads can then read
+    /// them at once, whereas the library reads each strip on one thread, and such a file often has only one.
+    fn plain_rows(&self, rows: Range<usize>) -> Option<Vec<u64>> {
+        let (image, layout) = (self.file.ifd(0).ok()?, &self.layout);
+        let native =
+            if cfg!(target_endian = "little") { ByteOrder::LittleEndian } else { ByteOrder::BigEndian };
+        let is_plain = !image.is_tiled()
+            && [image.compression(), image.predictor(), image.fill_order(), image.samples_per_pixel()]
+                == [1; 4]
+            && usize::from(layout.bits_per_sample) == 8 * layout.bytes_per_sample
+            && self.file.byte_order() == native;
+        let (offsets, lengths) = (image.strip_offsets().filter(|_| is_plain)?, image.strip_byte_counts()?);
+        let (per_strip, row_bytes) =
+            (image.rows_per_strip().max(1) as usize, (layout.width * layout.bytes_per_sample) as u64);
+        let offset = |row: usize| {
+            let (strip, within) = (row / per_strip, row_bytes.checked_mul((row % per_strip) as u64)?);
+            let is_stored = lengths.get(strip)?.saturating_sub(within) >= row_bytes;
+            offsets.get(strip).filter(|_| is_stored)?.checked_add(within)
+        };
+        rows.map(offset).collect()
     }
 
     /// A sparse file leaves out the tiles that are all void, and they decode as zeros. This makes them NaN.

@@ -6,7 +6,8 @@
 //! | `geotiff`, `crs`, `geoid` | Read the files, and say where on the Earth their values are |
 //! | `chart`, `raster`, `surface` | Place the DEM on the ellipsoid, in the task's coordinates |
 //! | `open` | Checks the settings against the files, and joins them |
-//! | `tiles`, `scatterers` | Number the cells of the ground, and put a scatterer in each |
+//! | `tiles`, `scatterers` | Number the cells of the ground, and offer their scatterers as a source |
+//! | `facets` | Puts a scatterer in each cell of a tile, on the CPU |
 //! | `bounds` | Finds the box that holds a tile's scatterers |
 //! | `aspects`, `shadow` | Say which pulses share their shadows, and cast those on the CPU |
 //! | `sample`, `rubble` | Made-up ground, for the starter tasks and for checks |
@@ -17,6 +18,7 @@ mod aspects;
 mod bounds;
 mod chart;
 mod crs;
+mod facets;
 mod geoid;
 mod geotiff;
 mod open;
@@ -29,6 +31,7 @@ mod shadow;
 mod surface;
 mod tiles;
 
+pub(crate) use facets::for_each_facet;
 pub(crate) use rubble::rubble;
 pub use settings::{Geoid, Terrain};
 pub(crate) use shadow::Shadows;

@@ -6,6 +6,7 @@
 
 use super::aspects::aspect_starts;
 use super::bounds::bound;
+use super::facets::for_each_facet;
 use super::settings::Terrain as Settings;
 use super::shadow::Shadows;
 use super::surface::PlacedDem;
@@ -16,7 +17,7 @@ use crate::rfpc::model::{
 };
 use glam::{DVec2, DVec3};
 use gpu::rfpc::terrain::facet::{Facet, Sampling, Terrain};
-use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS, Tile, is_set};
+use gpu::rfpc::terrain::tile::{MASK_WORDS, Tile, is_set};
 use multiversion::multiversion;
 use rayon::prelude::*;
 use std::f64::consts::TAU;
@@ -82,40 +83,33 @@ impl Scatterers {
         (0..SAMPLES * SAMPLES).map(move |i| low + (high - low) * fraction(i))
     }
 
+    /// Makes the scatterers that have these numbers within a tile, and then removes those that `antenna` cannot
+    /// see.
+    fn fill_tile(&self, tile: &Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
+        let (terrain, mut shadows, mut made) = (self.terrain(), Shadows::default(), Vec::new());
+        targets.fill(Target::default());
+        for_each_facet(&terrain, tile, numbers.clone(), |slot, number, facet| {
+            let &Facet { position, normal, area_m2, phase_turns, class, .. } = facet;
+            let (index, class) = ((number - numbers.start) as usize, self.classes[class as usize]);
+            targets[index] = Target::surface(position, normal, class, area_m2).with_phase(TAU * phase_turns);
+            if self.settings.shadows {
+                shadows.add(slot, facet);
+                made.push((slot, index));
+            }
+        });
+        let mut lit = [0; MASK_WORDS];
+        shadows.light(&terrain, tile, antenna, &mut lit);
+        for (_, index) in made.into_iter().filter(|&(slot, _)| !is_set(&lit, slot)) {
+            targets[index] = Target::default();
+        }
+    }
+
     /// The corners of a box around the scatterers. It ignores the Earth's curvature across the extent,
     /// which is close enough for finding look directions.
     fn bounds(&self) -> [DVec3; 2] {
         let (extent, [lowest, highest]) = (self.extent(), self.dem.heights_m);
         let (datum, up) = self.dem.surface().vertical(extent.centre());
         [extent.low.extend((datum + up * lowest).z), extent.high.extend((datum + up * highest).z)]
-    }
-}
-
-/// Makes the scatterers that have these numbers within a tile, and then removes those that `antenna` cannot see.
-#[multiversion(targets("x86_64+avx2+fma"))]
-fn fill_tile(source: &Scatterers, tile: &Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
-    let (terrain, mut shadows) = (source.terrain(), Shadows::default());
-    let cells = (0..SLOTS).filter_map(|slot| {
-        let (cell, number) = tile.cell(slot as u32).filter(|(_, number)| numbers.contains(number))?;
-        Some((slot, cell, (number - numbers.start) as usize))
-    });
-    for (slot, cell, index) in cells.clone() {
-        targets[index] = Target::default();
-        if let Some(facet @ Facet { position, normal, area_m2, phase_turns, class, .. }) = terrain.facet(cell)
-        {
-            let class = source.classes[class as usize];
-            targets[index] = Target::surface(position, normal, class, area_m2).with_phase(TAU * phase_turns);
-            if source.settings.shadows {
-                shadows.add(slot, &facet);
-            }
-        }
-    }
-    if source.settings.shadows {
-        let mut lit = [0; MASK_WORDS];
-        shadows.light(&terrain, tile, antenna, &mut lit);
-        for (_, _, index) in cells.filter(|&(slot, ..)| !is_set(&lit, slot)) {
-            targets[index] = Target::default();
-        }
     }
 }
 
@@ -149,7 +143,7 @@ impl Source for Scatterers {
     fn fill(&self, start: u64, antenna: DVec3, mut targets: &mut [Target]) -> Result<()> {
         for (tile, numbers) in self.tiles.holding(start..start + targets.len() as u64) {
             let (piece, rest) = targets.split_at_mut(numbers.len());
-            fill_tile(self, &tile, numbers, antenna, piece);
+            self.fill_tile(&tile, numbers, antenna, piece);
             targets = rest;
         }
         Ok(())

@@ -9,8 +9,9 @@ use gpu::rfpc::terrain::shadow::{Bracket, Extremes, Sight, Viewpoint, clears, fa
 use gpu::rfpc::terrain::tile::Tile;
 use multiversion::multiversion;
 
-/// The numbers in the widest vector of f64.
-const LANES: usize = 8;
+/// The numbers that are worked on together. They fill two of the widest vectors of f64, and the compiler
+/// vectorises a loop over so many more surely than a shorter one.
+const LANES: usize = 16;
 type Lanes = [f64; LANES];
 
 /// The scatterers in [`LANES`] consecutive slots of a tile. An empty slot has zeros, and so faces no antenna.
@@ -108,7 +109,7 @@ fn light(shadows: &mut Shadows, terrain: &Terrain, tile: &Tile, antenna: DVec3, 
 }
 
 /// Finds each scatterer's sight, and returns the extremes of those that face the antenna.
-#[inline(always)]
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 fn look(viewpoint: &Viewpoint, antenna: DVec3, batches: &[Batch], sights: &mut [Sights]) -> Extremes {
     let mut least = Extremes::NONE.0.map(|none| [none; LANES]);
     let of_lane = |least: &[Lanes; 5], lane: usize| {

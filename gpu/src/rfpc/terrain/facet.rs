@@ -73,21 +73,38 @@ pub struct Facet {
 }
 
 impl Terrain<'_> {
-    /// The scatterer of a cell, unless it has no ground, has no class or falls outside the extent. Its place
-    /// and its phase depend on the seed and the cell alone.
+    /// The scatterer of a cell, unless it has no ground, has no class or falls outside the extent.
     #[inline(always)]
     pub fn facet(&self, cell: IVec2) -> Option<Facet> {
-        let Sampling { extent: [low, high], spacing_m, seed, class, has_class, .. } = self.sampling;
-        let [x, y, phase_turns] = random::uniform(random::bits(seed, [cell.x as u64, cell.y as u64]));
-        let map = (cell.as_dvec2() + DVec2::new(x, y)) * spacing_m;
+        let (map, phase_turns) = self.draw(cell);
+        let class = self.class(map)?;
+        Some(self.facet_on(self.surface.ground(map)?, map, phase_turns, class))
+    }
+
+    /// The map coordinates and the phase of a cell's scatterer. They depend on the seed and the cell alone.
+    #[inline(always)]
+    pub fn draw(&self, cell: IVec2) -> (DVec2, f64) {
+        let [x, y, turns] = random::uniform(random::bits(self.sampling.seed, [cell.x as u64, cell.y as u64]));
+        ((cell.as_dvec2() + DVec2::new(x, y)) * self.sampling.spacing_m, turns)
+    }
+
+    /// The rank of the class at a place, unless it has none or is outside the extent.
+    #[inline(always)]
+    pub fn class(&self, map: DVec2) -> Option<u32> {
+        let Sampling { extent: [low, high], class, has_class, .. } = self.sampling;
         if map.x < low.x || map.y < low.y || map.x >= high.x || map.y >= high.y {
             return None;
         }
-        let class = self.surface.class(map).or((has_class != 0).then_some(class))?;
-        let GroundPoint { position, normal, height_m } = self.surface.ground(map)?;
+        self.surface.class(map).or((has_class != 0).then_some(class))
+    }
+
+    /// The scatterer on the ground at a place.
+    #[inline(always)]
+    pub fn facet_on(&self, ground: GroundPoint, map: DVec2, phase_turns: f64, class: u32) -> Facet {
+        let (GroundPoint { position, normal, height_m }, spacing_m) = (ground, self.sampling.spacing_m);
         let area_ratio = dot(normal, normal).sqrt();
         let (normal, area_m2) = (normal * (1.0 / area_ratio), area_ratio * (spacing_m * spacing_m));
-        Some(Facet { position, normal, area_m2, phase_turns, class, site: Site { map, height_m } })
+        Facet { position, normal, area_m2, phase_turns, class, site: Site { map, height_m } }
     }
 }
 

@@ -9,7 +9,7 @@ use super::shadow::{clears, faces, Extremes, Fan, Viewpoint};
 use super::surface::{CardSurface, Surface};
 use super::tile::{Tile, MASK_WORDS, SLOTS};
 use crate::rfpc::pair::Scatterer;
-use crate::simt::{ballot, launch_bounds, load_wide, shuffle_xor, WARP};
+use crate::simt::{ballot, launch_bounds, load_wide, opaque, shuffle_xor, WARP};
 use bytemuck::{Pod, Zeroable};
 use core::slice::from_raw_parts;
 use cuda_std::{kernel, shared_array, thread};
@@ -60,10 +60,8 @@ pub unsafe fn terrain_make(
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Views {
-    /// The first view to take.
-    pub start: u32,
-    /// The one after the last.
-    pub end: u32,
+    /// The view of the first block. Each further block takes the next.
+    pub first: u32,
     /// How many tiles there are in all.
     pub tile_count: u32,
     /// How many antennas there are in all.
@@ -76,12 +74,12 @@ pub fn horizons_len(sampling: &Sampling) -> usize {
     THREADS as usize * Fan::most_samples(sampling)
 }
 
-/// Writes `lit[antenna]`, the mask of the scatterers that face an antenna and lie above its horizon. A block
-/// takes one view after another.
+/// Writes `lit[antenna]`, the mask of the scatterers that face an antenna and lie above its horizon, for
+/// one tile in each block. The counts of its outer loops are opaque, as unrolling them would take too many registers.
 ///
 /// # Safety
 /// `surface` is as its `get` asks. Each slot of the `tiles` has a scatterer, and a site that [`terrain_make`]
-/// wrote. Each antenna is finite and has a mask, and each block has [`horizons_len`] horizons.
+/// wrote. Each antenna is finite and has a mask, and each block has a view and [`horizons_len`] horizons.
 #[kernel]
 #[allow(clippy::too_many_arguments)]
 pub unsafe fn terrain_light(
@@ -97,51 +95,44 @@ pub unsafe fn terrain_light(
 ) {
     launch_bounds::<THREADS, LIGHT_BLOCKS>();
     let terrain = Terrain { surface: surface.get(), sampling };
-    let (t, block) = (thread::thread_idx_x(), thread::block_idx_x());
-    let horizons = horizons.add(block as usize * horizons_len(&sampling));
-    let mut view = views.start + block;
-    while view < views.end {
-        let (number, aspect) = ((view / views.antenna_count) as usize, (view % views.antenna_count) as usize);
-        let (tile, antenna) = (*tiles.add(number), *antennas.add(aspect));
-        let (scatterers, sites) = (scatterers.add(number * SLOTS), sites.add(number * SLOTS));
-        let viewpoint = share(shared_array![Viewpoint; 1], Viewpoint::new(&terrain, &tile, antenna));
+    let (t, view) = (thread::thread_idx_x(), views.first + thread::block_idx_x());
+    let (number, aspect) = ((view / views.antenna_count) as usize, (view % views.antenna_count) as usize);
+    let (scatterers, sites) = (scatterers.add(number * SLOTS), sites.add(number * SLOTS));
+    let horizons = horizons.add(thread::block_idx_x() as usize * horizons_len(&sampling));
+    let viewpoint = Viewpoint::new(&terrain, &*tiles.add(number), *antennas.add(aspect));
+    let viewpoint = share(shared_array![Viewpoint; 1], viewpoint);
 
-        let mut seen = 0;
-        for fan in 0..if tile.fan(1).is_empty() { 1 } else { 2 } {
-            let (mut facing, mut extremes) = (0u64, Extremes::NONE);
-            for round in 0..ROUNDS {
-                let slot = round * THREADS + t;
-                if tile.cell(slot).is_some_and(|(_, number)| tile.fan(fan).contains(&number)) {
-                    let (Scatterer { position, normal, .. }, site) =
-                        (load_wide(scatterers.add(slot as usize)), *sites.add(slot as usize));
-                    let sight = viewpoint.sight(site);
-                    if faces(normal, dot(normal, position), antenna) {
-                        facing |= 1 << round;
-                        extremes = extremes.and(Extremes::of(sight));
-                    }
+    let mut seen = 0;
+    for fan in 0..opaque(2) {
+        let (tile, antenna) = (*tiles.add(number), *antennas.add(aspect));
+        if tile.fan(fan).is_empty() {
+            break;
+        }
+        let (mut facing, mut extremes) = (0u64, Extremes::NONE);
+        for round in 0..ROUNDS {
+            let slot = round * THREADS + t;
+            if tile.cell(slot).is_some_and(|(_, number)| tile.fan(fan).contains(&number)) {
+                let Scatterer { position, normal, .. } = load_wide(scatterers.add(slot as usize));
+                let sight = viewpoint.sight(*sites.add(slot as usize));
+                if faces(normal, dot(normal, position), antenna) {
+                    facing |= 1 << round;
+                    extremes = extremes.and(Extremes::of(sight));
                 }
             }
-            if let Some(fan) = viewpoint.fan(&terrain.surface, of_block(extremes)) {
-                assert!(fan.samples as usize <= Fan::most_samples(&sampling));
-                seen |= above_horizon(
-                    &terrain.surface,
-                    viewpoint,
-                    share(shared_array![Fan; 1], fan),
-                    sites,
-                    facing,
-                    horizons,
-                );
-            }
         }
+        if let Some(fan) = viewpoint.fan(&terrain.surface, of_block(extremes)) {
+            assert!(fan.samples as usize <= Fan::most_samples(&sampling));
+            let fan = share(shared_array![Fan; 1], fan);
+            seen |= above_horizon(&terrain.surface, viewpoint, fan, sites, facing, horizons);
+        }
+    }
 
-        let mask = lit.add((aspect * views.tile_count as usize + number) * MASK_WORDS);
-        for round in 0..ROUNDS {
-            let word = ballot(seen >> round & 1 == 1);
-            if t % WARP == 0 {
-                *mask.add(((round * THREADS + t) / WARP) as usize) = word;
-            }
+    let mask = lit.add((aspect * views.tile_count as usize + number) * MASK_WORDS);
+    for round in 0..opaque(ROUNDS) {
+        let word = ballot(seen >> round & 1 == 1);
+        if t % WARP == 0 {
+            *mask.add(((round * THREADS + t) / WARP) as usize) = word;
         }
-        view += thread::grid_dim_x();
     }
 }
 
@@ -159,8 +150,21 @@ unsafe fn share<'a, T>(shared: *mut T, value: T) -> &'a T {
 
 /// The extremes of all the block's threads together. Every thread calls it.
 #[inline(always)]
-unsafe fn of_block(mut extremes: Extremes) -> Extremes {
-    let of_warps = shared_array![[f64; 5]; WARPS];
+unsafe fn of_block(extremes: Extremes) -> Extremes {
+    let (t, of_warps) = (opaque(thread::thread_idx_x()), shared_array![Extremes; WARPS]);
+    let extremes = of_warp(extremes);
+    if t % WARP == 0 {
+        *of_warps.add((t / WARP) as usize) = extremes;
+    }
+    thread::sync_threads();
+    let of_one = *of_warps.add(t as usize % WARPS);
+    thread::sync_threads();
+    of_warp(of_one)
+}
+
+/// The extremes of all the warp's lanes together. Every lane calls it.
+#[inline(always)]
+unsafe fn of_warp(mut extremes: Extremes) -> Extremes {
     for step in 0..WARP.ilog2() {
         let mut other = extremes;
         for i in 0..5 {
@@ -171,16 +175,7 @@ unsafe fn of_block(mut extremes: Extremes) -> Extremes {
         }
         extremes = extremes.and(other);
     }
-    if thread::thread_idx_x() % WARP == 0 {
-        *of_warps.add((thread::thread_idx_x() / WARP) as usize) = extremes.0;
-    }
-    thread::sync_threads();
-    let mut all = Extremes::NONE;
-    for warp in 0..WARPS {
-        all = all.and(Extremes(*of_warps.add(warp)));
-    }
-    thread::sync_threads();
-    all
+    extremes
 }
 
 /// Those of a thread's `facing` scatterers that no terrain hides. Every thread calls it, with the same fan.

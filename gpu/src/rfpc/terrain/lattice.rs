@@ -76,7 +76,7 @@ impl Lattice {
 pub struct Square<const N: usize> {
     /// The south-west corner, in steps from the origin.
     corner: DVec2,
-    steps_per_m: f64,
+    pub(super) steps_per_m: f64,
     functions: [Bilinear; N],
 }
 

@@ -6,7 +6,7 @@
 use super::lattice::Bilinear;
 use super::{greater, integer, lesser};
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, I64Vec2, UVec2};
+use glam::{DVec2, IVec2, UVec2};
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
@@ -20,27 +20,36 @@ pub struct Raster<'a> {
     pub values: &'a [f32],
 }
 
-/// The pixel at or before a point, and the fractions of a pixel from there to the point.
+/// The pixel at or before a point, and the fractions of a pixel from there to the point. A pixel that `i32`
+/// cannot hold is given as one that is outside every raster.
 #[inline(always)]
-pub fn split(point: DVec2) -> (I64Vec2, DVec2) {
+pub fn split(point: DVec2) -> (IVec2, DVec2) {
     let whole = DVec2::new(point.x.floor(), point.y.floor());
-    (I64Vec2::new(integer(whole.x), integer(whole.y)), point - whole)
+    let narrow = |whole: f64| integer(whole).clamp(-2, 1 << 30) as i32;
+    (IVec2::new(narrow(whole.x), narrow(whole.y)), point - whole)
 }
 
 impl Raster<'_> {
-    /// The index of a pixel, if the raster has it and `beyond` more columns and rows after it.
+    /// An index that no raster has.
+    pub const OUTSIDE: u32 = u32::MAX;
+
+    /// The index of a pixel, if the raster has it and `beyond` more columns and rows after it, and otherwise
+    /// [`Self::OUTSIDE`].
     #[inline(always)]
-    fn index(&self, pixel: I64Vec2, beyond: u32) -> Option<usize> {
-        let (column, row, end) =
-            (pixel.x as u64, pixel.y as u64, self.size.saturating_sub(UVec2::splat(beyond)));
-        (column < end.x.into() && row < end.y.into())
-            .then(|| (row as u32 * self.size.x + column as u32) as usize)
+    pub fn index(&self, pixel: IVec2, beyond: u32) -> u32 {
+        let (UVec2 { x: column, y: row }, end) =
+            (pixel.as_uvec2(), self.size.saturating_sub(UVec2::splat(beyond)));
+        if (column < end.x) & (row < end.y) {
+            row * self.size.x + column
+        } else {
+            Self::OUTSIDE
+        }
     }
 
     /// The value of a pixel, which is NaN if it is void or outside the raster.
     #[inline(always)]
-    pub fn get(&self, pixel: I64Vec2) -> f32 {
-        self.index(pixel, 0).map_or(f32::NAN, |index| self.values[index])
+    pub fn get(&self, pixel: IVec2) -> f32 {
+        self.values.get(self.index(pixel, 0) as usize).copied().unwrap_or(f32::NAN)
     }
 
     /// The value of the pixel that holds a point, as for [`Raster::get`].
@@ -49,20 +58,21 @@ impl Raster<'_> {
         self.get(split(point + 0.5).0)
     }
 
-    /// The values of the two by two pixels from `first` on, in rows. All are NaN if any is outside the raster.
+    /// The two by two pixels from `self.index(first, 1)` on, in rows. All are NaN if that is outside.
     #[inline(always)]
-    pub fn corners(&self, first: I64Vec2) -> [f32; 4] {
-        let Some(index) = self.index(first, 1) else { return [f32::NAN; 4] };
-        let next = index + self.size.x as usize;
-        let values = &self.values[..next + 2];
-        [values[index], values[index + 1], values[next], values[next + 1]]
+    pub fn corners(&self, index: u32) -> [[f32; 2]; 2] {
+        let (first, columns) = (index as usize, self.size.x as usize);
+        match self.values.get(first..first + columns + 2) {
+            Some(values) => [[values[0], values[1]], [values[columns], values[columns + 1]]],
+            None => [[f32::NAN; 2]; 2],
+        }
     }
 
     /// The bilinear surface and its slope per pixel. They are NaN if the point lies in a void pixel.
     #[inline(always)]
     pub fn bilinear(&self, point: DVec2) -> (f64, DVec2) {
         let (first, fractions) = split(point);
-        let mut corners = widen(self.corners(first));
+        let mut corners = widen(self.corners(self.index(first, 1)));
         if Bilinear::through(corners).at(fractions).0.is_nan() {
             corners = self.corners_beside_void(first, split(point + 0.5).0);
         }
@@ -74,15 +84,15 @@ impl Raster<'_> {
     /// keeps its normal right up to a void or an edge.
     #[cfg_attr(target_os = "cuda", inline(always))]
     #[cfg_attr(not(target_os = "cuda"), cold)]
-    fn corners_beside_void(&self, first: I64Vec2, own: I64Vec2) -> [f64; 4] {
+    fn corners_beside_void(&self, first: IVec2, own: IVec2) -> [f64; 4] {
         let value = f64::from(self.get(own));
         let mut corners = [value; 4];
         if value.is_nan() {
             return corners;
         }
-        let slope = DVec2::new(self.mean_rise(own, I64Vec2::X), self.mean_rise(own, I64Vec2::Y));
+        let slope = DVec2::new(self.mean_rise(own, IVec2::X), self.mean_rise(own, IVec2::Y));
         for i in 0..4 {
-            let corner = first + I64Vec2::new(i as i64 % 2, i as i64 / 2);
+            let corner = first + IVec2::new(i as i32 % 2, i as i32 / 2);
             let known = self.get(corner);
             corners[i] =
                 if known.is_nan() { value + slope.dot((corner - own).as_dvec2()) } else { known.into() };
@@ -93,7 +103,7 @@ impl Raster<'_> {
     /// The mean difference between neighbouring pixels along one axis. Those in the pixel's own row or column
     /// are used if there are any, and otherwise those in the two beside it.
     #[inline(always)]
-    fn mean_rise(&self, own: I64Vec2, along: I64Vec2) -> f64 {
+    fn mean_rise(&self, own: IVec2, along: IVec2) -> f64 {
         let (mut sum, mut count) = (0.0, 0u32);
         for line in 0..3 {
             let middle = own + along.perp() * if line == 2 { -1 } else { line };
@@ -114,7 +124,7 @@ impl Raster<'_> {
 
 /// Four values in f64.
 #[inline(always)]
-pub fn widen([a, b, c, d]: [f32; 4]) -> [f64; 4] {
+pub fn widen([[a, b], [c, d]]: [[f32; 2]; 2]) -> [f64; 4] {
     [a.into(), b.into(), c.into(), d.into()]
 }
 

@@ -8,12 +8,12 @@
 
 use super::facet::Site;
 use super::lattice::{Bilinear, Square};
-use super::raster::{split, widen};
+use super::raster::{split, widen, Raster};
 use super::shadow::{Fan, Viewpoint};
 use super::surface::Surface;
 use super::{greater, length, lesser};
 use core::ops::Range;
-use glam::{DVec2, I64Vec2};
+use glam::DVec2;
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
@@ -59,40 +59,48 @@ impl Ray<'_> {
     /// more of the other half be skipped.
     #[inline(always)]
     fn approach<const LANES: usize>(&mut self, samples: Range<i64>) {
-        let middle = |start: i64, end: i64| (start + end) >> 1;
-        let mut done = samples.end;
-        while done > samples.start {
-            // A kernel has no stack, so the next segment is found by halving the whole again.
-            let Range { mut start, mut end } = samples;
-            while end > done {
-                let middle = middle(start, end);
-                (start, end) = if middle < done { (middle, end) } else { (start, middle) };
-            }
+        // A kernel has no stack. In its place, each halving that led to the present segment leaves two bits:
+        // whether the segment is in its farther half, and whether the nearer half has one sample more. A 1 lies
+        // above the latter bits. The limits on a terrain keep a ray below 2^34 samples, and so to 30 halvings.
+        let (mut end, mut len, mut are_far, mut are_odd) =
+            (samples.end, samples.end - samples.start, 0u32, 1u32);
+        while len > 0 {
             // A long segment that ends among the scatterers is hardly ever clear, so it is not tested.
-            while end == samples.end && end - start > 4 * SHORT_SEGMENT {
-                start = middle(start, end);
+            let is_hopeless = are_far == 0 && len > 4 * SHORT_SEGMENT;
+            if len <= SHORT_SEGMENT || is_hopeless || !self.is_clear(end - len..end) {
+                if len > 2 * SHORT_SEGMENT {
+                    (len, are_far, are_odd) = ((len + 1) >> 1, are_far << 1, are_odd << 1 | len as u32 & 1);
+                    continue;
+                }
+                // It is short, or both its halves are.
+                self.follow::<LANES>(end - len..end, &mut |_, _| ());
             }
-            while end - start > SHORT_SEGMENT && !self.is_clear(start..end) {
-                start = middle(start, end);
+            end -= len;
+            while are_far & 1 == 1 {
+                (len, are_far, are_odd) = (2 * len + i64::from(are_odd & 1), are_far >> 1, are_odd >> 1);
             }
-            if end - start <= SHORT_SEGMENT {
-                self.follow::<LANES>(start..end, &mut |_, _| ());
+            if are_odd == 1 {
+                return;
             }
-            done = start;
+            (len, are_far) = (len - i64::from(are_odd & 1), are_far | 1);
         }
     }
 
     /// Whether all the DEM's pixels along a segment lie below its horizon.
     #[inline(always)]
     fn is_clear(&self, samples: Range<i64>) -> bool {
-        let (near_m, far_m) =
-            (samples.start as f64 * self.viewpoint.step_m, samples.end as f64 * self.viewpoint.step_m);
+        let (near_m, far_m) = (self.distance_m(samples.start), self.distance_m(samples.end));
         // The line of sight is straight, so if it clears a summit at both ends, it does so in between.
         // The curvature is left out here, as it only lowers the ground.
         let line_m = lesser(self.horizon * near_m, self.horizon * far_m);
         let blocks = |summit_m: f64| summit_m - self.viewpoint.antenna_height_m > line_m;
         !(blocks(self.surface.dimensions.highest_m)
             && blocks(self.surface.highest_m([self.place(near_m), self.place(far_m)])))
+    }
+
+    #[inline(always)]
+    fn distance_m(&self, sample: i64) -> f64 {
+        sample as f64 * self.viewpoint.step_m
     }
 
     #[inline(always)]
@@ -105,18 +113,29 @@ impl Ray<'_> {
     #[inline(always)]
     fn follow<const LANES: usize>(&mut self, samples: Range<i64>, keep: &mut impl FnMut(u32, f64)) {
         let (len, mut done) = ((samples.end - samples.start) as u32, 0);
-        let mut pixels =
-            self.surface.dem_pixels_around(self.place(samples.start as f64 * self.viewpoint.step_m));
+        let pixels_around =
+            |ray: &Self, sample: i64| ray.surface.dem_pixels_around(ray.place(ray.distance_m(sample)));
+        let mut pixels = pixels_around(self, samples.start);
         while done < len {
-            let first = samples.start + i64::from(done);
-            let elevations = self.usual_elevations::<LANES>(first, &mut pixels);
-            for lane in 0..(len - done).min(LANES as u32) {
-                let (sample, usual) = (first + i64::from(lane), elevations[lane as usize]);
-                // Sample 0 is the nadir, which has no elevation.
-                if sample > 0 {
-                    let elevation = if usual.is_nan() { self.elevation(sample) } else { usual };
-                    self.horizon = greater(elevation, self.horizon);
+            let (first, count) = (samples.start + i64::from(done), (len - done).min(LANES as u32));
+            let (mut elevations, mut are_usual) = (self.usual_elevations::<LANES>(first, &pixels), true);
+            for lane in 0..LANES {
+                are_usual &= !elevations[lane].is_nan();
+            }
+            if !are_usual {
+                for lane in 0..count {
+                    if elevations[lane as usize].is_nan() {
+                        elevations[lane as usize] = self.elevation(first + i64::from(lane));
+                    }
                 }
+                pixels = pixels_around(self, first + LANES as i64);
+            }
+            // Sample 0 is the nadir, which has no elevation.
+            if first == 0 {
+                elevations[0] = f64::NAN;
+            }
+            for lane in 0..count {
+                self.horizon = greater(elevations[lane as usize], self.horizon);
                 keep(done + lane, self.horizon);
             }
             done += LANES as u32;
@@ -126,37 +145,32 @@ impl Ray<'_> {
     /// The elevation of one sample, or NaN in a void.
     #[inline(always)]
     fn elevation(&self, sample: i64) -> f64 {
-        let distance_m = sample as f64 * self.viewpoint.step_m;
+        let distance_m = self.distance_m(sample);
         let map = self.place(distance_m);
         let height_m = self.surface.dem().bilinear(self.surface.dem_pixel(map)).0;
         self.viewpoint.rise_m(Site { map, height_m }) / distance_m
     }
 
     /// What [`Self::elevation`] gives for consecutive samples, in loops that vectorise. It is NaN wherever that
-    /// takes more work: beside a void, and outside the first sample's square of the lattice. `pixels` is
-    /// kept as that square.
+    /// takes more work: beside a void, and outside this square of the lattice.
     #[inline(always)]
-    fn usual_elevations<const LANES: usize>(&self, first: i64, pixels: &mut Square<2>) -> [f64; LANES] {
+    fn usual_elevations<const LANES: usize>(&self, first: i64, pixels: &Square<2>) -> [f64; LANES] {
         let distance_m = |lane: usize| (first as f64 + lane as f64) * self.viewpoint.step_m;
-        let start = self.place(distance_m(0));
-        if !pixels.contains(start) {
-            *pixels = self.surface.dem_pixels_around(start);
-        }
-        let (mut columns, mut rows, mut fractions) = ([0; LANES], [0; LANES], [[0.0; LANES]; 2]);
+        let (dem, mut indices, mut fractions) = (self.surface.dem(), [0; LANES], [[0.0; LANES]; 2]);
         for lane in 0..LANES {
             let map = self.place(distance_m(lane));
             let (pixel, fraction) = split(pixels.point(map));
-            (columns[lane], rows[lane]) = (pixel.x, if pixels.contains(map) { pixel.y } else { -1 });
+            let index = dem.index(pixel, 1);
+            indices[lane] = if pixels.contains(map) { index } else { Raster::OUTSIDE };
             (fractions[0][lane], fractions[1][lane]) = (fraction.x, fraction.y);
         }
-        let mut corners = [[0.0; LANES]; 4];
+        let mut corners = [[[0.0; 2]; LANES]; 2];
         for lane in 0..LANES {
-            [corners[0][lane], corners[1][lane], corners[2][lane], corners[3][lane]] =
-                self.surface.dem().corners(I64Vec2::new(columns[lane], rows[lane]));
+            [corners[0][lane], corners[1][lane]] = dem.corners(indices[lane]);
         }
         let mut elevations = [0.0; LANES];
         for lane in 0..LANES {
-            let corners = widen([corners[0][lane], corners[1][lane], corners[2][lane], corners[3][lane]]);
+            let corners = widen([corners[0][lane], corners[1][lane]]);
             let height_m =
                 Bilinear::through(corners).at(DVec2::new(fractions[0][lane], fractions[1][lane])).0;
             let map = self.place(distance_m(lane));

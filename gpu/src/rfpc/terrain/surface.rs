@@ -71,6 +71,33 @@ pub struct GroundPoint {
     pub height_m: f64,
 }
 
+/// What is interpolated from the nodes, over one square of the lattice.
+#[derive(Clone, Copy)]
+pub struct Geodesy {
+    /// The DEM's pixel coordinates.
+    pub dem_pixels: Square<2>,
+    verticals: Square<6>,
+}
+
+impl Geodesy {
+    /// The module's formula, at a place where the DEM has this height and this slope per pixel.
+    #[inline(always)]
+    pub fn ground(&self, map: DVec2, height_m: f64, slope: DVec2) -> GroundPoint {
+        let Self { dem_pixels, verticals } = self;
+        // These derivatives are per step of the lattice.
+        let rise = dem_pixels.at(0, map).1 * slope.x + dem_pixels.at(1, map).1 * slope.y;
+        let (mut position, mut east, mut north) = ([0.0; 3], [0.0; 3], [0.0; 3]);
+        for i in 0..3 {
+            let ((datum, datum_rate), (up, up_rate)) = (verticals.at(i, map), verticals.at(3 + i, map));
+            position[i] = up.mul_add(height_m, datum);
+            east[i] = up.mul_add(rise.x, up_rate.x.mul_add(height_m, datum_rate.x));
+            north[i] = up.mul_add(rise.y, up_rate.y.mul_add(height_m, datum_rate.y));
+        }
+        let normal = DVec3::from(east).cross(north.into()) * (verticals.steps_per_m * verticals.steps_per_m);
+        GroundPoint { position: position.into(), normal, height_m }
+    }
+}
+
 impl<'a> Surface<'a> {
     /// The DEM's pixels.
     #[inline(always)]
@@ -90,27 +117,21 @@ impl<'a> Surface<'a> {
         self.dem_pixels_around(map).point(map)
     }
 
-    /// The ground's position and normal, by the module's formula, or `None` in a void.
+    /// The geodesy over the square of the lattice that holds a place.
+    #[inline(always)]
+    pub fn geodesy_around(&self, map: DVec2) -> Geodesy {
+        let lattice = &self.dimensions.lattice;
+        Geodesy { dem_pixels: self.dem_pixels_around(map), verticals: lattice.square(self.verticals, map) }
+    }
+
+    /// The ground at a place, or `None` in a void.
     #[inline(always)]
     pub fn ground(&self, map: DVec2) -> Option<GroundPoint> {
-        let (lattice, pixels) = (&self.dimensions.lattice, self.dem_pixels_around(map));
-        let ((column, column_rate), (row, row_rate)) = (pixels.at(0, map), pixels.at(1, map));
-        let (height_m, slope) = self.dem().bilinear(DVec2::new(column, row));
+        let (height_m, slope) = self.dem().bilinear(self.dem_pixel(map));
         if height_m.is_nan() {
             return None;
         }
-        // These derivatives are per step of the lattice.
-        let rise = column_rate * slope.x + row_rate * slope.y;
-        let verticals = lattice.square(self.verticals, map);
-        let (mut position, mut east, mut north) = ([0.0; 3], [0.0; 3], [0.0; 3]);
-        for i in 0..3 {
-            let ((datum, datum_rate), (up, up_rate)) = (verticals.at(i, map), verticals.at(3 + i, map));
-            position[i] = up.mul_add(height_m, datum);
-            east[i] = up.mul_add(rise.x, up_rate.x.mul_add(height_m, datum_rate.x));
-            north[i] = up.mul_add(rise.y, up_rate.y.mul_add(height_m, datum_rate.y));
-        }
-        let normal = DVec3::from(east).cross(north.into()) * (lattice.steps_per_m * lattice.steps_per_m);
-        Some(GroundPoint { position: position.into(), normal, height_m })
+        Some(self.geodesy_around(map).ground(map, height_m, slope))
     }
 
     /// D and u.

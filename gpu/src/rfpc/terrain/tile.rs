@@ -49,10 +49,16 @@ impl Tile {
         [self.corner.as_dvec2() * spacing_m, (self.corner + self.size.as_ivec2()).as_dvec2() * spacing_m]
     }
 
+    /// How far a slot's cell lies from the corner. For an empty slot, that is outside the tile.
+    #[inline(always)]
+    pub fn offset(slot: u32) -> UVec2 {
+        UVec2::new(even_bits(slot), even_bits(slot >> 1))
+    }
+
     /// The cell in a slot and its number, unless the slot is empty.
     #[inline(always)]
     pub fn cell(&self, slot: u32) -> Option<(IVec2, u32)> {
-        let offset = UVec2::new(even_bits(slot), even_bits(slot >> 1));
+        let offset = Self::offset(slot);
         let is_inside = offset.x < self.size.x && offset.y < self.size.y;
         is_inside.then(|| (self.corner + offset.as_ivec2(), offset.y * self.size.x + offset.x))
     }

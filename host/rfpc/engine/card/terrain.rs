@@ -27,9 +27,9 @@ const MOST_ANTENNAS: usize = 4096;
 /// The least workspace lets this many blocks cast shadows at once. It is chosen to occupy a desktop card.
 const LEAST_LIGHT_BLOCKS: usize = 64;
 
-/// The views that a block takes in one launch, where a ray has one sample for each cell. A multiprocessor with
-/// two lanes of f64 needs about 1 ms for each by their count of instructions, which leaves a margin of 6 to 100 ms.
-const VIEWS_PER_LAUNCH: f64 = 8.0;
+/// The views that a multiprocessor takes in one launch, where a ray has one sample for each cell. With two lanes
+/// of f64 it needs about 1 ms for each, by their count of instructions, and so stays well within 100 ms.
+const VIEWS_PER_LAUNCH: f64 = 16.0;
 
 /// The memory that the DEMs and the land covers of a task take.
 pub fn surfaces_bytes(task: &Task) -> usize {
@@ -173,24 +173,22 @@ impl Terrains {
         assert!(self.made.as_ref().is_some_and(is_made), "other tiles were made last");
         self.outbox.send(antennas, self.antennas.slice_mut(0..antennas.len()))?;
 
-        let fitting = workspace.usable_bytes() / size_of::<f64>() / horizons_len(&sampling);
-        let blocks = fitting.min((LIGHT_BLOCKS * self.stream.device().limits().multiprocessors) as usize);
-        let mut horizons = workspace.arena().take::<f64>(blocks * horizons_len(&sampling));
+        // A launch takes as many views as the workspace and its time allow, and all take about as many.
         let samples_per_cell = (sampling.spacing_m / sampling.ray_step_m).powi(2).max(1.0);
-        let at_once = blocks * (VIEWS_PER_LAUNCH / samples_per_cell).ceil() as usize;
-        for start in (0..view_count).step_by(at_once) {
-            let views = Views {
-                start: start as u32,
-                end: view_count.min(start + at_once) as u32,
-                tile_count: count as u32,
-                antenna_count: antennas.len() as u32,
-            };
+        let by_time = (VIEWS_PER_LAUNCH / samples_per_cell).max(LIGHT_BLOCKS.into()) as usize
+            * self.stream.device().limits().multiprocessors as usize;
+        let most = by_time.min(workspace.usable_bytes() / size_of::<f64>() / horizons_len(&sampling));
+        let at_once = view_count.div_ceil(view_count.div_ceil(most).max(1)).max(1);
+        let mut horizons = workspace.arena().take::<f64>(at_once * horizons_len(&sampling));
+        for first in (0..view_count).step_by(at_once) {
+            let views =
+                Views { first: first as u32, tile_count: count as u32, antenna_count: antennas.len() as u32 };
             // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite, and
             // the horizons were sized for the blocks.
             unsafe {
                 launch!(
                     self.stream,
-                    Shape::grid(blocks.min(view_count - start), 1, THREADS),
+                    Shape::grid(at_once.min(view_count - first), 1, THREADS),
                     kernels::terrain_light(
                         surface.parameter(&self.stream),
                         sampling,

@@ -3,35 +3,24 @@
 
 use crate::rfpc::engine::executor::TileList;
 use crate::rfpc::engine::laws::Laws;
-use crate::rfpc::terrain::Shadows;
+use crate::rfpc::terrain::{Shadows, for_each_facet};
 use crate::{Monitor, Result};
 use bytemuck::Zeroable;
 use glam::DVec3;
 use gpu::rfpc::pair::Scatterer;
-use gpu::rfpc::terrain::facet::Terrain;
-use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS, Tile, is_set};
-use multiversion::multiversion;
+use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS, is_set};
 use rayon::prelude::*;
 
 /// Makes the scatterer of each slot of the tiles, with none hidden. A slot that has none gets zeros.
 pub fn make(laws: &Laws, list: &TileList, scatterers: &mut [Scatterer]) {
     assert_eq!(scatterers.len(), list.numbers.len() * SLOTS);
     scatterers.par_chunks_mut(SLOTS).enumerate().for_each(|(index, scatterers)| {
-        make_tile(laws, &list.tiled.terrain, &list.tile(index).cells, scatterers)
+        let tile = &list.tile(index).cells;
+        scatterers.fill(Scatterer::zeroed());
+        for_each_facet(&list.tiled.terrain, tile, 0..tile.cell_count(), |slot, _, facet| {
+            scatterers[slot] = facet.scatterer(laws.physics.squared, &laws.class_peaks);
+        });
     });
-}
-
-#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
-fn make_tile(laws: &Laws, terrain: &Terrain, tile: &Tile, scatterers: &mut [Scatterer]) {
-    for (slot, scatterer) in (0..).zip(scatterers) {
-        *scatterer = if let Some((cell, _)) = tile.cell(slot)
-            && let Some(facet) = terrain.facet(cell)
-        {
-            facet.scatterer(laws.physics.squared, &laws.class_peaks)
-        } else {
-            Scatterer::zeroed()
-        };
-    }
 }
 
 /// Fills `lit` with a mask for each antenna in turn, of the scatterers that face it and that no terrain hides.
@@ -48,7 +37,8 @@ pub fn light(list: &TileList, antennas: &[DVec3], monitor: &Monitor, lit: &mut [
     of_tiles.into_par_iter().enumerate().try_for_each_init(Shadows::default, |shadows, (index, mut masks)| {
         let tile = &list.tile(index).cells;
         for fan in (0..2).filter(|&fan| !tile.fan(fan).is_empty()) {
-            gather(terrain, tile, fan, shadows);
+            shadows.clear();
+            for_each_facet(terrain, tile, tile.fan(fan), |slot, _, facet| shadows.add(slot, facet));
             for (&antenna, mask) in antennas.iter().zip(&mut masks) {
                 monitor.check()?;
                 shadows.light(terrain, tile, antenna, mask);
@@ -56,20 +46,6 @@ pub fn light(list: &TileList, antennas: &[DVec3], monitor: &Monitor, lit: &mut [
         }
         Ok(())
     })
-}
-
-/// Gives `shadows` the facets of one of a tile's fans, in place of any others.
-#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
-fn gather(terrain: &Terrain, tile: &Tile, fan: u32, shadows: &mut Shadows) {
-    shadows.clear();
-    for slot in 0..SLOTS {
-        if let Some((cell, number)) = tile.cell(slot as u32)
-            && tile.fan(fan).contains(&number)
-            && let Some(facet) = terrain.facet(cell)
-        {
-            shadows.add(slot, &facet);
-        }
-    }
 }
 
 /// Gives each scatterer its own weight if one antenna's mask has its bit, and otherwise the weight 0.
