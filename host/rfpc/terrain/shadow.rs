@@ -72,10 +72,12 @@ fn light(shadows: &mut Shadows, terrain: &Terrain, tile: &Tile, antenna: DVec3, 
     let (Shadows { batches, sights, horizons }, viewpoint) =
         (shadows, Viewpoint::new(terrain, tile, antenna));
     sights.resize(batches.len(), Sights::default());
-    let Some(fan) = viewpoint.fan(&terrain.surface, look(&viewpoint, antenna, batches, sights)) else {
+    let extremes = look(&viewpoint, antenna, batches, sights);
+    if extremes.are_none() {
         return;
-    };
+    }
 
+    let fan = viewpoint.fan(&terrain.surface, extremes);
     let samples = fan.samples as usize;
     horizons.resize(horizons.len().max((fan.gaps as usize + 1) * samples), 0.0);
     for (ray, horizons) in (0..=fan.gaps).zip(horizons.chunks_exact_mut(samples)) {

@@ -120,7 +120,9 @@ pub unsafe fn terrain_light(
                 }
             }
         }
-        if let Some(fan) = viewpoint.fan(&terrain.surface, of_block(extremes)) {
+        let extremes = of_block(extremes);
+        if !extremes.are_none() {
+            let fan = viewpoint.fan(&terrain.surface, extremes);
             assert!(fan.samples as usize <= Fan::most_samples(&sampling));
             let fan = share(shared_array![Fan; 1], fan);
             seen |= above_horizon(&terrain.surface, viewpoint, fan, sites, facing, horizons);
@@ -187,10 +189,10 @@ unsafe fn above_horizon(
     viewpoint: &Viewpoint,
     fan: &Fan,
     sites: *const Site,
-    facing: u64,
+    mut facing: u64,
     horizons: *mut f64,
 ) -> u64 {
-    let (t, mut first_ray, mut seen) = (thread::thread_idx_x(), 0, 0);
+    let (t, mut first_ray) = (thread::thread_idx_x(), 0);
     let horizon = |sample: u32, thread: u32| horizons.add((sample * THREADS + thread) as usize);
     while first_ray < fan.gaps {
         if first_ray + t <= fan.gaps {
@@ -206,7 +208,7 @@ unsafe fn above_horizon(
                 let ray = bracket.ray.wrapping_sub(first_ray);
                 if ray < THREADS - 1 {
                     let beside = [*horizon(bracket.sample, ray), *horizon(bracket.sample, ray + 1)];
-                    seen |= u64::from(clears(sight.elevation, bracket.fraction, beside)) << round;
+                    facing ^= u64::from(!clears(sight.elevation, bracket.fraction, beside)) << round;
                 }
             }
         }
@@ -214,7 +216,7 @@ unsafe fn above_horizon(
         // A band's last ray is the first of the next.
         first_ray += THREADS - 1;
     }
-    seen
+    facing
 }
 
 /// Gives each scatterer its own weight if the mask has its bit, and otherwise the weight 0.

@@ -63,6 +63,12 @@ impl Extremes {
         Self([bearing, -bearing, distance_m, -distance_m, elevation])
     }
 
+    /// Whether they are those of no sights.
+    #[inline(always)]
+    pub fn are_none(&self) -> bool {
+        self.0[0] == f64::INFINITY
+    }
+
     /// Those of two sets of sights together. A NaN in `other` is ignored.
     #[inline(always)]
     pub fn and(mut self, other: Self) -> Self {
@@ -185,20 +191,17 @@ impl Viewpoint {
         Sight { bearing, distance_m, elevation: self.rise_m(site) * sum_m * reciprocal }
     }
 
-    /// The fan that covers some sights, unless there are none.
+    /// The fan that covers some sights, of which there must be at least one.
     #[inline(always)]
     pub fn fan(
         &self,
         surface: &Surface,
         Extremes([first_bearing, last, near_m, far, lowest]): Extremes,
-    ) -> Option<Fan> {
-        if lowest == f64::INFINITY {
-            return None;
-        }
+    ) -> Fan {
         let (width, far_m, steps_per_m) = (-last - first_bearing, -far, 1.0 / self.step_m);
         let gaps = greater((width * far_m / self.step_m).ceil(), 1.0);
         let (bearing_step, first_sample) = (greater(width, 1e-15) / gaps, sample_before(near_m, steps_per_m));
-        Some(Fan {
+        Fan {
             gaps: integer(gaps) as u32,
             samples: (sample_before(far_m, steps_per_m) + 1 - first_sample) as u32,
             first_sample,
@@ -208,6 +211,6 @@ impl Viewpoint {
             rays_per_bearing: 1.0 / bearing_step,
             steps_per_m,
             lowest: lowest.next_down(),
-        })
+        }
     }
 }

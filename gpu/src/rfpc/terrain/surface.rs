@@ -160,8 +160,8 @@ impl<'a> Surface<'a> {
     /// ground there.
     #[inline(always)]
     pub fn highest_m<const N: usize>(&self, places: [DVec2; N]) -> f64 {
-        let (mut low, mut high) = (DVec2::INFINITY, DVec2::NEG_INFINITY);
-        for i in 0..N {
+        let [mut low, mut high] = [self.dem_pixel(places[0]); 2];
+        for i in 1..N {
             let pixel = self.dem_pixel(places[i]);
             low = DVec2::new(lesser(pixel.x, low.x), lesser(pixel.y, low.y));
             high = DVec2::new(greater(pixel.x, high.x), greater(pixel.y, high.y));
