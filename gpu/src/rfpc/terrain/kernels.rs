@@ -66,6 +66,8 @@ pub struct Views {
     pub tile_count: u32,
     /// How many antennas there are in all.
     pub antenna_count: u32,
+    /// The horizons that a block has room for, which [`horizons_len`] gives.
+    pub horizons_len: u32,
 }
 
 /// The horizons that a block of [`terrain_light`] holds: a ray for each thread.
@@ -79,7 +81,7 @@ pub fn horizons_len(sampling: &Sampling) -> usize {
 ///
 /// # Safety
 /// `surface` is as its `get` asks. Each slot of the `tiles` has a scatterer, and a site that [`terrain_make`]
-/// wrote. Each antenna is finite and has a mask, and each block has a view and [`horizons_len`] horizons.
+/// wrote. Each antenna is finite and has a mask, and each block has a view and its horizons.
 #[kernel]
 #[allow(clippy::too_many_arguments)]
 pub unsafe fn terrain_light(
@@ -98,7 +100,7 @@ pub unsafe fn terrain_light(
     let (t, view) = (thread::thread_idx_x(), views.first + thread::block_idx_x());
     let (number, aspect) = ((view / views.antenna_count) as usize, (view % views.antenna_count) as usize);
     let (scatterers, sites) = (scatterers.add(number * SLOTS), sites.add(number * SLOTS));
-    let horizons = horizons.add(thread::block_idx_x() as usize * horizons_len(&sampling));
+    let horizons = horizons.add(thread::block_idx_x() as usize * views.horizons_len as usize);
     let viewpoint = Viewpoint::new(&terrain, &*tiles.add(number), *antennas.add(aspect));
     let viewpoint = share(shared_array![Viewpoint; 1], viewpoint);
 
@@ -123,7 +125,7 @@ pub unsafe fn terrain_light(
         let extremes = of_block(extremes);
         if !extremes.are_none() {
             let fan = viewpoint.fan(&terrain.surface, extremes);
-            assert!(fan.samples as usize <= Fan::most_samples(&sampling));
+            assert!(fan.samples <= views.horizons_len / THREADS);
             let fan = share(shared_array![Fan; 1], fan);
             seen |= above_horizon(&terrain.surface, viewpoint, fan, sites, facing, horizons);
         }

@@ -3,8 +3,8 @@
 //!
 //! Pixel coordinates are (column, row) within the rectangle, and are whole at the centres of pixels.
 
+use super::integer;
 use super::lattice::Bilinear;
-use super::{greater, integer, lesser};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec2, IVec2, UVec2};
 
@@ -158,13 +158,11 @@ impl Summits<'_> {
     /// An upper bound on the pixels from `low` to `high`, or NaN if they are certainly all void.
     #[inline(always)]
     pub fn above(&self, low: DVec2, high: DVec2) -> f32 {
-        let size = self.size.as_dvec2();
-        if high.x < 0.0 || high.y < 0.0 || low.x >= size.x || low.y >= size.y {
+        let (low, high) = (split(low).0.max(IVec2::ZERO), split(high).0.min(self.size.as_ivec2() - 1));
+        if high.x < low.x || high.y < low.y {
             return f32::NAN;
         }
-        let pixel = |at: f64, size: f64| integer(lesser(greater(at, 0.0), size - 1.0).floor()) as u32;
-        let pixel = |point: DVec2| UVec2::new(pixel(point.x, size.x), pixel(point.y, size.y));
-        let (low, high) = (pixel(low), pixel(high));
+        let (low, high) = (low.as_uvec2(), high.as_uvec2());
         // The first level whose squares are so large that four of them hold the box.
         let level =
             (high - low).max_element().div_ceil(Self::FIRST_SIDE).next_power_of_two().trailing_zeros();

@@ -181,8 +181,12 @@ impl Terrains {
         let at_once = view_count.div_ceil(view_count.div_ceil(most).max(1)).max(1);
         let mut horizons = workspace.arena().take::<f64>(at_once * horizons_len(&sampling));
         for first in (0..view_count).step_by(at_once) {
-            let views =
-                Views { first: first as u32, tile_count: count as u32, antenna_count: antennas.len() as u32 };
+            let views = Views {
+                first: first as u32,
+                tile_count: count as u32,
+                antenna_count: antennas.len() as u32,
+                horizons_len: horizons_len(&sampling) as u32,
+            };
             // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite, and
             // the horizons were sized for the blocks.
             unsafe {
