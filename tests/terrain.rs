@@ -17,6 +17,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_ridge_casts_the_shadow_that_geometry_predicts);
     suite.plain(shadows_match_a_ray_traced_from_each_scatterer);
     suite.both(shadows_turn_with_a_circular_track);
+    suite.plain(shadows_are_those_of_the_first_release);
     suite.both(the_echo_of_terrain_is_that_of_its_table);
     suite.both(terrain_has_the_same_bits_in_the_least_memory);
     suite.plain(bad_terrain_gets_its_cause);
@@ -300,6 +301,19 @@ fn task_over_hills(antennas: &[[f64; 3]], mut settings: Value) -> Value {
     task["classes"]["7"] = json!([0, 0, 0, 0, 0, 0]);
     task["pulses"]["points"] = antennas.iter().map(|[x, y, z]| json!({"x": x, "y": y, "z": z})).collect();
     task
+}
+
+/// The counts of lit scatterers are those of release 0.1.0. Its checkpoints resume only if none changes sides.
+fn shadows_are_those_of_the_first_release() {
+    let folder = hills_with_land_cover();
+    let lit = [[-6e5, 3e5, 1e5], [2000.0, -1500.0, 700.0], [10.0, 20.0, 60.0]].map(|antenna| {
+        [1.1, 8.0].map(|spacing_m| {
+            folder
+                .write("task.json", task_over_hills(&[antenna], json!({"spacing_m": spacing_m})).to_string());
+            folder.json("scene task.json")["scatterers"].as_u64().unwrap()
+        })
+    });
+    assert_eq!(lit, [[40161, 850], [56171, 1134], [73750, 1387]]);
 }
 
 /// One scatterer that is wrongly lit or hidden would miss the tolerance a hundredfold.
