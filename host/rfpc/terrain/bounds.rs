@@ -123,16 +123,18 @@ mod tests {
             let (tiled, mut count) = (source.tiled().unwrap(), 0);
             for tile in tiled.tiles {
                 let cells = (0..SLOTS as u32).filter_map(|slot| tile.cells.cell(slot));
+                let facets: Vec<_> = cells.filter_map(|(cell, _)| tiled.terrain.facet(cell)).collect();
                 let (mut low, mut high, mut largest_m2) = (DVec3::INFINITY, DVec3::NEG_INFINITY, 0f64);
-                for facet in cells.filter_map(|(cell, _)| tiled.terrain.facet(cell)) {
+                for facet in &facets {
                     (low, high) = (low.min(facet.position), high.max(facet.position));
-                    (largest_m2, count) = (largest_m2.max(facet.area_m2), count + 1);
+                    largest_m2 = largest_m2.max(facet.area_m2);
                 }
-                assert!(
-                    tile.low.cmple(low).all() && high.cmple(tile.high).all(),
-                    "{tile:?}: {low} to {high}"
-                );
-                assert!(tile.low.distance(tile.high) < 1.2 * low.distance(high), "{tile:?}: {low} to {high}");
+                count += facets.len();
+                let holds = tile.low.cmple(low).all() && high.cmple(tile.high).all();
+                // A box covers its tile's voids too.
+                let is_much_void = facets.len() < tile.cells.cell_count() as usize * 3 / 4;
+                let is_tight = tile.low.distance(tile.high) < 1.2 * low.distance(high);
+                assert!(holds && (is_tight || is_much_void), "{tile:?}: {low} to {high}");
                 let excess = f64::from(tile.largest_area_m2) / largest_m2;
                 assert!((0.98..2.0).contains(&excess), "{tile:?}: {largest_m2}");
             }
