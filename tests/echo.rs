@@ -2,9 +2,10 @@
 
 use crate::echo_case::{pointing, task};
 use crate::echo_scenes::*;
-use crate::reference::echo::{Beam, Case, LIGHT, Target};
+use crate::reference::echo::{Beam, Case, LIGHT, Table, Target};
 use crate::suite::Suite;
 use fastrand::Rng;
+use glam::DMat3;
 use radiant::rfpc::{Method, Options, Simulator, simulate};
 use radiant::{Backend, DVec3, Error};
 use std::f64::consts::{PI, TAU};
@@ -20,6 +21,9 @@ pub fn register(suite: &mut Suite) {
     suite.both(both_laws_and_both_references);
     suite.both(antennas_with_cutoffs_and_skewed_axes);
     suite.both(deep_in_the_sidelobes);
+    suite.both(a_null_far_from_the_first_target_of_its_bin);
+    suite.both(an_edge_far_from_the_first_target_of_its_bin);
+    suite.both(bins_that_span_the_whole_pattern);
     suite.both(gates_and_facets_that_turn_away);
     suite.both(tracks_around_and_through_the_scene);
     suite.both(long_waves_and_short);
@@ -130,6 +134,87 @@ fn deep_in_the_sidelobes(backend: &Backend) {
     assert_both_accurate(backend, &case);
     case.targets = vec![point(DVec3::ONE, 1.0, 0.0)];
     assert_both_accurate(backend, &case);
+}
+
+/// One pulse, and points of these sizes in these directions of the antenna's axes. They are all at one range,
+/// so that they share a bin unless they are far apart along the task's X axis.
+fn at_one_range(beam: &Beam, points: impl IntoIterator<Item = (DVec3, f64)>) -> Case {
+    let mut case = Case { beam: Some(beam.clone()), field: false, ..spotlight(flight(1, 0.0), 8, 0) };
+    let antenna = DVec3::from(case.pulses[0].0);
+    case.pulses[0].1 = pointing(antenna, DVec3::new(-4e3, 2e3, 0.0), DVec3::new(1.0, 0.02, 0.0));
+    let axes = DMat3::from_cols_array_2d(&case.pulses[0].1);
+    let place = |(direction, size): (DVec3, f64)| {
+        point(antenna + axes * direction.normalize() * 5e3, size, size.ln())
+    };
+    case.targets = points.into_iter().map(place).collect();
+    case
+}
+
+/// The unit direction that has this Y component and no X.
+fn elevated(y: f64) -> DVec3 {
+    DVec3::new(0.0, y, (1.0 - y * y).sqrt())
+}
+
+/// A square aperture whose nulls are 1 / `wavelengths` apart, at the wavelength of [`at_one_range`].
+fn square_aperture(wavelengths: f64) -> Beam {
+    let Case { start_hz, step_hz, freq_count, .. } = spotlight(flight(1, 0.0), 8, 0);
+    let side = wavelengths * LIGHT / (start_hz + step_hz * (freq_count - 1) as f64 / 2.0);
+    Beam::Aperture { length: side, height: side }
+}
+
+#[track_caller]
+fn assert_accurate_at_both_tolerances(backend: &Backend, case: &Case) {
+    for tolerance in [1e-5, 1e-6] {
+        assert_accurate(backend, case, &options(Method::Fast, tolerance));
+    }
+}
+
+/// The second target lies beside the fortieth null, and is so large that it still outshines the first.
+fn a_null_far_from_the_first_target_of_its_bin(backend: &Backend) {
+    for first in [0.3, 38.5, 39.7, 39.99, 40.0001] {
+        for to_null in [0.4, -0.03, 1e-3f64] {
+            let points = [(first, 1e-15), (40.0 + to_null, to_null.powi(-4))];
+            let points = points.map(|(lobes, size)| (elevated(lobes / 3000.0), size));
+            assert_accurate_at_both_tolerances(backend, &at_one_range(&square_aperture(3000.0), points));
+        }
+    }
+}
+
+/// The second target lies just to one side of an edge, nearer than its offset in f32 can tell.
+fn an_edge_far_from_the_first_target_of_its_bin(backend: &Backend) {
+    let flat = Table { theta: [0.0, 2.0], phi: [-30.0, 90.0], gains: vec![vec![1.0; 3]; 3] };
+    let (table, edge) = (Beam::Tables([flat.clone(), flat]), 2f64.to_radians().sin());
+    let null = 10.02;
+    let cutoff_db = Some(40.0 * ((PI * null).sin() / (PI * null)).log10());
+    for side in [-1e-8, -3e-10, 3e-10, 1e-8] {
+        let first = (DVec3::new(1e-3, 0.02, 1.0), 1.0);
+        for second in [elevated(edge + side) + 1e-6 * DVec3::X, DVec3::new(side, 1e-4, 1.0)] {
+            assert_accurate_at_both_tolerances(backend, &at_one_range(&table, [first, (second, 1.0)]));
+        }
+        let beside = [(elevated(0.3), 1.0), (DVec3::new(0.0, 1.0, side), 1.0)];
+        assert_accurate_at_both_tolerances(backend, &at_one_range(&square_aperture(0.5), beside));
+        let cut = [(elevated(0.005), 1e-15), (elevated(null / 100.0 + side), 1.0)];
+        assert_accurate_at_both_tolerances(
+            backend,
+            &Case { cutoff_db, ..at_one_range(&square_aperture(100.0), cut) },
+        );
+    }
+}
+
+fn bins_that_span_the_whole_pattern(backend: &Backend) {
+    let rng = &mut Rng::with_seed(6);
+    for beam in beams(0.01).iter().chain(&beams(0.9)) {
+        for spread in [0.01, 0.1, 3.0] {
+            let ray =
+                |_| (in_cube(rng) * DVec3::new(0.01, spread, spread) + DVec3::Z, 1e6f64.powf(rng.f64()));
+            let mut case = at_one_range(beam, (0..300).map(ray));
+            assert_accurate_at_both_tolerances(backend, &case);
+            // These axes are nearly in one plane.
+            let [x, y, z] = case.pulses[0].1.map(DVec3::from);
+            case.pulses[0].1 = [y + 1e-3 * x, y, z].map(Into::into);
+            assert_accurate_at_both_tolerances(backend, &case);
+        }
+    }
 }
 
 fn gates_and_facets_that_turn_away(backend: &Backend) {

@@ -198,7 +198,7 @@ fn every_kernel_fits_every_card() {
     // The reader finds what the sources declare, inside a kernel and outside.
     let read = |name: &str| kernels(PTX).flatten().find(|kernel| kernel.name == name).expect(name);
     assert_eq!(read("sort_count").static_bytes, rfpc::sort::DIGITS * size_of::<u32>());
-    let staged_bytes = rfpc::spread::THREADS as usize * size_of::<rfpc::moments::Staged>();
+    let staged_bytes = rfpc::spread::WARPS * size_of::<rfpc::spread::Stage>();
     assert_eq!(read("echo_spread").static_bytes, staged_bytes);
     let probe = read("probe");
     assert_eq!((probe.threads, probe.blocks), (256, Some(1)));

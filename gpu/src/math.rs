@@ -4,6 +4,7 @@
 //! For `sqrt`, `mul_add` and `floor`, import `cuda_std::GpuFloat` when compiling for CUDA.
 
 use core::f32::consts::{PI, TAU};
+use glam::Vec3;
 use num_complex::Complex32;
 
 #[cfg(target_os = "cuda")]
@@ -46,6 +47,12 @@ hardware! {
 #[inline(always)]
 pub fn multiply_add(z: Complex32, factor: f32, sum: Complex32) -> Complex32 {
     Complex32::new(z.re.mul_add(factor, sum.re), z.im.mul_add(factor, sum.im))
+}
+
+/// The dot product, in three instructions where `Vec3::dot` takes five.
+#[inline(always)]
+pub fn dot(a: Vec3, b: Vec3) -> f32 {
+    a.x.mul_add(b.x, a.y.mul_add(b.y, a.z * b.z))
 }
 
 /// The polynomial with these coefficients, lowest power first.

@@ -12,13 +12,27 @@
 //! log2 of the one-way peak gain, and tx and rx are one-way gains over their peaks. Theta is the angle from
 //! the boresight, and phi the angle around it.
 //!
-//! [`Beam::level`] works in f64. [`Beam::level_f32`] is faster, and gives NaN wherever f32 cannot be trusted,
-//! as at an edge of the pattern. [`Beam::variation`] bounds the level over a patch of directions.
+//! [`Beam::level`] works in f64, and [`Beam::variation`] bounds the level over a patch of directions.
+//!
+//! Most cards are slow at f64, so a group of targets can share that work. [`Beam::bearing`] prepares the ray
+//! r to one of them, and [`Beam::level_near`] finds the level along r + d in f32 alone. Near a null of an
+//! aperture, the level is only as accurate as the distance from the null. So the bearing holds that distance,
+//! from f64, and a target adds the change of L x, in a form where nothing large cancels:
+//!
+//! ```text
+//! change of L x = (L d.x - (L x of r) longer) / |r + d|,    longer = d.(2 r + d) / (|r + d| + |r|)
+//! ```
+//!
+//! Likewise theta is that of r, plus a small angle whose arctangent needs only three terms.
+//!
+//! What error remains is in proportion to d. Within [`Beam::clear_radius`] it is harmless, and most groups fit
+//! there. For the others, [`Beam::guarded_level_near`] gives each level with its likely error, and gives NaN
+//! at an edge of the pattern, where only f64 can tell the side.
 
-use super::precise::{self, ROUND};
+use super::precise;
 use super::table::{Patterns, Table, EDGE_DOUBT_TURNS, MOST_GAIN_CHANGE};
 use super::variation::Variation;
-use crate::math::{angle_turns, fast_exp2, fast_recip, fast_sqrt, horner, split};
+use crate::math::{angle_turns, dot, fast_exp2, fast_recip, fast_rsqrt, fast_sqrt, horner, split};
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::{FRAC_1_PI, PI, TAU};
 use glam::{DVec3, Vec3};
@@ -40,6 +54,20 @@ pub mod kind {
     pub const TWO_TABLES: u32 = 4;
 }
 
+/// The error that f32 gives a target's offset, over the sizes of the terms that were added to make it. It
+/// covers the later roundings in [`Beam::level_near`] too. A test in the host's `laws/beam.rs` holds it.
+pub const OFFSET_ERROR: f32 = 3.2e-7;
+
+/// The steepest slope of sinc(x) is 1.3703.
+pub const STEEPEST_SINC: f32 = 1.371;
+
+/// The slope of ln(sinc(x)^2) is at most this over the distance from x to the nearest null. It comes closest
+/// at x = 0.75.
+pub const STEEPNESS_BY_A_NULL: f32 = 2.24;
+
+/// The widest angle from a bearing for the arctangent's three terms. The next, t^7 / 7, is then 4e-8 of t.
+const WIDEST_CLEAR_RAD: f32 = 0.08;
+
 /// An antenna.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -59,6 +87,38 @@ pub struct Beam {
     pub cutoff_f32: [f32; 2],
     /// The tables have no gain farther than this from the boresight.
     pub widest_rad: f32,
+    /// The tables have no edge, and stay above the cutoff, where the sine of theta is below this.
+    pub clear_sine: f32,
+    /// The slope of ln(level) in a radian is at most the first plus the second over sin(theta). The second is
+    /// for a table whose gain depends on phi even at the boresight. An aperture has no such bound, and the
+    /// first is then typical of its sidelobes.
+    pub steepness: [f32; 2],
+    /// The relative error that an offset in f32 may give a level.
+    pub most_doubt: f32,
+}
+
+/// A ray in the antenna's axes, prepared for finding levels near it in f32.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Bearing {
+    ray: Vec3,
+    length: f32,
+    /// For an aperture, the integers nearest to the arguments of its two sincs. All but 0 are nulls.
+    whole: [f32; 2],
+    /// The arguments less those integers.
+    rest: [f32; 2],
+    /// For the other kinds, theta and its tangent.
+    theta_turns: f32,
+    tangent: f32,
+}
+
+/// A guarded level in f32.
+#[derive(Clone, Copy)]
+pub struct Level {
+    /// It is NaN where only [`Beam::level`] can tell.
+    pub value: f32,
+    /// The relative error that the offset may have given it.
+    pub doubt: f32,
 }
 
 impl Beam {
@@ -92,40 +152,142 @@ impl Beam {
         }
     }
 
-    /// The level in f32, or NaN where only [`Beam::level`] can tell. `KIND` is `self.kind`.
+    /// Prepares a ray for [`Beam::level_near`]. Here and below, `KIND` is `self.kind`.
     #[inline(always)]
-    pub fn level_f32<const KIND: u32>(&self, patterns: Patterns, direction: DVec3) -> f32 {
-        let level = if KIND == kind::APERTURE {
-            let DVec3 { x, y, z } = direction;
-            // Near a null, the level is only as accurate as the distance from the null. So the sincs'
-            // arguments are reduced in f64.
-            let scale = precise::rsqrt(x.mul_add(x, y.mul_add(y, z * z)));
-            let field = sinc_of_product(x, self.shape[0] * scale) * sinc_of_product(y, self.shape[1] * scale);
-            if z.to_bits() as i64 > 0 {
-                field * field
-            } else {
-                0.0
+    pub fn bearing<const KIND: u32>(&self, ray: DVec3) -> Bearing {
+        let mut bearing = Bearing { ray: ray.as_vec3(), ..Bearing::zeroed() };
+        bearing.length = fast_sqrt(dot(bearing.ray, bearing.ray));
+        if KIND == kind::APERTURE {
+            let scale = precise::rsqrt(ray.length_squared());
+            for i in 0..2 {
+                let argument = self.shape[i] * ray[i] * scale;
+                let rest = precise::remainder(argument);
+                (bearing.whole[i], bearing.rest[i]) = ((argument - rest) as f32, rest as f32);
             }
         } else {
-            let [theta, phi] = angles_turns(direction.as_vec3());
-            if KIND == kind::SINC {
-                fast_exp2(self.shape_f32[1] * (sinc(2.0 * self.shape_f32[0] * theta) - 1.0))
+            let Vec3 { x, y, z } = bearing.ray;
+            let tangent = across(x, y) * fast_recip(z);
+            (bearing.theta_turns, bearing.tangent) =
+                (angle_turns(1.0, tangent, fast_sqrt(tangent.mul_add(tangent, 1.0))), tangent);
+        }
+        bearing
+    }
+
+    /// [`Beam::level_near`] holds for offsets that are shorter than this, which may be 0. Their levels meet no
+    /// edge of the pattern, stay above the cutoff, and have errors within [`Beam::most_doubt`].
+    #[inline(always)]
+    pub fn clear_radius<const KIND: u32>(&self, patterns: Patterns, bearing: &Bearing) -> f32 {
+        let (Vec3 { x, y, z }, per_length) = (bearing.ray, fast_recip(bearing.length));
+        let (sine, cosine) = (across(x, y) * per_length, z * per_length);
+        // This is how far ln(level) may change. The level's error is that change times `OFFSET_ERROR`.
+        let mut change = self.most_doubt * (1.0 / OFFSET_ERROR);
+        let has_formula = KIND == kind::APERTURE || KIND == kind::SINC;
+        if has_formula && self.cutoff_f32[1] > 0.0 {
+            let level = self.level_near::<KIND>(patterns, bearing, Vec3::ZERO);
+            change = change.min(self.cutoff_f32[1].mul_add(-fast_recip(level), 1.0)).max(0.0);
+        }
+        // If a slope is at most k over the distance to some point, then the share q of the way there changes
+        // ln(level) by at most k q / (1 - q). This is the q for which that is `change`.
+        let share = |k: f32| change * fast_recip(change + k);
+        let angle = if KIND == kind::APERTURE {
+            let Bearing { whole, rest, .. } = bearing;
+            let per_rad = |i: usize| self.shape_f32[i] * fast_recip(to_null(whole[i] + rest[i], rest[i]));
+            share(STEEPNESS_BY_A_NULL) * fast_recip(per_rad(0) + per_rad(1))
+        } else {
+            let [anywhere, by_boresight] = self.steepness;
+            let by_slope = if by_boresight > 0.0 {
+                sine * share(anywhere.mul_add(sine, by_boresight))
             } else {
-                let gain = |table: usize| self.tables[table].locate(patterns, theta, phi).gain();
-                if KIND == kind::TABLE {
-                    gain(0)
-                } else {
-                    fast_sqrt(gain(0) * gain(1))
+                change * fast_recip(anywhere.max(f32::MIN_POSITIVE))
+            };
+            by_slope.min(WIDEST_CLEAR_RAD)
+        };
+        let angle = if has_formula { angle } else { angle.min(self.clear_sine - sine) }.min(cosine).max(0.0);
+        // So short an offset turns the ray by less than that angle. The thousandth is a margin for rounding.
+        0.999 * bearing.length * angle * fast_recip(1.0 + angle)
+    }
+
+    /// The level along a bearing's ray plus `offset`, with no arithmetic in f64. The offset must be within the
+    /// [clear radius](Beam::clear_radius). The level is NaN in a cell of a table that is too steep for f32, and
+    /// on a table's boresight, where only [`Beam::level`] can tell.
+    #[inline(always)]
+    pub fn level_near<const KIND: u32>(&self, patterns: Patterns, bearing: &Bearing, offset: Vec3) -> f32 {
+        if KIND == kind::APERTURE {
+            return aperture_level(self.sinc_arguments(bearing, offset).0);
+        }
+        let Vec3 { x, y, z } = bearing.ray + offset;
+        let across = across(x, y);
+        // The tangent of the difference of two angles, and then Taylor's series for the arctangent.
+        let t = bearing.tangent.mul_add(-z, across) * fast_recip(bearing.tangent.mul_add(across, z));
+        let theta =
+            horner(t * t, [1.0 / TAU, -1.0 / (3.0 * TAU), 1.0 / (5.0 * TAU)]).mul_add(t, bearing.theta_turns);
+        let gain = |i: usize| self.tables[i].place(patterns, [theta, angle_turns(x, y, across)]).gain();
+        match KIND {
+            kind::SINC => self.sinc_level(theta),
+            kind::TABLE => gain(0),
+            _ => fast_sqrt(gain(0) * gain(1)),
+        }
+    }
+
+    /// The same for any offset, with the cutoff and the edges of the pattern. `sizes` has, for each component
+    /// of `offset`, the sum of the sizes of the terms that made it: |M| |e| if it is the product M e in f32.
+    #[inline(always)]
+    pub fn guarded_level_near<const KIND: u32>(
+        &self,
+        patterns: Patterns,
+        bearing: &Bearing,
+        offset: Vec3,
+        sizes: Vec3,
+    ) -> Level {
+        let (ray, errors) = (bearing.ray + offset, OFFSET_ERROR * sizes);
+        let (value, doubt) = if KIND == kind::APERTURE {
+            let (arguments, per_length) = self.sinc_arguments(bearing, offset);
+            let of_side = |i: usize| {
+                let by_length = (bearing.whole[i] + bearing.rest[i]).abs() * errors.element_sum();
+                self.shape_f32[i].mul_add(errors[i], by_length) * relative_slope(arguments[i])
+            };
+            let unless_ahead = if ray.z < -errors.z { 0.0 } else { f32::NAN };
+            let value = if ray.z > errors.z { aperture_level(arguments) } else { unless_ahead };
+            // The two errors are independent, and the level is the square of the sincs.
+            let (of_x, of_y) = (of_side(0) * per_length, of_side(1) * per_length);
+            (value, 2.0 * fast_sqrt(of_x.mul_add(of_x, of_y * of_y)))
+        } else {
+            let (angles, radii) = angles_turns(ray);
+            let errors_turns = [0, 1].map(|i| errors.element_sum() * (1.0 / TAU) * fast_recip(radii[i]));
+            let gain = |i: usize| self.tables[i].guarded_gain(patterns, angles, errors_turns);
+            match KIND {
+                kind::SINC => (self.sinc_level(angles[0]), TAU * self.steepness[0] * errors_turns[0]),
+                kind::TABLE => gain(0),
+                _ => {
+                    let ((tx, tx_doubt), (rx, rx_doubt)) = (gain(0), gain(1));
+                    (fast_sqrt(tx * rx), 0.5 * (tx_doubt + rx_doubt))
                 }
             }
         };
         let [below, above] = self.cutoff_f32;
-        let unless_in_doubt = if level < above { f32::NAN } else { level };
-        if level < below {
-            0.0
-        } else {
-            unless_in_doubt
-        }
+        let unless_in_doubt = if value.mul_add(-doubt, value) < above { f32::NAN } else { value };
+        Level { value: if value.mul_add(doubt, value) < below { 0.0 } else { unless_in_doubt }, doubt }
+    }
+
+    /// The arguments of an aperture's two sincs along a bearing's ray plus `offset`, each with what is left of
+    /// it after the nearest integer. The reciprocal of that ray's length comes with them.
+    #[inline(always)]
+    fn sinc_arguments(&self, bearing: &Bearing, offset: Vec3) -> ([(f32, f32); 2], f32) {
+        let ray = bearing.ray + offset;
+        let (square, per_length) = (dot(ray, ray), fast_rsqrt(dot(ray, ray)));
+        let longer = dot(offset, bearing.ray + ray) * fast_recip(square.mul_add(per_length, bearing.length));
+        let of_side = |i: usize| {
+            let (whole, rest) = (bearing.whole[i], bearing.rest[i]);
+            let change = self.shape_f32[i].mul_add(offset[i], -(whole + rest) * longer);
+            let beyond = change.mul_add(per_length, rest);
+            (whole + beyond, split(beyond).1)
+        };
+        ([of_side(0), of_side(1)], per_length)
+    }
+
+    #[inline(always)]
+    fn sinc_level(&self, theta_turns: f32) -> f32 {
+        fast_exp2(self.shape_f32[1] * (sinc(2.0 * self.shape_f32[0] * theta_turns) - 1.0))
     }
 
     /// How the level varies over the unit directions whose components are within `beam_drift` of `direction`.
@@ -134,8 +296,7 @@ impl Beam {
         let Vec3 { x, y, z } = direction;
         let [first, second] = self.shape_f32;
         let [below, above] = self.cutoff_f32;
-        // sinc(x) is at most 1 / (pi |x|) in size, and its steepest slope is 1.3703.
-        let steepest = 1.371;
+        // sinc(x) is at most 1 / (pi |x|) in size.
         let envelope = |x: f32, dx: f32| fast_recip((PI * (x.abs() - dx)).max(1.0));
 
         let (lowest, highest) = if self.kind == kind::APERTURE {
@@ -143,18 +304,19 @@ impl Beam {
                 return Variation::Zero;
             }
             let (dx, dy) = (first * beam_drift.x, second * beam_drift.y);
-            let (field, slack) = ((sinc(first * x) * sinc(second * y)).abs(), steepest * (dx + dy));
+            let (field, slack) = ((sinc(first * x) * sinc(second * y)).abs(), STEEPEST_SINC * (dx + dy));
             let low = (field - slack).max(0.0);
             let high = (field + slack).min(envelope(first * x, dx) * envelope(second * y, dy));
             (low * low, high * high)
         } else {
-            let [theta_turns, phi_turns] = angles_turns(direction);
+            let ([theta_turns, phi_turns], _) = angles_turns(direction);
             let theta = TAU * theta_turns;
             // An arc is at most pi / 2 times its chord.
             let dtheta = 0.5 * PI * fast_sqrt(beam_drift.length_squared());
             if self.kind == kind::SINC {
                 let (u, du) = (first * FRAC_1_PI * theta, first * FRAC_1_PI * dtheta);
-                let (low, high) = (sinc(u) - steepest * du, (sinc(u) + steepest * du).min(envelope(u, du)));
+                let slack = STEEPEST_SINC * du;
+                let (low, high) = (sinc(u) - slack, (sinc(u) + slack).min(envelope(u, du)));
                 (fast_exp2(second * (low.max(-1.0) - 1.0)), fast_exp2(second * (high - 1.0)))
             } else if theta - dtheta > self.widest_rad {
                 return Variation::Zero;
@@ -183,38 +345,59 @@ impl Beam {
     }
 }
 
-/// Theta and phi of a direction, in turns.
+/// A ray's length across the boresight.
 #[inline(always)]
-fn angles_turns(Vec3 { x, y, z }: Vec3) -> [f32; 2] {
-    let across_squared = x.mul_add(x, y * y);
-    let across = fast_sqrt(across_squared);
-    [angle_turns(z, across, fast_sqrt(z.mul_add(z, across_squared))), angle_turns(x, y, across)]
+fn across(x: f32, y: f32) -> f32 {
+    fast_sqrt(x.mul_add(x, y * y))
 }
 
-/// sin(pi x) / (pi x), where x = `whole` + `rest` and |`rest`| <= 1/2.
+/// Theta and phi of a ray in turns, and the radii of their arcs.
 #[inline(always)]
-fn sinc_of_parts(whole: i32, rest: f32) -> f32 {
+fn angles_turns(Vec3 { x, y, z }: Vec3) -> ([f32; 2], [f32; 2]) {
+    let (length, across) = (fast_sqrt(z.mul_add(z, x.mul_add(x, y * y))), across(x, y));
+    ([angle_turns(z, across, length), angle_turns(x, y, across)], [length, across])
+}
+
+#[inline(always)]
+fn aperture_level([(x, x_rest), (y, y_rest)]: [(f32, f32); 2]) -> f32 {
+    let field = unsigned_sinc(x, x_rest) * unsigned_sinc(y, y_rest);
+    field * field
+}
+
+/// sinc(x) but for the sign of a sidelobe, where `rest` is x less the nearest integer.
+#[inline(always)]
+fn unsigned_sinc(x: f32, rest: f32) -> f32 {
     // The Taylor series at `rest`, with the coefficients (-pi^2)^n / (2 n + 1)!. The last is lowered by 2% to
     // stand in for the terms that are left out.
     let near = horner(
         rest * rest,
         [1.0, -1.644_934, 0.811_742_4, -0.190_751_82, 0.026_147_848, -0.002_346_081, 0.000_145_2],
     );
-    let ratio = if whole == 0 { 1.0 } else { rest * fast_recip(whole as f32 + rest) };
-    f32::from_bits((near * ratio).to_bits() ^ ((whole as u32) << 31))
+    near * if x.abs() < 0.5 { 1.0 } else { rest * fast_recip(x) }
 }
 
 #[inline(always)]
 fn sinc(x: f32) -> f32 {
     let (whole, rest) = split(x);
-    sinc_of_parts(whole, rest)
+    f32::from_bits(unsigned_sinc(x, rest).to_bits() ^ ((whole as u32) << 31))
 }
 
-/// The sinc of `a * b`, with the product split into its whole part and the rest in f64.
+/// A close bound on the slope of ln(sinc(x)), which is pi cot(pi x) - 1 / x.
 #[inline(always)]
-fn sinc_of_product(a: f64, b: f64) -> f32 {
-    let rounded = a.mul_add(b, ROUND);
-    sinc_of_parts(rounded.to_bits() as i32, a.mul_add(b, ROUND - rounded) as f32)
+fn relative_slope((x, rest): (f32, f32)) -> f32 {
+    // The series of the cotangent starts with these two terms, and all the others lower it further.
+    let of_cotangent = rest.abs().mul_add(-PI * PI / 3.0, fast_recip(rest.abs()));
+    if x.abs() < 0.5 {
+        4.0 * x.abs()
+    } else {
+        of_cotangent + fast_recip(x).abs()
+    }
+}
+
+/// The distance from x to the nearest null of the sinc, where `rest` is x less the nearest integer.
+#[inline(always)]
+fn to_null(x: f32, rest: f32) -> f32 {
+    rest.abs().max(1.0 - x.abs())
 }
 
 #[cfg(test)]

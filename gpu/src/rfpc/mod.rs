@@ -9,7 +9,7 @@
 //! | [`direct`] | Adds every term of the sum |
 //! | [`subaperture`], [`variation`] | Bound how a target's amplitude varies over a subaperture |
 //! | [`bins`], [`sort`] | Group the targets that stay at nearly one range over a subaperture |
-//! | [`moments`], [`spread`] | Spread each bin over the pulses' range profiles |
+//! | [`moments`], [`gains`], [`spread`] | Spread each bin over the pulses' range profiles |
 //! | [`fft`] | Transforms a range profile to the frequencies |
 //! | [`interpolate`] | Interpolates each strip's echo from the nodes to the pulses |
 //!
@@ -20,6 +20,7 @@ pub mod backscatter;
 pub mod bins;
 pub mod direct;
 pub mod fft;
+pub mod gains;
 pub mod interpolate;
 pub mod moments;
 pub mod pair;

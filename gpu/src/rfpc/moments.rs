@@ -19,17 +19,18 @@
 //! ```
 //!
 //! The bracket is the same for every pulse, so a pair costs five multiply-adds in f64. The amplitude is found
-//! in f32, and is NaN where f32 cannot decide. A lane whose sums turn to NaN adds the bin again in f64.
+//! in f32, and is NaN where f32 cannot decide. A lane whose sums turn to NaN, or which does not trust its
+//! [`Gains`], adds the bin again in f64.
 
-use super::antenna::kind;
 use super::backscatter::TERMS;
 use super::bins::{Bins, Centre};
+use super::gains::{Gains, Offset};
 use super::pair::{PhaseCentre, Scatterer, Scene};
 use super::precise::{remainder, rsqrt, sqrt_and_rsqrt, ROUND};
 use crate::math::{fast_phasor, horner, FIXED_POINT};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
@@ -125,6 +126,12 @@ impl Staged {
             padding: 0,
         }
     }
+
+    /// Its place from another target of its bin.
+    #[inline(always)]
+    pub fn offset_from(&self, bins: &Bins, first: &Self) -> Offset {
+        Offset::new(bins, self.offset - first.offset)
+    }
 }
 
 /// `N` pulses, with an array for each number so that the CPU can load it as a vector.
@@ -134,35 +141,19 @@ pub struct Pulses<const N: usize> {
     gradient: [[f64; N]; 3],
     /// D in f32.
     offset: [[f32; N]; 3],
-    to_antenna: [[f64; N]; 9],
 }
 
 impl<const N: usize> Pulses<N> {
     /// The pulses that `apc` gives for each lane.
     #[inline(always)]
     pub fn new<'a>(bins: &Bins, apc: impl Fn(usize) -> &'a PhaseCentre) -> Self {
-        let mut pulses = Self { gradient: [[0.0; N]; 3], offset: [[0.0; N]; 3], to_antenna: [[0.0; N]; 9] };
+        let mut pulses = Self { gradient: [[0.0; N]; 3], offset: [[0.0; N]; 3] };
         for l in 0..N {
             for (i, &offset) in (apc(l).position - bins.subaperture.origin).to_array().iter().enumerate() {
                 (pulses.gradient[i][l], pulses.offset[i][l]) = (-2.0 * offset, offset as f32);
             }
-            for (i, &element) in apc(l).to_antenna.to_cols_array().iter().enumerate() {
-                pulses.to_antenna[i][l] = element;
-            }
         }
         pulses
-    }
-
-    /// `start + to_antenna * ray`.
-    #[inline(always)]
-    fn in_antenna_axes(&self, l: usize, ray: DVec3, start: DVec3) -> DVec3 {
-        let m = DMat3::from_cols_array(&from_fn(|i| self.to_antenna[i][l]));
-        let row = |x: f64, y: f64, z: f64, start| x.mul_add(ray.x, y.mul_add(ray.y, z.mul_add(ray.z, start)));
-        DVec3::new(
-            row(m.x_axis.x, m.y_axis.x, m.z_axis.x, start.x),
-            row(m.x_axis.y, m.y_axis.y, m.z_axis.y, start.y),
-            row(m.x_axis.z, m.y_axis.z, m.z_axis.z, start.z),
-        )
     }
 }
 
@@ -203,8 +194,6 @@ impl<const N: usize> Line<N> {
 pub struct Bin<const N: usize> {
     /// The coefficients of the phase in turns, as a quadratic in s. The constant includes `FIXED_POINT`.
     phase: [[f64; N]; 3],
-    /// The centre in the antenna's axes.
-    centre: [[f64; N]; 3],
     /// This and the next three are linear functions of the shifted phase, which stands for the range R. This
     /// one is x, the range in cells from the bin's own cell.
     x_cells: Line<N>,
@@ -238,7 +227,6 @@ impl<const N: usize> Bin<N> {
         let physics = scene.physics;
         let mut bin = Self {
             phase: [[0.0; N]; 3],
-            centre: [[0.0; N]; 3],
             x_cells: Line::ZERO,
             beyond_r_m: Line::ZERO,
             per_m: Line::ZERO,
@@ -265,8 +253,6 @@ impl<const N: usize> Bin<N> {
             bin.phase[0][l] = turns + FIXED_POINT;
             bin.phase[1][l] = linear;
             bin.phase[2][l] = -0.25 * linear * per_m * per_m;
-            let seen = pulses.in_antenna_axes(l, centre.ray - offset, DVec3::ZERO);
-            [bin.centre[0][l], bin.centre[1][l], bin.centre[2][l]] = seen.to_array();
 
             let cells = beyond_reference * spreading.cells_per_m;
             let cell = ((cells + ROUND).to_bits() as u32).wrapping_sub(column.first_cell as u32);
@@ -292,26 +278,21 @@ impl<const N: usize> Bin<N> {
         bin
     }
 
-    /// Adds a target to every lane, in f32 but for its range. `BEAM` is the antenna's kind.
-    /// `GATED` must be set if the bin [meets the gate](Bin::meets_gate), and changes nothing if not.
+    /// Adds a target to every lane, in f32 but for its range. `GUARDED` must be set if the bin
+    /// [meets the gate](Bin::meets_gate) or the gains [need a guard](Gains::guard), and changes nothing if not.
     #[inline(always)]
-    pub fn add<const BEAM: u32, const GATED: bool>(
+    pub fn add<const BEAM: u32, const GUARDED: bool>(
         &mut self,
         scene: &Scene,
         spreading: &Spreading,
         pulses: &Pulses<N>,
+        gains: &mut Gains<BEAM, N>,
         target: &Staged,
+        offset: &Offset,
     ) {
-        let (mut phase, mut range, mut gain) = ([0; N], [0; N], [1.0; N]);
+        let (mut phase, mut range, mut amplitudes) = ([0; N], [0; N], [0.0; N]);
         for l in 0..N {
             (phase[l], range[l]) = self.phase_and_range(l, spreading, pulses, target);
-        }
-        if BEAM != kind::NONE {
-            for (l, gain) in gain.iter_mut().enumerate() {
-                let centre = DVec3::new(self.centre[0][l], self.centre[1][l], self.centre[2][l]);
-                let seen = pulses.in_antenna_axes(l, target.offset, centre);
-                *gain = scene.physics.by_law(scene.physics.beam.level_f32::<BEAM>(scene.patterns, seen));
-            }
         }
         for l in 0..N {
             // `gap_m` is R times the difference between the polynomial's cosine and the true one. It is built
@@ -321,16 +302,19 @@ impl<const N: usize> Bin<N> {
             for i in 0..3 {
                 gap_m = (-pulses.offset[i][l]).mul_add(target.normal[i], gap_m);
             }
-            let amplitude =
+            let mut amplitude =
                 horner(gap_m * self.per_m.at(l, range), target.polynomial) * self.falloff.at(l, range);
-            let mut amplitude = if BEAM == kind::NONE { amplitude } else { amplitude * gain[l] };
-            if GATED & self.meets_gate[l] {
+            if GUARDED & self.meets_gate[l] {
                 let range_m = range * spreading.m_per_unit;
                 let inside_m = (range_m - self.gate_m[0][l]).min(self.gate_m[1][l] - range_m);
                 let if_not_inside = if inside_m < -spreading.gate_doubt_m { 0.0 } else { f32::NAN };
                 amplitude = if inside_m > spreading.gate_doubt_m { amplitude } else { if_not_inside };
             }
-            self.accumulate(l, phase[l], range, amplitude);
+            amplitudes[l] = amplitude;
+        }
+        gains.apply::<GUARDED>(scene, offset, &mut amplitudes);
+        for l in 0..N {
+            self.accumulate(l, phase[l], range[l] as f32, amplitudes[l]);
         }
     }
 
@@ -365,10 +349,10 @@ impl<const N: usize> Bin<N> {
         }
     }
 
-    /// How a lane must add the bin. This becomes [`Mode::F64`] once an amplitude in f32 has been NaN.
+    /// How a lane must add the bin. This becomes [`Mode::F64`] once f32 has proved too coarse.
     #[inline(always)]
-    pub fn mode(&self, l: usize) -> Mode {
-        if self.mode[l] == Mode::F32 && !self.is_finite(l) {
+    pub fn mode<const BEAM: u32>(&self, gains: &Gains<BEAM, N>, l: usize) -> Mode {
+        if self.mode[l] == Mode::F32 && !(self.is_finite(l) && gains.is_trusted(l)) {
             Mode::F64
         } else {
             self.mode[l]

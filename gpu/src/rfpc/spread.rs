@@ -6,13 +6,15 @@
 //! profile. It is added atomically as 64-bit integers, whose sum does not depend on the order.
 
 use super::antenna::kind;
+use super::bins::Centre;
+use super::gains::{Gains, Offset, Poses};
 use super::moments::{Bin, Column, Mode, Pulses, Spreading, Staged};
 use super::pair::{CardScene, PhaseCentre, Scatterer};
 use super::sort::Entry;
 use crate::math::round_to_i64;
 use crate::simt::{
-    atomic_add_i64, atomic_max_u32, ballot, launch_bounds, load_wide, opaque, prefetch, sync_warp,
-    AlignedComplex, WARP,
+    atomic_add_i64, atomic_max_u32, ballot, launch_bounds, load_wide, opaque, prefetch, shuffle_xor,
+    sync_warp, AlignedComplex, WARP,
 };
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -28,7 +30,7 @@ pub const WARPS: usize = (THREADS / WARP) as usize;
 /// The targets in one iteration of the inner loop. It is tuned for speed.
 const UNROLL: u32 = 2;
 
-/// The pulses that a warp takes. With an antenna, its axes use the registers that a second pulse would need.
+/// The pulses that a warp takes. With an antenna, more warps are quicker than a second pulse in each thread.
 pub const fn warp_pulses(beam: u32) -> usize {
     WARP as usize * if beam == kind::NONE { 2 } else { 1 }
 }
@@ -89,21 +91,51 @@ impl Spread {
     }
 }
 
+/// A warp's shared memory.
+#[repr(C)]
+pub struct Stage {
+    /// The next targets of a sum. Only an antenna needs their offsets.
+    targets: [(Staged, Offset); WARP as usize],
+    /// The sum's first target. This and `sum` are the same in every thread, so keeping them here spares
+    /// registers.
+    first: Staged,
+    sum: Sum,
+}
+
+/// A partial sum of a bin.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Sum {
+    centre: Centre,
+    key: u32,
+    /// The place of its first target in the sorted order.
+    start: u32,
+}
+
+/// The largest `value` in the warp.
+#[inline(always)]
+unsafe fn largest(value: f32) -> f32 {
+    (0..WARP.ilog2()).fold(value, |most, bit| most.max(shuffle_xor(most, 1 << bit)))
+}
+
 #[inline(always)]
 unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: &Spreading, job: &Spread) {
     let (scene, bins) = (scene.get(), &spreading.bins);
     // This lets the compiler drop the code for the other kinds of antenna.
     assert_unchecked(scene.physics.beam.kind == BEAM);
     let (warp, lane) = (thread::thread_idx_x() / WARP, thread::thread_idx_x() % WARP);
-    let staged = shared_array![Staged; THREADS as usize].add((warp * WARP) as usize);
+    let stage = shared_array![Stage; WARPS].add(warp as usize);
+    let staged = (&raw mut (*stage).targets).cast::<(Staged, Offset)>();
 
     // Neighbouring warps take the same tile for different pulses, so they find it in the cache.
     let groups = job.apc_count.div_ceil(N as u32 * WARP);
     let number = thread::block_idx_x() * WARPS as u32 + warp;
     let wanted = |l: usize| (number % groups * N as u32 + l as u32) * WARP + lane;
-    let apc = |l: usize| wanted(l).min(job.apc_count - 1);
-    let load_pulses = || Pulses::<N>::new(bins, |l| &*job.apcs.add(opaque(apc(l)) as usize));
-    let mut pulses = load_pulses();
+    // Each use finds and loads the pulse again, so that it takes no registers in between.
+    let apc = |l: usize| opaque(wanted(l)).min(job.apc_count - 1);
+    let load = |l: usize| &*job.apcs.add(apc(l) as usize);
+    let mut pulses = Pulses::<N>::new(bins, load);
+    let mut gains = Gains::<BEAM, N>::new(bins, &Poses::new(load));
 
     let mut place = job.start + number / groups * job.tile_len;
     let tile_end = job.end.min(place + job.tile_len);
@@ -114,39 +146,60 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
     };
     prefetch_from(place);
     while place < tile_end {
-        let (sum_start, limit) = (place, tile_end.min(place + spreading.sum_len));
-        let first = job.entry(sum_start);
+        let first = job.entry(place);
         let centre = bins.centre(first.key, || job.target(first).position);
-        // The column is computed again at each use, which spares a register.
-        let column = |l: usize| bins.strip(opaque(first.key)) * job.apc_count + apc(l);
+        sync_warp();
+        if lane == 0 {
+            (*stage).sum = Sum { centre, key: first.key, start: place };
+        }
+        sync_warp();
+        let sum = move || (*stage).sum;
+        let limit = || tile_end.min(sum().start + spreading.sum_len);
+        let column = |l: usize| bins.strip(sum().key) * job.apc_count + apc(l);
         let columns = from_fn(|l| *job.columns.add(column(l) as usize));
         let mut bin = Bin::new(&scene, spreading, &pulses, &columns, first.key, &centre);
+        if BEAM != kind::NONE {
+            gains.start(&scene, &Poses::new(load), job.target(first).position);
+        }
 
-        let any_f32 = ballot((0..N).any(|l| bin.mode(l) == Mode::F32)) != 0;
+        let any_f32 = ballot((0..N).any(|l| bin.mode(&gains, l) == Mode::F32)) != 0;
         let meets_gate = ballot(bin.meets_gate()) != 0;
         let mut found = WARP;
-        while found == WARP && place < limit {
-            let entry = job.entry((place + lane).min(limit - 1));
-            let belongs = place + lane < limit && entry.key == first.key;
+        while found == WARP && place < limit() {
+            let entry = job.entry((place + lane).min(limit() - 1));
+            let belongs = place + lane < limit() && entry.key == sum().key;
             found = ballot(belongs).count_ones();
             if any_f32 {
                 if belongs {
-                    *staged.add(lane as usize) =
-                        Staged::new(&scene, bins, &centre, &job.target(entry), place + lane);
+                    let target = Staged::new(&scene, bins, &sum().centre, &job.target(entry), place + lane);
+                    (*staged.add(lane as usize)).0 = target;
+                    if BEAM != kind::NONE && place + lane == sum().start {
+                        (*stage).first = target;
+                    }
                 }
                 prefetch_from(place + found);
                 sync_warp();
-                // The first loop takes several targets at a time and ignores the gate. The second takes the
-                // rest, and all those of the few bins that meet an end of the gate.
+                let mut guarded = meets_gate;
+                if BEAM != kind::NONE {
+                    let (own, first) = (staged.add(lane as usize), &(*stage).first);
+                    let offset = if belongs { (*own).0.offset_from(bins, first) } else { Offset::zeroed() };
+                    (*own).1 = offset;
+                    guarded |= ballot(gains.guard(largest(offset.size_m))) != 0;
+                    sync_warp();
+                }
+                // The first loop takes several targets at a time, with no guard. The second takes the rest,
+                // and all those that may meet an end of the gate, or an edge or a null of the beam.
                 let (mut next, mut left) = (staged, found);
-                while left >= UNROLL && !meets_gate {
+                while left >= UNROLL && !guarded {
                     for i in 0..UNROLL as usize {
-                        bin.add::<BEAM, false>(&scene, spreading, &pulses, &next.add(i).read());
+                        let (target, offset) = next.add(i).read();
+                        bin.add::<BEAM, false>(&scene, spreading, &pulses, &mut gains, &target, &offset);
                     }
                     (next, left) = (next.add(UNROLL as usize), left - UNROLL);
                 }
                 while left > 0 {
-                    bin.add::<BEAM, true>(&scene, spreading, &pulses, &next.read());
+                    let (target, offset) = next.read();
+                    bin.add::<BEAM, true>(&scene, spreading, &pulses, &mut gains, &target, &offset);
                     (next, left) = (next.add(1), left - 1);
                 }
                 sync_warp();
@@ -156,8 +209,10 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
 
         let mut in_f64 = 0u32;
         for l in 0..N {
-            match bin.mode(l) {
-                _ if wanted(l) >= job.apc_count => {}
+            let mode = bin.mode(&gains, l);
+            gains.finish(l, mode == Mode::F32);
+            match mode {
+                _ if opaque(wanted(l)) >= job.apc_count => {}
                 Mode::F32 => job.deposit(spreading, &bin, l, column(l)),
                 Mode::F64 => in_f64 |= 1 << l,
                 Mode::Gated => {}
@@ -167,19 +222,20 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
             continue;
         }
         // The few pulses that need f64 add the same targets again, one pulse at a time.
+        let Sum { centre, key, start } = sum();
         while in_f64 != 0 {
             let l = in_f64.trailing_zeros() as usize;
             in_f64 &= in_f64 - 1;
-            let (apc, columns) = (&*job.apcs.add(apc(l) as usize), [*job.columns.add(column(l) as usize)]);
-            let mut bin =
-                Bin::new(&scene, spreading, &Pulses::new(bins, |_| apc), &columns, first.key, &centre);
-            for place in sum_start..place {
+            let (apc, columns) = (load(l), [*job.columns.add(column(l) as usize)]);
+            let mut bin = Bin::new(&scene, spreading, &Pulses::new(bins, |_| apc), &columns, key, &centre);
+            for place in start..place {
                 bin.add_in_f64(&scene, spreading, apc, &centre, &job.target(job.entry(place)), place);
             }
             job.deposit(spreading, &bin, 0, column(l));
         }
         // Loading the pulses again here lets the f64 loop above use their registers.
-        pulses = load_pulses();
+        pulses = Pulses::new(bins, load);
+        gains.turn(bins, &Poses::new(load));
     }
 }
 
@@ -200,9 +256,9 @@ macro_rules! kernels {
 
 kernels! {
     echo_spread: kind::NONE, 3;
-    echo_spread_aperture: kind::APERTURE, 3;
-    echo_spread_sinc: kind::SINC, 3;
-    echo_spread_table: kind::TABLE, 3;
+    echo_spread_aperture: kind::APERTURE, 4;
+    echo_spread_sinc: kind::SINC, 4;
+    echo_spread_table: kind::TABLE, 4;
     echo_spread_two_tables: kind::TWO_TABLES, 3;
 }
 

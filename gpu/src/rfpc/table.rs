@@ -8,14 +8,11 @@
 //!
 //! where a and b are theta and phi, in cells from the middle of that cell. `docs/task.md` defines the grid.
 
-use crate::math::split;
+use crate::math::{fast_recip, split};
 use bytemuck::{Pod, Zeroable};
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
-
-/// A direction this near an edge of a table counts as on it. It is a margin for rounding in f64.
-const ON_THE_EDGE_DEG: f64 = 1e-9;
 
 /// Nearer than this to an edge, f32 cannot tell the side. An angle of up to 3/4 turn has a relative error of
 /// 2.5e-7, which is 1.9e-7 turns, and the rest is a margin for comparing it with the edge.
@@ -31,8 +28,10 @@ pub(super) const MOST_GAIN_CHANGE: f32 = 0.1;
 pub struct Table {
     /// The first line of the grid.
     pub first_deg: [f64; 2],
-    /// The last line of the grid.
-    pub last_deg: [f64; 2],
+    /// The least angles that count as on the grid, and then the greatest.
+    pub limits_deg: [[f64; 2]; 2],
+    /// Cells in a degree.
+    pub cells_per_deg: [f64; 2],
     /// How many lines there are.
     pub lines: [u32; 2],
     /// The middle of the part of the grid that is used, which ends at theta = 90 degrees.
@@ -41,7 +40,7 @@ pub struct Table {
     pub half_turns: [f32; 2],
     /// Cells in a turn.
     pub cells_per_turn: [f32; 2],
-    /// Where theta = 0 and the middle phi lie, in cells from the middle of the first cell.
+    /// Where theta = 0 and phi = 0 lie, in cells from the middle of the first cell.
     pub offset_cells: [f32; 2],
     /// Its first element in the arrays of [`Patterns`].
     pub start: u32,
@@ -62,7 +61,7 @@ pub struct Patterns<'a> {
 }
 
 impl<'a> Patterns<'a> {
-    /// Takes a gain for each point of the grids, and the cell that starts at each. Panics if there are none.
+    /// Takes the gains at the points of the grids, and their cells. Panics if there are no cells.
     #[inline(always)]
     pub fn new(gains: &'a [f64], cells: &'a [Cell]) -> Self {
         assert!(cells.len() as u32 != 0);
@@ -71,11 +70,18 @@ impl<'a> Patterns<'a> {
 }
 
 impl Table {
+    /// The cells in a row, for a grid with so many lines of phi. That is two more than lie between the lines.
+    /// A grid with no seam fills them all, from just before -1/4 turn to just after 3/4, so that phi in f32
+    /// needs no wrapping.
+    #[inline(always)]
+    pub fn row_len(phi_lines: u32) -> u32 {
+        phi_lines + 1
+    }
+
     /// The gain at theta and phi in degrees, in f64.
     #[inline(always)]
     pub(super) fn gain(&self, patterns: Patterns, [theta, phi]: [f64; 2]) -> f64 {
-        let first = [self.first_deg[0] - ON_THE_EDGE_DEG, self.first_deg[1] - ON_THE_EDGE_DEG];
-        let last = [self.last_deg[0] + ON_THE_EDGE_DEG, self.last_deg[1] + ON_THE_EDGE_DEG];
+        let [first, last] = self.limits_deg;
         let phi = if phi < first[1] {
             phi + 360.0
         } else if phi > last[1] {
@@ -83,18 +89,13 @@ impl Table {
         } else {
             phi
         };
-        if !(first[0] <= theta
-            && theta <= last[0].min(90.0 + ON_THE_EDGE_DEG)
-            && first[1] <= phi
-            && phi <= last[1])
-        {
+        if !(first[0] <= theta && theta <= last[0] && first[1] <= phi && phi <= last[1]) {
             return 0.0;
         }
         let locate = |axis: usize, angle: f64| {
-            let cells = (self.lines[axis] - 1) as f64;
-            let place = (angle - self.first_deg[axis]) / (self.last_deg[axis] - self.first_deg[axis]) * cells;
-            let cell = place.floor().min(cells - 1.0).max(0.0);
-            (cell as usize, (place - cell).clamp(0.0, 1.0))
+            let place = (angle - self.first_deg[axis]) * self.cells_per_deg[axis];
+            let cell = (place as u32).min(self.lines[axis] - 2);
+            (cell as usize, (place - cell as f64).clamp(0.0, 1.0))
         };
         let ((row, a), (column, b)) = (locate(0, theta), locate(1, phi));
         let along = |row: usize| {
@@ -104,36 +105,58 @@ impl Table {
         (1.0 - a) * along(row) + a * along(row + 1)
     }
 
-    /// Finds theta and phi, in turns, on the grid.
+    /// Finds the cell of theta and phi in turns, which are on the grid.
     #[inline(always)]
-    pub(super) fn locate(&self, patterns: Patterns, theta: f32, phi: f32) -> Place {
-        let phi = split(phi - self.middle_turns[1]).1;
-        let outside =
-            ((theta - self.middle_turns[0]).abs() - self.half_turns[0]).max(phi.abs() - self.half_turns[1]);
+    pub(super) fn place(&self, patterns: Patterns, [theta, phi]: [f32; 2]) -> Place {
         let (row, a) = split(theta.mul_add(self.cells_per_turn[0], self.offset_cells[0]));
         let (column, b) = split(phi.mul_add(self.cells_per_turn[1], self.offset_cells[1]));
-        let at =
-            (row as u32).wrapping_mul(self.lines[1]).wrapping_add(column as u32).wrapping_add(self.start);
+        let row_start = (row as u32).wrapping_mul(Self::row_len(self.lines[1])).wrapping_add(self.start);
         // Off the grid the cell is not used, so the index is only clamped, which needs no branch.
-        let last = (patterns.cells.len() as u32).wrapping_sub(1);
+        let at = row_start.wrapping_add(column as u32).min((patterns.cells.len() as u32).wrapping_sub(1));
         // SAFETY: the index is at most the last, and there is always a cell.
-        let cell = unsafe { *patterns.cells.get_unchecked(at.min(last) as usize) };
-        Place { cell, within: [a, b], outside_turns: outside }
+        Place { cell: unsafe { *patterns.cells.get_unchecked(at as usize) }, within: [a, b] }
+    }
+
+    /// The same angles, with phi within half a turn of the grid's middle.
+    #[inline(always)]
+    fn wrapped(&self, [theta, phi]: [f32; 2]) -> [f32; 2] {
+        [theta, phi - split(phi - self.middle_turns[1]).0 as f32]
+    }
+
+    /// The gain at any theta and phi in turns, and the relative error that it has from these errors in them.
+    /// The gain is NaN where only f64 can tell.
+    #[inline(always)]
+    pub(super) fn guarded_gain(&self, patterns: Patterns, angles: [f32; 2], errors: [f32; 2]) -> (f32, f32) {
+        let angles = self.wrapped(angles);
+        let place = self.place(patterns, angles);
+        let (Cell([_, by_a, by_b, by_both]), [a, b]) = (place.cell, place.within);
+        let slopes = [by_both.mul_add(b, by_a), by_both.mul_add(a, by_b)];
+        let (mut is_on, mut is_off, mut error) = (true, false, 0.0);
+        for i in 0..2 {
+            let outside = (angles[i] - self.middle_turns[i]).abs() - self.half_turns[i];
+            is_on &= outside < -(EDGE_DOUBT_TURNS + errors[i]);
+            is_off |= outside > EDGE_DOUBT_TURNS + errors[i];
+            error = slopes[i].abs().mul_add(errors[i] * self.cells_per_turn[i], error);
+        }
+        let (gain, unless_on) = (place.gain(), if is_off { 0.0 } else { f32::NAN });
+        let doubt = error * fast_recip(gain.max(f32::MIN_POSITIVE));
+        (if is_on { gain } else { unless_on }, if is_on { doubt } else { 0.0 })
     }
 
     /// The gain, if it is positive, stays in one cell and changes little while each angle moves by up to its
     /// `slack`. Otherwise NaN.
     #[inline(always)]
-    pub(super) fn smooth_gain(&self, patterns: Patterns, [theta, phi]: [f32; 2], slack: [f32; 2]) -> f32 {
-        let place = self.locate(patterns, theta, phi);
+    pub(super) fn smooth_gain(&self, patterns: Patterns, angles: [f32; 2], slack: [f32; 2]) -> f32 {
+        let place = self.place(patterns, self.wrapped(angles));
         let (Cell([_, by_a, by_b, by_both]), [a, b]) = (place.cell, place.within);
         let (da, db) = (slack[0] * self.cells_per_turn[0], slack[1] * self.cells_per_turn[1]);
         let change = (by_a.abs() + by_both.abs()) * da + (by_b.abs() + by_both.abs()) * db;
         // Staying in one cell also keeps clear of the grid's edges, except for theta = 90 degrees, which the
         // caller checks.
         let in_one_cell = a.abs() + da < 0.5 && b.abs() + db < 0.5;
-        if in_one_cell && change < MOST_GAIN_CHANGE * place.gain() {
-            place.gain()
+        let (gain, _) = self.guarded_gain(patterns, angles, [0.0; 2]);
+        if in_one_cell && change < MOST_GAIN_CHANGE * gain {
+            gain
         } else {
             f32::NAN
         }
@@ -146,21 +169,13 @@ pub(super) struct Place {
     cell: Cell,
     /// In cells from the cell's middle.
     within: [f32; 2],
-    /// How far it is off the grid. Negative on it.
-    outside_turns: f32,
 }
 
 impl Place {
-    /// The gain in f32, or NaN where only f64 can tell.
+    /// The gain. It is NaN in a cell that is too steep for f32.
     #[inline(always)]
     pub(super) fn gain(&self) -> f32 {
         let (Cell([constant, by_a, by_b, by_both]), [a, b]) = (self.cell, self.within);
-        let gain = by_both.mul_add(a, by_b).mul_add(b, by_a.mul_add(a, constant));
-        let if_not_inside = if self.outside_turns > EDGE_DOUBT_TURNS { 0.0 } else { f32::NAN };
-        if self.outside_turns < -EDGE_DOUBT_TURNS {
-            gain
-        } else {
-            if_not_inside
-        }
+        by_both.mul_add(a, by_b).mul_add(b, by_a.mul_add(a, constant))
     }
 }

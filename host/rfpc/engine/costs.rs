@@ -38,7 +38,7 @@ impl Costs {
         let beam = laws.physics.beam.kind;
         let freq_count = laws.physics.freq_count as usize;
         // One factor serves every kind of antenna. A table takes the inner loop from about 60 instructions to
-        // 150.
+        // 120, and it also has half as many pulses in a warp.
         let for_antenna = if beam == kind::NONE { 1.0 } else { 2.5 };
         // A size is rounded up to what the backend works on at once: a warp, a vector, a subband or a block.
         match backend {

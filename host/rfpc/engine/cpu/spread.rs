@@ -10,6 +10,7 @@ use crate::{Monitor, Result};
 use bytemuck::Zeroable;
 use gpu::rfpc::antenna::kind;
 use gpu::rfpc::bins::{BinCounts, Bins, LEFT_OUT};
+use gpu::rfpc::gains::{Gains, Offset, Poses};
 use gpu::rfpc::moments::{Bin, Column, Mode, Pulses, SIDE_TAPS, Spreading, Staged, TAPS};
 use gpu::rfpc::pair::{PhaseCentre, Scatterer, Scene};
 use gpu::rfpc::sort::Entry;
@@ -191,7 +192,10 @@ fn spread<const BEAM: u32>(
 ) {
     let Spreader { scene, spreading, targets, entries, staged, .. } = job;
     let bins = &spreading.bins;
-    let pulses = Pulses::<LANES>::new(bins, |l| &apcs[l.min(apcs.len() - 1)]);
+    let apc = |l: usize| &apcs[l.min(apcs.len() - 1)];
+    let (pulses, poses) = (Pulses::<LANES>::new(bins, apc), Poses::new(apc));
+    let mut gains = Gains::<BEAM, LANES>::new(bins, &poses);
+    let mut offsets = vec![Offset::zeroed(); spreading.sum_len as usize];
     let lane_columns = from_fn(|l| columns[l.min(apcs.len() - 1)]);
 
     let mut end = 0;
@@ -200,21 +204,36 @@ fn spread<const BEAM: u32>(
         end += entries[start..].iter().take(spreading.sum_len as usize).take_while(alike).count();
         let centre = bins.centre(first.key, || targets[first.index as usize].position);
         let mut bin = Bin::new(scene, spreading, &pulses, &lane_columns, first.key, &centre);
-        let in_f32 = if (0..LANES).any(|l| bin.mode(l) == Mode::F32) { &staged[start..end] } else { &[] };
-        if bin.meets_gate() {
-            for target in in_f32 {
-                bin.add::<BEAM, true>(scene, spreading, &pulses, target);
+        if BEAM != kind::NONE {
+            gains.start(scene, &poses, targets[first.index as usize].position);
+        }
+        let any_f32 = (0..LANES).any(|l| bin.mode(&gains, l) == Mode::F32);
+        let in_f32 = if any_f32 { &staged[start..end] } else { &[] };
+        let mut guarded = bin.meets_gate();
+        if BEAM != kind::NONE {
+            let mut size_m = 0f32;
+            for (target, offset) in in_f32.iter().zip(&mut offsets) {
+                *offset = target.offset_from(bins, &staged[start]);
+                size_m = size_m.max(offset.size_m);
+            }
+            guarded |= gains.guard(size_m);
+        }
+        if guarded {
+            for (target, offset) in in_f32.iter().zip(&offsets) {
+                bin.add::<BEAM, true>(scene, spreading, &pulses, &mut gains, target, offset);
             }
         } else {
-            for target in in_f32 {
-                bin.add::<BEAM, false>(scene, spreading, &pulses, target);
+            for (target, offset) in in_f32.iter().zip(&offsets) {
+                bin.add::<BEAM, false>(scene, spreading, &pulses, &mut gains, target, offset);
             }
         }
 
         let taps = bin.taps(spreading);
         for (l, profile) in profiles.chunks_exact_mut(spreading.cell_count as usize).enumerate() {
             let cells = &mut profile[bin.first_cell(l) as usize..][..TAPS];
-            match bin.mode(l) {
+            let mode = bin.mode(&gains, l);
+            gains.finish(l, mode == Mode::F32);
+            match mode {
                 Mode::Gated => {}
                 Mode::F32 => deposit(&taps, l, cells),
                 Mode::F64 => {

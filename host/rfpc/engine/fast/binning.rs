@@ -88,9 +88,11 @@ impl Binning {
         // still unspent. The directions go first, from the shallowest, because they may need less.
         let mut order = [0, 1, 2, DISTANCE];
         order[..DISTANCE].sort_by(|&a, &b| depths[a].total_cmp(&depths[b]));
-        let (mut counts, mut unspent_m) = ([1.0; 4], 2.0 * reach_m);
+        let (mut counts, mut unspent_m) = ([1f64; 4], 2.0 * reach_m);
+        // The targets of a bin share a bearing in the antenna's axes, which limits its length along the track.
+        counts[0] = (widths[0] / strips as f64 / fast.laws.gain.widest_group_rad()).ceil().max(1.0);
         for (i, axis) in order.into_iter().enumerate() {
-            counts[axis] = (depths[axis] * (4 - i) as f64 / unspent_m).ceil().max(1.0);
+            counts[axis] = (depths[axis] * (4 - i) as f64 / unspent_m).ceil().max(counts[axis]);
             unspent_m -= depths[axis] / counts[axis];
         }
         let strip_len = counts[0] as u32;
