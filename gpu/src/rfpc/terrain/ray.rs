@@ -109,13 +109,17 @@ impl Ray<'_> {
         DVec2::new(x.mul_add(distance_m, nadir.x), y.mul_add(distance_m, nadir.y))
     }
 
+    /// The DEM's pixel coordinates, over the square of the lattice that holds a sample.
+    #[inline(always)]
+    fn pixels_around(&self, sample: i64) -> Square<2> {
+        self.surface.dem_pixels_around(self.place(self.distance_m(sample)))
+    }
+
     /// Raises the horizon by each of some samples, and gives `keep` their count so far and the horizon.
     #[inline(always)]
     fn follow<const LANES: usize>(&mut self, samples: Range<i64>, keep: &mut impl FnMut(u32, f64)) {
         let (len, mut done) = ((samples.end - samples.start) as u32, 0);
-        let pixels_around =
-            |ray: &Self, sample: i64| ray.surface.dem_pixels_around(ray.place(ray.distance_m(sample)));
-        let mut pixels = pixels_around(self, samples.start);
+        let mut pixels = self.pixels_around(samples.start);
         while done < len {
             let (first, count) = (samples.start + i64::from(done), (len - done).min(LANES as u32));
             let (mut elevations, mut are_usual) = (self.usual_elevations::<LANES>(first, &pixels), true);
@@ -128,7 +132,7 @@ impl Ray<'_> {
                         elevations[lane as usize] = self.elevation(first + i64::from(lane));
                     }
                 }
-                pixels = pixels_around(self, first + LANES as i64);
+                pixels = self.pixels_around(first + LANES as i64);
             }
             // Sample 0 is the nadir, which has no elevation.
             if first == 0 {
