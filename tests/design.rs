@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 pub fn register(suite: &mut Suite) {
     suite.plain(a_dry_run_gives_the_textbook_figures_of_a_stripmap);
     suite.plain(a_dry_run_warns_of_what_will_alias);
+    suite.plain(a_dry_run_tells_seconds_from_hours);
     suite.plain(the_tasks_that_we_ship_earn_no_warning);
     suite.plain(init_overwrites_nothing);
 }
@@ -49,6 +50,27 @@ fn a_dry_run_gives_the_textbook_figures_of_a_stripmap() {
         assert!((found / expected - 1.0).abs() < 0.015, "{key}: {found} is not {expected}");
     }
     assert_eq!((&report["warnings"], &report["files"][0]["bytes"]), (&json!([]), &json!(128 + 800_000)));
+}
+
+/// The benchmark `jobs` holds the estimate against real times.
+fn a_dry_run_tells_seconds_from_hours() {
+    let folder = Folder::new();
+    folder.run("init airborne");
+    let estimated_s = |threads: &str, flags: &str| {
+        let mut command = folder.command(&format!("rfpc task.json --backend cpu --dry-run --json{flags}"));
+        let output = command.env("RAYON_NUM_THREADS", threads).output().unwrap();
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["estimated_s"].as_f64().unwrap()
+    };
+    let brief = estimated_s("1", "");
+    assert!((0.1..20.0).contains(&brief) && estimated_s("1", " --method direct") > 10.0 * brief, "{brief}");
+
+    // That is 38 billion scatterers.
+    let task = String::from_utf8(folder.read("task.json")).unwrap();
+    folder.write("task.json", task.replace(r#""spacing_m": 5"#, r#""spacing_m": 0.02"#));
+    let long = estimated_s("1", "");
+    assert!(long > 3600.0 && (estimated_s("2", " --shard 0/2") / long - 0.25).abs() < 0.01, "{long}");
+    let text = String::from_utf8(folder.run("rfpc task.json --backend cpu --dry-run").stdout).unwrap();
+    assert!(text.lines().any(|line| line.starts_with("time") && line.contains("roughly")), "{text}");
 }
 
 fn a_dry_run_warns_of_what_will_alias() {

@@ -115,7 +115,7 @@ fn random_tasks_are_accurate(backend: &Backend) {
     assert!(3 * interpolated > count, "only {interpolated} of {count} tasks were interpolated");
 }
 
-fn random_case(rng: &mut Rng, targets: usize) -> Case {
+pub fn random_case(rng: &mut Rng, targets: usize) -> Case {
     let decades = |rng: &mut Rng, low: f64, high: f64| 10f64.powf(between(rng, low, high));
     let (range, wavelength) = (decades(rng, 2.5, 6.0), decades(rng, -1.8, 0.0));
     let half_m = range * decades(rng, -4.0, -1.3);

@@ -1,6 +1,7 @@
 //! Every test of the library and the command, in one binary. See `suite.rs`.
 
 mod alone;
+mod butterfly;
 mod command;
 mod copy2d;
 mod cphd;
@@ -72,6 +73,7 @@ fn main() -> std::process::ExitCode {
     focus_command::register(&mut suite);
     platforms::register(&mut suite);
     design::register(&mut suite);
+    butterfly::register(&mut suite);
     cphd::register(&mut suite);
     long_runs::register(&mut suite);
     radar_library::register(&mut suite);

@@ -49,6 +49,12 @@ pub fn multiply_add(z: Complex32, factor: f32, sum: Complex32) -> Complex32 {
     Complex32::new(z.re.mul_add(factor, sum.re), z.im.mul_add(factor, sum.im))
 }
 
+/// `a * b`, with fused multiply-adds.
+#[inline(always)]
+pub fn times(a: Complex32, b: Complex32) -> Complex32 {
+    Complex32::new(a.re.mul_add(b.re, -a.im * b.im), a.re.mul_add(b.im, a.im * b.re))
+}
+
 /// The dot product, in three instructions where `Vec3::dot` takes five.
 #[inline(always)]
 pub fn dot(a: Vec3, b: Vec3) -> f32 {
@@ -164,18 +170,34 @@ pub fn fast_phasor(phase: u32) -> Complex32 {
     #[cfg(not(target_os = "cuda"))]
     return phasor(phase);
     #[cfg(target_os = "cuda")]
+    cis(phase as i32 as f32 * RADIANS_PER_UNIT)
+}
+
+/// [`fast_phasor`] of a phase of up to about half a turn either way.
+#[inline(always)]
+pub fn turns_phasor(turns: f32) -> Complex32 {
+    #[cfg(not(target_os = "cuda"))]
     {
-        let (re, im);
-        // SAFETY: the instructions touch only their registers.
-        unsafe {
-            core::arch::asm!(
-                "cos.approx.ftz.f32 {re}, {x}; sin.approx.ftz.f32 {im}, {x};",
-                re = out(reg32) re, im = out(reg32) im, x = in(reg32) phase as i32 as f32 * RADIANS_PER_UNIT,
-                options(pure, nomem, nostack)
-            )
-        };
-        Complex32::new(re, im)
+        // Two roundings by addition make the integer, because a cast would not vectorise.
+        let (high, rest) = split(turns * 65536.0);
+        phasor(((high as u32) << 16).wrapping_add(split(rest * 65536.0).0 as u32))
     }
+    #[cfg(target_os = "cuda")]
+    cis(turns * TAU)
+}
+
+#[cfg(target_os = "cuda")]
+#[inline(always)]
+fn cis(radians: f32) -> Complex32 {
+    let (re, im);
+    // SAFETY: the instructions touch only their registers.
+    unsafe {
+        core::arch::asm!(
+            "cos.approx.ftz.f32 {re}, {x}; sin.approx.ftz.f32 {im}, {x};",
+            re = out(reg32) re, im = out(reg32) im, x = in(reg32) radians, options(pure, nomem, nostack)
+        )
+    };
+    Complex32::new(re, im)
 }
 
 #[cfg(test)]

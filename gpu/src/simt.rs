@@ -83,6 +83,16 @@ pub unsafe fn atomic_add_i64(to: *mut i64, value: i64) {
     asm!("red.global.add.u64 [{}], {};", in(reg64) to, in(reg64) value, options(nostack));
 }
 
+/// Sets bits in a word of global memory, atomically and without waiting.
+///
+/// # Safety
+/// `to` is in global memory, and other threads touch it only atomically.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn atomic_or_u32(to: *mut u32, bits: u32) {
+    asm!("red.global.or.b32 [{}], {};", in(reg64) to, in(reg32) bits, options(nostack));
+}
+
 /// Raises a word of global memory to at least `value`, atomically and without waiting.
 ///
 /// # Safety

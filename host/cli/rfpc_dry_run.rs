@@ -4,12 +4,23 @@ use super::console::{notice, print};
 use super::rfpc_summary::{devices, indices, lacking, print_lines, size, with_prefix};
 use crate::Result;
 use crate::rfpc::{Checkpointing, Design, DryRun, Job};
-use indicatif::BinaryBytes;
+use indicatif::{BinaryBytes, HumanDuration};
 use serde_json::json;
+use std::time::Duration;
 
 pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
     let Job { task, outputs, backends, .. } = job;
-    let DryRun { design, method, target_bytes, working_bytes, output_bytes, missing, warnings } = dry_run;
+    let DryRun {
+        design,
+        method,
+        block_pulses,
+        target_bytes,
+        working_bytes,
+        estimated_s,
+        output_bytes,
+        missing,
+        warnings,
+    } = dry_run;
     warnings.iter().for_each(|warning| notice!("warning: {warning}"));
     let (device, method) = (devices(job), json!(method));
     if as_json {
@@ -23,8 +34,10 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
             "backend": backends[0].kind(),
             "device": device,
             "method": method,
+            "block_pulses": block_pulses,
             "target_bytes": target_bytes,
             "working_bytes": working_bytes,
+            "estimated_s": estimated_s,
             "files": outputs.collect::<Vec<_>>(),
             "checkpoint": missing.as_ref().map(|missing| json!({ "pulses_missing": missing.pulses, "shards_missing": indices(missing) })),
             "notes": task.notes(),
@@ -35,9 +48,12 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
     let mut lines = vec![("echo", size(task))];
     lines.extend(describe(design));
     lines.extend(task.notes().iter().map(|note| ("note", note.clone())));
-    lines.push(("device", format!("{device}, by the {} method", method.as_str().unwrap_or_default())));
+    let method = method.as_str().unwrap_or_default();
+    lines.push(("device", format!("{device}, by the {method} method, in blocks of {block_pulses} pulses")));
     let [tables, working] = [*target_bytes, *working_bytes].map(BinaryBytes);
     lines.push(("memory", format!("{tables} of targets on the host, and up to {working} to work in")));
+    let time = Duration::try_from_secs_f64(estimated_s.max(1.0)).unwrap_or(Duration::MAX);
+    lines.push(("time", format!("roughly {}", HumanDuration(time))));
     for (path, bytes) in outputs.iter().zip(output_bytes) {
         let size = bytes.map_or("a picture".into(), |bytes| BinaryBytes(bytes).to_string());
         lines.push(("output", format!("{}, {size}", path.display())));

@@ -81,10 +81,15 @@ pub struct DryRun {
     pub design: Design,
     /// The method that would be used: never `Auto`.
     pub method: Method,
+    /// The pulses in an azimuth block. Each shard or card should have at least so many.
+    pub block_pulses: usize,
     /// The host memory that the targets take.
     pub target_bytes: u64,
     /// The most working memory that one backend would take.
     pub working_bytes: u64,
+    /// Roughly how long this process would take, from fixed costs of an H100 and of one core. With
+    /// [`Checkpointing::Resume`], it leaves out the pulses that are finished.
+    pub estimated_s: f64,
     /// The size of each output, or `None` for a picture.
     pub output_bytes: Vec<Option<u64>>,
     /// With [`Checkpointing::Resume`], what the checkpoint lacks, if there is one.
@@ -159,8 +164,12 @@ impl Job {
             missing = Missing::in_checkpoint_of(&outputs, &identity)?;
         }
         let bytes = |path: &PathBuf| Ok(format_of(path, task)?.map(|format| format.file_bytes(task)));
+        let own = self.shard.share(task.pulse_count()).len();
+        let to_do = missing.as_ref().map_or(own, |missing| own.min(missing.pulses));
         Ok(DryRun {
+            estimated_s: pool.estimated_s()? * to_do as f64 / task.pulse_count() as f64,
             method: pool.method(),
+            block_pulses: pool.block_len(),
             target_bytes: task.sources.iter().map(|source| source.resident_bytes()).sum(),
             working_bytes: pool.working_bytes(),
             output_bytes: self.outputs.iter().map(bytes).collect::<Result<_>>()?,

@@ -207,9 +207,9 @@ impl Beam {
         0.999 * bearing.length * angle * fast_recip(1.0 + angle)
     }
 
-    /// The level along a bearing's ray plus `offset`, with no arithmetic in f64. The offset must be within the
-    /// [clear radius](Beam::clear_radius). The level is NaN in a cell of a table that is too steep for f32, and
-    /// on a table's boresight, where only [`Beam::level`] can tell.
+    /// The level along a bearing's ray plus `offset`, with no arithmetic in f64. The offset must be within
+    /// the [clear radius](Beam::clear_radius). The level is NaN in a cell of a table that is too steep for
+    /// f32, and on a table's boresight, where only [`Beam::level`] can tell.
     #[inline(always)]
     pub fn level_near<const KIND: u32>(&self, patterns: Patterns, bearing: &Bearing, offset: Vec3) -> f32 {
         if KIND == kind::APERTURE {
@@ -379,7 +379,13 @@ fn unsigned_sinc(x: f32, rest: f32) -> f32 {
 #[inline(always)]
 fn sinc(x: f32) -> f32 {
     let (whole, rest) = split(x);
-    f32::from_bits(unsigned_sinc(x, rest).to_bits() ^ ((whole as u32) << 31))
+    signed_sinc(whole, rest)
+}
+
+/// The sinc of an integer plus a rest of at most a half.
+#[inline(always)]
+pub(super) fn signed_sinc(whole: i32, rest: f32) -> f32 {
+    f32::from_bits(unsigned_sinc(whole as f32 + rest, rest).to_bits() ^ ((whole as u32) << 31))
 }
 
 /// A close bound on the slope of ln(sinc(x)), which is pi cot(pi x) - 1 / x.

@@ -18,8 +18,9 @@ use core::f64::consts::{FRAC_1_PI, LOG2_E, TAU};
 /// The class of point targets. Its one polynomial is the constant 1.
 pub const POINT: u32 = 0;
 
-/// The polynomials in a class. Their centres are evenly spaced in sqrt(1 - cosine), which puts them 0.3 to
-/// 0.45 degrees apart. The number affects how often the formula is needed, and not the accuracy.
+/// The polynomials in a class. Their centres are evenly spaced in the fourth root of 1 - cosine. That puts
+/// them under a degree apart, and closest near normal incidence, where each holds least far. The number
+/// affects how often the formula is needed, and not the accuracy.
 pub const SEGMENTS: usize = 256;
 
 /// The coefficients of each polynomial. Five fill a [`Segment`] to two 16-byte loads, with a word to spare.
@@ -65,7 +66,7 @@ impl Class {
     /// The polynomial nearest to a cosine.
     #[inline(always)]
     pub fn segment(&self, cosine: f32) -> Segment {
-        let index = fast_sqrt((1.0 - cosine).abs()) * SEGMENTS as f32;
+        let index = fast_sqrt(fast_sqrt((1.0 - cosine).abs())) * SEGMENTS as f32;
         self.segments[(index as usize).min(SEGMENTS - 1)]
     }
 

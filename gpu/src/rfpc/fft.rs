@@ -14,16 +14,13 @@
 //! Only the cells that the scene covers are ever stored or read.
 
 use super::moments::{Column, SIDE_TAPS};
-use crate::math::phasor;
+use crate::math::{phasor, times};
 use crate::simt::{launch_bounds, opaque, shuffle_xor, swizzled, AlignedComplex, WARP};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
 use core::f32::consts::FRAC_1_SQRT_2;
 use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 use num_complex::Complex32;
-
-#[cfg(target_os = "cuda")]
-use cuda_std::GpuFloat;
 
 /// Points in a block's transform.
 pub const POINTS: u32 = 4096;
@@ -38,7 +35,10 @@ const RADIX: usize = 16;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Transform {
-    /// A profile repeats after this many cells, a power of two.
+    /// 2^64 over the period, rounded down.
+    per_cell: u64,
+    /// A profile repeats after this many cells: a power of two, or a multiple of [`POINTS`] if every profile
+    /// starts at cell 0.
     pub period: u32,
     /// The cells that are stored for each profile.
     pub cell_count: u32,
@@ -48,11 +48,15 @@ pub struct Transform {
     pub adds: u32,
     /// Scales the result.
     pub factor: f32,
+    padding: u32,
 }
 
-#[inline(always)]
-fn times(a: Complex32, b: Complex32) -> Complex32 {
-    Complex32::new(a.re.mul_add(b.re, -a.im * b.im), a.re.mul_add(b.im, a.im * b.re))
+impl Transform {
+    /// A launch with these of its fields.
+    pub fn new(period: u32, cell_count: u32, freq_count: u32, adds: bool, factor: f32) -> Self {
+        let per_cell = ((1u128 << 64) / period as u128) as u64;
+        Self { per_cell, period, cell_count, freq_count, adds: adds as u32, factor, padding: 0 }
+    }
 }
 
 /// exp(-2 pi j numerator / denominator), for a denominator that is a power of two above 1.
@@ -121,7 +125,9 @@ pub unsafe fn echo_transform(
             let cell = fold + ((point >> spacing).wrapping_sub(first_cell) & (folded - 1));
             let exists = cell < job.cell_count && point.trailing_zeros() >= spacing;
             let value = if exists { (*profile.add(cell as usize)).0 } else { Complex32::ZERO };
-            *x += times(value, twiddle(first_cell.wrapping_add(cell).wrapping_mul(residue), job.period));
+            let phase =
+                (first_cell.wrapping_add(cell).wrapping_mul(residue) as u64).wrapping_mul(job.per_cell) >> 32;
+            *x += times(value, phasor((phase as u32).wrapping_neg()));
         }
         fold += folded;
     }

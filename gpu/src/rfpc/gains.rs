@@ -1,12 +1,13 @@
 //! The antenna's gain for the targets of one partial sum of a bin, at `N` pulses side by side, with no
 //! arithmetic in f64 for each pair.
 //!
-//! Each lane takes a [bearing](super::antenna::Bearing) to the sum's first target, and the others are offsets from that one. The
-//! bin's centre would not do, because a bin can be far wider in elevation than its targets are.
+//! Each lane takes a [bearing](super::antenna::Bearing) to the sum's first target, and the others are offsets
+//! from that one. The bin's centre would not do, because a bin can be far wider in elevation than its targets
+//! are.
 //!
 //! A target near a null has a large relative error, but it is also weak. So the doubts of guarded levels are
-//! judged together, weighted by the amplitudes a, as the error of a pulse is. A lane trusts a sum if, over that
-//! one and the trusted sums just before it,
+//! judged together, weighted by the amplitudes a, as the error of a pulse is. A lane trusts a sum if, over
+//! that one and the trusted sums just before it,
 //!
 //! ```text
 //! sum of (a doubt)^2  <=  most_doubt^2  sum of a^2
@@ -113,7 +114,8 @@ impl<const BEAM: u32, const N: usize> Gains<BEAM, N> {
         gains
     }
 
-    /// Finds what depends on the poses alone. Doing that again changes nothing, but frees registers until then.
+    /// Finds what depends on the poses alone. Doing that again changes nothing, but frees registers until
+    /// then.
     #[inline(always)]
     pub fn turn(&mut self, bins: &Bins, poses: &Poses<N>) {
         for l in 0..N {

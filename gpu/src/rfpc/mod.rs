@@ -11,6 +11,7 @@
 //! | [`bins`], [`sort`] | Group the targets that stay at nearly one range over a subaperture |
 //! | [`moments`], [`gains`], [`spread`] | Spread each bin over the pulses' range profiles |
 //! | [`fft`] | Transforms a range profile to the frequencies |
+//! | [`butterfly`] | Merges the echoes of tiles in levels, for large scenes |
 //! | [`interpolate`] | Interpolates each strip's echo from the nodes to the pulses |
 //!
 //! Phases are in turns. As a `u32`, a phase is in units of 2^-32 turns, so that it wraps as the integer does.
@@ -18,13 +19,14 @@
 pub mod antenna;
 pub mod backscatter;
 pub mod bins;
+pub mod butterfly;
 pub mod direct;
 pub mod fft;
 pub mod gains;
 pub mod interpolate;
 pub mod moments;
 pub mod pair;
-mod precise;
+pub mod precise;
 pub mod sort;
 pub mod spread;
 pub mod subaperture;

@@ -278,8 +278,8 @@ impl<const N: usize> Bin<N> {
         bin
     }
 
-    /// Adds a target to every lane, in f32 but for its range. `GUARDED` must be set if the bin
-    /// [meets the gate](Bin::meets_gate) or the gains [need a guard](Gains::guard), and changes nothing if not.
+    /// Adds a target to every lane, in f32 but for its range. `GUARDED` must be set if the bin [meets the
+    /// gate](Bin::meets_gate) or the gains [need a guard](Gains::guard), and changes nothing if not.
     #[inline(always)]
     pub fn add<const BEAM: u32, const GUARDED: bool>(
         &mut self,

@@ -5,7 +5,7 @@
 //!
 //! ```text
 //! r - D.u  <=  R  <=  r - D.u + |D| a / 2
-//! |cosine - c - D.(n + c u) / r|  <=  2 a^2 / (1 - a)   for a < 1/2
+//! |cosine - c - D.(n + c u) / r|  <=  0.6 a^2 / (1 - a)^2   for a < 1/2
 //! ```
 //!
 //! where n is the facet's normal, and c = -n.u is the cosine at the origin. The second holds because a unit
@@ -86,7 +86,8 @@ impl Subaperture {
             let cosine = -normal.dot(direction);
             // The cosine changes by at most its first-order term, the remainder, and a margin for f32.
             let slope = (self.extent_m * per_m).as_vec3().dot((normal + cosine * direction).abs());
-            let change = slope + 2.0 * angle * angle * fast_recip(1.0 - angle) + 1e-6;
+            let ratio = angle * fast_recip(1.0 - angle);
+            let change = slope + 0.6 * ratio * ratio + 1e-6;
             let segment = scene.classes[target.class as usize].segment(cosine);
             if is_far && cosine + change < 0.0 {
                 return Variation::Zero;

@@ -12,6 +12,8 @@ pub(super) struct Needs {
     /// What one row of the echo takes, and what one chunk takes.
     pub row: usize,
     pub chunk: usize,
+    /// What a row takes besides while it is summed: its range profile, if there may be butterflies.
+    pub profile: usize,
     /// The smallest workspace that will do, and how much more it can use for each further row.
     pub least_workspace: usize,
     pub workspace_per_row: usize,
@@ -35,7 +37,7 @@ const AMPLE_WORKSPACE_BYTES: usize = 1 << 30;
 impl Needs {
     /// The memory for one row and one chunk, with the least workspace.
     pub fn least_bytes(&self) -> usize {
-        self.fixed + self.row + self.chunk + self.least_workspace
+        self.fixed + self.row + self.profile + self.chunk + self.least_workspace
     }
 
     /// Spends at most `limit` bytes, on at most so many rows, sets of them and chunks. `source` says in an
@@ -61,7 +63,7 @@ impl Needs {
             spare -= more * bytes;
             1 + more
         };
-        let rows = one_and_more(self.row, rows);
+        let rows = one_and_more(self.row + self.profile, rows);
         let (row_sets, slots) = (one_and_more(rows * self.row, row_sets), one_and_more(self.chunk, chunks));
         let workspace_bytes = self.least_workspace + more_workspace;
         Ok(Budget { rows, row_sets, slots, workspace_bytes, total_bytes: limit - spare })
@@ -74,7 +76,8 @@ mod tests {
 
     #[test]
     fn a_budget_is_kept() {
-        let needs = Needs { fixed: 70, row: 8, chunk: 100, least_workspace: 22, workspace_per_row: 5 };
+        let needs =
+            Needs { fixed: 70, row: 8, profile: 0, chunk: 100, least_workspace: 22, workspace_per_row: 5 };
         assert!(needs.budget(199, "", 40, 2, 3).is_err());
         for limit in 200..2000 {
             let Budget { rows, row_sets, slots, workspace_bytes, total_bytes } =

@@ -20,8 +20,8 @@ pub(crate) fn check(device: &Device) -> Result<String> {
     };
     // Each case has a method, pulses, targets and an antenna. The second is large enough to be interpolated,
     // and the later ones reach the spreading for each kind of antenna. The first 70 pulses are compared,
-    // which fill a warp and part of another. The case with no targets has terrain instead, where one wrong shadow
-    // would miss the tolerance a hundredfold.
+    // which fill a warp and part of another. The case with no targets has terrain instead, where one wrong
+    // shadow would miss the tolerance a hundredfold.
     let cases = [
         (Method::Direct, 70, 500, None),
         (Method::Fast, 2048, 40_000, None),
@@ -32,12 +32,17 @@ pub(crate) fn check(device: &Device) -> Result<String> {
         (Method::Fast, 70, 0, None),
     ];
     let (mut worst, mut interpolated_pairs) = (0f64, 0);
-    for (method, pulse_count, target_count, beam) in cases {
+    // Those of the fast method are then run through butterflies.
+    let favoured =
+        cases.clone().map(|(method, _, targets, beam)| (true, (method, 256, targets.min(3000), beam)));
+    for (favours, (method, pulse_count, target_count, beam)) in
+        cases.map(|case| (false, case)).into_iter().chain(favoured.into_iter().skip(1))
+    {
         let (task, options) =
             (scene(pulse_count, target_count, beam)?, Options { method, ..Options::default() });
+        let new = if favours { Simulator::favouring_butterflies } else { Simulator::new };
         let first_rows = |backend: Backend| {
-            let (mut simulator, mut echo) =
-                (Simulator::new(&task, &backend, &options)?, Vec::<Complex32>::new());
+            let (mut simulator, mut echo) = (new(&task, &backend, &options)?, Vec::<Complex32>::new());
             simulator.run(0..70, |_, rows| {
                 echo.extend(rows);
                 Ok(())

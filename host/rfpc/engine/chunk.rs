@@ -12,6 +12,9 @@ use gpu::rfpc::pair::{PhaseCentre, Physics, Scatterer};
 use rayon::prelude::*;
 use std::f64::consts::TAU;
 
+/// Fills a slice with a chunk's targets from an offset on.
+pub(super) type Pack<'a> = dyn Fn(usize, &mut [Scatterer]) -> Result<Chunk> + 'a;
+
 /// What planning knows of a chunk of targets.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Chunk {
@@ -24,25 +27,20 @@ pub(super) struct Chunk {
     /// The largest product of a target's weight and the peak amplitude of its class.
     pub brightest: f32,
     /// How many targets lie halfway between their neighbours in the table, both in place and in phase.
-    evenly_spaced: usize,
+    pub evenly_spaced: usize,
 }
 
 impl Chunk {
     pub const EMPTY: Self =
         Self { live: 0, low: DVec3::INFINITY, high: DVec3::NEG_INFINITY, brightest: 0.0, evenly_spaced: 0 };
 
-    /// Fills `scatterers` with the source's targets from `start` on, as seen from `antenna`.
-    pub fn pack(
-        laws: &Laws,
-        source: &dyn Source,
-        start: u64,
-        antenna: DVec3,
-        scatterers: &mut [Scatterer],
-    ) -> Result<Self> {
+    /// Fills `scatterers` with a table's targets from `start` on.
+    pub fn pack(laws: &Laws, source: &dyn Source, start: u64, scatterers: &mut [Scatterer]) -> Result<Self> {
         let pieces = scatterers.par_chunks_mut(PIECE_LEN).enumerate();
         let packed = pieces.map_init(Vec::new, |targets, (i, piece)| {
             targets.resize(piece.len(), Target::default());
-            source.fill(start + (i * PIECE_LEN) as u64, antenna, targets)?;
+            // A table is the same from every antenna.
+            source.fill(start + (i * PIECE_LEN) as u64, DVec3::ZERO, targets)?;
             let mut chunk = Self::EMPTY;
             for (scatterer, target) in piece.iter_mut().zip(targets) {
                 *scatterer = pack(laws, target);

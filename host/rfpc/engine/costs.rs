@@ -9,6 +9,9 @@ use crate::Backend;
 use gpu::rfpc::antenna::kind;
 use gpu::rfpc::{direct, fft, spread};
 
+/// The multiprocessors of the H100 on which the times were measured.
+pub(super) const H100_MULTIPROCESSORS: f64 = 132.0;
+
 /// The CPU spreads this many pulses side by side, which fills a vector of 512 bits with f32.
 pub(super) const CPU_LANES: usize = 16;
 
@@ -31,6 +34,11 @@ pub(super) struct Costs {
     pub interpolation: f64,
     /// The direct method's terms for one pair, at every frequency.
     pub terms: f64,
+    /// Loading one target of a table, making one scatterer of a terrain, and finding whether one aspect
+    /// lights it. No choice depends on these.
+    pub loading: f64,
+    pub making: f64,
+    pub lighting: f64,
 }
 
 impl Costs {
@@ -51,6 +59,9 @@ impl Costs {
                 partial_sum: 0.025,
                 transform: 0.01 * period.max(fft::POINTS as usize) as f64,
                 interpolation: 0.0013 * freq_count.next_multiple_of(32) as f64,
+                loading: 12.0,
+                making: 0.1,
+                lighting: 0.08,
                 terms: 0.015 + 1e-4 * freq_count.next_multiple_of(direct::BLOCK_FREQS) as f64,
             },
             Backend::Cpu => Self {
@@ -62,6 +73,9 @@ impl Costs {
                 partial_sum: 25.0,
                 transform: 12.0 * period as f64,
                 interpolation: 1.0 * freq_count.next_multiple_of(16) as f64,
+                loading: 30.0,
+                making: 60.0,
+                lighting: 25.0,
                 terms: 50.0 * for_antenna + 0.1 * freq_count.next_multiple_of(direct::SUBBAND) as f64,
             },
         }

@@ -1,40 +1,55 @@
-//! Divides each source into chunks.
+//! Divides sources into chunks.
 //!
 //! A table is cut into runs of consecutive targets. A terrain is cut into the squares of a quadtree over its
 //! tiles, so that a chunk covers a small interval of range and of direction.
 
-use crate::rfpc::model::{BoundedTile, Source, morton};
-use gpu::rfpc::terrain::tile::SLOTS;
+use super::chunk::Chunk;
+use super::laws::Laws;
+use crate::rfpc::model::{BoundedTile, Source, Tiled, morton};
+use gpu::rfpc::terrain::tile::SIDE;
 use std::ops::Range;
 
-/// What a chunk is made of.
-pub(super) enum Contents {
-    /// The numbers of a table's targets.
-    Targets(Range<u64>),
-    /// The numbers of a terrain's tiles.
-    Tiles(Range<u32>),
+/// Some tiles of one terrain. An array of their scatterers has `SLOTS` for each tile in the order of the list,
+/// and a mask has `MASK_WORDS` for each. `gpu::rfpc::terrain::tile` gives the order within a tile.
+#[derive(Clone, Copy)]
+pub(super) struct TileList<'a> {
+    /// The terrain's number among the task's sources.
+    pub source: usize,
+    pub tiled: Tiled<'a>,
+    /// Indices in [`Tiled::tiles`].
+    pub numbers: &'a [u32],
 }
 
-impl Contents {
-    /// How many scatterers the chunk's array has.
-    pub fn len(&self) -> usize {
-        match self {
-            Self::Targets(numbers) => (numbers.end - numbers.start) as usize,
-            Self::Tiles(numbers) => numbers.len() * SLOTS,
-        }
+impl<'a> TileList<'a> {
+    pub fn tile(&self, index: usize) -> &'a BoundedTile {
+        &self.tiled.tiles[self.numbers[index] as usize]
+    }
+
+    pub fn tiles(&self) -> impl Iterator<Item = &'a BoundedTile> {
+        (0..self.numbers.len()).map(|index| self.tile(index))
+    }
+
+    /// The summary of all the tiles, as one chunk.
+    pub fn summary(&self, laws: &Laws) -> Chunk {
+        self.tiles().map(|tile| Chunk::of_tile(laws, tile)).fold(Chunk::EMPTY, Chunk::and)
     }
 }
 
-/// The chunks of a source, each at most `longest` long. That is a multiple of a tile's slots.
-pub(super) fn divide(source: &dyn Source, longest: usize) -> Vec<Contents> {
-    let Some(tiled) = source.tiled() else {
-        let run = |start: u64| Contents::Targets(start..source.len().min(start + longest as u64));
-        return (0..source.len()).step_by(longest).map(run).collect();
-    };
-    let (square, mut end) = (|tile: &BoundedTile| morton(tile.place) >> (longest / SLOTS).ilog2(), 0);
-    let chunks = tiled.tiles.chunk_by(|a, b| square(a) == square(b)).map(|tiles| {
-        end += tiles.len() as u32;
-        Contents::Tiles(end - tiles.len() as u32..end)
-    });
-    chunks.collect()
+/// The numbers of the targets in each chunk of a table.
+pub(super) fn runs(source: &dyn Source, longest: usize) -> impl Iterator<Item = Range<u64>> {
+    (0..source.len()).step_by(longest).map(move |start| start..source.len().min(start + longest as u64))
+}
+
+/// The tiles of a list that lie in each square of 2^`order` cells a side.
+pub(super) fn squares(list: TileList<'_>, order: usize) -> impl Iterator<Item = TileList<'_>> {
+    let square =
+        move |number: &u32| list.tiled.tiles[*number as usize].place >> (order as u32 - SIDE.ilog2());
+    list.numbers.chunk_by(move |a, b| square(a) == square(b)).map(move |numbers| TileList { numbers, ..list })
+}
+
+/// The two to four quarters, of the smallest square that holds a list, that have any of its tiles. The list
+/// must have at least two.
+pub(super) fn quarters(list: TileList<'_>) -> impl Iterator<Item = TileList<'_>> {
+    let [first, last] = [0, list.numbers.len() - 1].map(|index| morton(list.tile(index).place));
+    squares(list, (SIDE.ilog2() + (first ^ last).ilog2() / 2) as usize)
 }

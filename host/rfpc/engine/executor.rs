@@ -3,14 +3,20 @@
 //! A step that needs an earlier one is a method of what the earlier one returned, so the steps cannot
 //! be taken in a wrong order.
 
-use super::chunk::Chunk;
-use super::fast::{Binning, Interpolation};
-use crate::rfpc::model::{BoundedTile, Tiled};
+use super::budget::Budget;
+use super::butterfly::{Butterfly, Design, Settings, Stretch, Tree};
+use super::chunk::{Chunk, Pack};
+use super::division::TileList;
+use super::fast::{Binning, Interpolation, SpreadingKernel};
+use super::laws::Laws;
+use crate::rfpc::model::Task;
 use crate::{Error, Monitor, Result};
 use glam::DVec3;
 use gpu::rfpc::bins::BinCounts;
+use gpu::rfpc::butterfly::energy::Energy;
+use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::interpolate::NODES;
-use gpu::rfpc::pair::{PhaseCentre, Physics, Scatterer};
+use gpu::rfpc::pair::{PhaseCentre, Physics};
 use gpu::rfpc::terrain::tile::MASK_WORDS;
 use num_complex::Complex32;
 use std::ops::Range;
@@ -21,33 +27,9 @@ use std::sync::Arc;
 /// in amplitude.
 const DEEPEST_DIP: f64 = 64.0;
 
-/// Fills a slice with a chunk's targets from an offset on.
-pub(super) type Pack<'a> = dyn Fn(usize, &mut [Scatterer]) -> Result<Chunk> + 'a;
-
 /// The most antennas for one [`Executor::light`]. It is a choice, with which the masks take an eighth of the
 /// memory of their chunk.
 pub(super) const ASPECTS_AT_ONCE: usize = 64;
-
-/// Some tiles of one terrain. An array of their scatterers has `SLOTS` for each tile in the order of the list,
-/// and a mask has `MASK_WORDS` for each. `gpu::rfpc::terrain::tile` gives the order within a tile.
-#[derive(Clone, Copy)]
-pub(super) struct TileList<'a> {
-    /// The terrain's number among the task's sources.
-    pub source: usize,
-    pub tiled: Tiled<'a>,
-    /// Indices in [`Tiled::tiles`].
-    pub numbers: &'a [u32],
-}
-
-impl<'a> TileList<'a> {
-    pub fn tile(&self, index: usize) -> &'a BoundedTile {
-        &self.tiled.tiles[self.numbers[index] as usize]
-    }
-
-    pub fn tiles(&self) -> impl Iterator<Item = &'a BoundedTile> {
-        (0..self.numbers.len()).map(|index| self.tile(index))
-    }
-}
 
 /// What an executor must have room for.
 pub(super) struct Capacity {
@@ -70,6 +52,19 @@ impl Capacity {
     }
 }
 
+/// All that an executor is made from.
+pub(super) struct Setup<'a> {
+    pub task: &'a Task,
+    pub laws: &'a Arc<Laws>,
+    pub capacity: &'a Capacity,
+    pub budget: &'a Budget,
+    /// Those of the fast method and of its butterflies, where they may be used.
+    pub kernel: Option<&'a SpreadingKernel>,
+    pub butterfly: Option<&'a Settings>,
+    /// Whether a card holds the terrain's DEM and land cover.
+    pub holds_terrain: bool,
+}
+
 /// What a step works on.
 pub(super) struct Operands<'a> {
     /// Where [`Executor::load`] or [`Executor::make`] put the chunk of targets.
@@ -78,6 +73,38 @@ pub(super) struct Operands<'a> {
     pub physics: Physics,
     /// A long step asks it, every so often, whether to stop.
     pub monitor: &'a Monitor,
+}
+
+/// What a backend needs to add chunks to some rows through some butterflies.
+pub(super) struct Flight<'a> {
+    pub settings: &'a Settings,
+    pub design: &'a Design,
+    pub stretch: &'a Stretch<'a>,
+    /// The butterflies that have any of the pulses.
+    pub butterflies: &'a [Butterfly],
+    pub operands: Operands<'a>,
+    /// The pulses, counted from the start of the block, and the executor's row for the first.
+    pub pulses: Range<usize>,
+    pub first_row: usize,
+}
+
+impl Flight<'_> {
+    pub fn rows(&self) -> Range<usize> {
+        self.first_row..self.first_row + self.pulses.len()
+    }
+
+    /// Where the energies of a butterfly's skeletons start among all of them, or with `len()`, how many there
+    /// are.
+    pub fn first_energy(&self, butterfly: usize) -> usize {
+        self.butterflies[..butterfly].iter().map(|butterfly| butterfly.interpolating().len()).sum()
+    }
+}
+
+/// What a backend has counted during a flight.
+pub(super) struct Totals {
+    /// One for each skeleton below the top level.
+    pub energies: Vec<Energy>,
+    pub interpolated_pairs: u64,
 }
 
 /// Holds some rows of the echo and some chunks of targets, and adds a chunk to the rows. What a step
@@ -95,7 +122,8 @@ pub(super) trait Executor: Send {
     /// Makes the scatterers of some tiles in a slot, with none of them hidden.
     fn make(&mut self, slot: usize, list: &TileList) -> Result<()>;
 
-    /// Finds which scatterers of the latest [`Self::make`] each of at most [`ASPECTS_AT_ONCE`] antennas lights.
+    /// Finds which scatterers of the latest [`Self::make`] each of at most [`ASPECTS_AT_ONCE`] antennas
+    /// lights.
     fn light(&mut self, slot: usize, list: &TileList, antennas: &[DVec3], monitor: &Monitor) -> Result<()>;
 
     /// Hides the scatterers that one antenna of the latest [`Self::light`] does not light, and no others.
@@ -116,6 +144,12 @@ pub(super) trait Executor: Send {
         pass: u32,
     ) -> Result<Box<dyn Binned + 'a>>;
 
+    /// The first step of the butterfly: starts an empty range profile for each of a flight's rows.
+    fn profiles<'a>(&'a mut self, flight: &'a Flight<'a>) -> Result<Box<dyn Profiles + 'a>>;
+
+    /// The sum of the squares of each of these rows.
+    fn energies(&mut self, rows: Range<usize>) -> Result<Vec<f64>>;
+
     /// Waits until all that was asked for is done.
     fn finish(&mut self) -> Result<()>;
 
@@ -125,6 +159,19 @@ pub(super) trait Executor: Send {
     /// The same, to keep while the next rows are summed. Those take other memory unless these are dropped
     /// first, so no more may be alive at once than the budget's `row_sets`.
     fn take_rows(&mut self) -> Result<Box<dyn Summed>>;
+}
+
+/// The range profiles of some rows, to which chunks are added through butterflies.
+pub(super) trait Profiles {
+    /// The executor, for putting the next chunk into the flight's slot and finding its shadows.
+    fn executor(&mut self) -> &mut dyn Executor;
+
+    /// Adds the chunk that the slot holds through some of the flight's butterflies. `light` is the layout of
+    /// the masks of the latest [`Executor::light`].
+    fn add(&mut self, tree: &Tree, light: Light, butterflies: &[usize]) -> Result<()>;
+
+    /// Transforms the profiles, and adds them to their rows.
+    fn finish(self: Box<Self>) -> Result<Totals>;
 }
 
 /// Rows of the echo, wherever the backend summed them.

@@ -10,20 +10,22 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `simulator` | Goes through the pulses |
-//! | `saving`, `delivery` | Save unfinished rows every so often, and hand finished ones over |
-//! | `plan`, `costs`, `budget` | Choose the method, and share out the memory |
-//! | `division` | Divides each source into chunks |
-//! | `laws`, `chunk` | Put the physics and the targets into the form that the kernels read |
-//! | `accumulator` | Adds every chunk of targets to the rows |
-//! | `tally` | Counts the steps that each row holds, so that a sum can pause |
-//! | `fast` | Plans how the fast method adds one chunk |
-//! | `nufft` | Carries that plan out, and corrects it once the targets are counted |
+//! | `simulator`, `delivery` | Go through the pulses, and hand the finished rows over |
+//! | `saving`, `tally` | Keep count of what each row holds, so that a sum can be saved and resumed |
+//! | `plan`, `blocks`, `costs`, `budget` | Choose the method and the azimuth blocks, and share out the memory |
+//! | `estimate` | Foretells the time |
+//! | `laws`, `chunk`, `division` | Put the physics and the targets into the form that the kernels read |
+//! | `accumulator`, `pass` | Add every source to the rows |
+//! | `regions`, `visibility` | Find what some pulses see of a terrain, and plan it |
+//! | `butterfly`, `flights` | Plan the fast method where it merges tiles in levels, and carry that out |
+//! | `fast`, `nufft` | Plan how it adds one chunk elsewhere, and carry that out |
 //! | `executor`, `card`, `cpu` | The steps that a backend performs |
 //! | `check` | Compares a card with the CPU, for `radiant doctor` |
 
 mod accumulator;
+mod blocks;
 mod budget;
+mod butterfly;
 mod card;
 mod chebyshev;
 mod check;
@@ -32,15 +34,20 @@ mod costs;
 mod cpu;
 mod delivery;
 mod division;
+mod estimate;
 mod executor;
 mod fast;
+mod flights;
 mod laws;
 mod nufft;
 mod options;
+mod pass;
 mod plan;
+mod regions;
 mod saving;
 mod simulator;
 mod tally;
+mod visibility;
 
 pub(crate) use check::check;
 pub(crate) use laws::Gain;

@@ -3,11 +3,13 @@
 //! Only the memory budget depends on the machine. Everything else affects the bits of the echo, and so
 //! follows from the task, the tolerance and the kind of backend alone.
 
+use super::blocks;
 use super::budget::Budget;
+use super::butterfly::{Planner, Settings, Stretch, TIGHTEST_TOLERANCE};
 use super::costs::Costs;
-use super::division::{Contents, divide};
-use super::executor::Capacity;
-use super::fast::{Fast, SHORTEST, SpreadingKernel};
+use super::division::{TileList, runs, squares};
+use super::executor::{Capacity, Setup};
+use super::fast::{Fast, LONGEST, SHORTEST, SpreadingKernel};
 use super::laws::Laws;
 use super::options::{Method, Options, sum_len};
 use super::{card, cpu};
@@ -16,10 +18,6 @@ use crate::{Backend, Result};
 use gpu::rfpc::pair::Scatterer;
 use gpu::rfpc::terrain::tile::SLOTS;
 use std::sync::Arc;
-
-/// The pulses in an azimuth block. This is a choice: a longer block would share little more work among its
-/// pulses, and would hold its rows back for longer.
-const BLOCK_LEN: usize = 4096;
 
 /// A lattice's spreading kernel is made for the tolerance over this. It is a tuned margin, which
 /// `lattices_whose_terms_cancel` tests.
@@ -35,6 +33,11 @@ const MOST_ROW_BYTES: usize = 2 << 30;
 /// cannot pause within that, so this is chosen to be a small part of the time between two saves.
 const LONGEST_ROW_NS: f64 = 2e9;
 
+/// A small task's butterflies have this much memory, and this much more for each target of a chunk. Both are
+/// choices: a tile's profiles seldom take more than a few times the memory of its targets.
+const LEAST_TILE_BYTES: usize = 32 << 20;
+const TILE_BYTES_PER_TARGET: usize = 512;
+
 pub(super) struct Plan {
     pub task: Task,
     pub backend: Backend,
@@ -44,16 +47,20 @@ pub(super) struct Plan {
     pub fast: Option<Fast>,
     /// The most terms in one f32 sum of the direct method.
     pub sum_len: usize,
-    /// The chunks of each source.
-    pub chunks: Vec<Vec<Contents>>,
-    /// Whether a card holds the terrain's DEM and land cover. If not, the CPU makes its scatterers and shadows.
+    /// `None` if the task is too small for butterflies, or its tolerance too tight.
+    pub butterfly: Option<Settings>,
+    /// The most targets in a chunk of a table. A terrain's chunks are squares of no more.
+    pub longest_chunk: usize,
+    /// Whether a card holds the terrain's DEM and land cover. If not, the CPU makes its scatterers and
+    /// shadows.
     pub holds_terrain: bool,
     pub capacity: Capacity,
     pub budget: Budget,
 }
 
 impl Plan {
-    pub fn new(task: &Task, backend: &Backend, options: &Options) -> Result<Self> {
+    /// With `favours_butterfly`, for tests, butterflies are used wherever they can be.
+    pub fn new(task: &Task, backend: &Backend, options: &Options, favours_butterfly: bool) -> Result<Self> {
         options.check()?;
         let tolerance = options.tolerance;
         let laws = Arc::new(Laws::new(task, tolerance)?);
@@ -61,7 +68,7 @@ impl Plan {
             Backend::Cpu => (cpu::CHUNK_LEN, cpu::ALL_STRIPS_BYTES, cpu::strip_bytes as fn(&_, _) -> _),
             Backend::Gpu(_) => (card::CHUNK_LEN, card::ALL_STRIPS_BYTES, card::strip_bytes as fn(&_, _) -> _),
         };
-        let block_len = task.pulse_count().min(BLOCK_LEN);
+        let block_len = task.pulse_count().min(LONGEST);
         let longest_source = task.sources.iter().map(|source| source.len() as usize).max().unwrap_or(0);
 
         let kernel = SpreadingKernel::new(task.freq_count(), tolerance);
@@ -74,25 +81,27 @@ impl Plan {
             let pieces = (LONGEST_ROW_NS / costs.terms) as usize / PIECE_LEN;
             longest_chunk = longest_chunk.min(pieces.max(1).saturating_mul(PIECE_LEN));
         }
-        let chunks: Vec<_> = task.sources.iter().map(|source| divide(&**source, longest_chunk)).collect();
-        let (of_terrain, of_tables): (Vec<_>, Vec<_>) =
-            chunks.iter().flatten().partition(|contents| matches!(contents, Contents::Tiles(_)));
-        let chunk_len = chunks.iter().flatten().map(Contents::len).max().unwrap_or(1);
-        let tile_count = of_terrain.iter().map(|contents| contents.len() / SLOTS).max().unwrap_or(0);
+        let (mut table_chunks, mut chunk_len, mut tile_count) = (0, 1, 0);
+        for (index, source) in task.sources.iter().enumerate() {
+            if let Some(tiled) = source.tiled() {
+                let numbers = tiled.numbers();
+                let chunks =
+                    squares(TileList { source: index, tiled, numbers: &numbers }, order_of(longest_chunk));
+                tile_count = chunks.map(|chunk| chunk.numbers.len()).fold(tile_count, usize::max);
+            } else {
+                table_chunks += runs(&**source, longest_chunk).count();
+                chunk_len = chunk_len.max(longest_chunk.min(source.len() as usize));
+            }
+        }
+        let chunk_len = chunk_len.max(tile_count * SLOTS);
         // Terrain is quicker to make again than to keep, so all its chunks pass through one slot.
-        let slots = (of_tables.len() + of_terrain.len().min(1)).max(1);
+        let slots = (table_chunks + tile_count.min(1)).max(1);
         let interpolates = is_fast && block_len >= SHORTEST;
         // Interpolation is unlikely to pay if the strips take several times the memory of their targets. The
         // factor of 4 is a tuned limit.
         let all_strips_bytes =
             if interpolates { most_strips_bytes.min(4 * chunk_len * size_of::<Scatterer>()) } else { 0 };
-        let capacity = Capacity {
-            chunk_len,
-            tile_count,
-            block_len,
-            period: is_fast.then_some(kernel.period),
-            all_strips_bytes,
-        };
+        let period = is_fast.then_some(kernel.period);
         let fast = is_fast.then(|| Fast {
             laws: laws.clone(),
             kernel,
@@ -107,18 +116,43 @@ impl Plan {
             all_strips_bytes,
         });
 
+        let butterfly =
+            (interpolates && tolerance >= TIGHTEST_TOLERANCE && !laws.gain.needs_f64).then(|| {
+                let tile_bytes = if backend.card().is_some() { card::TILE_BYTES } else { cpu::TILE_BYTES };
+                let tile_bytes = tile_bytes.min(TILE_BYTES_PER_TARGET * chunk_len + LEAST_TILE_BYTES);
+                Settings::new(&laws, backend, tolerance, tile_bytes, favours_butterfly)
+            });
+        let butterfly =
+            butterfly.filter(|settings| settings.may_pay(longest_source, task.pulse_count(), &costs));
+        let block_len = match fast.as_ref().zip(butterfly.as_ref()) {
+            Some((fast, settings)) => {
+                blocks::block_len(task, backend, fast, settings, order_of(longest_chunk))
+            }
+            None => block_len,
+        };
+        let capacity = Capacity { chunk_len, tile_count, block_len, period, all_strips_bytes };
+
         let asked =
             options.memory_bytes.map(|bytes| (bytes.try_into().unwrap_or(usize::MAX), "the limit is"));
         let (mut needs, (limit, source)) = match backend {
             Backend::Cpu => {
-                let needs = cpu::needs(&laws, &capacity);
-                let default = (cpu::DEFAULT_BYTES.max(needs.least_bytes()), "");
+                let needs = cpu::needs(&laws, &capacity, butterfly.as_ref());
+                let for_block = butterfly
+                    .as_ref()
+                    .map_or(0, |settings| settings.tile_bytes + block_len * (needs.row + needs.profile));
+                let default = (
+                    (cpu::DEFAULT_BYTES + for_block).min(cpu::MOST_DEFAULT_BYTES).max(needs.least_bytes()),
+                    "",
+                );
                 (needs, asked.unwrap_or(default))
             }
             Backend::Gpu(device) => {
                 // A tenth is left for the driver, for the kernels' code and for whoever shares the card.
                 let free = (device.free_bytes()? / 10 * 9, "the card has room for");
-                (card::needs(task, &laws, &capacity), asked.filter(|asked| asked.0 < free.0).unwrap_or(free))
+                (
+                    card::needs(task, &laws, &capacity, butterfly.as_ref()),
+                    asked.filter(|asked| asked.0 < free.0).unwrap_or(free),
+                )
             }
         };
         // The terrain may take half of the spare memory, which is a chosen share. Rows need the rest.
@@ -137,10 +171,35 @@ impl Plan {
             costs,
             fast,
             sum_len,
-            chunks,
+            butterfly,
+            longest_chunk,
             holds_terrain,
             capacity,
             budget,
         })
     }
+
+    /// What its executor is made from.
+    pub fn setup(&self) -> Setup<'_> {
+        let Self { task, laws, capacity, budget, holds_terrain, .. } = self;
+        let (kernel, butterfly) = (self.fast.as_ref().map(|fast| &fast.kernel), self.butterfly.as_ref());
+        Setup { task, laws, capacity, budget, kernel, butterfly, holds_terrain: *holds_terrain }
+    }
+
+    /// The planner of a stretch's butterflies, if there may be any.
+    pub fn planner<'a>(&'a self, stretch: &'a Stretch) -> Option<Planner<'a>> {
+        let (settings, fast) =
+            (self.butterfly.as_ref()?, self.fast.as_ref().filter(|fast| fast.interpolates)?);
+        Some(Planner { settings, fast, stretch, chunk_order: self.chunk_order() })
+    }
+
+    /// A terrain's chunks are squares of 2^this cells a side.
+    pub fn chunk_order(&self) -> usize {
+        order_of(self.longest_chunk)
+    }
+}
+
+/// The order of the largest square of cells that a chunk holds.
+fn order_of(longest_chunk: usize) -> usize {
+    longest_chunk.ilog2() as usize / 2
 }

@@ -79,6 +79,7 @@ impl Summation<'_> {
                 states: &mut states,
                 interpolated_pairs: self.interpolated_pairs,
                 progress: self.progress,
+                monitor,
                 should_pause: &mut should_pause,
             };
             match self.accumulator.sum(self.plan, pulses.clone(), within_steps, &mut tally) {

@@ -1,10 +1,11 @@
 //! The way into the engine: computes a range of pulses, adds the noise, and hands the rows over.
 //!
-//! Pulses are planned in azimuth blocks of 4,096, which start at multiples of that. Every choice is
+//! Pulses are planned in azimuth blocks, whose length is fixed for a task. Every choice is
 //! made for a whole block, so a pulse has the same bits whichever other pulses are asked for.
 
 use super::accumulator::Accumulator;
 use super::delivery::Delivery;
+use super::estimate;
 use super::options::{Method, Options, Work};
 use super::plan::Plan;
 use super::saving::{Store, Summation};
@@ -45,14 +46,24 @@ pub struct Simulator {
 impl Simulator {
     /// Plans the work. Memory is taken only when it starts.
     pub fn new(task: &Task, backend: &Backend, options: &Options) -> Result<Self> {
-        Ok(Self {
-            plan: Plan::new(task, backend, options)?,
+        Plan::new(task, backend, options, false).map(Self::planned)
+    }
+
+    /// For tests: takes butterflies wherever they keep to the tolerance, however small the task is.
+    #[doc(hidden)]
+    pub fn favouring_butterflies(task: &Task, backend: &Backend, options: &Options) -> Result<Self> {
+        Plan::new(task, backend, options, true).map(Self::planned)
+    }
+
+    fn planned(plan: Plan) -> Self {
+        Self {
+            plan,
             accumulator: None,
             interpolated_pairs: 0,
             delivery: Delivery::new(),
             progress: Box::new(|_| ()),
             monitor: Monitor::default(),
-        })
+        }
     }
 
     /// The method in use: never `Auto`.
@@ -69,6 +80,11 @@ impl Simulator {
     /// The most memory that a run takes on its backend.
     pub(crate) fn working_bytes(&self) -> u64 {
         self.plan.budget.total_bytes as u64
+    }
+
+    /// Roughly how long the whole task would take.
+    pub(crate) fn estimated_s(&self) -> Result<f64> {
+        estimate::seconds(&self.plan)
     }
 
     /// The pulses in an azimuth block. Splitting a block gives the same bits, but repeats the work

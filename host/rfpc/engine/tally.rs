@@ -5,13 +5,13 @@
 //! follow from the task alone, and what a step adds to a row does not depend on the other rows. So a row and
 //! its count of steps are all that must be kept, and the echo has the same bits wherever the sum paused.
 
-use crate::{Error, Result};
+use crate::{Error, Monitor, Result};
 use bytemuck::{Pod, Zeroable};
 use std::ops::Range;
 
 /// Names the way in which steps are numbered, and what each adds. Raise it with any change to either, so that
 /// rows which were saved before the change are not used.
-pub(super) const STEP_NUMBERING: u32 = 2;
+pub(super) const STEP_NUMBERING: u32 = 3;
 
 /// How far the sum of one row has come. A row of zeros has the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -57,6 +57,9 @@ pub(super) struct Tally<'a> {
     pub interpolated_pairs: &'a mut u64,
     /// Is told the pulses' worth of each piece of work.
     pub progress: &'a mut dyn FnMut(f64),
+    /// Is cancelled when the sum should stop as soon as it can. Only work that can be abandoned, with every
+    /// row left as it was, may heed it.
+    pub monitor: &'a Monitor,
     /// Is asked after each piece of work whether to pause. No piece may take more than a few seconds.
     pub should_pause: &'a mut dyn FnMut() -> bool,
 }
@@ -81,11 +84,16 @@ impl Tally<'_> {
     /// Notes that these rows now hold all steps up to and including `step`, which was this `share` of the
     /// work of each. This is where a sum pauses, so it always gets somewhere first.
     pub fn record(&mut self, step: u64, rows: Range<usize>, share: f64) -> Pausable<()> {
-        for state in &mut self.states[rows.clone()] {
+        (self.progress)(rows.len() as f64 * share);
+        self.record_reported(step, rows, share)
+    }
+
+    /// The same for a step that has reported its own progress as it went.
+    pub fn record_reported(&mut self, step: u64, rows: Range<usize>, share: f64) -> Pausable<()> {
+        for state in &mut self.states[rows] {
             state.steps = step + 1;
             state.share += share;
         }
-        (self.progress)(rows.len() as f64 * share);
         if (self.should_pause)() { Err(Halt::Paused) } else { Ok(()) }
     }
 

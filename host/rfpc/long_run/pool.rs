@@ -55,6 +55,16 @@ impl Pool {
         self.simulators.iter().map(Simulator::working_bytes).max().unwrap_or(0)
     }
 
+    /// The pulses in an azimuth block.
+    pub fn block_len(&self) -> usize {
+        self.simulators[0].block_len()
+    }
+
+    /// Roughly how long they would take for the whole task together.
+    pub fn estimated_s(&self) -> Result<f64> {
+        Ok(self.simulators[0].estimated_s()? / self.simulators.len() as f64)
+    }
+
     /// What each card has done.
     pub fn work(&self) -> Vec<Work> {
         self.simulators.iter().map(Simulator::work).collect()

@@ -14,6 +14,13 @@ pub(crate) struct Tiled<'a> {
     pub has_shadows: bool,
 }
 
+impl Tiled<'_> {
+    /// The numbers of all its tiles.
+    pub fn numbers(&self) -> Vec<u32> {
+        (0..self.tiles.len() as u32).collect()
+    }
+}
+
 /// A tile, and what is known of its scatterers without making them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct BoundedTile {

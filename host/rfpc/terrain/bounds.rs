@@ -1,9 +1,9 @@
 //! Finds the box that holds a tile's scatterers, without making them.
 //!
 //! Over a rectangle, a bilinear function is greatest and least at corners, and so is its slope. The DEM is
-//! bilinear between its pixels, and the geodesy between the lattice's nodes. So a tile is cut along those lines,
-//! and the corners of its parts give first the heights h, and then the positions D + h u, between which all the
-//! others lie.
+//! bilinear between its pixels, and the geodesy between the lattice's nodes. So a tile is cut along those
+//! lines, and the corners of its parts give first the heights h, and then the positions D + h u, between
+//! which all the others lie.
 
 use crate::rfpc::model::{BoundedTile, Rectangle};
 use glam::{DVec2, DVec3, IVec2, UVec2};
@@ -13,8 +13,8 @@ use gpu::rfpc::terrain::raster::{Raster, widen};
 use gpu::rfpc::terrain::tile::Tile;
 use multiversion::multiversion;
 
-/// The ground may jump at the border of a pixel beside a void, so it is sampled this fraction of a pixel inside.
-/// It is chosen to be more than the rounding of a pixel's coordinates.
+/// The ground may jump at the border of a pixel beside a void, so it is sampled this fraction of a pixel
+/// inside. It is chosen to be more than the rounding of a pixel's coordinates.
 const INSET: f64 = 1e-9;
 
 /// A box is grown by this much, which is chosen to cover rounding and the [`INSET`] on any slope.

@@ -209,8 +209,9 @@ impl GeoTiff {
         Ok(())
     }
 
-    /// Where some rows start in the file, if they are stored just as they are in memory. All threads can then read
-    /// them at once, whereas the library reads each strip on one thread, and such a file often has only one.
+    /// Where some rows start in the file, if they are stored just as they are in memory. All threads can then
+    /// read them at once, whereas the library reads each strip on one thread, and such a file often has only
+    /// one.
     fn plain_rows(&self, rows: Range<usize>) -> Option<Vec<u64>> {
         let (image, layout) = (self.file.ifd(0).ok()?, &self.layout);
         let native =

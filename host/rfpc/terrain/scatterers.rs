@@ -1,8 +1,8 @@
 //! A terrain as a source of targets. `docs/terrain.md` has the model.
 //!
 //! No scatterer is stored. The engine makes them from the [`Tiled`] description, where it uses them. Everyone
-//! else gets them from [`Source::fill`], as an antenna sees them. There a cell that has no ground, has no class
-//! or lies in shadow gets a target that adds nothing, so the numbering of the cells never changes.
+//! else gets them from [`Source::fill`], as an antenna sees them. There a cell that has no ground, has no
+//! class or lies in shadow gets a target that adds nothing, so the numbering of the cells never changes.
 
 use super::aspects::aspect_starts;
 use super::bounds::bound;
@@ -83,8 +83,8 @@ impl Scatterers {
         (0..SAMPLES * SAMPLES).map(move |i| low + (high - low) * fraction(i))
     }
 
-    /// Makes the scatterers that have these numbers within a tile, and then removes those that `antenna` cannot
-    /// see.
+    /// Makes the scatterers that have these numbers within a tile, and then removes those that `antenna`
+    /// cannot see.
     fn fill_tile(&self, tile: &Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
         let (terrain, mut shadows, mut made) = (self.terrain(), Shadows::default(), Vec::new());
         targets.fill(Target::default());

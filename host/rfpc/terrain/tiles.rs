@@ -1,8 +1,8 @@
 //! Numbers the cells of the ground, which gives a terrain's scatterers their order.
 //!
 //! Cells are numbered row by row within square tiles, and the tiles follow a Hilbert curve. That curve visits
-//! the four quadrants of a square in turn, and each quadrant by a smaller copy of itself, so it always moves to
-//! a neighbour. Consecutive numbers therefore lie close together on the ground.
+//! the four quadrants of a square in turn, and each quadrant by a smaller copy of itself, so it always moves
+//! to a neighbour. Consecutive numbers therefore lie close together on the ground.
 //!
 //! The cells that share a fan of shadow rays are those of one tile within one piece of [`PIECE_LEN`] numbers.
 //! A tile that lies across two pieces has two fans.

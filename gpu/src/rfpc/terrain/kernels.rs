@@ -76,8 +76,9 @@ pub fn horizons_len(sampling: &Sampling) -> usize {
     THREADS as usize * Fan::most_samples(sampling)
 }
 
-/// Writes `lit[antenna]`, the mask of the scatterers that face an antenna and lie above its horizon, for
-/// one tile in each block. The counts of its outer loops are opaque, as unrolling them would take too many registers.
+/// Writes `lit[antenna]`, the mask of the scatterers that face an antenna and lie above its horizon, for one
+/// tile in each block. The counts of its outer loops are opaque, as unrolling them would take too many
+/// registers.
 ///
 /// # Safety
 /// `surface` is as its `get` asks. Each slot of the `tiles` has a scatterer, and a site that [`terrain_make`]
@@ -140,8 +141,8 @@ pub unsafe fn terrain_light(
     }
 }
 
-/// Puts a value that all the block's threads have into shared memory, which frees their registers. Every thread
-/// calls it, once it has done with the value that was there.
+/// Puts a value that all the block's threads have into shared memory, which frees their registers. Every
+/// thread calls it, once it has done with the value that was there.
 #[inline(always)]
 unsafe fn share<'a, T>(shared: *mut T, value: T) -> &'a T {
     thread::sync_threads();
@@ -184,7 +185,8 @@ unsafe fn of_warp(mut extremes: Extremes) -> Extremes {
 
 /// Those of a thread's `facing` scatterers that no terrain hides. Every thread calls it, with the same fan.
 ///
-/// The rays are cast in bands, one for each thread, into `horizons[sample][thread]`. One band is usually enough.
+/// The rays are cast in bands, one for each thread, into `horizons[sample][thread]`. One band is usually
+/// enough.
 #[inline(always)]
 unsafe fn above_horizon(
     surface: &Surface,

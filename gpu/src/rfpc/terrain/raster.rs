@@ -128,8 +128,8 @@ pub fn widen([[a, b], [c, d]]: [[f32; 2]; 2]) -> [f64; 4] {
     [a.into(), b.into(), c.into(), d.into()]
 }
 
-/// A pyramid of maxima: the highest value of a raster in each square of 4, 8, 16 and so on pixels a side, up to
-/// one square that holds them all. It bounds the height of any rectangle with four look-ups.
+/// A pyramid of maxima: the highest value of a raster in each square of 4, 8, 16 and so on pixels a side, up
+/// to one square that holds them all. It bounds the height of any rectangle with four look-ups.
 #[derive(Clone, Copy)]
 pub struct Summits<'a> {
     /// The raster's columns and rows.

@@ -60,8 +60,9 @@ impl Ray<'_> {
     #[inline(always)]
     fn approach<const LANES: usize>(&mut self, samples: Range<i64>) {
         // A kernel has no stack. In its place, each halving that led to the present segment leaves two bits:
-        // whether the segment is in its farther half, and whether the nearer half has one sample more. A 1 lies
-        // above the latter bits. The limits on a terrain keep a ray below 2^34 samples, and so to 30 halvings.
+        // whether the segment is in its farther half, and whether the nearer half has one sample more. A 1
+        // lies above the latter bits. The limits on a terrain keep a ray below 2^34 samples, and so to 30
+        // halvings.
         let (mut end, mut len, mut are_far, mut are_odd) =
             (samples.end, samples.end - samples.start, 0u32, 1u32);
         while len > 0 {
@@ -155,8 +156,8 @@ impl Ray<'_> {
         self.viewpoint.rise_m(Site { map, height_m }) / distance_m
     }
 
-    /// What [`Self::elevation`] gives for consecutive samples, in loops that vectorise. It is NaN wherever that
-    /// takes more work: beside a void, and outside this square of the lattice.
+    /// What [`Self::elevation`] gives for consecutive samples, in loops that vectorise. It is NaN wherever
+    /// that takes more work: beside a void, and outside this square of the lattice.
     #[inline(always)]
     fn usual_elevations<const LANES: usize>(&self, first: i64, pixels: &Square<2>) -> [f64; LANES] {
         let distance_m = |lane: usize| (first as f64 + lane as f64) * self.viewpoint.step_m;

@@ -6,7 +6,7 @@
 //! `docs/rfpc-method.md` derives both, and `engine::nufft` chooses between them.
 
 use super::inputs::Step;
-use super::profiles::{self, Profiles, column_bytes};
+use super::profiles::{Profiles, column_bytes};
 use super::rows::Rows;
 use super::sort::{Sorted, Sorter};
 use super::workspace::Workspace;
@@ -58,10 +58,7 @@ impl FastMethod {
             + NODES * size_of::<PhaseCentre>()
     }
 
-    /// `beam` is the kind of the antenna. The kernels that interpolate are left to their first launch,
-    /// since many tasks never need them.
-    pub fn new(stream: &Stream, chunk_len: usize, kernel: &SpreadingKernel, beam: u32) -> Result<Self> {
-        profiles::load_kernels(stream.device(), beam)?;
+    pub fn new(stream: &Stream, chunk_len: usize, kernel: &SpreadingKernel) -> Result<Self> {
         let buffers = Buffers {
             weights: Buffer::from_slice(stream, &kernel.weights())?,
             piece_weights: Buffer::from_slice(stream, piece_weights())?,

@@ -2,8 +2,9 @@
 
 use crate::Result;
 use crate::cuda::{Buffer, Stream, View, ViewMut, WithViews};
-use crate::rfpc::engine::chunk::Chunk;
-use crate::rfpc::engine::executor::{Operands, Pack};
+use crate::rfpc::engine::chunk::{Chunk, Pack};
+use crate::rfpc::engine::costs::H100_MULTIPROCESSORS;
+use crate::rfpc::engine::executor::Operands;
 use crate::rfpc::engine::laws::Laws;
 use gpu::rfpc::backscatter::Class;
 use gpu::rfpc::pair::{CardScene, Physics, Scatterer};
@@ -13,9 +14,6 @@ use gpu::rfpc::table::Cell;
 /// desktop drivers reset a busy card. The margin of 20 is a choice, for cards whose multiprocessors
 /// are slower, above all in f64.
 const H100_LAUNCH_NS: f64 = 5e6;
-
-/// The multiprocessors of the H100 on which the times in `costs.rs` were measured.
-pub const H100_MULTIPROCESSORS: f64 = 132.0;
 
 pub struct Inputs {
     stream: Stream,

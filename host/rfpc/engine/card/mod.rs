@@ -6,11 +6,14 @@
 //! | `workspace` | Lends a step its temporary arrays |
 //! | `terrain` | Makes a terrain's scatterers, and casts its shadows |
 //! | `direct` | Adds every term |
-//! | `fast` | Takes the steps of the fast method, with `sort` for the bins and `profiles` for the NUFFT |
+//! | `butterfly` | Takes the steps of the butterfly, with `levels` for its launches |
+//! | `fast` | Takes the steps of the NUFFT, with `sort` for the bins and `profiles` for the transform |
 
+mod butterfly;
 mod direct;
 mod fast;
 mod inputs;
+mod levels;
 mod profiles;
 mod rows;
 mod sort;
@@ -19,16 +22,20 @@ mod workspace;
 
 pub(super) use fast::strip_bytes;
 
-use super::budget::{Budget, Needs};
-use super::chunk::Chunk;
-use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed, TileList};
-use super::fast::{Binning, SpreadingKernel};
+use super::budget::Needs;
+use super::butterfly::{Settings, Tree};
+use super::chunk::{Chunk, Pack};
+use super::division::TileList;
+use super::executor::{Binned, Capacity, Executor, Flight, Operands, Profiles, Setup, Summed, Totals};
+use super::fast::Binning;
 use super::laws::Laws;
 use crate::cuda::{Buffer, Device, Pinned, Stream};
 use crate::rfpc::model::{PIECE_LEN, Task};
 use crate::{Monitor, Result};
+use butterfly::{Butterflies, Sums};
 use fast::FastMethod;
 use glam::DVec3;
+use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::moments::TAPS;
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
 use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS};
@@ -48,11 +55,14 @@ pub(super) const CHUNK_LEN: usize = 1 << 22;
 /// the last bits of the echo depend on it too.
 pub(super) const ALL_STRIPS_BYTES: usize = 512 << 20;
 
+/// The memory within which a butterfly does one top tile. It is a choice of the same kind.
+pub(super) const TILE_BYTES: usize = 768 << 20;
+
 /// The size of the pinned buffer that targets pass through. It gives 16 threads a piece each to pack.
 const STAGING_LEN: usize = 16 * PIECE_LEN;
 
 /// The memory that a card needs for a task, if it does not hold the terrain's surfaces.
-pub(super) fn needs(task: &Task, laws: &Laws, capacity: &Capacity) -> Needs {
+pub(super) fn needs(task: &Task, laws: &Laws, capacity: &Capacity, butterfly: Option<&Settings>) -> Needs {
     let freq_count = laws.physics.freq_count as usize;
     let (for_fast, per_row) = match capacity.period {
         Some(period) => {
@@ -65,11 +75,15 @@ pub(super) fn needs(task: &Task, laws: &Laws, capacity: &Capacity) -> Needs {
         tile_count => Terrains::bytes(laws, tile_count) + capacity.mask_words() * size_of::<u32>(),
     };
     let for_shadows = terrain::least_workspace(task, capacity.tile_count);
+    let for_butterfly =
+        butterfly.map_or(0, |settings| settings.tile_bytes + butterfly::tree_bytes(capacity.chunk_len));
     Needs {
+        profile: butterfly.map_or(0, Settings::profile_bytes),
         fixed: laws.bytes() + capacity.block_len * size_of::<PhaseCentre>() + for_fast + for_terrain,
         row: freq_count * size_of::<Complex32>(),
         chunk: capacity.chunk_len * size_of::<Scatterer>(),
-        least_workspace: per_row.max(capacity.all_strips_bytes).max(for_shadows) + Workspace::SLACK_BYTES,
+        least_workspace: per_row.max(capacity.all_strips_bytes).max(for_shadows).max(for_butterfly)
+            + Workspace::SLACK_BYTES,
         workspace_per_row: per_row,
     }
 }
@@ -81,34 +95,27 @@ pub(super) struct Card {
     rows: Rows,
     workspace: Workspace,
     fast: Option<FastMethod>,
+    butterflies: Option<Butterflies>,
     /// The terrains, and the masks of the latest [`Executor::light`].
     terrain: Option<(Terrains, Buffer<u32>)>,
 }
 
 impl Card {
-    /// Loads the kernels and takes the memory. `kernel` is that of the fast method, if it is to be used.
+    /// Loads the kernels and takes the memory.
     ///
     /// If the card cannot do the job, this is the only step that fails with `Error::NoGpu`.
-    pub fn new(
-        device: &Device,
-        task: &Task,
-        laws: &Arc<Laws>,
-        capacity: &Capacity,
-        budget: &Budget,
-        holds_terrain: bool,
-        kernel: Option<&SpreadingKernel>,
-    ) -> Result<Self> {
+    pub fn new(device: &Device, setup: Setup) -> Result<Self> {
+        let Setup { task, laws, capacity, budget, kernel, butterfly, holds_terrain } = setup;
         let (stream, freq_count) = (Stream::new(device)?, laws.physics.freq_count as usize);
         let staging = Pinned::new(device, capacity.chunk_len.min(STAGING_LEN))?;
-        let fast = match kernel {
-            Some(kernel) => {
-                Some(FastMethod::new(&stream, capacity.chunk_len, kernel, laws.physics.beam.kind)?)
-            }
-            None => {
-                direct::load_kernels(device)?;
-                None
-            }
-        };
+        // Only the kernels that are all but certain to run are loaded now, since the driver may have to
+        // compile each.
+        match kernel {
+            None => direct::load_kernels(device),
+            Some(_) if butterfly.is_some() && capacity.tile_count > 0 => levels::load_kernels(device),
+            Some(_) => profiles::load_kernels(device, laws.physics.beam.kind),
+        }?;
+        let fast = kernel.map(|kernel| FastMethod::new(&stream, capacity.chunk_len, kernel)).transpose()?;
         let terrain = (capacity.tile_count > 0).then(|| {
             let terrains = Terrains::new(&stream, task, laws, capacity.tile_count, holds_terrain)?;
             Buffer::new(device, capacity.mask_words()).map(|lit| (terrains, lit))
@@ -120,6 +127,9 @@ impl Card {
             rows: Rows::new(&stream, budget, freq_count, capacity.block_len)?,
             workspace: Workspace::new(device, budget.workspace_bytes)?,
             fast,
+            butterflies: butterfly
+                .map(|settings| Butterflies::new(&stream, settings, budget.rows))
+                .transpose()?,
             stream,
         })
     }
@@ -175,6 +185,20 @@ impl Executor for Card {
         fast.bin(self.inputs.step(operands), binning, pass, &mut self.workspace, &mut self.rows)
     }
 
+    fn profiles<'a>(&'a mut self, flight: &'a Flight<'a>) -> Result<Box<dyn Profiles + 'a>> {
+        let sums = Sums::new(&self.stream, self.butterflies.as_mut().expect(SET_UP), flight)?;
+        Ok(Box::new(ProfilesOnCard { card: self, sums }))
+    }
+
+    fn energies(&mut self, rows: Range<usize>) -> Result<Vec<f64>> {
+        butterfly::row_energies(
+            &self.stream,
+            self.rows.freq_count(),
+            self.rows.samples(rows).view(),
+            self.workspace.arena(),
+        )
+    }
+
     fn finish(&mut self) -> Result<()> {
         self.stream.synchronize()
     }
@@ -185,5 +209,31 @@ impl Executor for Card {
 
     fn take_rows(&mut self) -> Result<Box<dyn Summed>> {
         self.rows.take()
+    }
+}
+
+const SET_UP: &str = "the card was set up for butterflies";
+
+struct ProfilesOnCard<'a> {
+    card: &'a mut Card,
+    sums: Sums<'a>,
+}
+
+impl Profiles for ProfilesOnCard<'_> {
+    fn executor(&mut self) -> &mut dyn Executor {
+        self.card
+    }
+
+    fn add(&mut self, tree: &Tree, light: Light, which: &[usize]) -> Result<()> {
+        let Card { inputs, rows, workspace, terrain, butterflies, .. } = self.card;
+        let (step, lit) =
+            (inputs.step(&self.sums.flight.operands), terrain.as_ref().map(|terrain| terrain.1.view()));
+        let chunk = butterfly::Chunk { step, tree, light, lit, apcs: rows.block_on_card() };
+        self.sums.add(butterflies.as_mut().expect(SET_UP), workspace, chunk, which)
+    }
+
+    fn finish(self: Box<Self>) -> Result<Totals> {
+        let Card { stream, rows, workspace, butterflies, .. } = self.card;
+        self.sums.finish(stream, butterflies.as_mut().expect(SET_UP), workspace, rows)
     }
 }

@@ -192,13 +192,9 @@ impl<'a> Profiles<'a> {
             spectra.len() == self.columns.len() * weights.len()
                 && 2 * weights.len() <= spreading.period as usize
         );
-        let job = Transform {
-            period: spreading.period,
-            cell_count: spreading.cell_count,
-            freq_count: weights.len() as u32,
-            adds: factor.is_some().into(),
-            factor: factor.unwrap_or(1.0),
-        };
+        let (freq_count, adds) = (weights.len() as u32, factor.is_some());
+        let job =
+            Transform::new(spreading.period, spreading.cell_count, freq_count, adds, factor.unwrap_or(1.0));
         let (columns, cells, energies) =
             (self.columns_on_card.view(), self.cells.view(), self.sums.parts().2);
         let shape = Shape::grid(energies.len() / columns.len(), columns.len(), fft::THREADS);

@@ -3,10 +3,11 @@
 //! Finished rows leave the card through a stream of their own. So with a second set of rows, the next pulses
 //! are summed meanwhile.
 
-use super::inputs::{H100_MULTIPROCESSORS, Step};
+use super::inputs::Step;
 use crate::Result;
 use crate::cuda::{Buffer, Device, Pinned, Stream, View, ViewMut};
 use crate::rfpc::engine::budget::Budget;
+use crate::rfpc::engine::costs::H100_MULTIPROCESSORS;
 use crate::rfpc::engine::executor::Summed;
 use gpu::rfpc::pair::PhaseCentre;
 use gpu::simt::AlignedComplex;
@@ -122,6 +123,20 @@ impl Rows {
                 .slice_mut(rows.start * self.freq_count..rows.end * self.freq_count)
                 .cast(),
         )
+    }
+
+    /// The phase centres of the whole block.
+    pub fn block_on_card(&self) -> View<'_, PhaseCentre> {
+        self.block_on_card.slice(0..self.block.len())
+    }
+
+    /// The samples of some rows.
+    pub fn samples(&mut self, rows: Range<usize>) -> ViewMut<'_, AlignedComplex> {
+        assert!(rows.end <= self.pulses.len(), "rows {rows:?} have not been started");
+        started(&mut self.set)
+            .samples
+            .slice_mut(rows.start * self.freq_count..rows.end * self.freq_count)
+            .cast()
     }
 
     /// Waits for the sum, and lends the rows.

@@ -7,7 +7,7 @@
 use super::workspace::Workspace;
 use crate::cuda::{Addresses, Buffer, Outbox, Shape, Stream, View, ViewMut, WithViews, launch};
 use crate::rfpc::engine::cpu;
-use crate::rfpc::engine::executor::TileList;
+use crate::rfpc::engine::division::TileList;
 use crate::rfpc::engine::laws::Laws;
 use crate::rfpc::model::Task;
 use crate::{Monitor, Result};
@@ -27,8 +27,9 @@ const MOST_ANTENNAS: usize = 4096;
 /// The least workspace lets this many blocks cast shadows at once. It is chosen to occupy a desktop card.
 const LEAST_LIGHT_BLOCKS: usize = 64;
 
-/// The views that a multiprocessor takes in one launch, where a ray has one sample for each cell. With two lanes
-/// of f64 it needs about 1 ms for each, by their count of instructions, and so stays well within 100 ms.
+/// The views that a multiprocessor takes in one launch, where a ray has one sample for each cell. With two
+/// lanes of f64 it needs about 1 ms for each, by their count of instructions, and so stays well within 100
+/// ms.
 const VIEWS_PER_LAUNCH: f64 = 16.0;
 
 /// The memory that the DEMs and the land covers of a task take.
@@ -127,7 +128,8 @@ impl Terrains {
         self.made = None;
         let tiles: Vec<_> = list.tiles().map(|tile| tile.cells).collect();
         self.outbox.send(&tiles, self.tiles.slice_mut(0..count))?;
-        // SAFETY: the grid, the scatterers and the sites have `len` elements, which are the slots of the tiles.
+        // SAFETY: the grid, the scatterers and the sites have `len` elements, which are the slots of the
+        // tiles.
         unsafe {
             launch!(
                 self.stream,
@@ -148,9 +150,9 @@ impl Terrains {
         Ok(())
     }
 
-    /// Queues the filling of `lit` with a mask for each antenna in turn, of the scatterers that face it and that
-    /// no terrain hides. The list and the scatterers are those of the latest [`Self::make`], and their weights
-    /// do not matter.
+    /// Queues the filling of `lit` with a mask for each antenna in turn, of the scatterers that face it and
+    /// that no terrain hides. The list and the scatterers are those of the latest [`Self::make`], and their
+    /// weights do not matter.
     pub fn light(
         &mut self,
         list: &TileList,
@@ -187,8 +189,8 @@ impl Terrains {
                 antenna_count: antennas.len() as u32,
                 horizons_len: horizons_len(&sampling) as u32,
             };
-            // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite, and
-            // the horizons were sized for the blocks.
+            // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite,
+            // and the horizons were sized for the blocks.
             unsafe {
                 launch!(
                     self.stream,
@@ -210,8 +212,8 @@ impl Terrains {
         Ok(())
     }
 
-    /// Queues the giving of its own weight to each scatterer whose bit one antenna's mask has, and of the weight
-    /// 0 to the others.
+    /// Queues the giving of its own weight to each scatterer whose bit one antenna's mask has, and of the
+    /// weight 0 to the others.
     pub fn shade(&self, lit: View<u32>, scatterers: ViewMut<Scatterer>) -> Result<()> {
         assert!(lit.len().is_multiple_of(MASK_WORDS) && scatterers.len() == lit.len() / MASK_WORDS * SLOTS);
         let shape = Shape::covering(scatterers.len(), THREADS);

@@ -9,8 +9,8 @@ const ALIGN_BYTES: usize = 256;
 pub struct Workspace(Buffer<u8>);
 
 impl Workspace {
-    /// What aligning a step's arrays can waste. No step takes as many as 8.
-    pub const SLACK_BYTES: usize = 8 * ALIGN_BYTES;
+    /// What aligning a step's arrays can waste. No step takes as many as 12.
+    pub const SLACK_BYTES: usize = 12 * ALIGN_BYTES;
 
     pub fn new(device: &Device, bytes: usize) -> Result<Self> {
         Buffer::new(device, bytes).map(Self)
@@ -31,6 +31,11 @@ impl Workspace {
 pub struct Arena<'a>(ViewMut<'a, u8>);
 
 impl<'a> Arena<'a> {
+    /// Lends what is left, which is free again once that loan ends.
+    pub fn rest(&mut self) -> Arena<'_> {
+        Arena(self.0.view_mut())
+    }
+
     /// An array that holds whatever was there. Panics if there is no room.
     pub fn take<T>(&mut self, len: usize) -> ViewMut<'a, T> {
         let bytes = len * size_of::<T>();

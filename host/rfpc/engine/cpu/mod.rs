@@ -1,20 +1,26 @@
 //! Performs the steps of both methods on the CPU, with the arithmetic of `gpu::rfpc`.
 
+mod butterfly;
 mod direct;
 mod interpolate;
 mod spread;
 pub(super) mod terrain;
 
-use super::budget::{Budget, Needs};
-use super::chunk::Chunk;
+use super::budget::Needs;
+use super::butterfly::{Settings, Tree};
+use super::chunk::{Chunk, Pack};
 use super::costs::CPU_LANES;
-use super::executor::{Binned, Capacity, Executor, Operands, Pack, Summed, TileList, is_steady};
-use super::fast::{Binning, Interpolation, SpreadingKernel, piece_weights};
+use super::division::TileList;
+use super::executor::{
+    Binned, Capacity, Executor, Flight, Operands, Profiles, Setup, Summed, Totals, is_steady,
+};
+use super::fast::{Binning, Interpolation, piece_weights};
 use super::laws::Laws;
 use crate::{Monitor, Result};
 use bytemuck::Zeroable;
 use glam::DVec3;
 use gpu::rfpc::bins::BinCounts;
+use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::interpolate::NODES;
 use gpu::rfpc::moments::{Spreading, TAPS};
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
@@ -31,8 +37,15 @@ pub(super) const CHUNK_LEN: usize = 1 << 20;
 /// The most memory that the strips of a subaperture may take. It is a chosen part of [`DEFAULT_BYTES`].
 pub(super) const ALL_STRIPS_BYTES: usize = 64 << 20;
 
+/// The memory within which a butterfly does one top tile. It is a choice of the same kind.
+pub(super) const TILE_BYTES: usize = 128 << 20;
+
 /// The working memory when the user names none. It is a choice, with room for a chunk and its strips.
 pub(super) const DEFAULT_BYTES: usize = 400 << 20;
+
+/// With butterflies it is larger by the rows of an azimuth block, up to this. That leaves a process within 2
+/// GiB.
+pub(super) const MOST_DEFAULT_BYTES: usize = 1850 << 20;
 
 /// How long each thread should work on a group of rows, in the nanoseconds of `Costs`. It is a choice: a sum
 /// pauses and reports its progress only between groups, where the threads wait for one another.
@@ -43,7 +56,7 @@ fn rounds(ns: f64) -> usize {
     ((GROUP_NS / ns) as usize).max(1)
 }
 
-pub(super) fn needs(laws: &Laws, capacity: &Capacity) -> Needs {
+pub(super) fn needs(laws: &Laws, capacity: &Capacity, butterfly: Option<&Settings>) -> Needs {
     let freq_bytes = laws.physics.freq_count as usize * size_of::<Complex32>();
     let (for_fast, profile) = capacity.period.map_or((0, 0), |period| {
         let sorted = capacity.chunk_len * Sorted::BYTES_PER_TARGET;
@@ -51,7 +64,11 @@ pub(super) fn needs(laws: &Laws, capacity: &Capacity) -> Needs {
         (sorted + capacity.all_strips_bytes, profile_bytes(period + TAPS) + 3 * profile_bytes(period))
     });
     Needs {
-        fixed: laws.bytes() + for_fast + capacity.mask_words() * size_of::<u32>(),
+        profile: butterfly.map_or(0, Settings::profile_bytes),
+        fixed: laws.bytes()
+            + butterfly.map_or(0, |settings| settings.tile_bytes)
+            + for_fast
+            + capacity.mask_words() * size_of::<u32>(),
         row: freq_bytes,
         chunk: capacity.chunk_len * size_of::<Scatterer>(),
         least_workspace: profile,
@@ -96,10 +113,9 @@ impl Summed for Echo {
 }
 
 impl Cpu {
-    /// `kernel` is that of the fast method, if it is to be used.
-    pub fn new(laws: Arc<Laws>, budget: &Budget, kernel: Option<&SpreadingKernel>) -> Self {
+    pub fn new(Setup { laws, budget, kernel, .. }: Setup) -> Self {
         Self {
-            laws,
+            laws: laws.clone(),
             workspace_bytes: budget.workspace_bytes,
             apcs: Vec::new(),
             echo: Echo::default(),
@@ -178,6 +194,16 @@ impl Executor for Cpu {
         Ok(Box::new(BinnedOnCpu { cpu: self, operands, binning, counts }))
     }
 
+    fn profiles<'a>(&'a mut self, flight: &'a Flight<'a>) -> Result<Box<dyn Profiles + 'a>> {
+        Ok(Box::new(ProfilesOnCpu { cpu: self, sums: butterfly::Sums::new(flight) }))
+    }
+
+    fn energies(&mut self, rows: Range<usize>) -> Result<Vec<f64>> {
+        let (freq_count, square) =
+            (self.echo.freq_count, |z: &Complex32| f64::from(z.re).powi(2) + f64::from(z.im).powi(2));
+        Ok(self.echo.rows(&rows).par_chunks(freq_count).map(|row| row.iter().map(square).sum()).collect())
+    }
+
     fn finish(&mut self) -> Result<()> {
         Ok(())
     }
@@ -245,5 +271,26 @@ impl Binned for BinnedOnCpu<'_> {
             piece_len: fit.piece_len,
         };
         strips.add_to(start, &cpu.apcs[rows.clone()], monitor, cpu.echo.rows(&rows)).map(|()| true)
+    }
+}
+
+struct ProfilesOnCpu<'a> {
+    cpu: &'a mut Cpu,
+    sums: butterfly::Sums<'a>,
+}
+
+impl Profiles for ProfilesOnCpu<'_> {
+    fn executor(&mut self) -> &mut dyn Executor {
+        self.cpu
+    }
+
+    fn add(&mut self, tree: &Tree, light: Light, butterflies: &[usize]) -> Result<()> {
+        let targets = &self.cpu.slots[self.sums.flight.operands.slot];
+        self.sums.add(targets, tree, (light, &self.cpu.lit), butterflies)
+    }
+
+    fn finish(self: Box<Self>) -> Result<Totals> {
+        let rows = self.cpu.echo.rows(&self.sums.flight.rows());
+        Ok(self.sums.finish(rows))
     }
 }

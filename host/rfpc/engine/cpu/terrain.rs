@@ -1,7 +1,7 @@
 //! Makes a terrain's scatterers and casts its shadows on the CPU, with the same bits as a card. Each thread
 //! takes a tile at a time.
 
-use crate::rfpc::engine::executor::TileList;
+use crate::rfpc::engine::division::TileList;
 use crate::rfpc::engine::laws::Laws;
 use crate::rfpc::terrain::{Shadows, for_each_facet};
 use crate::{Monitor, Result};

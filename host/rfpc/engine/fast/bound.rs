@@ -65,6 +65,13 @@ const SLOPE_PER_EXPONENT: f64 = 1.12;
 /// complex u its slope is at most that times exp(|Im u|).
 const STEEPEST_SINC: f64 = 0.44;
 
+/// Whether a track that is at least so far from its polynomial might pass the first test of [`strips`]. If
+/// not, it need not be fitted.
+pub fn may_be_smooth(fast: &Fast, polar: &PolarBox, residual_m: f64) -> bool {
+    residual_m * fast.laws.highest_rad_per_m() * polar.widths()[..3].iter().sum::<f64>()
+        <= fast.tolerance / 10.0
+}
+
 /// The fewest strips that keep to the tolerance, or `None` if no number does. `beam_drift` is the length of
 /// `Subaperture::beam_drift`.
 ///

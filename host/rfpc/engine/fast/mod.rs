@@ -18,12 +18,12 @@ mod piece_weights;
 mod planner;
 mod settings;
 mod spreading_kernel;
-mod subaperture;
+pub(super) mod subaperture;
 mod track_fit;
 
 pub(super) use binning::Binning;
 pub(super) use piece_weights::piece_weights;
-pub(super) use planner::{Interpolation, Planner, SubaperturePlan};
+pub(super) use planner::{Interpolation, LONGEST, Planner, SubaperturePlan};
 pub(super) use settings::Fast;
-pub(super) use spreading_kernel::SpreadingKernel;
+pub(super) use spreading_kernel::{SpreadingKernel, deconvolution, semicircle};
 pub(super) use track_fit::SHORTEST;

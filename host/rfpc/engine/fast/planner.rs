@@ -24,6 +24,9 @@ use std::rc::Rc;
 /// A launch has a row of blocks for each strip at each of the 64 nodes, and CUDA allows 65,535 rows.
 const MOST_STRIPS: u32 = 1000;
 
+/// The most pulses that are planned together. This is a choice: more would share little more of their work.
+pub const LONGEST: usize = 4096;
+
 /// How to add a chunk to one subaperture. Costs are in nanoseconds, as in `costs.rs`.
 pub struct SubaperturePlan {
     pub pulses: Range<usize>,
@@ -54,7 +57,8 @@ impl Interpolation {
 /// Plans some consecutive pulses for one chunk after another.
 pub struct Planner<'a> {
     pub apcs: &'a [PhaseCentre],
-    /// The bounds and the fitted track of each subaperture that was tried. They serve every chunk.
+    /// The bounds of each subaperture that was tried, and its fitted track once that is wanted.
+    /// They serve every chunk.
     geometries: HashMap<Range<usize>, (Subaperture, Option<Rc<TrackFit>>)>,
 }
 
@@ -93,11 +97,8 @@ impl<'a> Planner<'a> {
     fn undivided(&mut self, fast: &Fast, chunk: &Chunk, pulses: Range<usize>) -> SubaperturePlan {
         let (apcs, costs) = (&self.apcs[pulses.clone()], &fast.costs);
         let has_antenna = fast.laws.physics.beam.kind != kind::NONE;
-        let (subaperture, fit) = self.geometries.entry(pulses.clone()).or_insert_with(|| {
-            let subaperture = subaperture::around(apcs);
-            let may_interpolate = fast.interpolates && apcs.len() >= track_fit::SHORTEST;
-            (subaperture, may_interpolate.then(|| Rc::new(TrackFit::new(apcs, &subaperture, has_antenna))))
-        });
+        let (around, fit) =
+            self.geometries.entry(pulses.clone()).or_insert_with(|| (subaperture::around(apcs), None));
         let with_drift = |subaperture: &Subaperture, nodes: &[PhaseCentre]| match has_antenna {
             true => Subaperture {
                 beam_drift: subaperture::beam_drift(subaperture, chunk, apcs.iter().chain(nodes)).as_vec3(),
@@ -112,13 +113,18 @@ impl<'a> Planner<'a> {
             costs.of_pass(chunk.live) + lanes as f64 * of_column + transforms as f64 * costs.transform
         };
 
-        let subaperture = with_drift(subaperture, &[]);
-        let binned = PolarBox::new(&subaperture, chunk)
-            .and_then(|polar| Binning::binned(fast, &subaperture, chunk, &polar, 1));
+        let subaperture = with_drift(around, &[]);
+        let polar = PolarBox::new(&subaperture, chunk);
+        let binned = polar.and_then(|polar| Binning::binned(fast, &subaperture, chunk, &polar, 1));
         let binning = binned.unwrap_or_else(|| Binning::one_per_target(fast, &subaperture, chunk));
         let cost = spreading_cost(&binning, apcs.len());
 
-        let interpolation = fit.as_ref().and_then(|fit| {
+        let is_smooth = |polar: &PolarBox| bound::may_be_smooth(fast, polar, track_fit::least_residual(apcs));
+        let may_interpolate =
+            fast.interpolates && apcs.len() >= track_fit::SHORTEST && polar.as_ref().is_some_and(is_smooth);
+        let fit = may_interpolate
+            .then(|| &*fit.get_or_insert_with(|| Rc::new(TrackFit::new(apcs, around, has_antenna))));
+        let interpolation = fit.and_then(|fit| {
             let polar = PolarBox::new(&fit.subaperture, chunk)?;
             let subaperture = with_drift(&fit.subaperture, &fit.nodes);
             let strips = bound::strips(fast, fit, chunk, &polar, subaperture.beam_drift.length().into())

@@ -51,7 +51,9 @@ impl SpreadingKernel {
         let radians = REACH_RAD * (tolerance / 1e-5).powf(1.0 / MOMENTS as f64);
         let reach_cells = (radians * period as f64 / (PI * freq_count as f64)).min(MOST_REACH_CELLS);
         let taps = std::array::from_fn(|j| {
-            let powers = chebyshev::powers::<MOMENTS>(|x| shape(j as f64 - x * reach_cells));
+            let powers = chebyshev::powers::<MOMENTS>(|x| {
+                semicircle(WIDTH_CELLS, STEEPNESS, j as f64 - x * reach_cells)
+            });
             std::array::from_fn(|m| (powers[m] / reach_cells.powi(m as i32)) as f32)
         });
         Self { period, reach_cells, taps, tolerance, freq_count }
@@ -60,26 +62,31 @@ impl SpreadingKernel {
     /// For each frequency, the reciprocal of the spreading kernel's Fourier transform. Multiplying by it
     /// undoes the spreading.
     pub fn weights(&self) -> Vec<f32> {
-        // The kernel is so smooth that the trapezoidal rule, at every half cell, gives the integral. The
-        // cosines of the multiples of an angle come from Chebyshev's recurrence.
-        let halves: [f64; 2 * SIDE_TAPS] = std::array::from_fn(|i| shape(i as f64 / 2.0));
-        let weight = |k: usize| {
-            let cosine = (TAU / 2.0 * (k as f64 - (self.freq_count / 2) as f64) / self.period as f64).cos();
-            let (mut before, mut now, mut sum) = (cosine, 1.0, -halves[0] / 2.0);
-            for value in halves {
-                sum += value * now;
-                (before, now) = (now, 2.0 * cosine * now - before);
-            }
-            sum.recip() as f32
-        };
-        (0..self.freq_count).map(weight).collect()
+        deconvolution(WIDTH_CELLS, STEEPNESS, self.freq_count, self.period)
     }
 }
 
-/// The kernel w, so many cells from its centre.
-fn shape(cells: f64) -> f64 {
-    let inside = 1.0 - (2.0 * cells / WIDTH_CELLS).powi(2);
-    if inside > 0.0 { (STEEPNESS * (inside.sqrt() - 1.0)).exp() } else { 0.0 }
+/// The kernel w with this width and this beta, so many cells from its centre.
+pub fn semicircle(width: f64, steepness: f64, cells: f64) -> f64 {
+    let inside = 1.0 - (2.0 * cells / width).powi(2);
+    if inside > 0.0 { (steepness * (inside.sqrt() - 1.0)).exp() } else { 0.0 }
+}
+
+/// The reciprocal of such a kernel's Fourier transform, at each frequency. It is at most 10 cells wide.
+pub fn deconvolution(width: f64, steepness: f64, freq_count: usize, period: usize) -> Vec<f32> {
+    // The kernel is so smooth that the trapezoidal rule, at every half cell, gives the integral. The
+    // cosines of the multiples of an angle come from Chebyshev's recurrence.
+    let halves: [f64; 2 * SIDE_TAPS] = std::array::from_fn(|i| semicircle(width, steepness, i as f64 / 2.0));
+    let weight = |k: usize| {
+        let cosine = (TAU / 2.0 * (k as f64 - (freq_count / 2) as f64) / period as f64).cos();
+        let (mut before, mut now, mut sum) = (cosine, 1.0, -halves[0] / 2.0);
+        for value in halves {
+            sum += value * now;
+            (before, now) = (now, 2.0 * cosine * now - before);
+        }
+        sum.recip() as f32
+    };
+    (0..freq_count).map(weight).collect()
 }
 
 #[cfg(test)]

@@ -25,6 +25,18 @@ const KNOTS: usize = 8;
 /// The fewest pulses that are interpolated. With fewer, the nodes would save less than half the pairs.
 pub const SHORTEST: usize = 2 * NODES;
 
+/// No polynomial comes nearer than this to all of at least [`SHORTEST`] pulses. The eighth difference of nine
+/// consecutive positions is 0 for any of degree 7, and the sizes of its weights add up to 256.
+pub fn least_residual(apcs: &[PhaseCentre]) -> f64 {
+    let (nine, weights) = (&apcs[apcs.len() / 2..], [1.0, -8.0, 28.0, -56.0, 70.0, -56.0, 28.0, -8.0, 1.0]);
+    nine.iter()
+        .zip(weights)
+        .map(|(apc, weight)| (apc.position - nine[0].position) * weight)
+        .sum::<DVec3>()
+        .length()
+        / 256.0
+}
+
 /// A polynomial with `N` components, in Newton's form.
 pub struct Polynomial<const N: usize> {
     knots: [f64; KNOTS],

@@ -43,7 +43,7 @@ pub fn fit(p: [f64; 6], power: i32, tolerance: f64) -> Result<(Class, f32)> {
     class.formula = [p[0] * log2_per_db, p[1] * log2_per_db, p[2], p[3] * log2_per_db, p[4], p[5]];
     let mut peak = 0f64;
     for (i, segment) in class.segments.iter_mut().enumerate() {
-        let cosine = (1.0 - ((i as f64 + 0.5) / SEGMENTS as f64).powi(2)) as f32;
+        let cosine = (1.0 - ((i as f64 + 0.5) / SEGMENTS as f64).powi(4)) as f32;
         let db = sigma0_db(cosine as f64);
         let degrees = cosine.acos().to_degrees();
         require!(db <= MAX_DB, "sigma0 is {db:.0} dB at {degrees:.0} degrees, and must stay below {MAX_DB}");
@@ -55,12 +55,12 @@ pub fn fit(p: [f64; 6], power: i32, tolerance: f64) -> Result<(Class, f32)> {
 }
 
 /// The polynomial about a cosine, on an interval that shrinks until the relative error is within `error`. If
-/// the interval falls to 1e-5 first, the segment is marked as never holding, and the formula is used.
+/// the interval falls to 3e-6 first, the segment is marked as never holding, and the formula is used.
 fn widest_segment(cosine: f32, error: f64, amplitude: impl Fn(f64) -> f64) -> Segment {
     // Theta has a branch point at a cosine of 1. The first interval goes 0.3 of the way there, which is a
     // tuned start: the check below decides.
     let mut reach = 0.3 * (1.0 - cosine as f64);
-    while reach > 1e-5 {
+    while reach > 3e-6 {
         let at = |x: f64| amplitude(cosine as f64 - x * reach);
         let powers = chebyshev::powers::<TERMS>(at);
         let (mut least, mut most, mut excess) = (f64::INFINITY, 0f64, 0f64);

@@ -1,0 +1,92 @@
+//! A task's azimuth blocks, and the choice of their length.
+//!
+//! Every block goes through all the targets that it sees, so a terrain's time would grow as the product of
+//! its scatterers and its pulses if blocks had a fixed length. They are therefore made of whole butterflies,
+//! however long those are. A card still has several blocks if the echo is large, so that it can compute one
+//! while the last is written.
+
+use super::butterfly::{Planner, Settings, Stretch};
+use super::division::TileList;
+use super::fast::{Fast, LONGEST};
+use super::laws::phase_centre;
+use crate::Backend;
+use crate::rfpc::model::Task;
+use gpu::rfpc::pair::PhaseCentre;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The most pulses in a block, and the most samples. A row and its range profile take 24 bytes a sample or a
+/// little more, so this is chosen to leave the CPU within 2 GiB, and a card within 4.
+const MOST_PULSES: usize = 1 << 15;
+const MOST_CPU_SAMPLES: usize = 1 << 26;
+const MOST_CARD_SAMPLES: usize = 3 << 25;
+
+/// A block on a card has no more butterflies than make so many samples. The writing of the last block overlaps
+/// nothing, and this is chosen to keep that to about a tenth of a second.
+const OVERLAPPED_SAMPLES: usize = 1 << 25;
+
+/// No block is cut shorter than this, because the chunks are made again for each.
+const FEWEST_PULSES: usize = 1024;
+
+/// The pulses of an azimuth block, and the antenna's phase centre (APC) at each.
+#[derive(Default)]
+pub(super) struct Block {
+    pub pulses: Range<usize>,
+    pub apcs: Arc<[PhaseCentre]>,
+}
+
+impl Block {
+    fn new(task: &Task, pulses: Range<usize>) -> Self {
+        Self { apcs: pulses.clone().map(|pulse| phase_centre(task, pulse)).collect(), pulses }
+    }
+
+    /// The block that holds a pulse, if blocks have this length.
+    pub fn holding(task: &Task, len: usize, pulse: usize) -> Self {
+        let start = pulse / len * len;
+        Self::new(task, start..task.pulse_count().min(start + len))
+    }
+
+    /// Some of its pulses, counted from its first.
+    pub fn within(&self, pulses: Range<usize>) -> Range<usize> {
+        pulses.start - self.pulses.start..pulses.end - self.pulses.start
+    }
+
+    /// All its pulses, as a source without shadows sees them.
+    pub fn whole(&self) -> Stretch<'_> {
+        Stretch { apcs: &self.apcs, aspects: &[], pulses: 0..self.pulses.len() }
+    }
+}
+
+/// The length of the blocks, if the task may use butterflies with these settings.
+pub(super) fn block_len(
+    task: &Task,
+    backend: &Backend,
+    fast: &Fast,
+    settings: &Settings,
+    chunk_order: usize,
+) -> usize {
+    let (count, freq_count) = (task.pulse_count(), task.freq_count());
+    let most_samples = if backend.card().is_some() { MOST_CARD_SAMPLES } else { MOST_CPU_SAMPLES };
+    let longest = (most_samples / freq_count).clamp(FEWEST_PULSES, MOST_PULSES);
+    let evenly = |len: usize| count.div_ceil(count.div_ceil(len));
+    let largest = task.sources.iter().enumerate().max_by_key(|(_, source)| source.len());
+    let Some((source, tiled)) = largest.and_then(|(index, source)| Some((index, source.tiled()?))) else {
+        return count.min(LONGEST);
+    };
+    if backend.card().is_none() || count * freq_count <= OVERLAPPED_SAMPLES {
+        return evenly(longest);
+    }
+
+    // The longest block, in the middle of the track, shows how long the butterflies would like to be.
+    let len = evenly(longest);
+    let block = Block::new(task, (count - len) / 2..(count - len) / 2 + len);
+    let (planner, numbers) =
+        (Planner { settings, fast, stretch: &block.whole(), chunk_order }, tiled.numbers());
+    let Some(shape) = planner.shape_for(TileList { source, tiled, numbers: &numbers }) else {
+        return count.min(LONGEST);
+    };
+    let of_butterfly = len.div_ceil(shape.counts[0]);
+    let butterflies =
+        (OVERLAPPED_SAMPLES / freq_count / of_butterfly).max(FEWEST_PULSES.div_ceil(of_butterfly));
+    evenly((butterflies * of_butterfly).min(len))
+}

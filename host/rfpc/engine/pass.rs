@@ -1,0 +1,310 @@
+//! One pass over all of a task's sources, which adds to each row the steps that it lacks.
+//!
+//! A source is taken in chunks that fit in the backend's memory. A chunk goes through butterflies where that
+//! pays, and otherwise is added to one aspect at a time, because terrain has other shadows from each. A step
+//! is numbered by the last chunk or tile that it adds, so the numbers do not depend on which way that is.
+
+use super::blocks::Block;
+use super::butterfly::{Part, Stretch};
+use super::chunk::Chunk;
+use super::division::{TileList, runs, squares};
+use super::executor::{Executor, Operands};
+use super::fast::{LONGEST, Planner};
+use super::flights::{self, Piece, Targets};
+use super::nufft::{self, ChunkSteps, Wanted};
+use super::plan::Plan;
+use super::regions::{Regions, Sighting, meanwhile};
+use super::tally::{Pausable, Tally};
+use super::visibility::is_dark;
+use crate::Monitor;
+use crate::rfpc::model::{Aspects, Source};
+use glam::DVec3;
+use std::ops::Range;
+
+/// A chunk that the executor has in its memory.
+#[derive(Clone, Copy)]
+pub(super) struct Held {
+    /// The chunk's number among those of all tables.
+    number: usize,
+    chunk: Chunk,
+}
+
+/// A pass. Its pulses are counted from the start of the block.
+pub(super) struct Pass<'a> {
+    pub plan: &'a Plan,
+    pub monitor: &'a Monitor,
+    pub executor: &'a mut dyn Executor,
+    /// Which chunk of a table each of the executor's slots holds.
+    pub slots: &'a mut [Option<Held>],
+    /// The plans of terrain that have been made and may be wanted again.
+    pub planned: &'a mut Vec<Regions>,
+    /// The aspects of each source.
+    pub aspects: &'a [Aspects],
+    pub block: &'a Block,
+    pub wanted: Range<usize>,
+    pub has_butterflies: bool,
+    /// The share of a row's work that one target is.
+    pub share_of_one: f64,
+    /// The number of the next source's first chunk or tile.
+    pub number: usize,
+}
+
+/// Pulses that have one aspect, and that the NUFFT or the direct method takes together.
+struct Batch<'a> {
+    /// Counted from the block's first.
+    aspect: usize,
+    planner: Planner<'a>,
+    wanted: Wanted,
+}
+
+impl<'a> Pass<'a> {
+    pub fn add_sources(&mut self, tally: &mut Tally) -> Pausable<()> {
+        let (task, mut table_chunks) = (&self.plan.task, 0);
+        for (index, source) in task.sources.iter().enumerate() {
+            if let Some(tiled) = source.tiled() {
+                let (numbers, sighting) =
+                    (tiled.numbers(), Sighting::new(task, index, &self.aspects[index], self.block));
+                for stretch in sighting.stretches(self.block) {
+                    self.add_terrain(
+                        TileList { source: index, tiled, numbers: &numbers },
+                        &stretch,
+                        &sighting.antennas,
+                        tally,
+                    )?;
+                }
+                self.number += numbers.len();
+            } else {
+                let stretch = self.block.whole();
+                let mut batches = self.batches(&stretch);
+                for targets in runs(&**source, self.plan.longest_chunk) {
+                    self.add_table(&**source, targets, table_chunks, &stretch, &mut batches, tally)?;
+                    (self.number, table_chunks) = (self.number + 1, table_chunks + 1);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The rows of those of some pulses that are wanted.
+    fn rows(&self, pulses: &Range<usize>) -> Range<usize> {
+        let row = |pulse: usize| pulse.clamp(self.wanted.start, self.wanted.end) - self.wanted.start;
+        row(pulses.start)..row(pulses.end)
+    }
+
+    /// Cuts a stretch where its aspect changes, and keeps the parts that have wanted pulses.
+    fn batches(&self, stretch: &Stretch) -> Vec<Batch<'a>> {
+        let (pulses, aspect) =
+            (Vec::from_iter(stretch.pulses.clone()), |pulse: usize| stretch.aspects.get(pulse));
+        let parts = pulses.chunk_by(|&a, &b| aspect(a) == aspect(b)).flat_map(|alike| alike.chunks(LONGEST));
+        let batches = parts.map(|part| part[0]..part[0] + part.len()).filter_map(|planned| {
+            let Range { start, end } = overlap(&planned, &self.wanted);
+            (start < end).then(|| Batch {
+                aspect: aspect(start).map_or(0, |&aspect| aspect as usize),
+                wanted: Wanted {
+                    pulses: start - planned.start..end - planned.start,
+                    first_row: start - self.wanted.start,
+                },
+                planner: Planner::new(&self.block.apcs[planned]),
+            })
+        });
+        batches.collect()
+    }
+
+    /// Adds one chunk of a table, which is number `number` among those of all tables.
+    fn add_table(
+        &mut self,
+        source: &dyn Source,
+        targets: Range<u64>,
+        number: usize,
+        stretch: &Stretch,
+        batches: &mut [Batch],
+        tally: &mut Tally,
+    ) -> Pausable<()> {
+        let (laws, len) = (&self.plan.laws, (targets.end - targets.start) as usize);
+        let steps = ChunkSteps::new(self.number, len as f64 * self.share_of_one);
+        if !tally.lacks(steps.rest, 0..self.wanted.len()) {
+            return Ok(());
+        }
+        self.monitor.check()?;
+        let pack = |offset: usize, scatterers: &mut [_]| {
+            Chunk::pack(laws, source, targets.start + offset as u64, scatterers)
+        };
+        // The first chunks stay in their slots, and the others pass through the last slot.
+        let slot = number.min(self.slots.len() - 1);
+        let chunk = match self.slots[slot].take() {
+            Some(held) if held.number == number => held.chunk,
+            _ => self.executor.load(slot, len, &pack)?,
+        };
+
+        if let Some(planner) = self.plan.planner(stretch).filter(|_| self.has_butterflies)
+            && let Some((table, design)) = planner.table(&chunk, len, &pack)?
+        {
+            let addition = flights::Addition { planner: &planner, design: &design, antennas: &[], slot };
+            let piece =
+                Piece { targets: Targets::Table(&table), chunk, step: steps.rest, share: steps.share };
+            return addition.add(self.executor, &[piece], &self.wanted, tally);
+        }
+        self.slots[slot] = Some(Held { number, chunk });
+        batches.iter_mut().try_for_each(|batch| self.add_chunk(slot, &chunk, steps, batch, tally))
+    }
+
+    /// Adds a terrain to a stretch. `antennas` has those of all the block's aspects.
+    fn add_terrain(
+        &mut self,
+        all: TileList,
+        stretch: &Stretch,
+        antennas: &[DVec3],
+        tally: &mut Tally,
+    ) -> Pausable<()> {
+        if !tally.lacks(self.steps(&all, 0.0).rest, self.rows(&stretch.pulses)) {
+            return Ok(());
+        }
+        self.monitor.check()?;
+        let (plan, aspects, has_butterflies) = (self.plan, &self.aspects[all.source], self.has_butterflies);
+        let (key, next) =
+            (self.block.pulses.start + stretch.pulses.start, self.block.pulses.start + stretch.pulses.end);
+        let at = |pulse| Regions::new(plan, all.source, aspects, pulse, has_butterflies);
+        let mut take = |pulse| {
+            self.planned.extract_if(.., |known| known.key == (all.source, pulse, has_butterflies)).next()
+        };
+        let (own, following) = (take(key).unwrap_or_else(|| at(key)), take(next));
+        self.planned.retain(|known| known.key.0 != all.source);
+
+        // The host has little to do while a card works, so it plans the next stretch meanwhile.
+        let looks_ahead = following.is_none()
+            && has_butterflies
+            && plan.backend.card().is_some()
+            && next < plan.task.pulse_count();
+        let (added, ahead) = meanwhile(looks_ahead.then_some(|| at(next)), || {
+            self.add_regions(all, &own.parts, stretch, antennas, tally)
+        });
+        self.planned.extend([own].into_iter().chain(following).chain(ahead));
+        added
+    }
+
+    /// The steps that end with the last tile of a list.
+    fn steps(&self, list: &TileList, share: f64) -> ChunkSteps {
+        ChunkSteps::new(self.number + list.numbers[list.numbers.len() - 1] as usize, share)
+    }
+
+    /// Adds the regions into which the visible tiles of a terrain were divided.
+    fn add_regions(
+        &mut self,
+        all: TileList,
+        regions: &[Part],
+        stretch: &Stretch,
+        antennas: &[DVec3],
+        tally: &mut Tally,
+    ) -> Pausable<()> {
+        let (laws, slot) = (&self.plan.laws, self.slots.len() - 1);
+        let (planner, mut batches) =
+            (self.plan.planner(stretch).filter(|_| self.has_butterflies), self.batches(stretch));
+        let visible: usize = regions.iter().map(|region| region.0.len()).sum();
+        let share = self.plan.task.sources[all.source].len() as f64 * self.share_of_one;
+        let share_of = |chunk: &TileList| share * chunk.numbers.len() as f64 / visible as f64;
+        self.slots[slot] = None;
+        for (numbers, design) in regions {
+            let chunks = Vec::from_iter(squares(TileList { numbers, ..all }, self.plan.chunk_order()));
+            if let Some((planner, design)) = planner.as_ref().zip(design.as_ref()) {
+                let piece = |list| {
+                    let ChunkSteps { rest: step, share, .. } = self.steps(list, share_of(list));
+                    Piece { targets: Targets::Terrain(list), chunk: list.summary(laws), step, share }
+                };
+                let (addition, pieces) = (
+                    flights::Addition { planner, design, antennas, slot },
+                    Vec::from_iter(chunks.iter().map(piece)),
+                );
+                addition.add(self.executor, &pieces, &self.wanted, tally)?;
+            } else {
+                for chunk in chunks {
+                    self.add_by_aspect(
+                        &chunk,
+                        self.steps(&chunk, share_of(&chunk)),
+                        antennas,
+                        &mut batches,
+                        tally,
+                    )?;
+                }
+            }
+        }
+        // The tiles after the last that is seen are done too.
+        tally.skip(
+            self.steps(&all, 0.0).rest,
+            self.rows(&stretch.pulses),
+            if visible == 0 { share } else { 0.0 },
+        )
+    }
+
+    /// Makes a chunk of terrain once, and adds it to each batch with that aspect's shadows.
+    fn add_by_aspect(
+        &mut self,
+        list: &TileList,
+        steps: ChunkSteps,
+        antennas: &[DVec3],
+        batches: &mut [Batch],
+        tally: &mut Tally,
+    ) -> Pausable<()> {
+        let (chunk, slot, mut lacking) = (list.summary(&self.plan.laws), self.slots.len() - 1, Vec::new());
+        for batch in batches {
+            if is_dark(&self.plan.laws, batch.planner.apcs, &chunk) {
+                tally.skip(steps.rest, batch.wanted.rows(), steps.share)?;
+            } else if tally.lacks(steps.rest, batch.wanted.rows()) {
+                lacking.push(batch);
+            }
+        }
+        let mut aspects: Vec<_> = lacking.iter().map(|batch| batch.aspect).collect();
+        aspects.dedup();
+        if !aspects.is_empty() {
+            self.monitor.check()?;
+            self.executor.make(slot, list)?;
+            if list.tiled.has_shadows {
+                self.executor.light(
+                    slot,
+                    list,
+                    &Vec::from_iter(aspects.iter().map(|&i| antennas[i])),
+                    self.monitor,
+                )?;
+            }
+        }
+        for batch in lacking {
+            self.monitor.check()?;
+            if list.tiled.has_shadows {
+                self.executor.shade(slot, aspects.partition_point(|&aspect| aspect < batch.aspect))?;
+            }
+            self.add_chunk(slot, &chunk, steps, batch, tally)?;
+        }
+        Ok(())
+    }
+
+    /// Adds what a slot holds to those of a batch's wanted pulses that lack it, without butterflies.
+    fn add_chunk(
+        &mut self,
+        slot: usize,
+        chunk: &Chunk,
+        steps: ChunkSteps,
+        batch: &mut Batch,
+        tally: &mut Tally,
+    ) -> Pausable<()> {
+        let (Self { plan, monitor, .. }, Batch { planner, wanted, .. }) = (&*self, batch);
+        let (plan, monitor, executor) = (*plan, *monitor, &mut *self.executor);
+        if chunk.live == 0 {
+            return tally.skip(steps.rest, wanted.rows(), steps.share);
+        }
+        let operands = Operands { slot, physics: chunk.physics(&plan.laws, planner.apcs), monitor };
+        match &plan.fast {
+            Some(fast) => nufft::Addition { fast, operands: &operands, chunk, steps }
+                .add(executor, planner, wanted, tally),
+            None => {
+                let group_len = executor.group_len(chunk.live as f64 * plan.costs.terms);
+                tally.add_in_groups(steps.rest, wanted.rows(), steps.share, group_len, |rows| {
+                    executor.add_terms(&operands, rows, plan.sum_len)?;
+                    executor.finish()
+                })
+            }
+        }
+    }
+}
+
+fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
+    a.start.max(b.start)..a.end.min(b.end)
+}
