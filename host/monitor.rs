@@ -20,6 +20,7 @@ pub struct Monitor {
     /// The monitor whose cancelling cancels this one too.
     outer: Option<Arc<Monitor>>,
     on_progress: Option<Arc<ProgressHandler>>,
+    on_verifying: Option<Arc<ProgressHandler>>,
     on_warning: Option<Arc<WarningHandler>>,
 }
 
@@ -34,6 +35,12 @@ impl Monitor {
     /// The same without rounding, for a job that takes long over one unit.
     pub(crate) fn on_exact_progress(self, report: impl Fn(f64, u64) + Send + Sync + 'static) -> Self {
         Self { on_progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// The same for the samples that are verified after a job.
+    #[cfg(feature = "cli")]
+    pub(crate) fn on_verifying(self, report: impl Fn(f64, u64) + Send + Sync + 'static) -> Self {
+        Self { on_verifying: Some(Arc::new(report)), ..self }
     }
 
     /// Has `report` called with each warning as it arises, which may be hours before the job ends.
@@ -75,6 +82,11 @@ impl Monitor {
         let total = work.ceil() as u64;
         self.progress(0, total);
         Progress { monitor: self.clone(), done: Mutex::new(0.0), work, total }
+    }
+
+    /// Reports that the verifying of so many samples starts.
+    pub(crate) fn start_verifying(&self, samples: usize) -> Progress {
+        Self { on_progress: self.on_verifying.clone(), ..self.clone() }.start(samples as u64)
     }
 
     pub(crate) fn warn(&self, warning: &str) {

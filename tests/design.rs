@@ -1,14 +1,17 @@
 //! Help with the design: `rfpc --dry-run` and `init`.
 
-use crate::command::Folder;
+use crate::command::{Folder, flag};
 use crate::suite::Suite;
 use crate::task_files::task_with;
+use radiant::Backend;
 use serde_json::{Value, json};
 
 pub fn register(suite: &mut Suite) {
     suite.plain(a_dry_run_gives_the_textbook_figures_of_a_stripmap);
     suite.plain(a_dry_run_warns_of_what_will_alias);
     suite.plain(a_dry_run_tells_seconds_from_hours);
+    suite.plain(a_dry_run_counts_no_time_for_what_the_gate_hides);
+    suite.both(the_memory_that_a_warning_advises_repeats_nothing);
     suite.plain(the_tasks_that_we_ship_earn_no_warning);
     suite.plain(init_overwrites_nothing);
 }
@@ -71,6 +74,43 @@ fn a_dry_run_tells_seconds_from_hours() {
     assert!(long > 3600.0 && (estimated_s("2", " --shard 0/2") / long - 0.25).abs() < 0.01, "{long}");
     let text = String::from_utf8(folder.run("rfpc task.json --backend cpu --dry-run").stdout).unwrap();
     assert!(text.lines().any(|line| line.starts_with("time") && line.contains("roughly")), "{text}");
+}
+
+/// The island of `init airborne` with 60 million scatterers, after a change to its task.
+fn large_island(change: impl FnOnce(&mut Value)) -> Folder {
+    let folder = Folder::new();
+    folder.run("init airborne");
+    let mut task: Value = serde_json::from_slice(&folder.read("task.json")).unwrap();
+    task["targets"][0]["terrain"]["spacing_m"] = json!(0.5);
+    change(&mut task);
+    folder.write("task.json", task.to_string());
+    folder
+}
+
+/// The island is 4.8 km deep.
+fn a_dry_run_counts_no_time_for_what_the_gate_hides() {
+    let [whole, tenth] = [4000.0, 200.0].map(|half_m| {
+        let gate = json!({ "reference_m": 29_730, "near_m": 29_730.0 - half_m, "far_m": 29_730.0 + half_m });
+        let folder = large_island(|task| task["range"] = gate);
+        folder.json("rfpc task.json --backend cpu --dry-run")["estimated_s"].as_f64().unwrap()
+    });
+    assert!((0.04..0.25).contains(&(tenth / whole)), "{tenth} of {whole}");
+}
+
+fn the_memory_that_a_warning_advises_repeats_nothing(backend: &Backend) {
+    let (folder, command) =
+        (large_island(|_| ()), format!("rfpc task.json {} --threads 1 --dry-run", flag(backend)));
+    let refusal = folder.command(&format!("{command} --memory 1")).output().unwrap().stderr;
+    let least =
+        String::from_utf8(refusal).unwrap().split(' ').find_map(|word| word.parse::<u64>().ok()).unwrap();
+    let cramped = folder.json(&format!("{command} --memory {least}"));
+    let warning = cramped["warnings"][0].as_str().unwrap();
+    assert!(warning.contains("540 times"), "{warning}");
+
+    let advised = warning.split(' ').find(|word| word.ends_with("MiB")).unwrap();
+    let [enough, plenty] = [advised, "1TiB"].map(|size| folder.json(&format!("{command} --memory {size}")));
+    assert_eq!((&enough["warnings"], &enough["estimated_s"]), (&json!([]), &plenty["estimated_s"]));
+    assert!(cramped["estimated_s"].as_f64().unwrap() > 10.0 * enough["estimated_s"].as_f64().unwrap());
 }
 
 fn a_dry_run_warns_of_what_will_alias() {

@@ -8,7 +8,7 @@ use radiant::rfpc::*;
 use radiant::{Backend, DVec3, Error, Monitor};
 use serde_json::json;
 use std::fs;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
@@ -23,6 +23,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(sums_that_cannot_be_saved_earn_a_warning);
     suite.plain(a_kill_within_a_block_keeps_the_work);
     suite.plain_if(cfg!(unix), a_long_run_shows_the_time_left_and_ctrl_c_keeps_its_work);
+    suite.plain_if(cfg!(unix), verifying_shows_the_time_left_and_ctrl_c_keeps_the_echo);
 }
 
 const FREQ_COUNT: usize = 40;
@@ -223,7 +224,7 @@ const SLOWLY: &str = "rfpc task.json --resume --backend cpu --method direct --th
 
 fn a_kill_within_a_block_keeps_the_work() {
     let (folder, job) = task_file(32, 5.0, 100);
-    let mut left = 256;
+    let (mut left, whole_s) = (256, job.dry_run().unwrap().estimated_s);
     for _ in 0..3 {
         let saved = || sums(&folder).first().and_then(|path| fs::read(path).ok());
         let before = saved();
@@ -233,25 +234,42 @@ fn a_kill_within_a_block_keeps_the_work() {
         }
         child.kill().unwrap();
         child.wait().unwrap();
+        let dry_run = job.dry_run().unwrap();
         let earlier = std::mem::replace(&mut left, work_left(&job));
-        assert!(left < earlier && job.dry_run().unwrap().missing.unwrap().pulses == 256);
+        assert!(left < earlier && dry_run.missing.unwrap().pulses == 256);
+        assert!((256.0 * dry_run.estimated_s / whole_s - left as f64).abs() <= 1.0);
     }
     assert!(!String::from_utf8_lossy(&folder.run(SLOWLY).stderr).contains("partial sums"));
     check_output(&folder, &plain(&job));
 }
 
+/// Runs a command until it shows its progress, and interrupts it. Returns that line, and what it said next.
+fn interrupted(folder: &Folder, arguments: &str) -> [String; 2] {
+    let mut child = folder.command(arguments).stderr(Stdio::piped()).spawn().unwrap();
+    let mut stderr = BufReader::new(child.stderr.take().unwrap());
+    let progress = (&mut stderr).lines().map(Result::unwrap).find(|line| line.starts_with("progress: "));
+    let interrupt = Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status();
+    let said = std::io::read_to_string(stderr).unwrap();
+    assert!(interrupt.unwrap().success() && child.wait().unwrap().code() == Some(130), "{said}");
+    [progress.unwrap(), said]
+}
+
 /// The whole run would take some minutes.
 fn a_long_run_shows_the_time_left_and_ctrl_c_keeps_its_work() {
     let (folder, job) = task_file(1 << 16, 0.3, 1);
-    let mut child = folder.command(SLOWLY).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut stderr, mut said) = (BufReader::new(child.stderr.take().unwrap()), String::new());
-    while !said.starts_with("progress: ") {
-        said.clear();
-        assert_ne!(stderr.read_line(&mut said).unwrap(), 0);
-    }
-    let interrupt = Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status();
-    assert!(said.contains("% of 256 pulses, ") && said.ends_with(" left\n"));
-    stderr.read_to_string(&mut said).unwrap();
-    assert!(interrupt.unwrap().success() && child.wait().unwrap().code() == Some(130), "{said}");
+    let [progress, said] = interrupted(&folder, SLOWLY);
+    assert!(progress.contains("% of 256 pulses, ") && progress.ends_with(" left"), "{progress}");
     assert!(said.contains("--resume") && work_left(&job) < 256, "{said}");
+}
+
+/// The echo takes a moment, and verifying it would take minutes.
+fn verifying_shows_the_time_left_and_ctrl_c_keeps_the_echo() {
+    let (folder, job) = task_file(4, 10.0, 200);
+    let [progress, said] = interrupted(&folder, &format!("{SLOWLY} --verify 100000"));
+    assert!(
+        progress.contains("% of 100,000 samples to verify, ") && progress.ends_with(" left"),
+        "{progress}"
+    );
+    assert!(said.ends_with("interrupted\n"), "{said}");
+    check_output(&folder, &plain(&job));
 }

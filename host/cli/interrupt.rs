@@ -5,6 +5,7 @@
 
 use super::console::notice;
 use crate::{Monitor, files};
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::sleep;
 use std::time::Duration;
@@ -15,11 +16,11 @@ const GRACE: Duration = Duration::from_secs(10);
 /// After this long, the user is told what the wait is for. It is a choice.
 const SILENCE: Duration = Duration::from_millis(500);
 
-static PLAN: Mutex<Plan> = Mutex::new(Plan { advice: None, job: None, is_saving: false });
+static PLAN: Mutex<Plan> = Mutex::new(Plan { checkpoint: None, job: None, is_saving: false });
 
 struct Plan {
-    /// What the user can do next.
-    advice: Option<String>,
+    /// The folder in which the job keeps its work.
+    checkpoint: Option<PathBuf>,
     /// Cancels a job that has work to save.
     job: Option<Monitor>,
     is_saving: bool,
@@ -38,11 +39,18 @@ pub fn set_handler() {
     });
 }
 
-/// Has an interruption give this advice. With a `job`, it cancels that, and the command must then call
-/// [`exit`].
-pub fn prepare(advice: &str, job: Option<&Monitor>) {
+/// How to go on from a checkpoint, if it exists. It does not once the outputs are there.
+pub fn advice(checkpoint: &Path) -> Option<String> {
+    let advice =
+        || format!("the work so far is kept in {}: --resume goes on from there", checkpoint.display());
+    checkpoint.exists().then(advice)
+}
+
+/// Has an interruption give the [`advice`] on this checkpoint. With a `job`, it cancels that, and the command
+/// must then call [`exit`].
+pub fn prepare(checkpoint: &Path, job: Option<&Monitor>) {
     let mut plan = plan();
-    plan.advice.get_or_insert_with(|| advice.into());
+    plan.checkpoint.get_or_insert_with(|| checkpoint.into());
     plan.job = job.cloned();
 }
 
@@ -64,7 +72,7 @@ fn let_the_job_save() -> bool {
 /// Ends the process, as one that was interrupted.
 pub fn exit() -> ! {
     let _no_more_outputs = files::discard_unfinished();
-    match &plan().advice {
+    match plan().checkpoint.as_deref().and_then(advice) {
         Some(advice) => notice!("interrupted; {advice}"),
         None => notice!("interrupted"),
     }

@@ -4,7 +4,7 @@ use super::backend::start_threads;
 use super::console::notice;
 use super::rfpc_place::PlaceArgs;
 use super::watch::Watch;
-use super::{rfpc_dry_run, rfpc_summary};
+use super::{interrupt, rfpc_dry_run, rfpc_summary};
 use crate::rfpc::{Checkpointing, Job, Method, Options, Report, Task};
 use crate::{Backend, Error, Result};
 use std::path::PathBuf;
@@ -100,17 +100,14 @@ fn start_reading(path: PathBuf, needs_hashes: bool) -> Result<JoinHandle<Result<
 
 /// If the job stops once its checkpoint is open, the user is told how to go on.
 fn run_with_advice(job: &Job) -> Result<Report> {
-    let Some(folder) = job.checkpoint_folder() else { return job.run(&Watch::new("pulses").monitor) };
-    let advice = format!("the work so far is kept in {}: --resume goes on from there", folder.display());
-    let watch = Watch::with_advice("pulses", Some(advice.clone()));
+    let folder = job.checkpoint_folder();
+    let watch = Watch::with_checkpoint("pulses", folder.clone());
     let report = job.run(&watch.monitor);
-    let has_started = watch.has_started();
-    drop(watch);
     // An interruption gives the advice itself.
-    if report.as_ref().is_err_and(|error| !matches!(error, Error::Cancelled))
-        && has_started
-        && folder.exists()
-    {
+    let has_failed =
+        watch.has_started() && report.as_ref().is_err_and(|error| !matches!(error, Error::Cancelled));
+    drop(watch);
+    if let Some(advice) = folder.as_deref().filter(|_| has_failed).and_then(interrupt::advice) {
         notice!("{advice}");
     }
     report

@@ -7,6 +7,7 @@ use super::interrupt;
 use super::pace::Pace;
 use crate::Monitor;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -21,7 +22,8 @@ pub struct Watch {
 
 #[derive(Default)]
 struct Shown {
-    meter: OnceLock<Meter>,
+    work: OnceLock<Meter>,
+    verifying: OnceLock<Meter>,
     warnings: Mutex<Vec<String>>,
 }
 
@@ -35,30 +37,42 @@ struct Meter {
 impl Watch {
     /// `unit` is what the job's progress counts.
     pub fn new(unit: &'static str) -> Self {
-        Self::with_advice(unit, None)
+        Self::with_checkpoint(unit, None)
     }
 
-    /// The same for a job that can be resumed, if there is `advice` on how. An interruption then lets the job
-    /// save its work, and gives the advice.
-    pub fn with_advice(unit: &'static str, advice: Option<String>) -> Self {
+    /// The same for a job that keeps a checkpoint in this folder, if there is one. An interruption then lets
+    /// the job save its work.
+    pub fn with_checkpoint(unit: &'static str, folder: Option<PathBuf>) -> Self {
         let (shown, switch) = (Arc::new(Shown::default()), Monitor::default());
-        let (for_progress, for_warnings, monitor) = (shown.clone(), shown.clone(), switch.clone());
+        let ([for_progress, for_verifying, for_warnings], monitor) =
+            ([(); 3].map(|()| shown.clone()), switch.clone());
         let on_progress = move |done: f64, total: u64| {
-            if let Some(advice) = &advice {
-                interrupt::prepare(advice, (done < total as f64).then_some(&switch));
+            if let Some(folder) = &folder {
+                interrupt::prepare(folder, (done < total as f64).then_some(&switch));
             }
-            for_progress.meter.get_or_init(|| Meter::new(total, unit)).show(done);
+            for_progress.work.get_or_init(|| Meter::new(total, unit)).show(done);
+        };
+        let on_verifying = move |done: f64, total: u64| {
+            let take_over = || {
+                for_verifying.clear();
+                Meter::new(total, "samples to verify")
+            };
+            if total > 0 {
+                for_verifying.verifying.get_or_init(take_over).show(done);
+            }
         };
         let on_warning = move |warning: &str| {
             let say = || notice!("warning: {warning}");
-            for_warnings.meter.get().map_or_else(say, |meter| meter.bar.suspend(say));
+            for_warnings.meter().map_or_else(say, |meter| meter.bar.suspend(say));
             locked(&for_warnings.warnings).push(warning.into());
         };
-        Self { monitor: monitor.on_exact_progress(on_progress).on_warning(on_warning), shown }
+        let monitor =
+            monitor.on_exact_progress(on_progress).on_verifying(on_verifying).on_warning(on_warning);
+        Self { monitor, shown }
     }
 
     pub fn has_started(&self) -> bool {
-        self.shown.meter.get().is_some()
+        self.shown.work.get().is_some()
     }
 
     /// Shows warnings that do not come from the job itself.
@@ -74,7 +88,18 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.shown.meter.get().inspect(|meter| meter.bar.finish_and_clear());
+        self.shown.clear();
+    }
+}
+
+impl Shown {
+    /// The latest to have started.
+    fn meter(&self) -> Option<&Meter> {
+        self.verifying.get().or(self.work.get())
+    }
+
+    fn clear(&self) {
+        self.meter().inspect(|meter| meter.bar.finish_and_clear());
     }
 }
 

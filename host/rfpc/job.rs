@@ -88,7 +88,7 @@ pub struct DryRun {
     /// The most working memory that one backend would take.
     pub working_bytes: u64,
     /// Roughly how long this process would take, from fixed costs of an H100 and of one core. With
-    /// [`Checkpointing::Resume`], it leaves out the pulses that are finished.
+    /// [`Checkpointing::Resume`], it leaves out the work that the checkpoint holds.
     pub estimated_s: f64,
     /// The size of each output, or `None` for a picture.
     pub output_bytes: Vec<Option<u64>>,
@@ -139,7 +139,7 @@ impl Job {
             monitor.warn(&warning);
             warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
         };
-        survey.warnings(&self.task).into_iter().for_each(warn);
+        survey.warnings(&self.task).into_iter().chain(pool.memory_warning()).for_each(warn);
         let missing = match has_checkpoint {
             true => self.run_through_checkpoint(&mut pool, monitor, &warn),
             false => self.run_directly(&mut pool, monitor),
@@ -147,7 +147,7 @@ impl Job {
         let missing = missing.map_err(Error::under_way)?;
         let compute_s = start.elapsed().as_secs_f64();
 
-        let (work, verification) = (pool.work(), pool.verify()?);
+        let (work, verification) = (pool.work(), pool.verify(monitor)?);
         self.judge(&work, verification).into_iter().for_each(warn);
         let warnings = warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
         Ok(Report { method: pool.method(), work, missing, verification, compute_s, warnings })
@@ -158,23 +158,24 @@ impl Job {
         let (task, survey) = (&self.task, Survey::of(&self.task)?);
         let pool = Pool::new(task, &self.backends, &self.options)?;
         let design = Design::from_survey(task, &survey);
-        let mut missing = None;
+        let (mut missing, mut to_do) = (None, self.shard.share(task.pulse_count()).len() as f64);
         if self.checkpointing == Checkpointing::Resume {
             let (outputs, identity) = self.destination(&pool)?;
             missing = Missing::in_checkpoint_of(&outputs, &identity)?;
+            to_do =
+                Checkpoint::work_left(&outputs, &identity, self.shard, self.saving(&identity, &pool, &drop))?;
         }
         let bytes = |path: &PathBuf| Ok(format_of(path, task)?.map(|format| format.file_bytes(task)));
-        let own = self.shard.share(task.pulse_count()).len();
-        let to_do = missing.as_ref().map_or(own, |missing| own.min(missing.pulses));
         Ok(DryRun {
-            estimated_s: pool.estimated_s()? * to_do as f64 / task.pulse_count() as f64,
+            estimated_s: pool.estimated_s()? * to_do / task.pulse_count() as f64,
             method: pool.method(),
             block_pulses: pool.block_len(),
             target_bytes: task.sources.iter().map(|source| source.resident_bytes()).sum(),
             working_bytes: pool.working_bytes(),
             output_bytes: self.outputs.iter().map(bytes).collect::<Result<_>>()?,
             missing,
-            warnings: [survey.warnings(task), design.warnings()].concat(),
+            warnings: [survey.warnings(task), design.warnings(), Vec::from_iter(pool.memory_warning())]
+                .concat(),
             design,
         })
     }
@@ -217,6 +218,10 @@ impl Job {
         Ok((outputs, identity))
     }
 
+    fn saving<'a>(&self, identity: &Identity, pool: &Pool, warn: &'a (dyn Fn(String) + Sync)) -> Saving<'a> {
+        Saving { tag: identity.tag(&pool.numbering()), interval: self.save_interval, warn }
+    }
+
     fn run_through_checkpoint(
         &self,
         pool: &mut Pool,
@@ -224,7 +229,7 @@ impl Job {
         warn: &(dyn Fn(String) + Sync),
     ) -> Result<Missing> {
         let (outputs, identity) = self.destination(pool)?;
-        let saving = Saving { tag: identity.tag(&pool.numbering()), interval: self.save_interval, warn };
+        let saving = self.saving(&identity, pool, warn);
         let resume = self.checkpointing == Checkpointing::Resume;
         let mut checkpoint = Checkpoint::open(outputs, identity, self.shard, resume)?;
         checkpoint.warnings.drain(..).for_each(warn);

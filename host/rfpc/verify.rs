@@ -5,6 +5,7 @@
 //! here. Keep it that way: it must import nothing from `engine` or from the `gpu` crate.
 
 use super::model::{Amplitude, Antenna, Beam, Pattern, Reference, Target, Task};
+use crate::monitor::Progress;
 use crate::{Monitor, Result};
 use glam::DVec3;
 use gpu::random;
@@ -61,8 +62,19 @@ impl Samples {
         }
     }
 
-    pub fn verify(&self, task: &Task, monitor: &Monitor) -> Result<Option<Verification>> {
-        if self.kept.is_empty() || self.rows_seen == 0 {
+    /// How many have been drawn.
+    pub fn count(&self) -> usize {
+        if self.rows_seen == 0 { 0 } else { self.kept.len() }
+    }
+
+    /// `progress` counts samples.
+    pub fn verify(
+        &self,
+        task: &Task,
+        monitor: &Monitor,
+        progress: &Progress,
+    ) -> Result<Option<Verification>> {
+        if self.count() == 0 {
             return Ok(None);
         }
         let (formula, mut samples) = (Formula::new(task), self.kept.clone());
@@ -75,7 +87,9 @@ impl Samples {
                 let of_pieces = (0..source.piece_count()).into_par_iter().map(|piece| {
                     let targets = source.piece(piece, antenna)?;
                     let sum = |sample| monitor.check().map(|()| formula.sum(sample, &targets));
-                    samples.par_iter().map(sum).collect()
+                    let sums = samples.par_iter().map(sum).collect();
+                    progress.add((samples.len() * targets.len()) as f64 / task.target_count() as f64);
+                    sums
                 });
                 let add =
                     |a: Vec<Sum>, b: Vec<Sum>| Ok(a.into_iter().zip(b).map(|(a, b)| a.and(b)).collect());

@@ -40,6 +40,17 @@ impl Needs {
         self.fixed + self.row + self.profile + self.chunk + self.least_workspace
     }
 
+    /// The memory with which so many rows are summed at once.
+    pub fn bytes_for(&self, rows: usize) -> usize {
+        let for_rows = (rows - 1) * (self.row + self.profile);
+        self.least_bytes() + for_rows + self.useful_workspace(rows).min(for_rows.div_ceil(3))
+    }
+
+    /// The most that so many rows can use beyond the least workspace.
+    fn useful_workspace(&self, rows: usize) -> usize {
+        ((rows - 1) * self.workspace_per_row).min(AMPLE_WORKSPACE_BYTES)
+    }
+
     /// Spends at most `limit` bytes, on at most so many rows, sets of them and chunks. `source` says in an
     /// error where the limit came from.
     pub fn budget(
@@ -56,7 +67,7 @@ impl Needs {
         // The workspace gets up to a quarter of what is spare, which is a chosen share. Rows come next,
         // because each further group of rows bins every chunk again. A second set of rows only saves
         // waiting for the disk. Chunks get the rest.
-        let more_workspace = ((rows - 1) * self.workspace_per_row).min(AMPLE_WORKSPACE_BYTES).min(spare / 4);
+        let more_workspace = self.useful_workspace(rows).min(spare / 4);
         spare -= more_workspace;
         let mut one_and_more = |bytes: usize, most: usize| {
             let more = (spare / bytes).min(most - 1);
@@ -84,6 +95,7 @@ mod tests {
                 needs.budget(limit, "", 40, 2, 3).unwrap();
             assert_eq!(total_bytes, 70 + 8 * rows * row_sets + 100 * slots + workspace_bytes);
             assert!(total_bytes <= limit && rows <= 40 && slots <= 3);
+            assert!(limit < needs.bytes_for(40) || rows == 40);
         }
         assert_eq!(needs.budget(2000, "", 40, 2, 3).unwrap().total_bytes, 70 + 640 + 300 + 22 + 39 * 5);
     }

@@ -11,13 +11,19 @@ use super::costs::H100_MULTIPROCESSORS;
 use super::division::{TileList, runs};
 use super::plan::Plan;
 use super::regions::with_visible;
+use super::visibility::is_dark;
+use crate::Result;
 use crate::rfpc::model::Source;
-use crate::{Backend, Result};
+use gpu::rfpc::interpolate::NODES;
 use num_complex::Complex32;
 use rayon::prelude::*;
 
 /// The places along the track whose stretches stand for all.
 const PLACES: usize = 3;
+
+/// So many tiles are tried over so many parts of a stretch, to find how much is dark.
+const SAMPLED_TILES: usize = 64;
+const SAMPLED_PARTS: usize = 8;
 
 /// Opening a card and closing it again, and the speed at which the echo is checked and written to memory or
 /// to a quick disk. Both are measured.
@@ -27,6 +33,11 @@ const WRITTEN_BYTES_PER_S: f64 = 2e9;
 /// The costs are those of a core's inner loops. A thread usually shares its core and its memory with others,
 /// and was measured to take this many times as long.
 const THREAD_SLOWNESS: f64 = 2.2;
+
+/// A lack of memory earns a warning if it cuts the rows into so many groups, and costs so many seconds. Both are
+/// choices.
+const FEWEST_WARNED_GROUPS: usize = 4;
+const LEAST_WARNED_S: f64 = 3.0;
 
 /// The seconds that one backend takes for the whole task.
 pub(super) fn seconds(plan: &Plan) -> Result<f64> {
@@ -47,17 +58,43 @@ pub(super) fn seconds(plan: &Plan) -> Result<f64> {
             of_table(plan, &block.whole(), &**source)? / block.pulses.len() as f64
         };
     }
-    let summing_s = 1e-9 * pulse_ns * count as f64;
+    let summing_s = on_backend(plan, pulse_ns * count as f64 + repeated_ns(plan));
     let writing_s = (count * task.freq_count() * size_of::<Complex32>()) as f64 / WRITTEN_BYTES_PER_S;
-    Ok(match &plan.backend {
-        Backend::Cpu => summing_s * THREAD_SLOWNESS / rayon::current_num_threads() as f64 + writing_s,
-        Backend::Gpu(device) => {
-            let summing_s = summing_s * H100_MULTIPROCESSORS / device.limits().multiprocessors as f64;
-            // All the blocks but one are written while another is summed.
-            let blocks = count.div_ceil(plan.budget.rows) as f64;
-            CARD_START_S + summing_s.max(writing_s) + summing_s.min(writing_s) / blocks
-        }
+    if plan.backend.card().is_none() {
+        return Ok(summing_s + writing_s);
+    }
+    // All the blocks but one are written while another is summed.
+    let blocks = count.div_ceil(plan.budget.rows) as f64;
+    Ok(CARD_START_S + summing_s.max(writing_s) + summing_s.min(writing_s) / blocks)
+}
+
+/// Warns if much time goes to work that more memory would save.
+pub(super) fn memory_warning(plan: &Plan) -> Option<String> {
+    let (groups, mib) = (plan.ample.rows.div_ceil(plan.budget.rows), plan.ample.bytes.div_ceil(1 << 20));
+    (groups >= FEWEST_WARNED_GROUPS && on_backend(plan, repeated_ns(plan)) > LEAST_WARNED_S).then(|| {
+        format!(
+            "the working memory holds so few rows that the scene is read {groups} times where once would do, \
+             which is slow; {mib}MiB would avoid that"
+        )
     })
+}
+
+/// The seconds that the backend takes for work of this cost.
+fn on_backend(plan: &Plan, cost_ns: f64) -> f64 {
+    1e-9 * cost_ns
+        * match plan.backend.card() {
+            Some(device) => H100_MULTIPROCESSORS / device.limits().multiprocessors as f64,
+            None => THREAD_SLOWNESS / rayon::current_num_threads() as f64,
+        }
+}
+
+/// The cost of the work that is repeated for lack of memory. Each further group of rows gets every target
+/// again, and the fast method also evaluates it at a subaperture's nodes again.
+fn repeated_ns(plan: &Plan) -> f64 {
+    let (costs, count) = (&plan.costs, plan.task.pulse_count());
+    let further_groups = count.div_ceil(plan.budget.rows) - count.div_ceil(plan.ample.rows);
+    let at_nodes = if plan.fast.is_some() { costs.binning + NODES as f64 * costs.pair } else { 0.0 };
+    further_groups as f64 * plan.task.target_count() as f64 * (costs.making + costs.lighting + at_nodes)
 }
 
 /// The cost of the tiles that a stretch may see.
@@ -72,7 +109,20 @@ fn of_terrain(plan: &Plan, stretch: &Stretch, list: TileList) -> f64 {
         (None, Some(fast)) => stretch.terrain_nufft_cost(fast, list, plan.chunk_order()),
         (None, None) => cells * stretch.pulses.len() as f64 * plan.costs.terms,
     };
-    summing + cells * (plan.costs.making + f64::from(aspects) * plan.costs.lighting)
+    let lighting = cells * f64::from(aspects) * plan.costs.lighting;
+    (summing + lighting) * lit_share(plan, stretch, list) + cells * plan.costs.making
+}
+
+/// The share of a stretch's pairs with these tiles that the gate and the beam's cutoff leave, near enough to
+/// count. What is dark costs next to nothing.
+fn lit_share(plan: &Plan, stretch: &Stretch, list: TileList) -> f64 {
+    let (apcs, step) = (&stretch.apcs[stretch.pulses.clone()], list.numbers.len().div_ceil(SAMPLED_TILES));
+    let tiles =
+        list.numbers.chunks(1).step_by(step).map(|numbers| TileList { numbers, ..list }.summary(&plan.laws));
+    let parts = || apcs.chunks(apcs.len().div_ceil(SAMPLED_PARTS));
+    let is_lit =
+        Vec::from_iter(tiles.flat_map(|tile| parts().map(move |apcs| !is_dark(&plan.laws, apcs, &tile))));
+    (1 + is_lit.iter().filter(|&&is_lit| is_lit).count()) as f64 / (1 + is_lit.len()) as f64
 }
 
 /// The cost of a table. Its first chunk stands for all.

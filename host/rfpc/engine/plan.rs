@@ -56,6 +56,13 @@ pub(super) struct Plan {
     pub holds_terrain: bool,
     pub capacity: Capacity,
     pub budget: Budget,
+    pub ample: Ample,
+}
+
+/// The most rows that are ever summed at once, and the working memory that is enough for them.
+pub(super) struct Ample {
+    pub rows: usize,
+    pub bytes: usize,
 }
 
 impl Plan {
@@ -158,8 +165,12 @@ impl Plan {
         // The terrain may take half of the spare memory, which is a chosen share. Rows need the rest.
         let terrain_bytes = card::terrain::surfaces_bytes(task);
         let holds_terrain = backend.card().is_some() && needs.least_bytes() + 2 * terrain_bytes <= limit;
-        needs.fixed += if holds_terrain { terrain_bytes } else { 0 };
         let rows = block_len.min(MOST_ROW_BYTES / needs.row);
+        let ample = Ample {
+            rows,
+            bytes: needs.bytes_for(rows) + if backend.card().is_some() { terrain_bytes } else { 0 },
+        };
+        needs.fixed += if holds_terrain { terrain_bytes } else { 0 };
         // A card can sum some rows while the host writes others. The CPU's threads would only take turns.
         let row_sets = if backend.card().is_some() && task.pulse_count() > rows { 2 } else { 1 };
         let budget = needs.budget(limit, source, rows, row_sets, slots)?;
@@ -176,6 +187,7 @@ impl Plan {
             holds_terrain,
             capacity,
             budget,
+            ample,
         })
     }
 

@@ -11,6 +11,7 @@ use super::plan::Plan;
 use super::saving::{Store, Summation};
 use super::tally::STEP_NUMBERING;
 use crate::error::require;
+use crate::monitor::Progress;
 use crate::rfpc::model::Task;
 use crate::rfpc::verify::{Samples, Verification};
 use crate::{Backend, Error, Monitor, Result};
@@ -87,6 +88,11 @@ impl Simulator {
         estimate::seconds(&self.plan)
     }
 
+    /// Warns if the task would be much quicker with more memory.
+    pub(crate) fn memory_warning(&self) -> Option<String> {
+        estimate::memory_warning(&self.plan)
+    }
+
     /// The pulses in an azimuth block. Splitting a block gives the same bits, but repeats the work
     /// that its pulses share.
     pub(crate) fn block_len(&self) -> usize {
@@ -122,7 +128,17 @@ impl Simulator {
     /// Computes the kept samples again, each by the plain sum in f64, and compares. Noise is left
     /// out of both. `None` if there are no samples.
     pub fn verify(&self) -> Result<Option<Verification>> {
-        self.delivery.samples.verify(&self.plan.task, &self.monitor)
+        self.verify_reporting(&self.monitor.start_verifying(self.sample_count()))
+    }
+
+    /// The same, adding the samples to `progress` as they are done.
+    pub(crate) fn verify_reporting(&self, progress: &Progress) -> Result<Option<Verification>> {
+        self.delivery.samples.verify(&self.plan.task, &self.monitor, progress)
+    }
+
+    /// The samples that there are to verify.
+    pub(crate) fn sample_count(&self) -> usize {
+        self.delivery.samples.count()
     }
 
     /// Computes `pulses`, and hands them to `sink` in order, some whole rows at a time, with the

@@ -136,6 +136,16 @@ impl Checkpoint {
         Ok(this)
     }
 
+    /// The pulses' worth of work that a shard would have to do if it resumed. It trusts the logs, and changes
+    /// nothing.
+    pub fn work_left(outputs: &Outputs, identity: &Identity, shard: Shard, saving: Saving) -> Result<f64> {
+        let (task, parts) = (outputs.task(), parts_of(outputs, identity)?);
+        let share = shard.share(task.pulse_count());
+        let to_do = gaps(share.clone(), parts.iter().flat_map(pulses));
+        let saved = Sums::new(outputs.folder(), task.freq_count(), saving, share, &to_do).find().worth;
+        Ok(to_do.iter().map(Range::len).sum::<usize>() as f64 - saved)
+    }
+
     /// Finds which pulses of this shard's share the parts lack. Every record within the share is read back
     /// and checked against its checksum.
     fn take_stock(&mut self, mut parts: Vec<Part>) {

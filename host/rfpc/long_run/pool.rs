@@ -65,6 +65,11 @@ impl Pool {
         Ok(self.simulators[0].estimated_s()? / self.simulators.len() as f64)
     }
 
+    /// Warns if one of them would be much quicker with more memory.
+    pub fn memory_warning(&self) -> Option<String> {
+        self.simulators.iter().find_map(Simulator::memory_warning)
+    }
+
     /// What each card has done.
     pub fn work(&self) -> Vec<Work> {
         self.simulators.iter().map(Simulator::work).collect()
@@ -81,8 +86,10 @@ impl Pool {
     }
 
     /// Checks the samples that were kept, and combines the simulators' errors.
-    pub fn verify(&self) -> Result<Option<Verification>> {
-        let each = self.simulators.iter().map(Simulator::verify).collect::<Result<Vec<_>>>()?;
+    pub fn verify(&self, monitor: &Monitor) -> Result<Option<Verification>> {
+        let progress = monitor.start_verifying(self.simulators.iter().map(Simulator::sample_count).sum());
+        let each = self.simulators.iter().map(|simulator| simulator.verify_reporting(&progress));
+        let each = each.collect::<Result<Vec<_>>>()?;
         Ok(each.into_iter().flatten().reduce(|a, b| {
             let samples = a.samples + b.samples;
             let squares: f64 = [a, b].map(|of| of.rms_error.powi(2) * of.samples as f64).iter().sum();

@@ -56,6 +56,16 @@ struct Known {
     unfinished: Vec<Range<usize>>,
 }
 
+/// The files that earlier runs left, each as its pulses.
+#[derive(Default)]
+pub(super) struct Found {
+    sound: Vec<Range<usize>>,
+    /// Those that are damaged, or whose pulses are all finished.
+    useless: Vec<Range<usize>>,
+    /// The pulses' worth of work that the sound ones hold.
+    pub worth: f64,
+}
+
 impl<'a> Sums<'a> {
     /// Starts with no files, for a shard that has to compute `to_do` of its `share`.
     pub fn new(
@@ -72,29 +82,35 @@ impl<'a> Sums<'a> {
     /// Takes up the sound files that earlier runs left of the pulses to do. Returns the pulses' worth of work
     /// that they hold.
     pub fn adopt(&self) -> f64 {
-        let (mut known, mut shares, mut has_unsound) = (self.known(), BTreeMap::new(), false);
-        for pulses in self.in_folder() {
-            if !touches(&known.unfinished, &pulses) {
-                self.discard(&pulses);
-            } else if let Some((states, _)) = self.read(&pulses) {
-                for (pulse, state) in pulses.clone().zip(states) {
-                    let share = shares.entry(pulse).or_insert(0.0);
-                    *share = state.share.max(*share);
-                }
-                known.files.push(pulses);
-            } else {
-                // Another shard may just have finished these rows, and removed the file.
-                has_unsound |= self.path(&pulses).exists();
-                self.discard(&pulses);
-            }
-        }
-        if has_unsound {
+        let (Found { sound, useless, worth }, mut known) = (self.find(), self.known());
+        // Another shard may just have finished some rows, and removed their file.
+        if useless.iter().any(|pulses| touches(&known.unfinished, pulses) && self.path(pulses).exists()) {
             let warning = "some partial sums of the checkpoint are damaged or from another version, and are \
                            computed again";
             (self.saving.warn)(warning.into());
         }
-        shares.retain(|&pulse, _| touches(&known.unfinished, &(pulse..pulse + 1)));
-        shares.values().sum()
+        useless.iter().for_each(|pulses| self.discard(pulses));
+        known.files = sound;
+        worth
+    }
+
+    /// Reads what earlier runs left, and changes nothing.
+    pub fn find(&self) -> Found {
+        let (unfinished, mut found, mut shares) =
+            (&self.known().unfinished, Found::default(), BTreeMap::new());
+        for pulses in self.in_folder() {
+            let Some((states, _)) = touches(unfinished, &pulses).then(|| self.read(&pulses)).flatten() else {
+                found.useless.push(pulses);
+                continue;
+            };
+            for (pulse, state) in pulses.clone().zip(states) {
+                let share = shares.entry(pulse).or_insert(0.0);
+                *share = state.share.max(*share);
+            }
+            found.sound.push(pulses);
+        }
+        shares.retain(|&pulse, _| touches(unfinished, &(pulse..pulse + 1)));
+        Found { worth: shares.values().sum(), ..found }
     }
 
     /// Removes what earlier runs left of this shard's share.
