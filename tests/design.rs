@@ -66,14 +66,15 @@ fn a_dry_run_tells_seconds_from_hours() {
     };
     let brief = estimated_s("1", "");
     assert!((0.1..20.0).contains(&brief) && estimated_s("1", " --method direct") > 10.0 * brief, "{brief}");
+    assert!((estimated_s("2", " --shard 0/2") / brief - 0.25).abs() < 0.01);
+    let text = String::from_utf8(folder.run("rfpc task.json --backend cpu --dry-run").stdout).unwrap();
+    assert!(text.lines().any(|line| line.starts_with("time") && line.contains("roughly")), "{text}");
 
     // That is 38 billion scatterers.
     let task = String::from_utf8(folder.read("task.json")).unwrap();
     folder.write("task.json", task.replace(r#""spacing_m": 5"#, r#""spacing_m": 0.02"#));
     let long = estimated_s("1", "");
-    assert!(long > 3600.0 && (estimated_s("2", " --shard 0/2") / long - 0.25).abs() < 0.01, "{long}");
-    let text = String::from_utf8(folder.run("rfpc task.json --backend cpu --dry-run").stdout).unwrap();
-    assert!(text.lines().any(|line| line.starts_with("time") && line.contains("roughly")), "{text}");
+    assert!(long > 3600.0, "{long}");
 }
 
 /// The island of `init airborne` with 60 million scatterers, after a change to its task.
