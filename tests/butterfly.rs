@@ -23,6 +23,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(it_serves_a_navigation_log);
     suite.both(it_serves_turning_shadows);
     suite.both(what_is_not_smooth_waits_for_a_higher_level);
+    suite.both(no_facet_is_lost_near_normal_incidence);
     suite.both(a_beam_that_leaves_the_scene_keeps_its_accuracy);
     suite.both(weak_pulses_are_done_again);
     suite.both(a_large_terrain_takes_it_unasked);
@@ -223,6 +224,19 @@ fn what_is_not_smooth_waits_for_a_higher_level(backend: &Backend) {
     );
     (flyover.terrain.shadows, flyover.radar.freq_count) = (false, 16);
     assert!(share_of_terrain(backend, &flyover.task(), 1e-5) > 0.9);
+}
+
+/// Within a degree of normal incidence, the backscatter's polynomials lie so close that the rounding of a cosine
+/// can decide which is nearest, and the first few hold nowhere.
+fn no_facet_is_lost_near_normal_incidence(backend: &Backend) {
+    let (mut case, rng) = (spotlight(flight(256, 0.001), 8, 20_000), &mut Rng::with_seed(6));
+    let antenna = DVec3::from(case.pulses[128].0);
+    for target in &mut case.targets {
+        let normal = (antenna - DVec3::from(target.position)).normalize() + 0.01 * in_cube(rng);
+        target.surface = Some((normal.into(), 0));
+    }
+    assert!(share_of_table(backend, &case, 1e-5) > 0.2);
+    assert_both_accurate(backend, &case);
 }
 
 /// The echo falls by 50 dB from the middle of the track to its ends, and by 100 dB under the power law.

@@ -110,8 +110,7 @@ impl Staged {
     pub fn new(scene: &Scene, bins: &Bins, centre: &Centre, target: &Scatterer, place: u32) -> Self {
         let ray = target.position - bins.subaperture.origin;
         let facing = -ray.dot(target.normal);
-        let cosine = (facing * rsqrt(ray.length_squared())) as f32;
-        let segment = scene.classes[target.class as usize].segment(cosine);
+        let (_, segment) = scene.segment(target, ray, rsqrt(ray.length_squared()));
         // Every other target gets half a turn more and the opposite sign, so that the bias of `fast_phasor`
         // cancels.
         let weight = if place.is_multiple_of(2) { target.weight } else { -target.weight };

@@ -12,7 +12,7 @@
 //! method uses this for every pair, and the fast method wherever f32 is in doubt.
 
 use super::antenna::{kind, Beam};
-use super::backscatter::{Class, POINT};
+use super::backscatter::{Class, Segment, POINT};
 use super::precise::refine_recip;
 use super::table::{Cell, Patterns};
 use crate::math::fast_recip;
@@ -109,6 +109,16 @@ pub struct Scene<'a> {
 }
 
 impl Scene<'_> {
+    /// The cosine of a target's incidence along a ray whose length is 1 / `per_m`, and the nearest polynomial.
+    ///
+    /// One kernel judges whether a polynomial holds, and another uses it. Both must find it here, because a
+    /// cosine that is rounded differently may pick a neighbour that holds nowhere.
+    #[inline(always)]
+    pub fn segment(&self, target: &Scatterer, ray: DVec3, per_m: f64) -> (f32, Segment) {
+        let cosine = (-ray.dot(target.normal) * per_m) as f32;
+        (cosine, self.classes[target.class as usize].segment(cosine))
+    }
+
     /// The range, and the amplitude over [`Physics::unit_amplitude`].
     #[inline(always)]
     pub fn range_and_amplitude(&self, apc: &PhaseCentre, target: &Scatterer) -> (f64, f32) {

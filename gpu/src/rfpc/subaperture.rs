@@ -83,12 +83,11 @@ impl Subaperture {
         if target.class != POINT {
             let (normal, direction) =
                 ((self.frame.transpose() * target.normal).as_vec3(), direction.as_vec3());
-            let cosine = -normal.dot(direction);
+            let (cosine, segment) = scene.segment(target, target.position - self.origin, per_m);
             // The cosine changes by at most its first-order term, the remainder, and a margin for f32.
             let slope = (self.extent_m * per_m).as_vec3().dot((normal + cosine * direction).abs());
             let ratio = angle * fast_recip(1.0 - angle);
             let change = slope + 0.6 * ratio * ratio + 1e-6;
-            let segment = scene.classes[target.class as usize].segment(cosine);
             if is_far && cosine + change < 0.0 {
                 return Variation::Zero;
             }

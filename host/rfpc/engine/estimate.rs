@@ -110,11 +110,11 @@ fn of_terrain(plan: &Plan, stretch: &Stretch, list: TileList) -> f64 {
         (None, None) => cells * stretch.pulses.len() as f64 * plan.costs.terms,
     };
     let lighting = cells * f64::from(aspects) * plan.costs.lighting;
-    (summing + lighting) * lit_share(plan, stretch, list) + cells * plan.costs.making
+    // What is dark is still sorted, and the edges of what is lit are dear. The root is fitted to measured runs.
+    (summing + lighting) * lit_share(plan, stretch, list).sqrt() + cells * plan.costs.making
 }
 
-/// The share of a stretch's pairs with these tiles that the gate and the beam's cutoff leave, near enough to
-/// count. What is dark costs next to nothing.
+/// Roughly the share of a stretch's pairs with these tiles that the gate and the beam's cutoff leave.
 fn lit_share(plan: &Plan, stretch: &Stretch, list: TileList) -> f64 {
     let (apcs, step) = (&stretch.apcs[stretch.pulses.clone()], list.numbers.len().div_ceil(SAMPLED_TILES));
     let tiles =

@@ -94,7 +94,7 @@ impl Staged {
     pub fn new(scene: &Scene, frame: &Frame, target: &Scatterer, index: u32) -> Self {
         let (offset, ray) = (target.position - frame.centre, target.position - frame.origin);
         let ((range, per_m), facing) = (sqrt_and_rsqrt(ray.length_squared()), -ray.dot(target.normal));
-        let segment = scene.classes[target.class as usize].segment((facing * per_m) as f32);
+        let (_, segment) = scene.segment(target, ray, per_m);
         let beyond_m = (range - frame.distance_m) as f32;
         // Every other target gets half a turn more and the opposite sign, so that the bias of the card's sine
         // and cosine cancels.
