@@ -8,6 +8,7 @@ use super::driver::{check, latest_failure};
 use crate::{Error, Result};
 use cust::sys;
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// The most spare memory that a card keeps pinned. It is a choice: room for the buffers of an echo
@@ -18,6 +19,8 @@ const MOST_SPARE_BYTES: usize = 256 << 20;
 pub(super) struct Pages {
     start: *mut u8,
     bytes: usize,
+    /// How many of its first bytes have been written. The others must not be read.
+    pub written: AtomicUsize,
 }
 
 // SAFETY: it owns plain memory, as a `Vec` does.
@@ -33,7 +36,7 @@ impl Pages {
         check(unsafe { sys::cuMemAllocHost_v2(&mut start, bytes) }).map_err(|_| {
             Error::NoGpu(format!("the driver cannot pin {bytes} bytes of host memory: {}", latest_failure()))
         })?;
-        Ok(Self { start: start.cast(), bytes })
+        Ok(Self { start: start.cast(), bytes, written: AtomicUsize::new(0) })
     }
 
     pub fn start(&self) -> *mut u8 {

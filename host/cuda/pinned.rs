@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
+use std::sync::atomic::Ordering;
 
 /// A slice of `T` in page-locked host memory.
 ///
@@ -23,10 +24,22 @@ impl<T: Pod> Pinned<T> {
     /// At least one element, all zero. It is an [`Error::NoGpu`](crate::Error::NoGpu) if the driver
     /// cannot pin so much.
     pub fn new(device: &Device, len: usize) -> Result<Self> {
+        Self::filled(device, len, false)
+    }
+
+    /// The same for a buffer that is always written before it is read. It may hold what an earlier one did,
+    /// because clearing it would be a good part of a small job's time.
+    pub(crate) fn for_staging(device: &Device, len: usize) -> Result<Self> {
+        Self::filled(device, len, true)
+    }
+
+    fn filled(device: &Device, len: usize, keeps_old_bytes: bool) -> Result<Self> {
         let bytes = len.max(1).saturating_mul(size_of::<T>());
         let pages = device.take_pages(bytes.max(1))?;
+        let written = pages.written.fetch_max(bytes, Ordering::Relaxed);
+        let kept = if keeps_old_bytes { written.min(bytes) } else { 0 };
         // SAFETY: the block has at least so many bytes, and nothing else uses it.
-        unsafe { pages.start().write_bytes(0, bytes) };
+        unsafe { pages.start().add(kept).write_bytes(0, bytes - kept) };
         Ok(Self { pages: ManuallyDrop::new(pages), bytes, device: device.clone(), element: PhantomData })
     }
 }
@@ -35,7 +48,7 @@ impl<T: Pod> Deref for Pinned<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {
-        // SAFETY: `new` filled so many bytes, and this owns them.
+        // SAFETY: so many bytes have been written, and this owns them.
         bytemuck::cast_slice(unsafe { std::slice::from_raw_parts(self.pages.start(), self.bytes) })
     }
 }

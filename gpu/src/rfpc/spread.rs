@@ -97,7 +97,7 @@ pub struct Stage {
     /// The next targets of a sum. Only an antenna needs their offsets.
     targets: [(Staged, Offset); WARP as usize],
     /// The sum's first target. This and `sum` are the same in every thread, so keeping them here spares
-    /// registers.
+    /// registers for an antenna.
     first: Staged,
     sum: Sum,
 }
@@ -131,8 +131,12 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
     let groups = job.apc_count.div_ceil(N as u32 * WARP);
     let number = thread::block_idx_x() * WARPS as u32 + warp;
     let wanted = |l: usize| (number % groups * N as u32 + l as u32) * WARP + lane;
-    // Each use finds and loads the pulse again, so that it takes no registers in between.
-    let apc = |l: usize| opaque(wanted(l)).min(job.apc_count - 1);
+    // Each use loads the pulse again, so that it takes no registers in between. An antenna leaves none even
+    // for the pulse's number, which is then found again too.
+    let apc = |l: usize| match BEAM {
+        kind::NONE => opaque(wanted(l).min(job.apc_count - 1)),
+        _ => opaque(wanted(l)).min(job.apc_count - 1),
+    };
     let load = |l: usize| &*job.apcs.add(apc(l) as usize);
     let mut pulses = Pulses::<N>::new(bins, load);
     let mut gains = Gains::<BEAM, N>::new(bins, &Poses::new(load));
@@ -148,12 +152,15 @@ unsafe fn spread<const BEAM: u32, const N: usize>(scene: &CardScene, spreading: 
     while place < tile_end {
         let first = job.entry(place);
         let centre = bins.centre(first.key, || job.target(first).position);
-        sync_warp();
-        if lane == 0 {
-            (*stage).sum = Sum { centre, key: first.key, start: place };
+        let own = Sum { centre, key: first.key, start: place };
+        if BEAM != kind::NONE {
+            sync_warp();
+            if lane == 0 {
+                (*stage).sum = own;
+            }
+            sync_warp();
         }
-        sync_warp();
-        let sum = move || (*stage).sum;
+        let sum = move || if BEAM == kind::NONE { own } else { (*stage).sum };
         let limit = || tile_end.min(sum().start + spreading.sum_len);
         let column = |l: usize| bins.strip(sum().key) * job.apc_count + apc(l);
         let columns = from_fn(|l| *job.columns.add(column(l) as usize));

@@ -86,6 +86,6 @@ impl Accumulator {
             Pass { has_butterflies: false, share_of_one: 0.0, number: pass.number + 1, ..pass }
                 .add_sources(tally)?;
         }
-        Ok(executor.finish()?)
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use super::butterfly::Stretch;
 use super::chunk::Chunk;
 use super::costs::H100_MULTIPROCESSORS;
 use super::division::{TileList, runs};
+use super::fast;
 use super::plan::Plan;
 use super::regions::with_visible;
 use super::visibility::is_dark;
@@ -132,12 +133,15 @@ fn of_table(plan: &Plan, stretch: &Stretch, source: &dyn Source) -> Result<f64> 
     };
     let pack = |start: usize, targets: &mut [_]| Chunk::pack(&plan.laws, source, start as u64, targets);
     let chunk = pack(0, &mut bytemuck::zeroed_vec(len))?;
+    let nufft = &mut fast::Planner::new(&stretch.apcs[..stretch.apcs.len().min(fast::LONGEST)]);
     let flown = plan.planner(stretch).map(|planner| {
-        planner.table(&chunk, len, &pack).map(|table| table.map(|(_, design)| planner.cost_of(&design)))
+        planner
+            .table(&chunk, len, &pack, nufft)
+            .map(|table| table.map(|(_, design)| planner.cost_of(&design)))
     });
     let summing = match (flown.transpose()?.flatten(), &plan.fast) {
         (Some(cost), _) => cost,
-        (None, Some(fast)) if chunk.live > 0 => stretch.nufft_cost(fast, &chunk),
+        (None, Some(fast)) if chunk.live > 0 => stretch.nufft_cost(nufft, fast, &chunk),
         _ => chunk.live as f64 * stretch.pulses.len() as f64 * plan.costs.terms,
     };
     Ok((summing / len as f64 + plan.costs.loading) * source.len() as f64)

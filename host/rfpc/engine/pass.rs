@@ -91,23 +91,23 @@ impl<'a> Pass<'a> {
         row(pulses.start)..row(pulses.end)
     }
 
-    /// Cuts a stretch where its aspect changes, and keeps the parts that have wanted pulses.
+    /// Cuts a stretch where its aspect changes. A batch may have no wanted pulses.
     fn batches(&self, stretch: &Stretch) -> Vec<Batch<'a>> {
-        let (pulses, aspect) =
-            (Vec::from_iter(stretch.pulses.clone()), |pulse: usize| stretch.aspects.get(pulse));
-        let parts = pulses.chunk_by(|&a, &b| aspect(a) == aspect(b)).flat_map(|alike| alike.chunks(LONGEST));
-        let batches = parts.map(|part| part[0]..part[0] + part.len()).filter_map(|planned| {
-            let Range { start, end } = overlap(&planned, &self.wanted);
-            (start < end).then(|| Batch {
-                aspect: aspect(start).map_or(0, |&aspect| aspect as usize),
+        let (mut batches, mut start) = (Vec::new(), stretch.pulses.start);
+        while start < stretch.pulses.end {
+            let end = stretch.aspect_around(start).end.min(stretch.pulses.end).min(start + LONGEST);
+            let within = |pulse: usize| pulse.clamp(start, end) - start;
+            batches.push(Batch {
+                aspect: stretch.aspects.get(start).map_or(0, |&aspect| aspect as usize),
                 wanted: Wanted {
-                    pulses: start - planned.start..end - planned.start,
-                    first_row: start - self.wanted.start,
+                    pulses: within(self.wanted.start)..within(self.wanted.end),
+                    first_row: self.rows(&(start..end)).start,
                 },
-                planner: Planner::new(&self.block.apcs[planned]),
-            })
-        });
-        batches.collect()
+                planner: Planner::new(&self.block.apcs[start..end]),
+            });
+            start = end;
+        }
+        batches
     }
 
     /// Adds one chunk of a table, which is number `number` among those of all tables.
@@ -137,7 +137,7 @@ impl<'a> Pass<'a> {
         };
 
         if let Some(planner) = self.plan.planner(stretch).filter(|_| self.has_butterflies)
-            && let Some((table, design)) = planner.table(&chunk, len, &pack)?
+            && let Some((table, design)) = planner.table(&chunk, len, &pack, &mut batches[0].planner)?
         {
             let addition = flights::Addition { planner: &planner, design: &design, antennas: &[], slot };
             let piece =
@@ -145,7 +145,7 @@ impl<'a> Pass<'a> {
             return addition.add(self.executor, &[piece], &self.wanted, tally);
         }
         self.slots[slot] = Some(Held { number, chunk });
-        batches.iter_mut().try_for_each(|batch| self.add_chunk(slot, &chunk, steps, batch, tally))
+        wanted(batches).try_for_each(|batch| self.add_chunk(slot, &chunk, steps, batch, tally))
     }
 
     /// Adds a terrain to a stretch. `antennas` has those of all the block's aspects.
@@ -245,7 +245,7 @@ impl<'a> Pass<'a> {
         tally: &mut Tally,
     ) -> Pausable<()> {
         let (chunk, slot, mut lacking) = (list.summary(&self.plan.laws), self.slots.len() - 1, Vec::new());
-        for batch in batches {
+        for batch in wanted(batches) {
             if is_dark(&self.plan.laws, batch.planner.apcs, &chunk) {
                 tally.skip(steps.rest, batch.wanted.rows(), steps.share)?;
             } else if tally.lacks(steps.rest, batch.wanted.rows()) {
@@ -305,6 +305,7 @@ impl<'a> Pass<'a> {
     }
 }
 
-fn overlap(a: &Range<usize>, b: &Range<usize>) -> Range<usize> {
-    a.start.max(b.start)..a.end.min(b.end)
+/// The batches that have wanted pulses.
+fn wanted<'a, 'b>(batches: &'a mut [Batch<'b>]) -> impl Iterator<Item = &'a mut Batch<'b>> {
+    batches.iter_mut().filter(|batch| !batch.wanted.pulses.is_empty())
 }

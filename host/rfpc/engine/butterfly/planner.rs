@@ -14,9 +14,8 @@ use super::stretch::{Stretch, Units};
 use super::table::SortedTable;
 use crate::Result;
 use crate::rfpc::engine::chunk::{Chunk, Pack};
-use crate::rfpc::engine::division::TileList;
-use crate::rfpc::engine::division::quarters;
-use crate::rfpc::engine::fast::Fast;
+use crate::rfpc::engine::division::{TileList, quarters};
+use crate::rfpc::engine::fast::{self, Fast};
 use gpu::rfpc::antenna::kind;
 use rayon::prelude::*;
 
@@ -74,7 +73,14 @@ impl Planner<'_> {
     }
 
     /// Sorts a chunk of a table and designs its butterflies, if that pays. `pack` gives its `len` targets.
-    pub fn table(&self, chunk: &Chunk, len: usize, pack: &Pack) -> Result<Option<(SortedTable, Design)>> {
+    /// `nufft` plans the stretch's first pulses, and keeps its fits of the track for whoever uses it next.
+    pub fn table(
+        &self,
+        chunk: &Chunk,
+        len: usize,
+        pack: &Pack,
+        nufft: &mut fast::Planner,
+    ) -> Result<Option<(SortedTable, Design)>> {
         let prices = &self.settings.prices;
         if chunk.is_regular() || !self.is_worthwhile(chunk) {
             return Ok(None);
@@ -82,7 +88,7 @@ impl Planner<'_> {
         // The sort is paid for before the butterfly's cost is known, so it must be a small stake.
         let (sorting, budget) = (
             prices.sorting * chunk.live as f64,
-            self.rival(|| self.stretch.nufft_cost(self.fast, chunk)) - self.transforms_cost(),
+            self.rival(|| self.stretch.nufft_cost(nufft, self.fast, chunk)) - self.transforms_cost(),
         );
         if budget < prices.least_gain + 4.0 * sorting {
             return Ok(None);

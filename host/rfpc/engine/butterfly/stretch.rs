@@ -56,25 +56,32 @@ impl Stretch<'_> {
         bounds
     }
 
-    /// What the NUFFT would take to add a chunk. One aspect from the middle stands for all.
-    pub fn nufft_cost(&self, fast: &Fast, chunk: &Chunk) -> f64 {
-        let Self { apcs, aspects, pulses } = self;
-        let aspect = aspects.get(pulses.start + pulses.len() / 2).map_or(pulses.clone(), |own| {
+    /// The pulses that share an aspect with this one. Without shadows those are all of the stretch's.
+    pub fn aspect_around(&self, pulse: usize) -> Range<usize> {
+        let Self { aspects, pulses, .. } = self;
+        aspects.get(pulse).map_or(pulses.clone(), |own| {
             aspects.partition_point(|aspect| aspect < own)..aspects.partition_point(|aspect| aspect <= own)
-        });
-        let apcs = &apcs[aspect.start..aspect.end.min(aspect.start + LONGEST)];
-        Planner::new(apcs).plan(fast, chunk, 0..apcs.len()).1 * pulses.len() as f64 / apcs.len() as f64
+        })
     }
 
-    /// The same for some tiles of terrain, in squares of 2^`chunk_order` cells. The fullest of the chunks in
-    /// the middle stands for all.
+    /// What the NUFFT would take to add a chunk. The planner's pulses stand for all.
+    pub fn nufft_cost(&self, planner: &mut Planner, fast: &Fast, chunk: &Chunk) -> f64 {
+        let len = planner.apcs.len();
+        planner.plan(fast, chunk, 0..len).1 * self.pulses.len() as f64 / len as f64
+    }
+
+    /// The same for some tiles of terrain, in squares of 2^`chunk_order` cells. The aspect in the middle,
+    /// and the fullest of the chunks in the middle, stand for all.
     pub fn terrain_nufft_cost(&self, fast: &Fast, list: TileList, chunk_order: usize) -> f64 {
         let chunks = Vec::from_iter(squares(list, chunk_order));
         let typical =
             chunks[chunks.len() / 4..=chunks.len() / 2].iter().max_by_key(|chunk| chunk.numbers.len());
         let (typical, all) =
             (typical.expect("there are tiles").summary(&fast.laws), list.summary(&fast.laws));
-        self.nufft_cost(fast, &typical) * (all.live as f64 / typical.live as f64).min(chunks.len() as f64)
+        let aspect = self.aspect_around(self.pulses.start + self.pulses.len() / 2);
+        let planner = &mut Planner::new(&self.apcs[aspect.start..aspect.end.min(aspect.start + LONGEST)]);
+        self.nufft_cost(planner, fast, &typical)
+            * (all.live as f64 / typical.live as f64).min(chunks.len() as f64)
     }
 
     /// `count` pulses at even steps, from the first to the last.

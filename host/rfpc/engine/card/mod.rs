@@ -107,7 +107,7 @@ impl Card {
     pub fn new(device: &Device, setup: Setup) -> Result<Self> {
         let Setup { task, laws, capacity, budget, kernel, butterfly, holds_terrain } = setup;
         let (stream, freq_count) = (Stream::new(device)?, laws.physics.freq_count as usize);
-        let staging = Pinned::new(device, capacity.chunk_len.min(STAGING_LEN))?;
+        let staging = Pinned::for_staging(device, capacity.chunk_len.min(STAGING_LEN))?;
         // Only the kernels that are all but certain to run are loaded now, since the driver may have to
         // compile each.
         match kernel {

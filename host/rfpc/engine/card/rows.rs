@@ -169,7 +169,7 @@ impl RowSet {
             freq_count,
             samples: Buffer::new(device, rows * freq_count)?,
             stream: Stream::new(device)?,
-            staging: Pinned::new(device, (rows * freq_count).min(STAGING_LEN))?,
+            staging: Pinned::for_staging(device, (rows * freq_count).min(STAGING_LEN))?,
         })
     }
 }

@@ -32,13 +32,12 @@ const RANGE_SHRINKAGE: f64 = 2.2;
 pub fn around(apcs: &[PhaseCentre]) -> Subaperture {
     let first = apcs[0].position;
     let offsets = || apcs.iter().map(|apc| apc.position - first);
-    let longer = |a: DVec3, b: DVec3| if b.length_squared() > a.length_squared() { b } else { a };
-    let along = offsets().fold(DVec3::ZERO, longer).normalize_or(DVec3::X);
+    let along = longest(offsets()).normalize_or(DVec3::X);
     // On a straight track, what remains across it is rounding, which can point anywhere. So the second axis
     // is built from two vectors that are known to be at right angles to the first.
     let (left, up) = along.any_orthonormal_pair();
     let aside = offsets().map(|offset| DVec3::new(offset.dot(left), offset.dot(up), 0.0));
-    let aside = aside.fold(DVec3::ZERO, longer).normalize_or(DVec3::X);
+    let aside = longest(aside).normalize_or(DVec3::X);
     let aside = left * aside.x + up * aside.y;
     let frame = DMat3::from_cols(along, aside, along.cross(aside));
 
@@ -49,6 +48,12 @@ pub fn around(apcs: &[PhaseCentre]) -> Subaperture {
         Subaperture { origin, frame, to_antenna: apcs[apcs.len() / 2].to_antenna, ..Subaperture::zeroed() },
         apcs,
     )
+}
+
+/// The first of the longest vectors. The card waits for this, so the running length is not found again.
+fn longest(vectors: impl Iterator<Item = DVec3>) -> DVec3 {
+    let with_squares = vectors.map(|vector| (vector, vector.length_squared()));
+    with_squares.fold((DVec3::ZERO, 0.0), |a, b| if b.1 > a.1 { b } else { a }).0
 }
 
 /// The subaperture, grown to hold these pulses.
