@@ -12,8 +12,9 @@
 //! Along a ray from the nadir, a point is hidden when any nearer point has a greater elevation. The running
 //! maximum of the elevation is the horizon. Each backend takes three steps, for a tile or a part of one:
 //!
-//! 1. It finds the [`Sight`] of each scatterer that [`faces`] the antenna, and their [`Extremes`]. 2. It
-//! [casts](super::ray::cast) each ray of the [`Fan`] that covers those, and keeps the horizon at each sample.
+//! 1. It finds the [`Sight`] of each scatterer that [`faces`] the antenna, and their [`Extremes`].
+//! 2. It [casts](super::ray::cast) each ray of the [`Fan`] that covers those, and keeps the horizon at each
+//!    sample.
 //! 3. It compares each scatterer with the horizon, interpolated between the two rays beside it.
 //!
 //! Nothing is kept between tiles, so they can be taken in any order.
