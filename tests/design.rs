@@ -12,6 +12,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_dry_run_tells_seconds_from_hours);
     suite.plain(a_dry_run_counts_no_time_for_what_the_gate_hides);
     suite.both(the_memory_that_a_warning_advises_repeats_nothing);
+    suite.plain(the_cpu_s_default_memory_repeats_nothing);
     suite.plain(the_tasks_that_we_ship_earn_no_warning);
     suite.plain(init_overwrites_nothing);
 }
@@ -112,6 +113,21 @@ fn the_memory_that_a_warning_advises_repeats_nothing(backend: &Backend) {
     let [enough, plenty] = [advised, "1TiB"].map(|size| folder.json(&format!("{command} --memory {size}")));
     assert_eq!((&enough["warnings"], &enough["estimated_s"]), (&json!([]), &plenty["estimated_s"]));
     assert!(cramped["estimated_s"].as_f64().unwrap() > 10.0 * enough["estimated_s"].as_f64().unwrap());
+}
+
+/// The first echo is one block, and the others are cut into blocks that fit. The last has the longest range
+/// profiles for its frequencies.
+fn the_cpu_s_default_memory_repeats_nothing() {
+    for (pulses, freq_count) in [(8192, 4096), (16_384, 8192), (30_000, 2049)] {
+        let folder = large_island(|task| {
+            task["targets"][0]["terrain"]["spacing_m"] = json!(4);
+            (task["pulses"]["count"], task["radar"]["freq_count"]) = (json!(pulses), json!(freq_count));
+        });
+        let [default, plenty] = ["", " --memory 1TiB"]
+            .map(|flags| folder.json(&format!("rfpc task.json --backend cpu --dry-run{flags}")));
+        assert!(default["block_pulses"].as_u64().unwrap() > 4096, "{default}");
+        assert_eq!(default["estimated_s"], plenty["estimated_s"], "{pulses} x {freq_count}");
+    }
 }
 
 fn a_dry_run_warns_of_what_will_alias() {

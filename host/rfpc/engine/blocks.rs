@@ -6,19 +6,20 @@
 //! while the last is written.
 
 use super::butterfly::{Planner, Settings, Stretch};
+use super::cpu;
 use super::division::TileList;
 use super::fast::{Fast, LONGEST};
 use super::laws::phase_centre;
 use crate::Backend;
 use crate::rfpc::model::Task;
 use gpu::rfpc::pair::PhaseCentre;
+use num_complex::Complex32;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The most pulses in a block, and the most samples. A row and its range profile take 24 bytes a sample or a
-/// little more, so this is chosen to leave the CPU within 2 GiB, and a card within 4.
+/// The most pulses in a block, and the most samples on a card. A row and its range profile take 24 bytes a
+/// sample or a little more, so this is chosen to leave a card within 4 GiB.
 const MOST_PULSES: usize = 1 << 15;
-const MOST_CPU_SAMPLES: usize = 1 << 26;
 const MOST_CARD_SAMPLES: usize = 3 << 25;
 
 /// A block on a card has no more butterflies than make so many samples. The writing of the last block overlaps
@@ -66,8 +67,13 @@ pub(super) fn block_len(
     chunk_order: usize,
 ) -> usize {
     let (count, freq_count) = (task.pulse_count(), task.freq_count());
-    let most_samples = if backend.card().is_some() { MOST_CARD_SAMPLES } else { MOST_CPU_SAMPLES };
-    let longest = (most_samples / freq_count).clamp(FEWEST_PULSES, MOST_PULSES);
+    let fitting = match backend {
+        Backend::Gpu(_) => MOST_CARD_SAMPLES / freq_count,
+        Backend::Cpu => {
+            cpu::MOST_BLOCK_BYTES / (freq_count * size_of::<Complex32>() + settings.profile_bytes())
+        }
+    };
+    let longest = fitting.clamp(FEWEST_PULSES, MOST_PULSES);
     let evenly = |len: usize| count.div_ceil(count.div_ceil(len));
     let largest = task.sources.iter().enumerate().max_by_key(|(_, source)| source.len());
     let Some((source, tiled)) = largest.and_then(|(index, source)| Some((index, source.tiled()?))) else {

@@ -17,6 +17,8 @@ pub(super) struct Needs {
     /// The smallest workspace that will do, and how much more it can use for each further row.
     pub least_workspace: usize,
     pub workspace_per_row: usize,
+    /// The most that is added to the least workspace while rows still lack room.
+    pub urgent_workspace: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +34,7 @@ pub(super) struct Budget {
 }
 
 /// The most that is added to the least workspace. It is a tuned limit, beyond which nothing gets faster.
-const AMPLE_WORKSPACE_BYTES: usize = 1 << 30;
+pub(super) const AMPLE_WORKSPACE_BYTES: usize = 1 << 30;
 
 impl Needs {
     /// The memory for one row and one chunk, with the least workspace.
@@ -43,7 +45,9 @@ impl Needs {
     /// The memory with which so many rows are summed at once.
     pub fn bytes_for(&self, rows: usize) -> usize {
         let for_rows = (rows - 1) * (self.row + self.profile);
-        self.least_bytes() + for_rows + self.useful_workspace(rows).min(for_rows.div_ceil(3))
+        self.least_bytes()
+            + for_rows
+            + self.useful_workspace(rows).min(for_rows.div_ceil(3)).min(self.urgent_workspace)
     }
 
     /// The most that so many rows can use beyond the least workspace.
@@ -64,17 +68,19 @@ impl Needs {
         let least = self.least_bytes();
         require!(least <= limit, "this task needs {least} bytes of working memory, and {source} {limit}");
         let mut spare = limit - least;
-        // The workspace gets up to a quarter of what is spare, which is a chosen share. Rows come next,
-        // because each further group of rows bins every chunk again. A second set of rows only saves
-        // waiting for the disk. Chunks get the rest.
-        let more_workspace = self.useful_workspace(rows).min(spare / 4);
+        // The workspace gets up to a quarter of what is spare, which is a chosen share. Rows come before all
+        // but the urgent part of that, because each further group of rows takes every chunk again. A second
+        // set of rows only saves waiting for the disk. Chunks get the rest.
+        let share = self.useful_workspace(rows).min(spare / 4);
+        let rows = rows.min(1 + (spare - share.min(self.urgent_workspace)) / (self.row + self.profile));
+        spare -= (rows - 1) * (self.row + self.profile);
+        let more_workspace = share.min(spare);
         spare -= more_workspace;
         let mut one_and_more = |bytes: usize, most: usize| {
             let more = (spare / bytes).min(most - 1);
             spare -= more * bytes;
             1 + more
         };
-        let rows = one_and_more(self.row + self.profile, rows);
         let (row_sets, slots) = (one_and_more(rows * self.row, row_sets), one_and_more(self.chunk, chunks));
         let workspace_bytes = self.least_workspace + more_workspace;
         Ok(Budget { rows, row_sets, slots, workspace_bytes, total_bytes: limit - spare })
@@ -87,16 +93,25 @@ mod tests {
 
     #[test]
     fn a_budget_is_kept() {
-        let needs =
-            Needs { fixed: 70, row: 8, profile: 0, chunk: 100, least_workspace: 22, workspace_per_row: 5 };
-        assert!(needs.budget(199, "", 40, 2, 3).is_err());
-        for limit in 200..2000 {
-            let Budget { rows, row_sets, slots, workspace_bytes, total_bytes } =
-                needs.budget(limit, "", 40, 2, 3).unwrap();
-            assert_eq!(total_bytes, 70 + 8 * rows * row_sets + 100 * slots + workspace_bytes);
-            assert!(total_bytes <= limit && rows <= 40 && slots <= 3);
-            assert!(limit < needs.bytes_for(40) || rows == 40);
+        for urgent_workspace in [20, AMPLE_WORKSPACE_BYTES] {
+            let needs = Needs {
+                fixed: 70,
+                row: 8,
+                profile: 0,
+                chunk: 100,
+                least_workspace: 22,
+                workspace_per_row: 5,
+                urgent_workspace,
+            };
+            assert!(needs.budget(199, "", 40, 2, 3).is_err());
+            for limit in 200..2000 {
+                let Budget { rows, row_sets, slots, workspace_bytes, total_bytes } =
+                    needs.budget(limit, "", 40, 2, 3).unwrap();
+                assert_eq!(total_bytes, 70 + 8 * rows * row_sets + 100 * slots + workspace_bytes);
+                assert!(total_bytes <= limit && rows <= 40 && slots <= 3);
+                assert!(limit < needs.bytes_for(40) || rows == 40);
+            }
+            assert_eq!(needs.budget(2000, "", 40, 2, 3).unwrap().total_bytes, 70 + 640 + 300 + 22 + 39 * 5);
         }
-        assert_eq!(needs.budget(2000, "", 40, 2, 3).unwrap().total_bytes, 70 + 640 + 300 + 22 + 39 * 5);
     }
 }

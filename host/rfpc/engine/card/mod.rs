@@ -22,7 +22,7 @@ mod workspace;
 
 pub(super) use fast::strip_bytes;
 
-use super::budget::Needs;
+use super::budget::{AMPLE_WORKSPACE_BYTES, Needs};
 use super::butterfly::{Settings, Tree};
 use super::chunk::{Chunk, Pack};
 use super::division::TileList;
@@ -85,6 +85,7 @@ pub(super) fn needs(task: &Task, laws: &Laws, capacity: &Capacity, butterfly: Op
         least_workspace: per_row.max(capacity.all_strips_bytes).max(for_shadows).max(for_butterfly)
             + Workspace::SLACK_BYTES,
         workspace_per_row: per_row,
+        urgent_workspace: AMPLE_WORKSPACE_BYTES,
     }
 }
 

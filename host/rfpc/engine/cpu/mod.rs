@@ -6,7 +6,7 @@ mod interpolate;
 mod spread;
 pub(super) mod terrain;
 
-use super::budget::Needs;
+use super::budget::{AMPLE_WORKSPACE_BYTES, Needs};
 use super::butterfly::{Settings, Tree};
 use super::chunk::{Chunk, Pack};
 use super::costs::CPU_LANES;
@@ -47,6 +47,13 @@ pub(super) const DEFAULT_BYTES: usize = 400 << 20;
 /// GiB.
 pub(super) const MOST_DEFAULT_BYTES: usize = 1850 << 20;
 
+/// The most that the rows of a terrain's block and their range profiles may take, so that they fit in that.
+pub(super) const MOST_BLOCK_BYTES: usize = MOST_DEFAULT_BYTES - DEFAULT_BYTES - TILE_BYTES;
+
+/// Butterflies use no workspace, so with them rows come before any more than this. It is about what the NUFFT
+/// has in [`DEFAULT_BYTES`].
+const URGENT_WORKSPACE_BYTES: usize = 64 << 20;
+
 /// How long each thread should work on a group of rows, in the nanoseconds of `Costs`. It is a choice: a sum
 /// pauses and reports its progress only between groups, where the threads wait for one another.
 const GROUP_NS: f64 = 0.5e9;
@@ -73,6 +80,7 @@ pub(super) fn needs(laws: &Laws, capacity: &Capacity, butterfly: Option<&Setting
         chunk: capacity.chunk_len * size_of::<Scatterer>(),
         least_workspace: profile,
         workspace_per_row: profile,
+        urgent_workspace: if butterfly.is_some() { URGENT_WORKSPACE_BYTES } else { AMPLE_WORKSPACE_BYTES },
     }
 }
 
