@@ -1,6 +1,6 @@
 """Plots time against scene size.
 
-cargo bench --bench echo -- sizes | python benches/plot_sizes.py docs/images/sizes.png
+cargo bench --bench echo -- sizes | python benches/plot_sizes.py sizes.png
 """
 
 import re
