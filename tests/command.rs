@@ -1,6 +1,7 @@
 //! Runs the `radiant` binary as a user would, in a folder of its own.
 
 use radiant::Backend;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -28,6 +29,16 @@ impl Folder {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_radiant"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        // The tests may run under `nohup` or in a script's background, and a child would ignore what they do.
+        let heed_signals = || {
+            for signal in [libc::SIGHUP, libc::SIGINT] {
+                // SAFETY: the default action runs no code.
+                unsafe { libc::signal(signal, libc::SIG_DFL) };
+            }
+            Ok(())
+        };
+        // SAFETY: `signal` may be called between fork and exec.
+        unsafe { command.pre_exec(heed_signals) };
         command
     }
 

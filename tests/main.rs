@@ -1,6 +1,7 @@
 //! Every test of the library and the command, in one binary. See `suite.rs`.
 
 mod alone;
+mod antenna_tables;
 mod butterfly;
 mod command;
 mod copy2d;
@@ -38,10 +39,12 @@ mod reference;
 mod released_api;
 mod released_files;
 mod rfpc_command;
+mod safe_runs;
 mod scenes;
 mod scenes_command;
 mod steady;
 mod suite;
+mod tables;
 mod task_files;
 mod terrain;
 mod window;
@@ -65,6 +68,8 @@ fn main() -> std::process::ExitCode {
     echo_transfers::register(&mut suite);
     rfpc_command::register(&mut suite);
     task_files::register(&mut suite);
+    tables::register(&mut suite);
+    antenna_tables::register(&mut suite);
     copy2d::register(&mut suite);
     frames::register(&mut suite);
     frames_command::register(&mut suite);
@@ -76,6 +81,7 @@ fn main() -> std::process::ExitCode {
     butterfly::register(&mut suite);
     cphd::register(&mut suite);
     long_runs::register(&mut suite);
+    safe_runs::register(&mut suite);
     radar_library::register(&mut suite);
     radar_jobs::register(&mut suite);
     steady::register(&mut suite);

@@ -19,6 +19,8 @@ pub fn register(suite: &mut Suite) {
     suite.both(curved_and_slanting_surfaces_have_their_true_size);
     suite.both(steps_are_of_second_order_and_stable_at_any_length);
     suite.both(a_sealed_body_stores_what_it_is_given);
+    suite.both(a_step_takes_in_all_of_a_change_however_short);
+    suite.plain(times_outside_the_run_earn_a_warning);
     suite.both(where_nothing_flows_nothing_fails);
     suite.plain(a_sharp_wedge_is_solved_without_its_crumbs);
     suite.plain(iterations_do_not_grow_with_the_cells);
@@ -315,4 +317,55 @@ fn iterations_do_not_grow_with_the_cells() {
         let iterations = Conduction::steady(&scene, &Backend::Cpu, None).unwrap().iterations();
         assert!(iterations <= 14, "{iterations} at {cell_m}");
     }
+}
+
+/// A square metre of one material, with this on its left edge.
+fn block(left: Value, run: Value) -> Value {
+    json!({
+        "size_m": [1, 1], "cell_m": 0.25, "background": "a", "edges": { "left": left }, "transient": run,
+        "materials": { "a": { "conductivity": 1, "density": 1000, "heat_capacity": 1000 } },
+    })
+}
+
+fn warnings(file: &Value) -> String {
+    Conduction::transient(&scene(file), &Backend::Cpu).unwrap().warnings().concat()
+}
+
+fn a_step_takes_in_all_of_a_change_however_short(backend: &Backend) {
+    let stored = |file: &Value| transient(file, backend).energy.unwrap().stored_j_per_m;
+    let run = |step_s: f64| json!({ "duration_s": 4320, "step_s": step_s, "initial": 0 });
+    // Between the stages of a step, on its first stage, and across its end.
+    for start_s in [1000.0, 950.0, 1270.0] {
+        let points = [[0.0, 0.0], [1.0, 1e3], [60.0, 1e3], [61.0, 0.0]].map(|[t, flux]| [start_s + t, flux]);
+        let pulse = |step_s| block(json!({ "flux_w_per_m2": { "points": points } }), run(step_s));
+        near(stored(&pulse(432.0)), 60_000.0, 0.5);
+        assert!(warnings(&pulse(432.0)).contains("shorter `step_s`") && warnings(&pulse(20.0)).is_empty());
+
+        // Air that is as briefly hot gives about the same heat in long steps as in short ones.
+        let air = json!({ "temperature": { "points": points } });
+        let [long, short] = [432.0, 20.0].map(|step_s| stored(&block(air.clone(), run(step_s))));
+        near(long / short, 1.0, 0.01);
+    }
+    for delay_s in [0.0, 100.0] {
+        let sine =
+            json!({ "flux_w_per_m2": { "mean": 1, "amplitude": 100, "period_s": 432, "delay_s": delay_s } });
+        near(stored(&block(sine.clone(), run(432.0))), 4320.0, 0.5);
+        assert!(warnings(&block(sine, run(432.0))).contains("edges.left"));
+    }
+}
+
+fn times_outside_the_run_earn_a_warning() {
+    let folder = crate::command::Folder::new();
+    let of = |signal: Value| {
+        warnings(&block(json!({ "temperature": signal }), json!({ "duration_s": 86_400, "initial": 0 })))
+    };
+    let of_table = |first_s: u64, last_s: u64| {
+        folder.write("air.csv", format!("time_s,value\n{first_s},0\n{last_s},24\n"));
+        of(json!({ "table": folder.path("air.csv") }))
+    };
+    let unix = of_table(1_700_000_000, 1_700_086_400);
+    assert!(unix.contains("from 1700000000 to 1700086400 s") && unix.contains("from 0 to 86400 s"), "{unix}");
+    assert!(of_table(0, 2400).contains("from 0 to 2400 s") && of_table(3600, 82_800).is_empty());
+    assert!(of(json!({ "points": [[-9, 0], [0, 5]] })).contains("from -9 to 0 s"));
+    assert!(of(json!({ "points": [[0, 20], [3600, 5]] })).is_empty());
 }

@@ -51,7 +51,7 @@ pub fn load(folder: &Folder, changes: Value) -> radiant::Result<Task> {
     Task::load(folder.path("task.json"))
 }
 
-fn load_targets(name: &str, contents: impl AsRef<[u8]>, classes: Value) -> radiant::Result<Task> {
+pub fn load_targets(name: &str, contents: impl AsRef<[u8]>, classes: Value) -> radiant::Result<Task> {
     let folder = Folder::new();
     folder.write(name, contents);
     load(&folder, json!({ "targets": [{ "file": name }], "classes": classes }))
@@ -63,7 +63,7 @@ pub fn assert_refused(task: radiant::Result<Task>, words: &[&str]) {
     assert!(words.iter().all(|word| message.contains(word)), "not all of {words:?} in: {message}");
 }
 
-fn npy(descr: &str, fortran_order: &str, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+pub fn npy(descr: &str, fortran_order: &str, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let header = format!("{{'descr': {descr}, 'fortran_order': {fortran_order}, 'shape': {shape}, }}\n");
     let start = [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat();
     start.into_iter().chain(data).collect()
@@ -231,7 +231,7 @@ fn faults_in_a_table_name_their_line() {
         ("x,y,z\n1,5,2,5,3,5", &["line 2 has 6 cells"]),
         ("x,y,z\n\"1,234\",2,3", &["line 2", "decimals or thousands"]),
         ("x;y;z\n1,5;2;3\n1.234;2;3", &["`1,5`", "`1.234`", "one decimal mark"]),
-        ("x,y,z,rcs_dbsm\n1,2,3,4", &["did you mean `rcs_m2`?"]),
+        ("x,y,z,rcs\n1,2,3,4", &["unknown column `rcs`", "`rcs_m2`, `rcs_dbsm`"]),
         ("x,y,z,X\n1,2,3,4", &["`x` is there twice"]),
         ("x,y\n1,2", &["missing columns: z"]),
         ("1,2,3\n4,5,6", &["no header", "x y z"]),

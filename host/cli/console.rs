@@ -2,11 +2,16 @@
 //!
 //! `println!` panics when its reader has gone, so nothing in the command line uses it.
 
+use crate::files::pipe;
 use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// Whether one of the command's outputs is standard output itself.
+static STDOUT_HAS_DATA: AtomicBool = AtomicBool::new(false);
 
 /// Writes a formatted line to standard error.
 macro_rules! notice {
@@ -23,8 +28,20 @@ pub fn say(line: &str) {
     notice!("{line}");
 }
 
+/// Sends results to standard error from now on, if this output is standard output under some name.
+pub fn keep_out_of(output: &Path) {
+    let stdout = pipe::unbuffered(io::stdout()).and_then(|file| file.metadata());
+    if matches!((stdout, output.metadata()), (Ok(a), Ok(b)) if pipe::same_file(&a, &b)) {
+        STDOUT_HAS_DATA.store(true, Ordering::Relaxed);
+    }
+}
+
 /// Writes a result and a line end to standard output. A reader that has gone is no failure.
 pub fn print(result: impl Display) -> Result<()> {
+    if STDOUT_HAS_DATA.load(Ordering::Relaxed) {
+        notice!("{result}");
+        return Ok(());
+    }
     match writeln!(io::stdout(), "{result}") {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.map_err(Error::write(Path::new("standard output"))),

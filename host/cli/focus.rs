@@ -159,7 +159,7 @@ fn create(path: &Path, focuser: &Focuser) -> Result<Output> {
     let name = path.display();
     require!(["npy", "png"].contains(&&*files::extension(path)), "{name}: an image must end in .npy or .png");
     focuser.check_not_input(path)?;
-    Output::create(path)
+    super::outputs::create(path)
 }
 
 fn print_measures(measures: &[(&DVec3, Measure)]) -> Result<()> {

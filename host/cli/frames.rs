@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Result<()> {
         in_path.map_or_else(|| pipe::unbuffered(io::stdin()), File::open).map_err(Error::read(in_name))?;
     require!(!input.is_terminal(), "IN is a terminal: pipe frames in, or name a file");
     require!(!is_output(&input), "OUT and IN are the same file, {}: name another as OUT", in_name.display());
-    let output = out_path.map(Output::create).transpose()?;
+    let output = out_path.map(super::outputs::create).transpose()?;
     let sink = output.as_ref().map_or(&stdout, Output::file);
     require!(!sink.is_terminal(), "OUT is a terminal: pipe the frames on, or name a file");
     pipe::enlarge(&input);

@@ -6,7 +6,7 @@ use super::watch::Watch;
 use super::{heat_scene, viewer};
 use crate::error::require;
 use crate::heat::{Relaxation, Statistics, SteadyPlate, Style};
-use crate::{Output, Result, files};
+use crate::{Result, files};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ pub fn run(args: Args) -> Result<()> {
         let known = matches!(&*files::extension(path), "png" | "npy");
         require!(known, "-o {}: the name must end in .png or .npy", path.display());
     }
-    let outputs = paths.iter().map(Output::create).collect::<Result<Vec<_>>>()?;
+    let outputs = paths.iter().map(super::outputs::create).collect::<Result<Vec<_>>>()?;
 
     let viewer = viewer::open_if(args.window, [plate.width(), plate.height()])?;
     let mut backend = args.backend.open_for(viewer.as_ref())?;

@@ -24,7 +24,7 @@ pub fn run(path: &Path, args: &Args) -> Result<()> {
     };
     let transient = !args.steady && scene.steps().is_some();
     let paths = output_paths(args, transient, &scene)?;
-    let outputs = paths.iter().map(Output::create).collect::<Result<Vec<_>>>()?;
+    let outputs = paths.iter().map(super::outputs::create).collect::<Result<Vec<_>>>()?;
     let (histories, outputs): (Vec<_>, Vec<_>) =
         outputs.into_iter().partition(|output| files::extension(output.path()) == "csv");
     let style = args.picture.style(Style::SCENE)?;

@@ -31,12 +31,40 @@ fn plan() -> MutexGuard<'static, Plan> {
 }
 
 pub fn set_handler() {
-    // Without the handler Ctrl-C still ends the run, and only leaves a temporary file behind.
-    let _ = ctrlc::set_handler(|| {
-        if !let_the_job_save() {
-            exit();
-        }
+    // Without the handler Ctrl-C still ends the run, and only loses what the job had not saved.
+    keeping_ignored_signals(|| {
+        let _ = ctrlc::set_handler(|| {
+            if !let_the_job_save() {
+                exit();
+            }
+        });
     });
+}
+
+/// Has `install` set handlers, but leaves each signal ignored that was so at the start. That is how `nohup`
+/// keeps a run alive when its terminal closes, and how a script keeps Ctrl-C from its background jobs.
+#[cfg(unix)]
+fn keeping_ignored_signals(install: impl FnOnce()) {
+    let is_ignored = |&signal: &i32| {
+        // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_IGN
+        }
+    };
+    let ignored: Vec<_> =
+        [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].into_iter().filter(is_ignored).collect();
+    install();
+    for signal in ignored {
+        // SAFETY: ignoring a signal runs no code.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+}
+
+#[cfg(not(unix))]
+fn keeping_ignored_signals(install: impl FnOnce()) {
+    install();
 }
 
 /// How to go on from a checkpoint, if it exists. It does not once the outputs are there.

@@ -12,6 +12,7 @@ mod heat_summary;
 mod init;
 mod interrupt;
 mod manual;
+mod outputs;
 mod pace;
 mod pattern;
 mod picture;

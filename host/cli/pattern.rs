@@ -5,7 +5,7 @@ use super::console::print;
 use super::{values, viewer};
 use crate::error::require;
 use crate::pattern::Pattern;
-use crate::{Output, Result, files};
+use crate::{Result, files};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(path) = &path {
         require!(files::extension(path) == "png", "-o {}: the name must end in .png", path.display());
     }
-    let output = path.as_deref().map(Output::create).transpose()?;
+    let output = path.as_deref().map(super::outputs::create).transpose()?;
 
     let viewer = viewer::open_if(args.window, args.size)?;
     let mut backend = args.backend.open_for(viewer.as_ref())?;

@@ -1,7 +1,7 @@
 //! `radiant rfpc`: from a task file to its echo.
 
 use super::backend::start_threads;
-use super::console::notice;
+use super::console::{self, notice};
 use super::rfpc_place::PlaceArgs;
 use super::watch::Watch;
 use super::{interrupt, rfpc_dry_run, rfpc_summary};
@@ -77,6 +77,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.dry_run {
         return rfpc_dry_run::print_figures(&job, &job.dry_run()?, args.json);
     }
+    job.outputs.iter().for_each(|output| console::keep_out_of(output));
     let report = backend_args.start(&mut first, |backend| {
         if let Backend::Cpu = backend {
             job.backends = vec![Backend::Cpu];

@@ -2,9 +2,9 @@
 
 use super::console::print;
 use super::watch::Watch;
+use crate::Result;
 use crate::error::require;
 use crate::rfpc::Task;
-use crate::{Output, Result};
 use indicatif::HumanCount;
 use serde_json::json;
 use std::path::PathBuf;
@@ -31,7 +31,7 @@ pub fn run(args: Args) -> Result<()> {
     require!(cells > 0, "{}: `targets` has no `terrain` to make scatterers from", args.task.display());
     let watch = Watch::new("scatterers");
     watch.warn(task.warnings());
-    let lit = task.write_scatterers(Output::create(&args.output)?, pulse, &watch.monitor)?;
+    let lit = task.write_scatterers(super::outputs::create(&args.output)?, pulse, &watch.monitor)?;
     let warnings = watch.finish();
 
     let output = args.output.to_string_lossy();

@@ -1,8 +1,8 @@
 //! `radiant track`: a task's pulses as a table, for a processor that reads the .npy echo.
 
 use super::console::notice;
+use crate::Result;
 use crate::rfpc::Task;
-use crate::{Output, Result};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(Args { task, output, json }: Args) -> Result<()> {
     let task = Task::load(task)?;
     task.warnings().iter().for_each(|warning| notice!("warning: {warning}"));
-    task.write_track(Output::create(&output)?)?;
+    task.write_track(super::outputs::create(&output)?)?;
     let (pulses, output, epoch) = (task.pulse_count(), output.to_string_lossy(), task.epoch());
     super::console::print(match (json, &epoch) {
         (true, _) => serde_json::json!({ "output": output, "pulses": pulses, "epoch": epoch }).to_string(),

@@ -71,10 +71,26 @@ fn explain(message: String) -> String {
 fn with_suggestion(message: String) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let unknown = quoted.next().filter(|_| message.starts_with("unknown "));
-    match unknown.and_then(|unknown| super::nearest(unknown, quoted)) {
-        Some(nearest) => format!("{message}; did you mean `{nearest}`?"),
+    match unknown.and_then(|unknown| Some((unknown, super::nearest(unknown, quoted)?))) {
+        Some((unknown, nearest)) if is_in_another_unit(unknown, nearest) => {
+            format!("{message}; if you mean `{nearest}`, convert the value to that unit too")
+        }
+        Some((_, nearest)) => format!("{message}; did you mean `{nearest}`?"),
         None => message,
     }
+}
+
+/// Whether two keys each end in a word of their own, as `rcs_dbsm` and `rcs_m2` do, or `x_km` and `x`. To take
+/// the known key for the unknown one could then change what the value means.
+fn is_in_another_unit(unknown: &str, known: &str) -> bool {
+    const UNITS: [&str; 11] = ["m", "m2", "m3", "s", "hz", "deg", "rad", "db", "w", "k", "per"];
+    let unknown = unknown.to_lowercase();
+    let own_words: Vec<_> = unknown.split('_').skip(1).collect();
+    let units: Vec<_> = known.split('_').filter(|word| UNITS.contains(word)).collect();
+    let is_near = |word: &&str| {
+        known.split('_').any(|other| other == *word || (other.len() > 3 && strsim::jaro(word, other) > 0.7))
+    };
+    !own_words.iter().all(is_near) && (!units.is_empty() || unknown.starts_with(&format!("{known}_")))
 }
 
 /// An object whose keys are the user's own names. Unlike a plain map, it refuses a name given twice.
@@ -125,6 +141,26 @@ mod tests {
     fn an_unknown_key_gets_its_place_and_the_nearest_known_one() {
         let error = parse::<BTreeMap<String, Size>>(r#"{"a": {"hieght": 1}}"#).unwrap_err().to_string();
         assert!(error.starts_with("a.hieght: ") && error.ends_with("did you mean `height_m`?"), "{error}");
+    }
+
+    #[test]
+    fn a_key_in_another_unit_is_not_simply_renamed() {
+        for (unknown, known) in [
+            ("rcs_dbsm", "rcs_m2"),
+            ("x_km", "x"),
+            ("start_freq_ghz", "start_freq_hz"),
+            ("speed_km_per_h", "speed_m_per_s"),
+        ] {
+            assert!(is_in_another_unit(unknown, known), "{unknown}");
+        }
+        for (unknown, known) in [
+            ("rcs", "rcs_m2"),
+            ("start_frq_hz", "start_freq_hz"),
+            ("freq_cnt", "freq_count"),
+            ("widht_m", "width_m"),
+        ] {
+            assert!(!is_in_another_unit(unknown, known), "{unknown}");
+        }
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! File plumbing that every job shares.
 
+mod destination;
 mod inputs;
 pub mod json;
 pub mod npy;
@@ -7,12 +8,15 @@ mod output;
 #[cfg(feature = "cli")]
 pub mod pipe;
 pub mod png;
+mod reservation;
 pub mod table;
 
+pub use destination::{destination_of, is_written_in_place, replace};
 pub use inputs::{Inputs, hash_bytes};
+pub use output::Output;
 #[cfg(feature = "cli")]
 pub use output::discard_unfinished;
-pub use output::{Output, destination_of};
+pub use reservation::Reservation;
 
 use crate::{Error, Result};
 use std::fs::File;

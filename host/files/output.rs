@@ -1,5 +1,6 @@
 //! Output files that appear whole or not at all.
 
+use super::destination::{destination_of, is_written_in_place, replace};
 use crate::error::require;
 use crate::{Error, Result};
 use std::fs::{self, File};
@@ -14,11 +15,6 @@ fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
     UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Where an output of this name lands: its absolute path, with symbolic links resolved if it exists.
-pub fn destination_of(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| std::path::absolute(path))
-}
-
 /// Removes every unfinished output, for a process that is about to exit without unwinding.
 /// No output can start or finish while the result is held.
 #[cfg(feature = "cli")]
@@ -30,41 +26,45 @@ pub fn discard_unfinished() -> impl Sized {
     paths
 }
 
-/// A file that is written under a temporary name and takes its own when it is complete.
-/// Dropped before that, it leaves nothing, and an earlier file of that name is untouched.
+/// A file that takes its name when it is complete. Dropped before that, it leaves nothing, and an earlier
+/// file of that name is untouched. It is written through a symbolic link, and keeps the permissions of the
+/// file that it replaces.
 ///
-/// A process that ends without dropping it leaves a hidden `.radiant-*.tmp` file in its folder.
+/// Until then it has no name, so even a process that is killed leaves nothing. On a file system that cannot
+/// do that, such as NFS, it is a hidden `.radiant-*.tmp` file, which such a process leaves behind.
 ///
 /// Create it before the work, so that a path that cannot be written fails at once.
 pub struct Output {
     file: File,
     path: PathBuf,
-    /// The temporary name and the final one. A device or a pipe is written in place.
-    rename: Option<(PathBuf, PathBuf)>,
+    /// The name that it takes. A device or a pipe is written in place, and takes none.
+    destination: Option<PathBuf>,
+    /// The name that it has meanwhile, if it has one.
+    temporary: Option<PathBuf>,
 }
 
 impl Output {
-    /// Opens the temporary file in the folder of `path`. A device or a pipe is opened itself.
+    /// Opens a new file in the folder of `path`. A device or a pipe is opened itself.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         Self::open(path).map_err(Error::write(path))
     }
 
     fn open(path: &Path) -> io::Result<Self> {
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            let file = File::options().write(true).open(path)?;
-            return Ok(Self { file, path: path.into(), rename: None });
+        if is_written_in_place(path) {
+            // What a shell has already sent to the same file stays there.
+            let file = File::options().write(true).append(path.is_file()).open(path)?;
+            return Ok(Self { file, path: path.into(), destination: None, temporary: None });
         }
-        // Through a symbolic link, replace the file and keep the link.
         let destination = destination_of(path)?;
         let folder = destination.parent().ok_or(io::ErrorKind::InvalidInput)?;
         folder.metadata()?;
-        let mut unfinished = unfinished();
         let create = |name: &Path| File::options().read(true).write(true).create_new(true).open(name);
-        let (file, temporary) =
-            tempfile::Builder::new().prefix(".radiant-").suffix(".tmp").make_in(folder, create)?.keep()?;
-        unfinished.push(temporary.clone());
-        Ok(Self { file, path: path.into(), rename: Some((temporary, destination)) })
+        let (file, temporary) = match nameless::create(folder) {
+            Some(file) => (file, None),
+            None => make_temporary(&destination, create).map(|(file, name)| (file, Some(name)))?,
+        };
+        Ok(Self { file, path: path.into(), destination: Some(destination), temporary })
     }
 
     /// The name that the user gave.
@@ -88,11 +88,20 @@ impl Output {
     }
 
     /// Puts the file on the disk, and gives it its name.
-    pub(crate) fn finish(self) -> Result<()> {
-        let Some((temporary, destination)) = &self.rename else { return Ok(()) };
-        self.file.sync_all().map_err(Error::write(&self.path))?;
+    pub(crate) fn finish(mut self) -> Result<()> {
+        self.publish().map_err(Error::write(&self.path))
+    }
+
+    fn publish(&mut self) -> io::Result<()> {
+        let Some(destination) = &self.destination else { return Ok(()) };
+        self.file.sync_all()?;
+        // Only a rename can replace a file in one step, and that needs a name to start from.
+        let temporary = match &mut self.temporary {
+            Some(name) => name,
+            none => none.insert(make_temporary(destination, |name| nameless::link(&self.file, name))?.1),
+        };
         let mut unfinished = unfinished();
-        fs::rename(temporary, destination).map_err(Error::write(&self.path))?;
+        replace(temporary, destination)?;
         unfinished.retain(|path| path != temporary);
         Ok(())
     }
@@ -100,10 +109,57 @@ impl Output {
 
 impl Drop for Output {
     fn drop(&mut self) {
-        let Some((temporary, _)) = &self.rename else { return };
+        let Some(temporary) = &self.temporary else { return };
         for path in unfinished().extract_if(.., |path| path == temporary) {
             let _ = fs::remove_file(path);
         }
+    }
+}
+
+/// Has `make` make a file under a new hidden name beside `destination`, and notes it as unfinished.
+fn make_temporary<T>(
+    destination: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, PathBuf)> {
+    let (folder, mut unfinished) = (destination.parent().unwrap_or(destination), unfinished());
+    let (made, name) =
+        tempfile::Builder::new().prefix(".radiant-").suffix(".tmp").make_in(folder, make)?.keep()?;
+    unfinished.push(name.clone());
+    Ok((made, name))
+}
+
+/// Files that belong to a folder and have no name yet, as Linux's `O_TMPFILE` makes them.
+#[cfg(target_os = "linux")]
+mod nameless {
+    use super::*;
+    use rustix::fs::{AtFlags, CWD, OFlags, linkat};
+    use std::os::fd::AsRawFd;
+
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::RDWR | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, 0o666.into()).ok()?);
+        handle(&file).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        Ok(linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+
+    fn handle(file: &File) -> PathBuf {
+        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use super::*;
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
     }
 }
 

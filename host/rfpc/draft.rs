@@ -2,11 +2,11 @@
 //! they apply the same checks and give the same messages.
 
 use super::earth::{Frame, Geodetic};
-use super::model::{Noise, Radar, Reference, Target, Task};
+use super::model::{Antenna, Noise, Radar, Reference, Target, Task};
 use super::presets::ClassEntry;
 use crate::Result;
 use crate::error::require;
-use crate::files::table::Table;
+use crate::files::table::{Layouts, Table};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -40,9 +40,12 @@ impl Draft {
             let (coefficients, warning) =
                 entry.resolve(task.radar.start_freq_hz).map_err(|e| e.at(format_args!("classes.{class}")))?;
             task.warnings.extend(warning.map(|warning| format!("classes.{class}: {warning}")));
+            task.notes.extend(entry.note().map(|note| format!("classes.{class}: {note}")));
             task.classes.insert(class, coefficients);
         }
         task.check_settings()?;
+        task.warnings
+            .extend(task.antenna.iter().flat_map(Antenna::warnings).map(|text| format!("antenna: {text}")));
         let noise = noise.map(|noise| noise.resolve(task.freq_count()));
         task.noise = noise.transpose().map_err(|error| error.at("noise"))?;
         task.notes.extend(task.noise.map(|n| format!("thermal noise of {:.3e} W in each sample", n.power_w)));
@@ -60,16 +63,16 @@ impl Draft {
     pub fn table<const N: usize, T>(
         &mut self,
         name: &Path,
-        (names, required): ([&'static str; N], usize),
-        read: impl FnOnce(Table<N>) -> Result<T>,
+        layouts: Layouts<N>,
+        read: impl FnOnce(&mut Table<N>) -> Result<T>,
     ) -> Result<T> {
         let path = self.path(name);
-        let table = Table::open(&path, names, required).map_err(|error| error.at(path.display()))?;
-        if let unused @ [_, ..] = table.columns().unused.as_slice() {
-            let (path, unused) = (path.display(), unused.join(", "));
-            self.task.warnings.push(format!("{path}: these columns are not used: {unused}"));
-        }
-        read(table).map_err(|error| error.at(path.display()))
+        let mut table = Table::open(&path, layouts).map_err(|error| error.at(path.display()))?;
+        let read = read(&mut table).map_err(|error| error.at(path.display()))?;
+        self.task
+            .warnings
+            .extend(table.warnings().iter().map(|warning| format!("{}: {warning}", path.display())));
+        Ok(read)
     }
 
     pub fn add_targets(&mut self, mut targets: Vec<Target>) {

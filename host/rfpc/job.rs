@@ -2,11 +2,12 @@
 
 use super::engine::{Method, Options, Work};
 use super::long_run::{Checkpoint, Identity, Missing, Outputs, Pool, Saving, Shard};
-use super::model::Task;
+use super::model::{Amplitude, Task};
 use super::output::{EchoWriter, format_of};
 use super::survey::{Design, Survey};
 use super::verify::Verification;
 use crate::error::require;
+use crate::files::Reservation;
 use crate::{Backend, Error, Monitor, Result};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -128,6 +129,7 @@ impl Job {
     /// a card cannot do this job, and that no file has been touched, so the CPU can be tried instead.
     pub fn run(&self, monitor: &Monitor) -> Result<Report> {
         let has_checkpoint = self.check()?;
+        let _outputs_are_ours = self.reserve_outputs()?;
         let survey = Survey::of(&self.task)?;
         let start = Instant::now();
         let mut pool = Pool::new(&self.task, &self.backends, &self.options)?;
@@ -210,6 +212,18 @@ impl Job {
         Ok(false)
     }
 
+    /// Refuses the job if another on this machine is computing any of its pulses for the same output.
+    fn reserve_outputs(&self) -> Result<Reservation> {
+        let (share, mut reservation) = (self.shard.share(self.task.pulse_count()), Reservation::default());
+        let pulses = if self.shard == Shard::WHOLE {
+            Reservation::WHOLE
+        } else {
+            share.start as u64..share.end as u64
+        };
+        self.outputs.iter().try_for_each(|path| reservation.add(path, pulses.clone()))?;
+        Ok(reservation)
+    }
+
     /// What a checkpoint of this job is to become, and what it must have been made from.
     fn destination(&self, pool: &Pool) -> Result<(Outputs, Identity)> {
         let outputs = Outputs::new(&self.outputs, &self.task)?;
@@ -253,9 +267,25 @@ impl Job {
             let is_all = computed == self.task.pulse_count() as u64;
             let effect =
                 if is_all { ", so no target is in the echo" } else { " in the pulses computed here" };
+            let underflow = match self.task.amplitude {
+                Amplitude::Power => {
+                    r#". Amplitudes below 1e-38 may also be lost; "amplitude": "field" makes them larger"#
+                }
+                Amplitude::Field => "",
+            };
             warnings.push(format!(
                 "nothing was lit{effect}: check the range gate, the antenna's pointing and the \
-                 targets' normals (--dry-run shows the geometry)"
+                 targets' normals (--dry-run shows the geometry){underflow}"
+            ));
+        }
+        if let faint @ 1.. = work.iter().map(|work| work.faint_pulses).sum::<u64>() {
+            let remedy = match self.task.amplitude {
+                Amplitude::Power => r#"use "amplitude": "field", or raise power_w"#,
+                Amplitude::Field => "raise power_w",
+            };
+            warnings.push(format!(
+                "{faint} of {computed} pulses are too faint for complex64 to keep the tolerance, because it \
+                 loses digits below 1e-38: {remedy}"
             ));
         }
         if verification

@@ -40,6 +40,7 @@ mod long_run;
 mod model;
 mod output;
 mod platform;
+mod positions;
 mod presets;
 mod read;
 mod starter;

@@ -8,7 +8,8 @@
 //!
 //! where theta is the local incidence in radians. They are the fits of mean backscatter in F. T. Ulaby and
 //! M. C. Dobson, *Handbook of Radar Scattering Statistics for Terrain* (1989), as transcribed in
-//! DartsTST.jl. `docs/terrain.md` states their limits.
+//! DartsTST.jl, except for soil at L band HH, which that project fitted anew. `docs/terrain.md` states their
+//! limits.
 
 use crate::{Error, Result, files};
 use schemars::JsonSchema;
@@ -72,6 +73,15 @@ impl<'de> Deserialize<'de> for ClassEntry {
 impl ClassEntry {
     pub fn preset(preset: &str, band: &str, polarisation: &str) -> Self {
         Self::Preset(Preset { preset: preset.into(), band: band.into(), polarisation: polarisation.into() })
+    }
+
+    /// Says where the coefficients come from, if that is not the book.
+    pub fn note(&self) -> Option<&'static str> {
+        let Self::Preset(Preset { preset, band, polarisation }) = self else { return None };
+        let is_refit = [(preset, "soil"), (band, "L"), (polarisation, "HH")];
+        is_refit.iter().all(|(given, name)| given.eq_ignore_ascii_case(name)).then_some(
+            "the preset for soil at L band HH is a refit by the authors of DartsTST.jl, not Ulaby and Dobson's own row",
+        )
     }
 
     /// The six coefficients, and a warning if they are for another band than the radar's.

@@ -1,5 +1,8 @@
 //! Matches a table's headings with the columns that its reader knows.
 
+use super::heading::{Column, tidy};
+use super::units::Conversion;
+use super::{Layouts, Row};
 use crate::error::require;
 use crate::{Error, Result};
 use std::ops::Range;
@@ -7,57 +10,74 @@ use std::ops::Range;
 /// Where a table has each of the known columns.
 #[derive(Clone)]
 pub struct Columns<const N: usize> {
-    pub(super) names: [&'static str; N],
+    /// Which of the reader's layouts the table has.
+    pub layout: usize,
+    pub(super) known: [Column; N],
     pub(super) places: [Option<usize>; N],
-    /// The headings of other columns, which are not read.
-    pub unused: Vec<String>,
-}
-
-/// `RCS (m2)` and `rcs_m2` are one name.
-fn plain(heading: &str) -> String {
-    let lower = heading.to_lowercase().replace('²', "2").replace('°', "deg");
-    let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-    words.join("_")
-}
-
-/// Whether a heading is `name`. A coordinate or a velocity may carry its SI unit, as `x (m)`.
-pub(super) fn means(heading: &str, name: &str) -> bool {
-    let heading = plain(heading);
-    let unit = heading.strip_prefix(name).filter(|_| name.len() <= 2);
-    heading.replace('_', "") == name.replace('_', "") || matches!(unit, Some("_m" | "_m_s" | "_m_per_s"))
-}
-
-/// Whether a heading is probably `name` misspelt, or in another unit.
-fn resembles(heading: &str, name: &str) -> bool {
-    let heading = plain(heading);
-    heading.split('_').next() == name.split('_').next()
-        || (name.len() > 4 && strsim::damerau_levenshtein(&heading, name) <= 2)
+    conversions: [Conversion; N],
+    /// Whether each was found by its own name.
+    has_own_name: [bool; N],
+    headings: Vec<String>,
 }
 
 impl<const N: usize> Columns<N> {
-    pub(super) fn find(headings: &[String], names: [&'static str; N], required: usize) -> Result<Self> {
-        let mut columns = Self { names, places: [None; N], unused: Vec::new() };
-        for (place, heading) in headings.iter().enumerate() {
-            match names.iter().position(|name| means(heading, name)) {
-                Some(known) => {
-                    let earlier = columns.places[known].replace(place);
-                    require!(earlier.is_none(), "the column `{}` is there twice", names[known]);
-                }
-                None if plain(heading).is_empty() => {}
-                None => columns.unused.push(heading.trim().into()),
+    /// Takes the first of the layouts that has most of its required columns among the headings.
+    pub(super) fn find(headings: &[String], layouts: Layouts<N>) -> Result<Self> {
+        let tidied: Vec<_> = headings.iter().map(|heading| tidy(heading)).collect();
+        let (layout, _) = layouts.best(&tidied);
+        let mut columns = Self {
+            layout,
+            known: layouts.choices[layout],
+            places: [None; N],
+            conversions: [Conversion::NONE; N],
+            has_own_name: [false; N],
+            headings: headings.iter().map(|heading| heading.trim().into()).collect(),
+        };
+        for own_names in [true, false] {
+            for (place, heading) in tidied.iter().enumerate() {
+                columns.assign(place, heading, own_names)?;
             }
         }
         // Passing over a column that was meant to be read would silently put a default in its place.
-        for heading in &columns.unused {
-            if let Some(meant) = (0..N).find(|&i| !columns.has(i) && resembles(heading, names[i])) {
-                return Err(Error::Input(format!(
-                    "unknown column `{heading}`; did you mean `{}`?",
-                    names[meant]
-                )));
+        for place in columns.unused() {
+            let is_meant = |&i: &usize| !columns.has(i) && columns.known[i].resembles(&tidied[place]);
+            if let Some(meant) = (0..N).find(is_meant) {
+                let (heading, advice) = (&columns.headings[place], columns.known[meant].advice());
+                return Err(Error::Input(format!("unknown column `{heading}`; {advice}")));
             }
         }
-        columns.require(0..required)?;
+        columns.require(0..layouts.required)?;
         Ok(columns)
+    }
+
+    /// Gives a heading to the column that it names, by that column's own name or else by another.
+    fn assign(&mut self, place: usize, heading: &str, own_names: bool) -> Result<()> {
+        for (i, column) in self.known.iter().enumerate() {
+            let Some(found) = column.matches(heading).filter(|found| found.is_own_name == own_names) else {
+                continue;
+            };
+            require!(!own_names || !self.has(i), "the column `{}` is there twice", column.name);
+            if !self.has(i) && !self.places.contains(&Some(place)) {
+                (self.places[i], self.conversions[i], self.has_own_name[i]) =
+                    (Some(place), found.conversion, own_names);
+            }
+        }
+        Ok(())
+    }
+
+    /// The places of the named columns that are not read.
+    fn unused(&self) -> impl Iterator<Item = usize> {
+        let is_named = |place: usize| self.headings[place].contains(char::is_alphanumeric);
+        (0..self.headings.len()).filter(move |&place| is_named(place) && !self.places.contains(&Some(place)))
+    }
+
+    pub(super) fn unused_headings(&self) -> Vec<&str> {
+        self.unused().map(|place| self.headings[place].as_str()).collect()
+    }
+
+    /// Leaves these columns unread.
+    pub fn leave_out(&mut self, columns: Range<usize>) {
+        self.places[columns].fill(None);
     }
 
     pub fn has(&self, column: usize) -> bool {
@@ -68,18 +88,27 @@ impl<const N: usize> Columns<N> {
         columns.any(|column| self.has(column))
     }
 
+    pub fn has_own_name(&self, column: usize) -> bool {
+        self.has(column) && self.has_own_name[column]
+    }
+
+    /// How a column's numbers get the unit that its reader wants.
+    pub(super) fn conversion(&self, column: usize) -> Conversion {
+        self.conversions[column]
+    }
+
     /// Fails, naming those that are missing, unless the table has all these columns.
     pub fn require(&self, columns: Range<usize>) -> Result<()> {
-        let missing: Vec<_> = columns.filter(|&i| !self.has(i)).map(|i| self.names[i]).collect();
+        let missing: Vec<_> = columns.filter(|&i| !self.has(i)).map(|i| self.known[i].name).collect();
         require!(missing.is_empty(), "missing columns: {}", missing.join(" "));
         Ok(())
     }
 
     /// Fails if a row leaves one of these cells empty in a column that the table has.
     #[inline]
-    pub fn filled(&self, row: &super::Row<N>, columns: Range<usize>) -> Result<()> {
+    pub fn filled(&self, row: &Row<N>, columns: Range<usize>) -> Result<()> {
         for i in columns {
-            require!(row[i].is_some() || !self.has(i), "`{}` is empty", self.names[i]);
+            require!(row[i].is_some() || !self.has(i), "`{}` is empty", self.known[i].name);
         }
         Ok(())
     }

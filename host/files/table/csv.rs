@@ -1,9 +1,11 @@
 //! Tables in text. The header is the first line that names the required columns, and what
 //! separates them there separates the cells below.
 
-use super::columns::means;
+use super::heading::tidy;
 use super::number::Numbers;
-use super::{Columns, Row, check_length};
+use super::records::Records;
+use super::totals::{self, Totals};
+use super::{Columns, Layouts, Quantity, Row, check_length};
 use crate::error::require;
 use crate::{Error, Result, files};
 use csv::ByteRecord;
@@ -21,26 +23,35 @@ pub struct Csv<const N: usize> {
     path: PathBuf,
     records: Records<Box<dyn Read>>,
     header: ByteRecord,
-    columns: Columns<N>,
+    pub(super) columns: Columns<N>,
+    required: usize,
+    /// The lines that were left out as totals.
+    total_lines: Vec<u64>,
+    /// A line that was read as a row, although it looks like a total.
+    doubtful_line: Option<u64>,
 }
 
 /// One line of a [`Csv`].
 pub struct Cells<'a, const N: usize> {
+    /// Its numbers. A date is not among them.
+    pub row: Row<N>,
     record: &'a ByteRecord,
     columns: &'a Columns<N>,
-    numbers: &'a mut Numbers,
-    line: u64,
 }
 
 impl<const N: usize> Csv<N> {
     /// See [`Table::open`](super::Table::open).
-    pub fn open(path: &Path, names: [&'static str; N], required: usize) -> Result<Self> {
+    pub fn open(path: &Path, layouts: Layouts<N>) -> Result<Self> {
         let mut text = files::open_text(path)?;
         let mut head = Vec::new();
         text.by_ref().take(HEAD_BYTES).read_to_end(&mut head).map_err(Error::read(path))?;
-        let wanted = &names[..required];
-        let Some((separator, above)) = find_header(&head, wanted) else {
-            return Err(Error::Input(format!("no header line names the columns {}", wanted.join(" "))));
+        let Some((separator, above)) = find_header(&head, layouts) else {
+            let wanted: Vec<_> =
+                layouts.choices[0][..layouts.required].iter().map(|column| column.name).collect();
+            return Err(Error::Input(format!(
+                "no header line names the columns {}; put one above the numbers",
+                wanted.join(" ")
+            )));
         };
         let crlf = head.contains(&b'\r');
         // With a last line end, every line is counted alike.
@@ -49,112 +60,170 @@ impl<const N: usize> Csv<N> {
         let mut records = Records::new(text, separator, crlf);
         let mut header = ByteRecord::new();
         for _ in 0..=above {
-            records.next(&mut header).map_err(Error::read(path))?;
+            let line = records.next(&mut header).map_err(Error::read(path))?;
+            check_quotes(&records, &header, line.unwrap_or(0), layouts.required)?;
         }
         records.in_body = true;
         let headings: Vec<_> = header.iter().map(|cell| String::from_utf8_lossy(cell).into()).collect();
-        Ok(Self { path: path.into(), columns: Columns::find(&headings, names, required)?, records, header })
+        let (columns, required) = (Columns::find(&headings, layouts)?, layouts.required);
+        Ok(Self {
+            path: path.into(),
+            columns,
+            records,
+            header,
+            required,
+            total_lines: Vec::new(),
+            doubtful_line: None,
+        })
     }
 
-    pub fn columns(&self) -> &Columns<N> {
-        &self.columns
-    }
-
-    /// Makes something of each line but empty ones, comments and repeats of the header.
+    /// Makes something of each line but empty ones, comments, rules, repeats of the header and totals.
     pub fn collect<T>(
-        mut self,
+        &mut self,
         limit: usize,
-        mut make: impl FnMut(&mut Cells<N>) -> Result<T>,
+        mut make: impl FnMut(&Cells<N>) -> Result<T>,
     ) -> Result<Vec<T>> {
         let mut numbers = Numbers::new(self.records.separator);
         let (mut record, mut items) = (ByteRecord::new(), Vec::new());
+        // Of all the rows so far, and of those since the last subtotal.
+        let mut totals = [Totals::NONE; 2];
+        let (mut promised_rows, mut line_of_sums) = (None, None);
         while let Some(line) = self.records.next(&mut record).map_err(Error::read(&self.path))? {
+            check_quotes(&self.records, &record, line, self.required)?;
             let Some(last) = record.iter().rposition(|cell| !cell.trim_ascii().is_empty()) else { continue };
-            if is_comment(&record[0]) || record == self.header {
+            if is_comment(&record[0]) || record == self.header || (items.is_empty() && is_rule(&record)) {
+                continue;
+            }
+            // CloudCompare puts the count of its points below the header.
+            let count = || str::from_utf8(record[0].trim_ascii()).ok()?.parse::<usize>().ok();
+            if let Some(count) =
+                (record.len() == 1 && items.is_empty() && promised_rows.is_none()).then(count).flatten()
+            {
+                promised_rows = Some((line, count));
                 continue;
             }
             let width = self.header.len();
             require!(last < width, "line {line} has {} cells, and the header {width}", last + 1);
+            let at_line = |error: Error| error.at(format_args!("line {line}"));
+            let mut cells = Cells::read(&record, &self.columns, &mut numbers, line).map_err(at_line)?;
+            if record.iter().any(totals::is_label) {
+                if totals.iter().any(|totals| totals.are_sums_or_means(&cells.row)) {
+                    self.total_lines.push(line);
+                    totals[1] = Totals::NONE;
+                    continue;
+                }
+                self.doubtful_line.get_or_insert(line);
+            }
+            line_of_sums = totals[0].are_sums(&cells.row).then_some(line);
+            totals.iter_mut().for_each(|totals| totals.add(&cells.row));
             check_length(items.len() as u64 + 1, limit)?;
-            let mut cells = Cells { record: &record, columns: &self.columns, numbers: &mut numbers, line };
-            items.push(make(&mut cells).map_err(|error| error.at(format_args!("line {line}")))?);
+            cells.convert();
+            items.push(make(&cells).map_err(at_line)?);
         }
+        self.doubtful_line = self.doubtful_line.or(line_of_sums);
         require!(!items.is_empty(), "there are no rows below the header");
+        if let Some((line, count)) = promised_rows {
+            require!(
+                count == items.len(),
+                "line {line} gives a count of {count} rows, and {} follow",
+                items.len()
+            );
+        }
         numbers.finish()?;
         Ok(items)
+    }
+
+    /// What [`Self::collect`] found that the user should know.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+        let left_out = match self.total_lines[..] {
+            [] => None,
+            [line] => Some(format!("line {line} is a total of the rows above it, and is left out")),
+            [first, .., last] => Some(format!(
+                "{} lines, from {first} to {last}, are totals of the rows above them, and are left out",
+                self.total_lines.len()
+            )),
+        };
+        let doubt = |line| {
+            format!(
+                "line {line} looks like a total of other rows, but is read as a row; remove it if it is one"
+            )
+        };
+        left_out.into_iter().chain(self.doubtful_line.map(doubt))
     }
 }
 
 impl<'a, const N: usize> Cells<'a, N> {
+    /// Reads the numbers in the file's own units.
+    fn read(
+        record: &'a ByteRecord,
+        columns: &'a Columns<N>,
+        numbers: &mut Numbers,
+        line: u64,
+    ) -> Result<Self> {
+        let mut cells = Self { row: [None; N], record, columns };
+        for (i, column) in
+            columns.known.iter().enumerate().filter(|(_, column)| column.quantity != Quantity::Date)
+        {
+            let number = cells.text(i).map(|text| numbers.parse(&text, line));
+            cells.row[i] = number.transpose().map_err(|error| error.at(column.name))?;
+        }
+        Ok(cells)
+    }
+
+    fn convert(&mut self) {
+        for (i, cell) in self.row.iter_mut().enumerate() {
+            *cell = cell.map(|number| self.columns.conversion(i).apply(number));
+        }
+    }
+
     /// The text of a cell that is not empty.
     pub fn text(&self, column: usize) -> Option<Cow<'a, str>> {
         let cell = self.record.get(self.columns.places[column]?)?.trim_ascii();
         (!cell.is_empty()).then(|| String::from_utf8_lossy(cell))
     }
+}
 
-    /// The cells of the first `count` columns, as numbers.
-    pub fn numbers(&mut self, count: usize) -> Result<Row<N>> {
-        let mut row = [None; N];
-        for (column, cell) in row.iter_mut().enumerate().take(count) {
-            let number = self.text(column).map(|text| self.numbers.parse(&text, self.line));
-            *cell = number.transpose().map_err(|error| error.at(self.columns.names[column]))?;
-        }
-        Ok(row)
+fn check_quotes(records: &Records<impl Read>, record: &ByteRecord, line: u64, required: usize) -> Result<()> {
+    match records.stray_quote(record, line, required) {
+        Some(line) => Err(Error::Input(format!(
+            "line {line} opens a quote (\") that it does not close, which would hide the rows below it"
+        ))),
+        None => Ok(()),
     }
 }
 
 /// A spreadsheet's `#N/A` or `#DIV/0!` is a bad cell, and `#7` a label: neither hides its row.
 fn is_comment(first_cell: &[u8]) -> bool {
-    matches!(first_cell, [b'#'] | [b'#', b' ' | b'#' | b'a'..=b'z', ..])
+    matches!(
+        first_cell,
+        [b'#' | b'%'] | [b'#', b' ' | b'#' | b'a'..=b'z', ..] | [b'%', b' ', ..] | [b'/', b'/', ..]
+    )
 }
 
-/// The separator, and how many records precede the first of those with most of the `wanted` names.
-fn find_header(head: &[u8], wanted: &[&str]) -> Option<(u8, usize)> {
+/// Whether a line only underlines the header.
+fn is_rule(record: &ByteRecord) -> bool {
+    let marks = record.as_slice();
+    marks.windows(2).any(|pair| pair == b"--" || pair == b"==")
+        && marks.iter().all(|byte| b"-=+: \t".contains(byte))
+}
+
+/// The separator, and how many records precede the first of those with most of the required columns.
+fn find_header<const N: usize>(head: &[u8], layouts: Layouts<N>) -> Option<(u8, usize)> {
     let mut best = (0, None);
     for separator in SEPARATORS {
         let (mut records, mut record) = (Records::new(head, separator, false), ByteRecord::new());
         for above in 0..200 {
             let Ok(Some(_)) = records.next(&mut record) else { break };
-            let named = |name: &&&str| record.iter().any(|cell| means(&String::from_utf8_lossy(cell), name));
-            let count = wanted.iter().filter(named).count();
+            let named = record.iter().filter(|cell| cell.iter().any(u8::is_ascii_alphabetic));
+            let (_, count) =
+                layouts.best(&named.map(|cell| tidy(&String::from_utf8_lossy(cell))).collect::<Vec<_>>());
             if count > best.0 {
                 best = (count, Some((separator, above)));
             }
-            if count == wanted.len() {
+            if count == layouts.required {
                 return best.1;
             }
         }
     }
     best.1
-}
-
-struct Records<R> {
-    reader: csv::Reader<R>,
-    separator: u8,
-    /// Whether the header is behind us.
-    in_body: bool,
-    /// 1 if the reader has counted a record's own line when it hands it over, as it has unless
-    /// lines end in CR LF.
-    ended_lines: u64,
-}
-
-impl<R: Read> Records<R> {
-    fn new(text: R, separator: u8, crlf: bool) -> Self {
-        let mut builder = csv::ReaderBuilder::new();
-        builder.delimiter(separator).has_headers(false).flexible(true);
-        Self { reader: builder.from_reader(text), separator, in_body: false, ended_lines: u64::from(!crlf) }
-    }
-
-    /// Reads a record, and returns its line number.
-    fn next(&mut self, record: &mut ByteRecord) -> std::io::Result<Option<u64>> {
-        if !self.reader.read_byte_record(record)? {
-            return Ok(None);
-        }
-        if self.separator == b' ' {
-            // Runs of spaces align the columns, and NumPy puts `# ` before its header.
-            let cells = record.iter().filter(|cell| !cell.is_empty());
-            *record = cells.skip_while(|cell| !self.in_body && cell == b"#").collect();
-        }
-        Ok(Some(self.reader.position().line() - self.ended_lines))
-    }
 }

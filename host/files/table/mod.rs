@@ -2,49 +2,79 @@
 
 mod columns;
 mod csv;
+mod heading;
 mod npy;
 mod number;
+mod records;
+mod totals;
+pub mod units;
 
 pub use columns::Columns;
 pub use csv::Csv;
+pub use heading::Column;
 pub use npy::Npy;
+pub use units::Quantity;
 
 use crate::{Error, Result};
 use std::path::Path;
 
-/// The cells of one row, in the order in which the reader asked for them. A cell is `None` when
+/// The extensions of files that people keep tables and point clouds in, and that are not read.
+const OTHER_FORMATS: [&str; 14] =
+    ["npz", "mat", "h5", "xls", "xlsx", "ods", "parquet", "gz", "zip", "ply", "pcd", "las", "laz", "e57"];
+
+/// The cells of one row, in the order and the units in which the reader asked for them. A cell is `None` when
 /// it is empty or the table has no such column.
 pub type Row<const N: usize> = [Option<f64>; N];
+
+/// The columns that a reader knows.
+#[derive(Clone, Copy)]
+pub struct Layouts<'a, const N: usize> {
+    /// The sets of columns that a table may have, such as one with x, y and z and one with a latitude and a
+    /// longitude. The first is preferred.
+    pub choices: &'a [[Column; N]],
+    /// A table must have the first so many of a set.
+    pub required: usize,
+}
+
+impl<const N: usize> Layouts<'_, N> {
+    /// The first choice that has most of its required columns among some tidied headings, and how many.
+    fn best(&self, headings: &[String]) -> (usize, usize) {
+        let is_named = |column: &&Column| headings.iter().any(|heading| column.matches(heading).is_some());
+        let counts =
+            self.choices.iter().map(|columns| columns[..self.required].iter().filter(is_named).count());
+        counts.enumerate().rev().max_by_key(|&(_, count)| count).unwrap_or_default()
+    }
+}
 
 /// A file of either kind. Its errors name the line or row, and leave the file to the caller.
 pub enum Table<const N: usize> {
     Csv(Box<Csv<N>>),
-    Npy(Npy<N>),
+    Npy(Box<Npy<N>>),
 }
 
 impl<const N: usize> Table<N> {
-    /// Opens a table that may have the columns `names`, and must have the first `required` of them.
-    pub fn open(path: &Path, names: [&'static str; N], required: usize) -> Result<Self> {
+    /// Opens a table, and finds its columns.
+    pub fn open(path: &Path, layouts: Layouts<N>) -> Result<Self> {
         match super::extension(path).as_str() {
-            "npy" => Npy::open(path, names, required).map(Self::Npy),
-            kind @ ("npz" | "mat" | "h5" | "xls" | "xlsx" | "ods" | "parquet" | "gz" | "zip") => {
+            "npy" => Ok(Self::Npy(Box::new(Npy::open(path, layouts)?))),
+            kind if OTHER_FORMATS.contains(&kind) => {
                 Err(Error::Input(format!("a table cannot be a .{kind} file: save it as .csv or .npy")))
             }
-            _ => Ok(Self::Csv(Box::new(Csv::open(path, names, required)?))),
+            _ => Ok(Self::Csv(Box::new(Csv::open(path, layouts)?))),
         }
     }
 
-    pub fn columns(&self) -> &Columns<N> {
+    pub fn columns(&mut self) -> &mut Columns<N> {
         match self {
-            Self::Csv(csv) => csv.columns(),
-            Self::Npy(npy) => npy.columns(),
+            Self::Csv(csv) => &mut csv.columns,
+            Self::Npy(npy) => &mut npy.columns,
         }
     }
 
     /// Makes something of each row, of which there may be `limit`.
-    pub fn collect<T>(self, limit: usize, mut make: impl FnMut(&Row<N>) -> Result<T>) -> Result<Vec<T>> {
+    pub fn collect<T>(&mut self, limit: usize, mut make: impl FnMut(&Row<N>) -> Result<T>) -> Result<Vec<T>> {
         match self {
-            Self::Csv(csv) => csv.collect(limit, |cells| make(&cells.numbers(N)?)),
+            Self::Csv(csv) => csv.collect(limit, |cells| make(&cells.row)),
             Self::Npy(npy) => {
                 check_length(npy.len(), limit)?;
                 let mut items = Vec::new();
@@ -52,6 +82,17 @@ impl<const N: usize> Table<N> {
                 Ok(items)
             }
         }
+    }
+
+    /// What was not read, or may not have been meant as it was read.
+    pub fn warnings(&mut self) -> Vec<String> {
+        let unused = self.columns().unused_headings().join(", ");
+        let mut warnings =
+            Vec::from_iter((!unused.is_empty()).then(|| format!("these columns are not used: {unused}")));
+        if let Self::Csv(csv) = self {
+            warnings.extend(csv.warnings());
+        }
+        warnings
     }
 }
 

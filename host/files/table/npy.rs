@@ -1,7 +1,8 @@
 //! Tables in NumPy's format: a structured array, or a plain N x 3 array of x, y and z. Any rows
 //! can be read at any time from any thread, so a table need never be in memory.
 
-use super::{Columns, Row};
+use super::units::Conversion;
+use super::{Columns, Layouts, Row};
 use crate::error::require;
 use crate::{Error, Result};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
@@ -9,6 +10,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const MAX_HEADER_BYTES: u64 = 64 << 10;
 
@@ -16,16 +18,17 @@ const MAX_HEADER_BYTES: u64 = 64 << 10;
 const BATCH_ROWS: usize = 512;
 
 /// An open .npy table whose header agrees with its size.
+#[derive(Clone)]
 pub struct Npy<const N: usize> {
     path: PathBuf,
-    file: File,
+    file: Arc<File>,
     data_offset: u64,
     rows: u64,
     /// From one row to the next.
     stride: usize,
     /// Whether each column is stored whole, as in a transposed array.
     by_column: bool,
-    columns: Columns<N>,
+    pub(super) columns: Columns<N>,
     fields: [Option<Field>; N],
 }
 
@@ -41,9 +44,9 @@ type Decode = fn(&[u8], usize, &mut [f64]);
 
 impl<const N: usize> Npy<N> {
     /// See [`Table::open`](super::Table::open).
-    pub fn open(path: &Path, names: [&'static str; N], required: usize) -> Result<Self> {
+    pub fn open(path: &Path, layouts: Layouts<N>) -> Result<Self> {
         let mut file = File::open(path).map_err(Error::read(path))?;
-        let header = NpyHeader::from_reader(file.by_ref().take(MAX_HEADER_BYTES))
+        let header = read_header(file.by_ref().take(MAX_HEADER_BYTES))
             .map_err(|error| Error::Input(format!("not a .npy file of numbers: {error}")))?;
         let data_offset = file.stream_position().map_err(Error::read(path))?;
         let data_bytes = file.metadata().map_err(Error::read(path))?.len().saturating_sub(data_offset);
@@ -62,7 +65,7 @@ impl<const N: usize> Npy<N> {
             }
         };
         let headings: Vec<_> = stored.iter().map(|field| field.name.clone()).collect();
-        let columns = Columns::find(&headings, names, required)?;
+        let columns = Columns::find(&headings, layouts)?;
 
         let sizes: Vec<_> =
             stored.iter().map(|field| field.dtype.num_bytes().unwrap_or(usize::MAX)).collect();
@@ -89,11 +92,16 @@ impl<const N: usize> Npy<N> {
             *field = Some(Field { offset: if by_column { offset * rows } else { offset }, decode });
         }
         let stride = if by_column { sizes[0] } else { row_bytes };
-        Ok(Self { path: path.into(), file, data_offset, rows, stride, by_column, columns, fields })
-    }
-
-    pub fn columns(&self) -> &Columns<N> {
-        &self.columns
+        Ok(Self {
+            path: path.into(),
+            file: file.into(),
+            data_offset,
+            rows,
+            stride,
+            by_column,
+            columns,
+            fields,
+        })
     }
 
     pub fn len(&self) -> u64 {
@@ -104,22 +112,28 @@ impl<const N: usize> Npy<N> {
     pub fn read(&self, rows: Range<u64>, mut visit: impl FnMut(&Row<N>) -> Result<()>) -> Result<()> {
         let mut buffer = vec![0; BATCH_ROWS * self.stride];
         let mut values = vec![[0.0; BATCH_ROWS]; N];
+        let fields: [_; N] =
+            std::array::from_fn(|column| self.fields[column].filter(|_| self.columns.has(column)));
         for first in rows.clone().step_by(BATCH_ROWS) {
             let count = (rows.end - first).min(BATCH_ROWS as u64) as usize;
             let (bytes, start) = (&mut buffer[..count * self.stride], first * self.stride as u64);
             if !self.by_column {
                 self.read_at(start, bytes)?;
             }
-            for (field, values) in self.fields.iter().zip(&mut values) {
+            for (column, (field, values)) in fields.iter().zip(&mut values).enumerate() {
                 let Some(Field { offset, decode }) = *field else { continue };
                 if self.by_column {
                     self.read_at(start + offset, bytes)?;
                 }
                 let skipped = if self.by_column { 0 } else { offset as usize };
                 decode(&bytes[skipped..], self.stride, &mut values[..count]);
+                let conversion = self.columns.conversion(column);
+                if conversion != Conversion::NONE {
+                    values[..count].iter_mut().for_each(|value| *value = conversion.apply(*value));
+                }
             }
             for (i, number) in (first..first + count as u64).enumerate() {
-                let row = std::array::from_fn(|column| self.fields[column].map(|_| values[column][i]));
+                let row = std::array::from_fn(|column| fields[column].map(|_| values[column][i]));
                 visit(&row).map_err(|error| error.at(format_args!("row {number}")))?;
             }
         }
@@ -132,7 +146,7 @@ impl<const N: usize> Npy<N> {
 
     #[cfg(unix)]
     fn read_file_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        std::os::unix::fs::FileExt::read_exact_at(&self.file, bytes, offset)
+        std::os::unix::fs::FileExt::read_exact_at(&*self.file, bytes, offset)
     }
 
     #[cfg(not(unix))]
@@ -141,6 +155,20 @@ impl<const N: usize> Npy<N> {
         file.seek(io::SeekFrom::Start(offset))?;
         file.read_exact(bytes)
     }
+}
+
+/// Versions 1 and 2 of the format have their header in Latin-1, and version 3 in UTF-8. The library reads all
+/// three as UTF-8, so it is given each as version 3.
+fn read_header(mut file: impl Read) -> io::Result<NpyHeader> {
+    let (mut start, mut length, mut text) = ([0; 8], [0; 4], Vec::new());
+    file.read_exact(&mut start)?;
+    let [magic @ .., version @ (1 | 2), _] = start else { return NpyHeader::from_reader(start.chain(file)) };
+    file.read_exact(&mut length[..2 * usize::from(version)])?;
+    file.take(u32::from_le_bytes(length).into()).read_to_end(&mut text)?;
+    let text: String = text.into_iter().map(char::from).collect();
+    NpyHeader::from_reader(
+        &[&magic[..], &[3, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat()[..],
+    )
 }
 
 fn decoder(dtype: &DType) -> Option<Decode> {

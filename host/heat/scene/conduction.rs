@@ -6,6 +6,7 @@ use super::mesh::Mesh;
 use super::model::{Fill, Scene, Transient};
 use super::pieces;
 use super::probe::Probe;
+use super::signal::Signal;
 use super::system::System;
 use crate::error::require;
 use crate::files::{Output, npy};
@@ -79,6 +80,14 @@ impl Conduction {
                 "materials.{name}: a transient run needs `density` and `heat_capacity`"
             );
         }
+        for region in &scene.regions {
+            let Some(signal) = region.fill.signal() else { continue };
+            mesh.warnings.extend(
+                signal
+                    .warnings(plan.duration_s, plan.steps)
+                    .map(|warning| format!("{}: {warning}", region.place)),
+            );
+        }
         if plan.initial.is_none() {
             pieces::require_anchors(&mut mesh).map_err(|error| error.at("transient: without `initial`"))?;
         }
@@ -136,9 +145,14 @@ impl Conduction {
     pub fn step(&mut self) -> Result<bool> {
         let Some(run) = self.run.as_mut().filter(|run| run.steps < run.plan.steps) else { return Ok(false) };
         let step_s = run.time_s(1.0);
+        let times_s = [0.0, 1.0].map(|end| run.time_s(run.steps as f64 + end));
+        let values = [0, 1]
+            .map(|stage| figures::values_by(&self.system.mesh, |signal| stages(signal, times_s)[stage]));
         // Each stage is an implicit Euler step of the same length, so both have one operator.
-        for (end, blend, weight) in [(GAMMA, 1.0, 1.0 - GAMMA), (1.0, (1.0 - GAMMA) / GAMMA, GAMMA)] {
-            self.system.set_values(figures::values(&self.system.mesh, run.time_s(run.steps as f64 + end)))?;
+        for (values, (blend, weight)) in
+            values.into_iter().zip([(1.0, 1.0 - GAMMA), ((1.0 - GAMMA) / GAMMA, GAMMA)])
+        {
+            self.system.set_values(values)?;
             let stage = ((GAMMA * step_s).recip(), blend);
             let convergence = self.system.solve(stage, Tolerance::Reduction(STEP_TOLERANCE), |_| true)?;
             self.iterations += convergence.iterations;
@@ -223,6 +237,17 @@ impl Conduction {
         let mesh = &self.system.mesh;
         let regions = (0..mesh.grid.height).rev().flat_map(|row| mesh.row(row));
         Ok((temperatures, regions.map(|&region| mesh.scene.kind(region.into()) as u32).collect()))
+    }
+}
+
+/// The values of a signal in the two stages of a step. The second is its value at the end. The first makes their
+/// weighted sum its mean over the step, so that the step takes in all of a change, however short. If the signal
+/// is linear over the step, that is its value at the first stage's own time, which serves for a slow sine too.
+fn stages(signal: &Signal, [start_s, end_s]: [f64; 2]) -> [f64; 2] {
+    let (step_s, last) = (end_s - start_s, signal.at(end_s));
+    match signal.is_slow_sine(step_s) {
+        true => [signal.at(start_s + GAMMA * step_s), last],
+        false => [last + (signal.mean([start_s, end_s]) - last) / (1.0 - GAMMA), last],
     }
 }
 

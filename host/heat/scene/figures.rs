@@ -2,6 +2,7 @@
 
 use super::mesh::{Cell, Face, Mesh};
 use super::model::{Fill, Source};
+use super::signal::Signal;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -76,11 +77,16 @@ pub struct State<'a> {
 
 /// [`State::values`] at a time.
 pub fn values(mesh: &Mesh, time_s: f64) -> Vec<f64> {
+    values_by(mesh, |signal| signal.at(time_s))
+}
+
+/// [`State::values`], with each signal as `read` takes it.
+pub fn values_by(mesh: &Mesh, read: impl Fn(&Signal) -> f64) -> Vec<f64> {
     let [width, height] = mesh.scene.cell_m();
     let value = |(fill, &cells): (&Fill, &usize)| match fill {
-        Fill::Solid(_, Some(Source::Density(density))) => density.at(time_s) * width * height,
-        Fill::Solid(_, Some(Source::Power(power))) => power.at(time_s) / cells.max(1) as f64,
-        fill => fill.signal().map_or(0.0, |signal| signal.at(time_s)),
+        Fill::Solid(_, Some(Source::Density(density))) => read(density) * width * height,
+        Fill::Solid(_, Some(Source::Power(power))) => read(power) / cells.max(1) as f64,
+        fill => fill.signal().map_or(0.0, &read),
     };
     mesh.scene.regions.iter().map(|region| &region.fill).zip(&mesh.counts).map(value).collect()
 }

@@ -18,11 +18,17 @@ pub(super) struct Delivery {
     pub pulses: u64,
     /// The pulses whose echo is not all zero.
     pub lit_pulses: u64,
+    /// The lit pulses whose r.m.s. sample is below `least_rms`.
+    pub faint_pulses: u64,
+    /// A card may round any number below the least normal f32 to zero, which in a fainter pulse is an error
+    /// beyond the tolerance.
+    least_rms: f64,
 }
 
 impl Delivery {
-    pub fn new() -> Self {
-        Self { samples: Samples::new(0), pulses: 0, lit_pulses: 0 }
+    pub fn new(tolerance: f64) -> Self {
+        let least_rms = f64::from(f32::MIN_POSITIVE) / tolerance;
+        Self { samples: Samples::new(0), pulses: 0, lit_pulses: 0, faint_pulses: 0, least_rms }
     }
 
     /// Hands the rows of `pulses` to `sink` in order, some at a time, with the number of the first.
@@ -43,7 +49,10 @@ impl Delivery {
             }
             self.samples.offer(first, rows, &energies);
             self.pulses += energies.len() as u64;
-            self.lit_pulses += energies.iter().filter(|&&energy| energy > 0.0).count() as u64;
+            for energy in energies.iter().filter(|&&energy| energy > 0.0) {
+                self.lit_pulses += 1;
+                self.faint_pulses += u64::from((energy / freq_count as f64).sqrt() < self.least_rms);
+            }
             task.noise.inspect(|noise| noise.add(first, freq_count, rows));
             sink(first, rows)?;
             first += energies.len();

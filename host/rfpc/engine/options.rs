@@ -64,6 +64,8 @@ pub struct Work {
     pub pulses: u64,
     /// Those of them whose echo is not all zero.
     pub lit_pulses: u64,
+    /// Those of the lit pulses whose samples are so small that complex64 may not hold them to the tolerance.
+    pub faint_pulses: u64,
     /// Pulse-target pairs that were interpolated between pulses, not evaluated.
     pub interpolated_pairs: u64,
 }

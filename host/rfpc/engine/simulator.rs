@@ -47,21 +47,21 @@ pub struct Simulator {
 impl Simulator {
     /// Plans the work. Memory is taken only when it starts.
     pub fn new(task: &Task, backend: &Backend, options: &Options) -> Result<Self> {
-        Plan::new(task, backend, options, false).map(Self::planned)
+        Plan::new(task, backend, options, false).map(|plan| Self::planned(plan, options))
     }
 
     /// For tests: takes butterflies wherever they keep to the tolerance, however small the task is.
     #[doc(hidden)]
     pub fn favouring_butterflies(task: &Task, backend: &Backend, options: &Options) -> Result<Self> {
-        Plan::new(task, backend, options, true).map(Self::planned)
+        Plan::new(task, backend, options, true).map(|plan| Self::planned(plan, options))
     }
 
-    fn planned(plan: Plan) -> Self {
+    fn planned(plan: Plan, options: &Options) -> Self {
         Self {
             plan,
             accumulator: None,
             interpolated_pairs: 0,
-            delivery: Delivery::new(),
+            delivery: Delivery::new(options.tolerance),
             progress: Box::new(|_| ()),
             monitor: Monitor::default(),
         }
@@ -74,8 +74,8 @@ impl Simulator {
 
     /// What has been done so far.
     pub fn work(&self) -> Work {
-        let Delivery { pulses, lit_pulses, .. } = self.delivery;
-        Work { pulses, lit_pulses, interpolated_pairs: self.interpolated_pairs }
+        let Delivery { pulses, lit_pulses, faint_pulses, .. } = self.delivery;
+        Work { pulses, lit_pulses, faint_pulses, interpolated_pairs: self.interpolated_pairs }
     }
 
     /// The most memory that a run takes on its backend.

@@ -12,6 +12,11 @@ const MPI: [[&str; 3]; 2] = [
     ["PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"],
 ];
 
+/// Where else a launcher that sets MPI's rank may put the rank on the node: Cray's PMI and PALS, MVAPICH, and
+/// Slurm.
+const LOCAL_RANKS: [&str; 4] =
+    ["PMI_LOCAL_RANK", "PALS_LOCAL_RANKID", "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"];
+
 /// A process's place in its job.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Placement {
@@ -62,7 +67,8 @@ impl<F: Fn(&str) -> Option<String>> Variables<F> {
             if let (Some(index), Some(ranks)) = (self.number(rank)?, self.number(count)?) {
                 let shard = Shard::new(index.into(), ranks.into())
                     .map_err(|error| error.at(format_args!("{rank} and {count}")))?;
-                let local_rank = self.number(local)?.or(self.number("SLURM_LOCALID")?).unwrap_or(0);
+                let mut names = [local].into_iter().chain(LOCAL_RANKS);
+                let local_rank = names.find_map(|name| self.number(name).transpose()).unwrap_or(Ok(0))?;
                 return Ok(Some(Placement { shard, local_rank }));
             }
         }
@@ -113,6 +119,8 @@ mod tests {
         for (variables, expected) in [
             ("O_RANK=2 O_SIZE=3 O_LOCAL_RANK=1".into(), "2/3 on 1"),
             ("PMI_RANK=5 PMI_SIZE=6 MPI_LOCALRANKID=2".into(), "5/6 on 2"),
+            ("PMI_RANK=5 PMI_SIZE=6 PMI_LOCAL_RANK=3 SLURM_LOCALID=0".into(), "5/6 on 3"),
+            ("PMI_RANK=5 PMI_SIZE=6 MV2_COMM_WORLD_LOCAL_RANK=1".into(), "5/6 on 1"),
             (format!("{step} {script}"), "3/4 on 1"),
             (format!("O_RANK=6 O_SIZE=8 O_LOCAL_RANK=2 {step} {script}"), "6/8 on 2"),
             (format!("A_ID=7 A_COUNT=4 A_MIN=1 A_MAX=10 A_STEP=3 {script}"), "2/4 on 0"),

@@ -46,8 +46,8 @@ struct Destination {
 impl Outputs {
     /// Why this task cannot have a checkpoint for these outputs, if it cannot.
     pub fn obstacle(paths: &[PathBuf], task: &Task) -> Option<String> {
-        let is_special = |path: &&Path| path.metadata().is_ok_and(|existing| !existing.is_file());
-        let special = paths.iter().map(PathBuf::as_path).chain(task.files.paths()).find(is_special)?;
+        let output = paths.iter().map(PathBuf::as_path).find(|path| files::is_written_in_place(path));
+        let special = output.or(task.files.paths().find(|path| path.exists() && !path.is_file()))?;
         Some(format!("{} is not a regular file", special.display()))
     }
 
@@ -160,7 +160,7 @@ impl Outputs {
             renames.push((part.rows(), &self.anchor));
         }
         for (from, output) in renames {
-            fs::rename(from, &output.path).map_err(Error::write(&output.name))?;
+            files::replace(&from, &output.path).map_err(Error::write(&output.name))?;
         }
         self.anchor.path.parent().into_iter().for_each(sync_folder);
         Ok(())

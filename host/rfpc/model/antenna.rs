@@ -2,9 +2,9 @@
 //! and `gpu::rfpc::antenna` computes it.
 
 use super::fingerprint::Fingerprint;
+use super::pattern::Pattern;
 use crate::Result;
 use crate::error::require;
-use std::sync::Arc;
 
 /// A beam, and where to cut it off.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,6 +64,15 @@ impl Antenna {
         .optional(*cutoff_db, |all, cutoff_db| all.numbers(&[cutoff_db]))
     }
 
+    /// What in its tables is probably not as it was meant.
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        let Beam::Tables { tx, rx } = &self.beam else { return Vec::new() };
+        let tables = [("tx", tx), ("rx", rx)].into_iter().take(if tx == rx { 1 } else { 2 });
+        tables
+            .flat_map(|(name, table)| table.warnings().into_iter().map(move |text| format!("{name}: {text}")))
+            .collect()
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         if let Some(cutoff) = self.cutoff_db {
             require!((-300.0..=0.0).contains(&cutoff), "cutoff_db ({cutoff}) must be from -300 to 0, as -3");
@@ -84,89 +93,5 @@ impl Antenna {
             }
         }
         Ok(())
-    }
-}
-
-/// A one-way gain on a regular grid of theta and phi. Clones share it.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Pattern {
-    pub(crate) theta: GridAxis,
-    pub(crate) phi: GridAxis,
-    /// Linear, finite and not negative, with phi varying fastest.
-    pub(crate) gain: Arc<[f64]>,
-}
-
-/// At least two evenly spaced angles, ascending.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct GridAxis {
-    pub first_deg: f64,
-    pub last_deg: f64,
-    pub count: usize,
-}
-
-impl Pattern {
-    /// A pattern from rows of theta and phi in degrees and linear gain, in any order, which
-    /// must fill a regular grid.
-    pub fn from_rows(rows: &[[f64; 3]]) -> Result<Self> {
-        for &[theta, phi, gain] in rows {
-            require!(
-                theta.abs() <= 180.0 && phi.abs() <= 360.0,
-                "theta_deg {theta}, phi_deg {phi} is no direction"
-            );
-            require!(
-                gain >= 0.0 && gain.is_finite(),
-                "the gain at theta_deg {theta}, phi_deg {phi} is {gain}"
-            );
-        }
-        let theta = GridAxis::of("theta_deg", rows.iter().map(|row| row[0]).collect())?;
-        let phi = GridAxis::of("phi_deg", rows.iter().map(|row| row[1]).collect())?;
-        require!(
-            theta.count * phi.count == rows.len(),
-            "{} values of theta_deg and {} of phi_deg need {} rows, and there are {}",
-            theta.count,
-            phi.count,
-            theta.count * phi.count,
-            rows.len()
-        );
-        let mut grid = vec![f64::NAN; rows.len()];
-        for &[theta_deg, phi_deg, gain] in rows {
-            let cell = &mut grid[theta.line(theta_deg) * phi.count + phi.line(phi_deg)];
-            require!(cell.is_nan(), "theta_deg {theta_deg}, phi_deg {phi_deg} is given twice");
-            *cell = gain;
-        }
-        Ok(Self { theta, phi, gain: grid.into() })
-    }
-
-    fn fingerprint<'a>(&self, all: &'a mut Fingerprint) -> &'a mut Fingerprint {
-        for GridAxis { first_deg, last_deg, count } in [self.theta, self.phi] {
-            all.numbers(&[first_deg, last_deg]).word(count as u64);
-        }
-        all.numbers(&self.gain)
-    }
-}
-
-impl GridAxis {
-    fn of(name: &str, mut angles: Vec<f64>) -> Result<Self> {
-        angles.sort_by(f64::total_cmp);
-        angles.dedup();
-        require!(angles.len() >= 2, "{name} needs at least two values");
-        let axis = Self { first_deg: angles[0], last_deg: angles[angles.len() - 1], count: angles.len() };
-        for (i, angle) in angles.into_iter().enumerate() {
-            // Angles are often saved with few digits.
-            let expected = axis.first_deg + i as f64 * axis.step_deg();
-            require!(
-                (angle - expected).abs() <= 0.02 * axis.step_deg(),
-                "{name} must be evenly spaced, but has {angle} where {expected} was expected"
-            );
-        }
-        Ok(axis)
-    }
-
-    pub fn step_deg(&self) -> f64 {
-        (self.last_deg - self.first_deg) / (self.count - 1) as f64
-    }
-
-    fn line(&self, angle_deg: f64) -> usize {
-        ((angle_deg - self.first_deg) / self.step_deg()).round() as usize
     }
 }

@@ -108,20 +108,20 @@ pub(crate) fn format_of(path: &Path, task: &Task) -> Result<Option<Box<dyn Forma
         "npy" => Ok(Some(Box::new(Npy::new(task)))),
         "cphd" => Ok(Some(Box::new(Cphd::new(task).map_err(|error| error.at(path.display()))?))),
         // Such as /dev/null or a pipe.
-        "" if path.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir()) => {
-            Ok(Some(Box::new(Npy::new(task))))
-        }
+        "" if files::is_written_in_place(path) && !path.is_dir() => Ok(Some(Box::new(Npy::new(task)))),
         _ => Err(Error::Input(format!("{}: an output must end in .npy, .cphd or .png", path.display()))),
     }
 }
 
 /// Refuses a file that is larger than the free space of its disk, before hours are spent on it.
 pub(crate) fn check_room(path: &Path, bytes: u64) -> Result<()> {
-    let in_place = path.metadata().is_ok_and(|existing| !existing.is_file());
+    if files::is_written_in_place(path) {
+        return Ok(());
+    }
     let path_on_disk = files::destination_of(path).map_err(Error::write(path))?;
     // Some network file systems report no size at all.
     let disk = path_on_disk.parent().and_then(|folder| fs4::statvfs(folder).ok());
-    match disk.filter(|disk| !in_place && disk.total_space() > 0).map(|disk| disk.free_space()) {
+    match disk.filter(|disk| disk.total_space() > 0).map(|disk| disk.free_space()) {
         Some(free) if free < bytes => Err(Error::write(path)(std::io::Error::new(
             std::io::ErrorKind::StorageFull,
             format!("it needs {}, and the disk has {} free", in_binary_units(bytes), in_binary_units(free)),

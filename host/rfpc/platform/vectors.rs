@@ -5,9 +5,11 @@
 
 use super::ephemeris::StateVector;
 use crate::error::require;
-use crate::files::table::{Row, Table};
+use crate::files::table::Quantity::{Date, MetresPerSecond, Seconds};
+use crate::files::table::{Column, Layouts, Row, Table};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::is_position;
+use crate::rfpc::positions::{X, Y, Z};
 use crate::{Error, Result, files};
 use glam::DVec3;
 use jiff::Timestamp;
@@ -16,7 +18,18 @@ use std::io::BufReader;
 use std::path::Path;
 
 /// The columns of a table. The last three are alternative names for a date in UTC.
-const COLUMNS: [&str; 10] = ["x", "y", "z", "vx", "vy", "vz", "time_s", "time", "utc", "time_utc"];
+const COLUMNS: [Column; 10] = [
+    X,
+    Y,
+    Z,
+    Column::new("vx", MetresPerSecond, &["vx"]),
+    Column::new("vy", MetresPerSecond, &["vy"]),
+    Column::new("vz", MetresPerSecond, &["vz"]),
+    Column::with_unit("time_s", Seconds, &["time", "t"]),
+    Column::new("time", Date, &[]),
+    Column::new("utc", Date, &[]),
+    Column::new("time_utc", Date, &["timeutc", "timeutcg", "utcg"]),
+];
 /// The index of `time_s`, which is also the count of the position's and velocity's columns.
 const TIME_S: usize = 6;
 /// A chosen limit on a table's memory. It allows a vector every second for 48 days.
@@ -39,7 +52,7 @@ impl Vectors {
             let path = draft.path(name);
             return read_eof(&path).map_err(|error| error.at(path.display()));
         }
-        draft.table(name, (COLUMNS, 3), read_table)
+        draft.table(name, Layouts { choices: &[COLUMNS], required: 3 }, read_table)
     }
 
     /// The seconds from the epoch to a date. The first date that is read becomes the epoch.
@@ -70,7 +83,7 @@ fn vector(time_s: Option<f64>, cells: &[Option<f64>]) -> Result<StateVector> {
     Ok(StateVector { time_s, position, velocity })
 }
 
-fn read_table(table: Table<10>) -> Result<Vectors> {
+fn read_table(table: &mut Table<10>) -> Result<Vectors> {
     let columns = table.columns().clone();
     if columns.has_any(3..TIME_S) {
         columns.require(3..TIME_S)?;
@@ -82,7 +95,7 @@ fn read_table(table: Table<10>) -> Result<Vectors> {
             let time_s = cells.text(utc).map(|text| read.seconds(&text)).transpose();
             checked(
                 time_s.map_err(|error| error.at("time (a date; seconds belong in `time_s`)"))?,
-                &cells.numbers(TIME_S)?,
+                &cells.row,
             )
         })?,
         (table, _) => {
@@ -114,7 +127,7 @@ fn read_eof(path: &Path) -> Result<Vectors> {
                 depth -= 1;
                 let (name, text) =
                     (String::from_utf8_lossy(tag.local_name().into_inner()).to_lowercase(), text.trim());
-                if let Some(cell) = COLUMNS[..TIME_S].iter().position(|column| *column == name) {
+                if let Some(cell) = COLUMNS[..TIME_S].iter().position(|column| column.name == name) {
                     let not_a_number =
                         |_| in_vector(Error::Input(format!("`{text:.40}` is not a number")), &read);
                     cells[cell] = Some(text.parse().map_err(not_a_number)?);

@@ -3,6 +3,7 @@
 use crate::Result;
 use crate::error::require;
 use crate::files::json::needs_one_of;
+use crate::files::table::{Column, Layouts, Quantity};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Antenna, Beam, Pattern};
 use schemars::JsonSchema;
@@ -12,6 +13,27 @@ use std::path::{Path, PathBuf};
 /// The most rows in a pattern's table. It is the least power of two that holds a grid of 0.1 degrees over
 /// the whole sphere, which has 1,801 x 3,601 rows.
 const MAX_ROWS: usize = 1 << 23;
+
+/// The other names of the gain are CST's and HFSS's, for the gain, the realised gain and the directivity.
+const COLUMNS: [Column; 3] = [
+    Column::with_unit("theta_deg", Quantity::Degrees, &["theta"]),
+    Column::with_unit("phi_deg", Quantity::Degrees, &["phi"]),
+    Column::new(
+        "gain",
+        Quantity::Gain,
+        &[
+            "gain",
+            "gaintotal",
+            "totalgain",
+            "grlz",
+            "realizedgain",
+            "realizedgaintotal",
+            "dir",
+            "directivity",
+            "dirtotal",
+        ],
+    ),
+];
 
 /// The two-way gain: one of `tx`, `sinc` and `aperture`. The pulses need axes or a `pointing`.
 #[derive(Deserialize, JsonSchema)]
@@ -67,17 +89,20 @@ impl AntennaEntry {
 }
 
 fn read_pattern(name: &Path, draft: &mut Draft) -> Result<Pattern> {
-    draft.table(name, (["theta_deg", "phi_deg", "gain", "gain_db"], 2), |table| {
+    draft.table(name, Layouts { choices: &[COLUMNS], required: 2 }, |table| {
         let columns = table.columns().clone();
-        require!(columns.has(2) != columns.has(3), "there must be one column `gain` or `gain_db`");
+        require!(
+            columns.has(2),
+            "there must be a column `gain` or `gain_db`, with a row for each theta and phi"
+        );
         let rows = table.collect(MAX_ROWS, |row| {
-            columns.filled(row, 0..4)?;
-            let [theta, phi, gain, gain_db] = row.map(|cell| cell.unwrap_or(0.0));
+            columns.filled(row, 0..3)?;
+            let [theta, phi, gain] = row.map(|cell| cell.unwrap_or(0.0));
             require!(
                 gain >= 0.0,
                 "gain ({gain}) must not be negative; if it is in dB, name the column gain_db"
             );
-            Ok([theta, phi, if columns.has(2) { gain } else { 10_f64.powf(gain_db / 10.0) }])
+            Ok([theta, phi, gain])
         })?;
         Pattern::from_rows(&rows)
     })

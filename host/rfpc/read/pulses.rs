@@ -1,12 +1,13 @@
-//! Reads the `pulses` of a task file, which are a table or a path. `docs/task.md` describes the tables, and
+//! Reads the `pulses` of a task file, which are a table or a path. `docs/tables.md` describes the tables, and
 //! `docs/platforms.md` the paths.
 
 use crate::error::require;
 use crate::files::json::needs_one_of;
-use crate::files::table::Row;
+use crate::files::table::{Column, Quantity, Row};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::Pulse;
 use crate::rfpc::platform::{Circle, Flight, FlightPath, Line, Orbit, Pointing, parse_utc};
+use crate::rfpc::positions::{Positions, X, Y, Z};
 use crate::{Error, Result};
 use glam::DVec3;
 use schemars::JsonSchema;
@@ -15,9 +16,24 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-const COLUMNS: [&str; 13] = ["x", "y", "z", "time_s", "xx", "xy", "xz", "yx", "yy", "yz", "zx", "zy", "zz"];
+const COLUMNS: [Column; 13] = [
+    X,
+    Y,
+    Z,
+    Column::with_unit("time_s", Quantity::Seconds, &["time", "t"]),
+    Column::plain("xx"),
+    Column::plain("xy"),
+    Column::plain("xz"),
+    Column::plain("yx"),
+    Column::plain("yy"),
+    Column::plain("yz"),
+    Column::plain("zx"),
+    Column::plain("zy"),
+    Column::plain("zz"),
+];
 /// The indices in `COLUMNS` of the axes' nine components.
 const AXES: Range<usize> = 4..13;
+const EACH_AXIS: [usize; 3] = [4, 7, 10];
 
 /// A chosen limit on memory. A table's pulses are all held there, so it is lower than a path's limit.
 const MAX_ROWS: usize = 1 << 24;
@@ -102,7 +118,7 @@ impl PulsesEntry {
                 })
                 .collect();
         };
-        draft.table(file, (COLUMNS, 3), |table| {
+        Positions::table(draft, file, COLUMNS, |table, positions| {
             let columns = table.columns().clone();
             if needs_axes || columns.has_any(AXES) {
                 let why = if needs_axes { "an antenna needs axes" } else { "the axes are incomplete" };
@@ -110,7 +126,7 @@ impl PulsesEntry {
             }
             table.collect(MAX_ROWS, |row| {
                 columns.filled(row, 0..COLUMNS.len())?;
-                pulse(row, needs_axes)
+                positions.with_local(row, &EACH_AXIS, |row| pulse(row, needs_axes))
             })
         })
     }
@@ -125,9 +141,9 @@ impl PulseRow {
 
 fn pulse(row: &Row<13>, needs_axes: bool) -> Result<Pulse> {
     let vector = |first: usize| DVec3::from([0, 1, 2].map(|i| row[first + i].unwrap_or(f64::NAN)));
-    let missing: Vec<_> = AXES.filter(|&i| row[i].is_none()).map(|i| COLUMNS[i]).collect();
+    let missing: Vec<_> = AXES.filter(|&i| row[i].is_none()).map(|i| COLUMNS[i].name).collect();
     require!(missing.is_empty() || missing.len() == AXES.len(), "the axes lack {}", missing.join(" "));
-    let axes = missing.is_empty().then(|| [4, 7, 10].map(vector));
+    let axes = missing.is_empty().then(|| EACH_AXIS.map(vector));
     let pulse = Pulse { position: vector(0), time_s: row[3], axes };
     pulse.check(needs_axes)?;
     Ok(pulse)

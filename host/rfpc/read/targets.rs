@@ -1,11 +1,12 @@
-//! Reads the `targets` of a task file, which are tables and terrain. `docs/task.md` describes the tables'
+//! Reads the `targets` of a task file, which are tables and terrain. `docs/tables.md` describes the tables'
 //! columns.
 
 use crate::error::require;
 use crate::files::json::needs_one_of;
-use crate::files::table::{Columns, Npy, Row, Table};
+use crate::files::table::{Column, Columns, Npy, Quantity, Row, Table};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Classes, Source, Target};
+use crate::rfpc::positions::{Positions, X, Y, Z};
 use crate::rfpc::terrain::Terrain;
 use crate::{Error, Result};
 use glam::DVec3;
@@ -16,7 +17,18 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const COLUMNS: [&str; 10] = ["x", "y", "z", "rcs_m2", "nx", "ny", "nz", "class", "area_m2", "phase_rad"];
+const COLUMNS: [Column; 10] = [
+    X,
+    Y,
+    Z,
+    Column::with_unit("rcs_m2", Quantity::SquareMetres, &["rcs", "sigma", "radarcrosssection"]),
+    Column::new("nx", Quantity::Plain, &["normalx", "normals0", "normx", "xnormal"]),
+    Column::new("ny", Quantity::Plain, &["normaly", "normals1", "normy", "ynormal"]),
+    Column::new("nz", Quantity::Plain, &["normalz", "normals2", "normz", "znormal"]),
+    Column::plain("class"),
+    Column::with_unit("area_m2", Quantity::SquareMetres, &["area"]),
+    Column::with_unit("phase_rad", Quantity::Radians, &["phase"]),
+];
 // Indices in `COLUMNS`.
 const RCS: usize = 3;
 const NORMAL: Range<usize> = 4..7;
@@ -89,17 +101,23 @@ impl TargetRow {
 
 fn add_table(name: &Path, draft: &mut Draft) -> Result<()> {
     let classes = draft.task.classes.clone();
-    let (gathered, stored) = draft.table(name, (COLUMNS, 3), |table| {
-        let columns = table.columns().clone();
+    let (gathered, stored) = Positions::table(draft, name, COLUMNS, |table, positions| {
+        let columns = table.columns();
+        // A point cloud has normals whether or not it is meant as a surface.
+        let can_be_surface = !columns.has(RCS) && (classes.len() == 1 || columns.has(CLASS));
+        if !can_be_surface && !NORMAL.into_iter().any(|column| columns.has_own_name(column)) {
+            columns.leave_out(NORMAL);
+        }
         if columns.has_any(NORMAL) || (columns.has(CLASS) && !columns.has(RCS)) {
             columns.require(NORMAL).map_err(|error| error.at("a surface needs a normal"))?;
         }
+        let (columns, reader) = (columns.clone(), RowReader { positions, classes });
         match table {
             Table::Npy(table) if table.len() > MAX_GATHERED_ROWS => {
-                Ok((Vec::new(), Some(StoredTargets::new(table, classes)?)))
+                Ok((Vec::new(), Some(StoredTargets::new(Npy::clone(table), reader)?)))
             }
             table => {
-                let row = |row: &Row<10>| check_filled(row, &columns).and_then(|()| target(row, &classes));
+                let row = |row: &Row<10>| check_filled(row, &columns).and_then(|()| reader.target(row));
                 Ok((table.collect(MAX_TEXT_ROWS, row)?, None))
             }
         }
@@ -107,6 +125,19 @@ fn add_table(name: &Path, draft: &mut Draft) -> Result<()> {
     draft.add_targets(gathered);
     draft.task.sources.extend(stored.map(|stored| Arc::new(stored) as _));
     Ok(())
+}
+
+/// What a table's rows need to become targets.
+struct RowReader {
+    positions: Positions,
+    classes: Classes,
+}
+
+impl RowReader {
+    #[inline]
+    fn target(&self, row: &Row<10>) -> Result<Target> {
+        self.positions.with_local(row, &[NORMAL.start], |row| target(row, &self.classes))
+    }
 }
 
 /// Checks that a row has no empty cell that its kind of target needs. In a table of both points and facets,
@@ -158,19 +189,19 @@ fn class_of(cell: Option<f64>, classes: &Classes) -> Result<u32> {
 /// A large table, read from the disk whenever it is needed.
 struct StoredTargets {
     table: Npy<10>,
-    classes: Classes,
+    reader: RowReader,
 }
 
 impl StoredTargets {
     /// Checks every row.
-    fn new(table: Npy<10>, classes: Classes) -> Result<Self> {
+    fn new(table: Npy<10>, reader: RowReader) -> Result<Self> {
         /// The rows that a thread checks at a time. The count affects only speed.
         const PIECE: u64 = 1 << 16;
         let failure = (0..table.len().div_ceil(PIECE)).into_par_iter().find_map_first(|piece| {
             let rows = piece * PIECE..table.len().min((piece + 1) * PIECE);
-            table.read(rows, |row| target(row, &classes).map(drop)).err()
+            table.read(rows, |row| reader.target(row).map(drop)).err()
         });
-        failure.map_or(Ok(Self { table, classes }), Err)
+        failure.map_or(Ok(Self { table, reader }), Err)
     }
 }
 
@@ -182,7 +213,7 @@ impl Source for StoredTargets {
     fn fill(&self, start: u64, _antenna: DVec3, targets: &mut [Target]) -> Result<()> {
         let mut next = 0;
         self.table.read(start..start + targets.len() as u64, |row| {
-            targets[next] = target(row, &self.classes)?;
+            targets[next] = self.reader.target(row)?;
             next += 1;
             Ok(())
         })

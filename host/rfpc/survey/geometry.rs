@@ -5,6 +5,7 @@
 //! is the square root of the two-way gain over its peak, so the level L is 20 log10(L) dB of two-way gain.
 
 use super::interval::Interval;
+use super::slips;
 use crate::Result;
 use crate::rfpc::engine::{Gain, Options};
 use crate::rfpc::model::{LIGHT_M_PER_S, Pulse, Task};
@@ -91,7 +92,7 @@ impl Survey {
         Viewpoint { task, survey: self, pulse, to_antenna_axes: task.to_antenna_axes(&pulse) }
     }
 
-    /// The task's own warnings, and one more if its ranges alias.
+    /// The task's own warnings, those about its frames and units, and one more if its ranges alias.
     pub fn warnings(&self, task: &Task) -> Vec<String> {
         let Self { swath_m, period_m, .. } = *self;
         let aliasing = (swath_m > period_m).then(|| {
@@ -101,7 +102,14 @@ impl Survey {
                  but far targets alias onto near ones unless step_freq_hz is below {step_hz:.0}"
             )
         });
-        task.warnings.iter().cloned().chain(aliasing).collect()
+        let antennas: Vec<_> =
+            sampled_pulses(task, SAMPLED_PULSES).map(|index| task.track.pulse(index).position).collect();
+        task.warnings
+            .iter()
+            .cloned()
+            .chain(slips::warnings(task, &antennas, self.bounds))
+            .chain(aliasing)
+            .collect()
     }
 }
 

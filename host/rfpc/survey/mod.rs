@@ -3,6 +3,7 @@
 mod design;
 mod geometry;
 mod interval;
+mod slips;
 
 pub use design::Design;
 pub(crate) use design::SINC_WIDTH;

@@ -5,6 +5,7 @@
 //! keys are those of the OGC GeoTIFF standard, and their values are codes of the EPSG registry.
 //! `tests/peers/check_gdal.py` checks this reading against GDAL and PROJ.
 
+use crate::files::table::units::{FOOT_M, SURVEY_FOOT_M};
 use crate::{Error, Result};
 use glam::DVec2;
 use proj4rs::Proj;
@@ -39,10 +40,6 @@ const VERTICAL_UNIT: u16 = 4099;
 const USER_DEFINED: u16 = 32767;
 /// EPSG's code for the metre. The foot is 9002, the US survey foot 9003, and the degree 9102 or 9122.
 const METRE: u16 = 9001;
-
-/// The international foot and the US survey foot, which are both exact by definition.
-pub(super) const FOOT_M: f64 = 0.3048;
-pub(super) const SURVEY_FOOT_M: f64 = 1200.0 / 3937.0;
 
 /// EPSG's codes for longitude and latitude on the three datums and their common realisations.
 const GEOGRAPHIC: [u16; 11] = [4326, 4979, 9057, 9755, 4269, 4152, 4617, 4759, 6318, 4258, 4937];

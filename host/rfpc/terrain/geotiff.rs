@@ -11,9 +11,10 @@
 //! Here i is the column and j the row. They are whole at the corners of pixels, unless the file is marked
 //! pixel-is-point.
 
-use super::crs::{Crs, FOOT_M, GeoKeys, SURVEY_FOOT_M, VerticalDatum};
+use super::crs::{Crs, GeoKeys, VerticalDatum};
 use super::raster::Raster;
 use crate::error::require;
+use crate::files::table::units;
 use crate::{Error, Result};
 use bytemuck::pod_read_unaligned;
 use glam::{DAffine2, DVec2, USizeVec2};
@@ -339,10 +340,6 @@ fn height_scale(image: &Ifd, keys: &GeoKeys) -> (f64, f64) {
         _ => (1.0, 0.0),
     };
     let number = |role, default| item(role).and_then(|text| text.trim().parse().ok()).unwrap_or(default);
-    let unit_m = keys.vertical_unit_m().unwrap_or(match item("unittype").map(str::to_lowercase).as_deref() {
-        Some("ft" | "foot" | "feet") => FOOT_M,
-        Some("us survey foot" | "ftus" | "us-ft") => SURVEY_FOOT_M,
-        _ => 1.0,
-    });
+    let unit_m = keys.vertical_unit_m().or_else(|| units::length_m(item("unittype")?)).unwrap_or(1.0);
     (number("scale", scale) * unit_m, number("offset", offset) * unit_m)
 }

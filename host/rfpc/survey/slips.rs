@@ -1,0 +1,70 @@
+//! Recognises tasks that are valid, but whose numbers were probably meant in another frame or unit.
+
+use crate::rfpc::model::{Reference, Task};
+use glam::{DVec3, Vec3Swizzles};
+use std::ops::RangeInclusive;
+
+/// The distances from the Earth's centre of the ground and of aircraft, and of low orbits too, in round figures.
+const GROUND_M: RangeInclusive<f64> = 6.35e6..=6.41e6;
+const UP_TO_LOW_ORBIT_M: RangeInclusive<f64> = 6.35e6..=7.4e6;
+
+/// The scene of a task whose x, y and z are east, north and up lies within this of their origin, as terrain must.
+const SCENE_M: f64 = 1e6;
+
+/// A line of sight that is longer than this and rises by less than a degree is no view that a radar has of the
+/// ground. Map coordinates are larger still: an easting in UTM is at least 160 km.
+const FAR_M: f64 = 1e5;
+
+/// A frequency below this was surely written in MHz or GHz. The lowest radars work at some MHz.
+const LEAST_HZ: f64 = 1e5;
+
+/// A warning for each such slip. `antennas` are the positions of some pulses, and `bounds` the corners
+/// of the box around the targets.
+pub(super) fn warnings(task: &Task, antennas: &[DVec3], bounds: [DVec3; 2]) -> impl Iterator<Item = String> {
+    let start_hz = task.radar.start_freq_hz;
+    let unit = (start_hz > 0.0 && start_hz < LEAST_HZ)
+        .then(|| format!("start_freq_hz is {start_hz}, and is in hertz: 9.6 GHz is written 9.6e9"));
+    wrong_frame(task, antennas, bounds).into_iter().chain(unit)
+}
+
+fn wrong_frame(task: &Task, antennas: &[DVec3], [low, high]: [DVec3; 2]) -> Option<String> {
+    let all = |holds: &dyn Fn(DVec3) -> bool| antennas.iter().all(|&antenna| holds(antenna));
+    let centre = low.midpoint(high);
+    let scene_is_local = centre.length() < SCENE_M;
+    let earth_fixed = |what: &str| {
+        format!(
+            "the {what} look Earth-fixed, but x, y and z are east, north and up. If they are, name the table's \
+             columns x_ecef, y_ecef and z_ecef, and give the task an `origin`"
+        )
+    };
+    if scene_is_local && all(&|antenna| UP_TO_LOW_ORBIT_M.contains(&antenna.length())) {
+        return Some(earth_fixed("pulses' positions"));
+    }
+    // A northing in UTM can have the same size, but comes with a small z.
+    if GROUND_M.contains(&centre.length())
+        && centre.z.abs() > 1e4
+        && all(&|antenna| antenna.length() < 3.0 * SCENE_M)
+    {
+        return Some(earth_fixed("targets' positions"));
+    }
+    let sight = |antenna: DVec3| antenna - antenna.clamp(low, high);
+    let is_far_and_low =
+        |sight: DVec3| sight.length() > FAR_M && sight.z.abs() < sight.length() * 1_f64.to_radians();
+    let stray = match task.reference {
+        Reference::Point(point) if sight(point).xy().length() > FAR_M => Some(("reference point", point)),
+        _ => all(&|antenna| is_far_and_low(sight(antenna))).then_some(("antenna", antennas[0])),
+    };
+    if let Some((other, position)) = stray {
+        return Some(format!(
+            "the targets lie about x = {:.0}, y = {:.0} m, which is {:.0} km from the {other}. If one of the two is \
+             in map coordinates such as UTM, give it as latitude and longitude, or from the same origin as the other",
+            centre.x,
+            centre.y,
+            sight(position).length() / 1e3
+        ));
+    }
+    (scene_is_local && all(&|antenna| antenna.z < low.z.min(0.0) - 1.0)).then(|| {
+        "the antenna is below z = 0 and below every target, but z is up. If the track is north, east and down, swap \
+         its x and y and change the sign of z".into()
+    })
+}
