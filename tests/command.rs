@@ -3,7 +3,7 @@
 use radiant::Backend;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
 
 /// A scratch folder, removed when dropped.
 pub struct Folder(tempfile::TempDir);
@@ -23,6 +23,15 @@ impl Folder {
 
     pub fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap()
+    }
+
+    /// The names of all that it holds, in order.
+    pub fn names(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
     }
 
     /// `radiant` with these arguments, which are split at spaces, ready to run here.
@@ -66,6 +75,13 @@ impl Folder {
             assert!(said.contains(word), "radiant {arguments}: no `{word}` in: {said}");
         }
     }
+}
+
+/// Sends a signal to a child, which must still be there.
+#[track_caller]
+pub fn send(signal: i32, child: &Child) {
+    // SAFETY: `kill` touches no memory.
+    assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
 }
 
 /// The flag that picks a backend.

@@ -1,7 +1,7 @@
 //! Long runs: however a job is split, killed or resumed, it gives the bytes of a plain run.
 //! `.ci/steps/45-mpi` and `46-slurm` try the real launchers.
 
-use crate::command::{Folder, flag};
+use crate::command::{Folder, flag, send};
 use crate::suite::Suite;
 use crate::task_files::task_with;
 use radiant::Backend;
@@ -76,8 +76,7 @@ fn take_outputs(folder: &Folder, expected: &[(&str, &[u8])]) {
         assert!(folder.read(name) == *bytes, "{name} differs");
         fs::remove_file(folder.path(name)).unwrap();
     }
-    let names: BTreeSet<_> = fs::read_dir(folder.path("")).unwrap().map(|e| e.unwrap().file_name()).collect();
-    assert_eq!(names, ["targets.csv".into(), "task.json".into()].into());
+    assert_eq!(folder.names(), ["targets.csv", "task.json"]);
 }
 
 fn parts(folder: &Folder, extension: &str) -> Vec<PathBuf> {
@@ -340,13 +339,10 @@ fn a_full_disk_loses_nothing() {
 fn ctrl_c_loses_nothing() {
     let folder = slow();
     let mut child = start(&folder, &format!("rfpc task.json {SLOWLY}"));
-    let signal = |name: &str, id: u32| {
-        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {id}")]).status().unwrap().success());
-    };
     while logged(&folder).is_empty() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(1));
     }
-    signal("INT", child.id());
+    send(libc::SIGINT, &child);
     let output = child.wait_with_output().unwrap();
     assert!(
         output.status.code() == Some(130) && String::from_utf8_lossy(&output.stderr).contains("--resume")

@@ -1,6 +1,6 @@
 //! A job that is stopped within an azimuth block keeps its work, and goes on to the bits of a plain run.
 
-use crate::command::Folder;
+use crate::command::{Folder, send};
 use crate::library::{cancelling_at, refusal};
 use crate::released_files::copy_of;
 use crate::suite::Suite;
@@ -10,7 +10,7 @@ use serde_json::json;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -248,9 +248,9 @@ fn interrupted(folder: &Folder, arguments: &str) -> [String; 2] {
     let mut child = folder.command(arguments).stderr(Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
     let progress = (&mut stderr).lines().map(Result::unwrap).find(|line| line.starts_with("progress: "));
-    let interrupt = Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status();
+    send(libc::SIGINT, &child);
     let said = std::io::read_to_string(stderr).unwrap();
-    assert!(interrupt.unwrap().success() && child.wait().unwrap().code() == Some(130), "{said}");
+    assert!(child.wait().unwrap().code() == Some(130), "{said}");
     [progress.unwrap(), said]
 }
 

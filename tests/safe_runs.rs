@@ -1,6 +1,6 @@
 //! What a run does to the files and the processes around it.
 
-use crate::command::Folder;
+use crate::command::{Folder, send};
 use crate::suite::Suite;
 use crate::task_files::task_with;
 use serde_json::json;
@@ -29,18 +29,6 @@ fn started(command: &mut std::process::Command) -> Child {
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     child.stdin.as_mut().unwrap().write_all(&vec![7; 2 << 20]).unwrap();
     child
-}
-
-fn send(signal: i32, child: &Child) {
-    // SAFETY: the child has not been waited for, so the number is still its own.
-    assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
-}
-
-fn names(folder: &Folder) -> Vec<String> {
-    let entries = fs::read_dir(folder.path("")).unwrap();
-    let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-    names.sort();
-    names
 }
 
 fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
@@ -130,7 +118,7 @@ fn a_killed_run_leaves_no_temporary_file() {
     let mut child = started(&mut folder.command(WAITING));
     send(libc::SIGKILL, &child);
     child.wait().unwrap();
-    assert_eq!((names(&folder), folder.read("out.bgra")), (vec!["out.bgra".into()], b"earlier".into()));
+    assert_eq!((folder.names(), folder.read("out.bgra")), (vec!["out.bgra".into()], b"earlier".into()));
     // Its hold on the output has gone with it.
     assert!(started(&mut folder.command(WAITING)).wait().unwrap().success());
 }

@@ -69,9 +69,7 @@ impl Draft {
         let path = self.path(name);
         let mut table = Table::open(&path, layouts).map_err(|error| error.at(path.display()))?;
         let read = read(&mut table).map_err(|error| error.at(path.display()))?;
-        self.task
-            .warnings
-            .extend(table.warnings().iter().map(|warning| format!("{}: {warning}", path.display())));
+        self.task.warnings.extend(table.warnings(&path));
         Ok(read)
     }
 

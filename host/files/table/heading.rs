@@ -24,6 +24,9 @@ pub(super) struct Match {
 }
 
 impl Column {
+    /// A time in seconds, which every kind of table that has one names alike.
+    pub const TIME_S: Self = Self::with_unit("time_s", Quantity::Seconds, &["time", "t"]);
+
     /// A column whose heading need not give its unit.
     pub const fn new(name: &'static str, quantity: Quantity, stems: &'static [&'static str]) -> Self {
         Self { name, quantity, stems, needs_unit: false }

@@ -84,15 +84,15 @@ impl<const N: usize> Table<N> {
         }
     }
 
-    /// What was not read, or may not have been meant as it was read.
-    pub fn warnings(&mut self) -> Vec<String> {
+    /// What was not read, or may not have been meant as it was read. Each starts with `path`.
+    pub fn warnings(&mut self, path: &Path) -> Vec<String> {
         let unused = self.columns().unused_headings().join(", ");
         let mut warnings =
             Vec::from_iter((!unused.is_empty()).then(|| format!("these columns are not used: {unused}")));
         if let Self::Csv(csv) = self {
             warnings.extend(csv.warnings());
         }
-        warnings
+        warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect()
     }
 }
 

@@ -145,13 +145,11 @@ impl Conduction {
     pub fn step(&mut self) -> Result<bool> {
         let Some(run) = self.run.as_mut().filter(|run| run.steps < run.plan.steps) else { return Ok(false) };
         let step_s = run.time_s(1.0);
-        let times_s = [0.0, 1.0].map(|end| run.time_s(run.steps as f64 + end));
-        let values = [0, 1]
-            .map(|stage| figures::values_by(&self.system.mesh, |signal| stages(signal, times_s)[stage]));
+        let [start_s, end_s] = [0.0, 1.0].map(|end| run.time_s(run.steps as f64 + end));
+        let first = figures::values_by(&self.system.mesh, |signal| first_stage(signal, start_s, end_s));
+        let last = figures::values(&self.system.mesh, end_s);
         // Each stage is an implicit Euler step of the same length, so both have one operator.
-        for (values, (blend, weight)) in
-            values.into_iter().zip([(1.0, 1.0 - GAMMA), ((1.0 - GAMMA) / GAMMA, GAMMA)])
-        {
+        for (values, blend, weight) in [(first, 1.0, 1.0 - GAMMA), (last, (1.0 - GAMMA) / GAMMA, GAMMA)] {
             self.system.set_values(values)?;
             let stage = ((GAMMA * step_s).recip(), blend);
             let convergence = self.system.solve(stage, Tolerance::Reduction(STEP_TOLERANCE), |_| true)?;
@@ -240,15 +238,16 @@ impl Conduction {
     }
 }
 
-/// The values of a signal in the two stages of a step. The second is its value at the end. The first makes their
-/// weighted sum its mean over the step, so that the step takes in all of a change, however short. If the signal
-/// is linear over the step, that is its value at the first stage's own time, which serves for a slow sine too.
-fn stages(signal: &Signal, [start_s, end_s]: [f64; 2]) -> [f64; 2] {
-    let (step_s, last) = (end_s - start_s, signal.at(end_s));
-    match signal.is_slow_sine(step_s) {
-        true => [signal.at(start_s + GAMMA * step_s), last],
-        false => [last + (signal.mean([start_s, end_s]) - last) / (1.0 - GAMMA), last],
+/// The value of a signal in the first stage of a step. The second stage has its value at the end, and this makes
+/// their weighted sum its mean over the step, so that the step takes in all of a change, however short. If the
+/// signal is linear over the step, that is its value at the first stage's own time, which serves for a slow sine too.
+fn first_stage(signal: &Signal, start_s: f64, end_s: f64) -> f64 {
+    let step_s = end_s - start_s;
+    if signal.is_slow_sine(step_s) {
+        return signal.at(start_s + GAMMA * step_s);
     }
+    let last = signal.at(end_s);
+    last + (signal.mean([start_s, end_s]) - last) / (1.0 - GAMMA)
 }
 
 /// A region's temperature, if it has one behind no more than this resistance, or else NaN.

@@ -2,7 +2,7 @@
 
 use super::numbers::bounded;
 use crate::error::require;
-use crate::files::table::{Column, Layouts, Quantity, Table};
+use crate::files::table::{Column, Layouts, Table};
 use crate::{Error, Result};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
@@ -188,7 +188,7 @@ impl SignalEntry {
 }
 
 fn read(path: &Path) -> Result<Signal> {
-    let choices = &[[Column::with_unit("time_s", Quantity::Seconds, &["time", "t"]), Column::plain("value")]];
+    let choices = &[[Column::TIME_S, Column::plain("value")]];
     let mut table = Table::open(path, Layouts { choices, required: 2 })?;
     let columns = table.columns().clone();
     let points = table.collect(MAX_POINTS, |row| {
@@ -196,8 +196,7 @@ fn read(path: &Path) -> Result<Signal> {
         let [time_s, value] = row.map(|cell| bounded(cell.unwrap_or_default()));
         Ok([time_s?, value?])
     })?;
-    let warnings = table.warnings().into_iter().map(|warning| format!("{}: {warning}", path.display()));
-    in_order(points, Some(warnings.collect()))
+    in_order(points, Some(table.warnings(path)))
 }
 
 fn in_order(points: Vec<[f64; 2]>, from_file: Option<Vec<String>>) -> Result<Signal> {

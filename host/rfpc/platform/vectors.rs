@@ -5,7 +5,7 @@
 
 use super::ephemeris::StateVector;
 use crate::error::require;
-use crate::files::table::Quantity::{Date, MetresPerSecond, Seconds};
+use crate::files::table::Quantity::{Date, MetresPerSecond};
 use crate::files::table::{Column, Layouts, Row, Table};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::is_position;
@@ -25,7 +25,7 @@ const COLUMNS: [Column; 10] = [
     Column::new("vx", MetresPerSecond, &["vx"]),
     Column::new("vy", MetresPerSecond, &["vy"]),
     Column::new("vz", MetresPerSecond, &["vz"]),
-    Column::with_unit("time_s", Seconds, &["time", "t"]),
+    Column::TIME_S,
     Column::new("time", Date, &[]),
     Column::new("utc", Date, &[]),
     Column::new("time_utc", Date, &["timeutc", "timeutcg", "utcg"]),

@@ -3,7 +3,7 @@
 
 use crate::error::require;
 use crate::files::json::needs_one_of;
-use crate::files::table::{Column, Quantity, Row};
+use crate::files::table::{Column, Row};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::Pulse;
 use crate::rfpc::platform::{Circle, Flight, FlightPath, Line, Orbit, Pointing, parse_utc};
@@ -20,7 +20,7 @@ const COLUMNS: [Column; 13] = [
     X,
     Y,
     Z,
-    Column::with_unit("time_s", Quantity::Seconds, &["time", "t"]),
+    Column::TIME_S,
     Column::plain("xx"),
     Column::plain("xy"),
     Column::plain("xz"),
