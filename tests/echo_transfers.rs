@@ -1,6 +1,7 @@
 //! The pinned buffers through which the fast method talks to a card, when they wrap and when they grow.
 
 use crate::suite::Suite;
+use crate::task_files::relative_error;
 use radiant::cuda::Device;
 use radiant::rfpc::{Method, Options, Pulse, Radar, Reference, Simulator, Target, Task};
 use radiant::{Backend, Complex32};
@@ -33,10 +34,8 @@ fn long_runs_of_long_rows_keep_their_values(device: &Device) {
     let mut compared = 0;
     let compare_first_row = |pulse: usize, rows: &[Complex32]| {
         direct.run(pulse..pulse + 1, |_, expected| {
-            let error: f64 = rows.iter().zip(expected).map(|(a, b)| f64::from((a - b).norm()).powi(2)).sum();
-            let energy: f64 = expected.iter().map(|z| f64::from(z.norm()).powi(2)).sum();
             // Each method is within the default tolerance of 1e-5.
-            assert!((error / energy).sqrt() <= 2e-5, "pulse {pulse}");
+            assert!(relative_error(rows, expected) <= 2e-5, "pulse {pulse}");
             compared += 1;
             Ok(())
         })

@@ -2,7 +2,7 @@
 
 use crate::command::Folder;
 use crate::suite::Suite;
-use crate::task_files::{assert_refused, builder, echo, load, load_targets, npy, task_with};
+use crate::task_files::{assert_refused, builder, echo, load, load_targets, npy, relative_error, task_with};
 use radiant::rfpc::{Target, Task};
 use radiant::{Complex32, DVec3};
 use serde_json::{Value, json};
@@ -22,11 +22,7 @@ pub fn register(suite: &mut Suite) {
 /// Two echoes agree as well as complex64 lets them.
 #[track_caller]
 pub fn assert_same_echo(task: radiant::Result<Task>, expected: &[Complex32], what: &str) {
-    let energy = |samples: &mut dyn Iterator<Item = Complex32>| {
-        samples.map(|sample| f64::from(sample.norm()).powi(2)).sum::<f64>()
-    };
-    let error = energy(&mut echo(task).into_iter().zip(expected).map(|(a, b)| a - b));
-    let error = (error / energy(&mut expected.iter().copied())).sqrt();
+    let error = relative_error(&echo(task), expected);
     assert!(error < 1e-5, "{what}: off by {error}");
 }
 

@@ -46,6 +46,13 @@ pub fn echo(task: radiant::Result<Task>) -> Vec<Complex32> {
     echo
 }
 
+/// The r.m.s. distance of the first samples of `found` from `expected`, over the r.m.s. of `expected`.
+pub fn relative_error(found: &[Complex32], expected: &[Complex32]) -> f64 {
+    let power = |sample: Complex32| f64::from(sample.norm()).powi(2);
+    let error: f64 = found.iter().zip(expected).map(|(a, b)| power(a - b)).sum();
+    (error / expected.iter().copied().map(power).sum::<f64>()).sqrt()
+}
+
 pub fn load(folder: &Folder, changes: Value) -> radiant::Result<Task> {
     folder.write("task.json", task_with(changes));
     Task::load(folder.path("task.json"))
