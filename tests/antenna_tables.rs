@@ -62,6 +62,9 @@ fn exports_of_solvers_and_ranges_give_the_plain_pattern() {
             format!("{p},{t},{}", 10_f64.powf(g / 10.0))
         }),
         text("theta_deg,phi_deg,gain_dBi", -40..=40, 0..=150, plain),
+        text("theta_deg,phi_deg,Directivity (dBi),Gain (dBi)", 0..=40, 0..=360, |[t, p, g]| {
+            format!("{t},{p},9,{g}")
+        }),
         text(PLAIN, -40..=40, -90..=90, plain),
         text(PLAIN, -40..=40, 0..=360, plain),
     ] {

@@ -21,6 +21,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_shard_without_resume_starts_only_its_own_share_afresh);
     suite.plain_if(has_attributes(), a_shard_resumed_after_the_end_has_nothing_to_do);
     suite.plain(another_task_s_checkpoint_is_refused);
+    suite.plain(rows_of_a_file_that_was_misread_are_refused);
     suite.plain(damaged_records_are_computed_again);
     suite.plain(a_stored_checkpoint_of_version_1_opens);
     suite.plain(wrong_flags_are_refused);
@@ -245,6 +246,50 @@ fn another_task_s_checkpoint_is_refused() {
     folder.write("echo.npy.checkpoint/notes.txt", "mine");
     assert_eq!(folder.json(&run)["pulses_computed"], 100);
     assert_eq!(folder.read("echo.npy.checkpoint/notes.txt"), b"mine");
+}
+
+/// Release 0.1.0 wrote the same log, but for its `corrections`.
+fn rows_of_a_file_that_was_misread_are_refused() {
+    let pattern = |phis: &[u32]| {
+        "theta_deg,phi_deg,gain_db".to_owned()
+            + &phis.iter().map(|phi| format!("\n0,{phi},3\n90,{phi},0")).collect::<String>()
+    };
+    let log = |times_s: &mut dyn Iterator<Item = u32>| {
+        "time_s,x,y,z".to_owned()
+            + &times_s.map(|t| format!("\n{t},-600,{t},{}", 800 + t * t % 7)).collect::<String>()
+    };
+    let pulses = json!({
+        "orbit": { "file": "log.csv", "frame": "local", "start": 98 },
+        "count": 8, "prf_hz": 1, "pointing": { "spotlight": {} },
+    });
+    let task = task_with(
+        json!({ "pulses": pulses, "antenna": { "tx": "tx.csv" }, "targets": [{ "file": "t.csv" }] }),
+    );
+    for (name, text, correction) in [
+        ("t.csv", "x,y,z,rcs_m2\n1,2,3,4".to_owned(), None),
+        ("t.csv", "x,y,z,sigma_m2\n1,2,3,4".to_owned(), Some("table")),
+        ("t.csv", "name,x,y,z\na,1,2,3\nb,4,5,6\nTotal,5,7,9".to_owned(), Some("table")),
+        ("tx.csv", pattern(&[0, 120, 240]), Some("antenna pattern")),
+        ("log.csv", log(&mut (0..100).chain(110..200)), Some("state vectors")),
+    ] {
+        let folder = Folder::new();
+        folder.write("task.json", &task);
+        folder.write("t.csv", "x,y,z\n1,2,3");
+        folder.write("tx.csv", pattern(&[0, 180, 360]));
+        folder.write("log.csv", log(&mut (0..200)));
+        folder.write(name, text);
+        folder.run(&format!("rfpc task.json {CPU} --shard 0/2"));
+        let path = &parts(&folder, "log")[0];
+        let today = fs::read_to_string(path).unwrap();
+        assert_eq!(today.contains("corrections"), correction.is_some());
+        let resume = format!("rfpc task.json {CPU} --resume");
+        if let Some(correction) = correction {
+            fs::write(path, today.replace(&format!(r#""corrections":["{correction}"],"#), "")).unwrap();
+            folder.fails(&resume, 2, &[&format!("read this task's {correction} differently")]);
+            fs::write(path, today).unwrap();
+        }
+        assert_eq!(folder.json(&resume)["pulses_computed"], 4);
+    }
 }
 
 fn damaged_records_are_computed_again() {

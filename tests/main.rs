@@ -30,6 +30,7 @@ mod kernel_limits;
 mod library;
 mod long_runs;
 mod missing_gpu;
+mod orbit_files;
 mod partial_sums;
 mod pattern;
 mod platforms;
@@ -47,6 +48,7 @@ mod suite;
 mod tables;
 mod task_files;
 mod terrain;
+mod track_gaps;
 mod window;
 
 fn main() -> std::process::ExitCode {
@@ -77,6 +79,8 @@ fn main() -> std::process::ExitCode {
     focus::register(&mut suite);
     focus_command::register(&mut suite);
     platforms::register(&mut suite);
+    orbit_files::register(&mut suite);
+    track_gaps::register(&mut suite);
     design::register(&mut suite);
     butterfly::register(&mut suite);
     cphd::register(&mut suite);

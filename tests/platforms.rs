@@ -17,27 +17,27 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_written_track_reads_back_to_the_same_pulses);
 }
 
-fn pulses(folder: &Folder, pulses: Value) -> Vec<Pulse> {
+pub fn pulses(folder: &Folder, pulses: Value) -> Vec<Pulse> {
     load_on_earth(folder, pulses).unwrap().pulses().collect()
 }
 
 /// At latitude and longitude 0, east, north and up are Earth-fixed y, z and x.
-fn load_on_earth(folder: &Folder, pulses: Value) -> radiant::Result<radiant::rfpc::Task> {
+pub fn load_on_earth(folder: &Folder, pulses: Value) -> radiant::Result<radiant::rfpc::Task> {
     load(folder, json!({ "pulses": pulses, "origin": { "lat_deg": 0, "lon_deg": 0 } }))
 }
 
-fn local(ecef: DVec3) -> DVec3 {
+pub fn local(ecef: DVec3) -> DVec3 {
     DVec3::new(ecef.y, ecef.z, ecef.x - 6_378_137.0)
 }
 
 #[track_caller]
-fn assert_near(found: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
+pub fn assert_near(found: DVec3, expected: impl Into<DVec3>, tolerance: f64) {
     let expected = expected.into();
     assert!(found.distance(expected) < tolerance, "{found} is not {expected}");
 }
 
 /// A satellite 700 km up that crosses the equator northwards, 400 km west of the origin, at time 100.
-fn satellite(time_s: f64) -> [DVec3; 2] {
+pub fn satellite(time_s: f64) -> [DVec3; 2] {
     let position = |time_s: f64| {
         let (along, turn) = (1.06e-3 * (time_s - 100.0), -0.063 - 7.292e-5 * (time_s - 100.0));
         let (sin_tilt, cos_tilt) = 98_f64.to_radians().sin_cos();
@@ -46,12 +46,12 @@ fn satellite(time_s: f64) -> [DVec3; 2] {
     [position(time_s), (position(time_s + 0.01) - position(time_s - 0.01)) / 0.02]
 }
 
-fn utc(time_s: u32) -> String {
+pub fn utc(time_s: u32) -> String {
     format!("2024-02-29T23:{:02}:{:02}.000000", time_s / 60, time_s % 60)
 }
 
 /// Vectors every ten seconds, as ESA writes them.
-fn eof(times_s: RangeInclusive<u32>) -> String {
+pub fn eof(times_s: RangeInclusive<u32>) -> String {
     let vectors = times_s.step_by(10).map(|time_s| {
         let numbers = satellite(time_s.into()).map(|vector| vector.to_array());
         let fields = ["X", "Y", "Z", "VX", "VY", "VZ"].into_iter().zip(numbers.as_flattened());

@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_numpy_field_may_have_a_latin_1_name);
     suite.plain(positions_may_be_places_on_the_earth);
     suite.plain(a_stray_quote_hides_no_rows);
+    suite.plain(a_count_below_the_header_is_checked);
     suite.plain(a_row_of_totals_is_no_target);
     suite.plain(numbers_meant_for_another_frame_earn_a_warning);
     suite.plain(the_refitted_preset_is_labelled);
@@ -128,6 +129,12 @@ fn a_stray_quote_hides_no_rows() {
     }
     let remarks = table("x,y,z,name\n1,2,3,\"on the roof,\nsince 2020\"\n4,5,6,12\" dish\n7,8,9,c");
     assert_eq!(remarks.unwrap().target_count(), 3);
+}
+
+/// CloudCompare writes one.
+fn a_count_below_the_header_is_checked() {
+    assert_eq!(table("//X Y Z\n2\n1 2 3\n4 5 6").unwrap().target_count(), 2);
+    assert_refused(table("//X Y Z\n3\n1 2 3\n4 5 6"), &["line 2", "3 rows", "2 follow"]);
 }
 
 fn a_row_of_totals_is_no_target() {

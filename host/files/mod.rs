@@ -25,8 +25,12 @@ use std::path::Path;
 
 /// Opens a text file: UTF-8, or what its byte-order mark says.
 pub fn open_text(path: &Path) -> Result<impl Read + use<>> {
-    let file = File::open(path).map_err(Error::read(path))?;
-    Ok(encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file))
+    File::open(path).map(decoded).map_err(Error::read(path))
+}
+
+/// The same for text that is not a file of its own.
+pub fn decoded<R: Read>(text: R) -> impl Read + use<R> {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(text)
 }
 
 /// The extension of a path, in lower case.

@@ -2,7 +2,7 @@
 //! they apply the same checks and give the same messages.
 
 use super::earth::{Frame, Geodetic};
-use super::model::{Antenna, Noise, Radar, Reference, Target, Task};
+use super::model::{Antenna, Correction, Noise, Radar, Reference, Target, Task};
 use super::presets::ClassEntry;
 use crate::Result;
 use crate::error::require;
@@ -70,6 +70,7 @@ impl Draft {
         let mut table = Table::open(&path, layouts).map_err(|error| error.at(path.display()))?;
         let read = read(&mut table).map_err(|error| error.at(path.display()))?;
         self.task.warnings.extend(table.warnings(&path));
+        self.task.corrections.extend(table.is_read_loosely().then_some(Correction::Table));
         Ok(read)
     }
 

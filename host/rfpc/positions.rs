@@ -95,14 +95,22 @@ impl Positions {
         }
     }
 
+    /// A row with its latitude, longitude and height as Earth-fixed x, y and z. Any other is as it was.
+    pub fn earth_fixed<const N: usize>(&self, row: &Row<N>) -> Result<Row<N>> {
+        let mut row = *row;
+        if let (Self::Geodetic(_), [Some(lat), Some(lon), Some(height)]) = (self, &mut row[..3]) {
+            [*lat, *lon, *height] = place(DVec3::new(*lat, *lon, *height))?.to_ecef().to_array();
+        }
+        Ok(row)
+    }
+
     fn local<const N: usize>(&self, row: &Row<N>, directions: &[usize]) -> Result<Row<N>> {
         let vector = |first: usize| Some(DVec3::new(row[first]?, row[first + 1]?, row[first + 2]?));
         let (position, turn) = match (self, vector(0)) {
             (Self::Plain, _) | (_, None) => return Ok(*row),
             (Self::EarthFixed(frame), Some(ecef)) => (frame.to_local(ecef), frame.axes().transpose()),
-            (Self::Geodetic(frame), Some(DVec3 { x: lat_deg, y: lon_deg, z: height_m })) => {
-                let place = Geodetic { lat_deg, lon_deg, height_m };
-                Geodetic { height_m: 0.0, ..place }.check()?;
+            (Self::Geodetic(frame), Some(cells)) => {
+                let place = place(cells)?;
                 (frame.local(place), frame.axes().transpose() * Frame::new(place).axes())
             }
         };
@@ -113,4 +121,10 @@ impl Positions {
         }
         Ok(local)
     }
+}
+
+/// The place at a latitude, a longitude and a height, which may be that of an orbit.
+fn place(cells: DVec3) -> Result<Geodetic> {
+    let ground = Geodetic { lat_deg: cells.x, lon_deg: cells.y, height_m: 0.0 };
+    ground.check().map(|()| Geodetic { height_m: cells.z, ..ground })
 }

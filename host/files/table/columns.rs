@@ -1,6 +1,6 @@
 //! Matches a table's headings with the columns that its reader knows.
 
-use super::heading::{Column, tidy};
+use super::heading::{Column, Match, tidy};
 use super::units::Conversion;
 use super::{Layouts, Row};
 use crate::error::require;
@@ -33,11 +33,7 @@ impl<const N: usize> Columns<N> {
             has_own_name: [false; N],
             headings: headings.iter().map(|heading| heading.trim().into()).collect(),
         };
-        for own_names in [true, false] {
-            for (place, heading) in tidied.iter().enumerate() {
-                columns.assign(place, heading, own_names)?;
-            }
-        }
+        columns.assign(&tidied)?;
         // Passing over a column that was meant to be read would silently put a default in its place.
         for place in columns.unused() {
             let is_meant = |&i: &usize| !columns.has(i) && columns.known[i].resembles(&tidied[place]);
@@ -50,16 +46,18 @@ impl<const N: usize> Columns<N> {
         Ok(columns)
     }
 
-    /// Gives a heading to the column that it names, by that column's own name or else by another.
-    fn assign(&mut self, place: usize, heading: &str, own_names: bool) -> Result<()> {
-        for (i, column) in self.known.iter().enumerate() {
-            let Some(found) = column.matches(heading).filter(|found| found.is_own_name == own_names) else {
-                continue;
-            };
-            require!(!own_names || !self.has(i), "the column `{}` is there twice", column.name);
+    /// Gives each column the heading that names it best.
+    fn assign(&mut self, headings: &[String]) -> Result<()> {
+        let mut matches = Vec::new();
+        for (place, heading) in headings.iter().enumerate() {
+            matches.extend((0..N).filter_map(|i| Some((self.known[i].matches(heading)?, place, i))));
+        }
+        matches.sort_by_key(|(found, ..)| found.rank);
+        for (Match { conversion, rank }, place, i) in matches {
+            require!(rank > 0 || !self.has(i), "the column `{}` is there twice", self.known[i].name);
             if !self.has(i) && !self.places.contains(&Some(place)) {
                 (self.places[i], self.conversions[i], self.has_own_name[i]) =
-                    (Some(place), found.conversion, own_names);
+                    (Some(place), conversion, rank == 0);
             }
         }
         Ok(())

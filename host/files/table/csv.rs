@@ -26,7 +26,7 @@ pub struct Csv<const N: usize> {
     pub(super) columns: Columns<N>,
     required: usize,
     /// The lines that were left out as totals.
-    total_lines: Vec<u64>,
+    pub(super) total_lines: Vec<u64>,
     /// A line that was read as a row, although it looks like a total.
     doubtful_line: Option<u64>,
 }

@@ -19,8 +19,8 @@ pub struct Column {
 #[derive(Clone, Copy)]
 pub(super) struct Match {
     pub conversion: Conversion,
-    /// Whether it is the column's own name. That outranks any other.
-    pub is_own_name: bool,
+    /// 0 for the column's own name, and then the stems in their order. Of two headings, the lower is read.
+    pub rank: usize,
 }
 
 impl Column {
@@ -48,17 +48,20 @@ impl Column {
         if heading.replace('_', "") == self.name.replace('_', "")
             || matches!(si_unit, Some("_m" | "_m_s" | "_m_per_s"))
         {
-            return Some(Match { conversion: Conversion::NONE, is_own_name: true });
+            return Some(Match { conversion: Conversion::NONE, rank: 0 });
+        }
+        if self.quantity == Quantity::Gain && heading.replace('_', "") == "gaindb" {
+            return Some(Match { conversion: Conversion::FromDecibels, rank: 0 });
         }
         let splits = heading.match_indices('_').map(|(at, _)| (&heading[..at], &heading[at + 1..]));
-        let conversion = splits.chain([(heading, "")]).find_map(|(stem, unit)| {
+        splits.chain([(heading, "")]).find_map(|(stem, unit)| {
             let conversion = match unit {
                 "" => (!self.needs_unit).then_some(Conversion::NONE),
                 unit => self.quantity.conversion(unit),
             };
-            conversion.filter(|_| self.stems.contains(&&*stem.replace('_', "")))
-        });
-        conversion.map(|conversion| Match { conversion, is_own_name: false })
+            let place = self.stems.iter().position(|known| *known == stem.replace('_', ""));
+            Some(Match { conversion: conversion?, rank: 1 + place? })
+        })
     }
 
     /// Whether a heading that matches nothing is probably this column misspelt, or in an unknown unit.

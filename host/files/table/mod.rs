@@ -84,6 +84,13 @@ impl<const N: usize> Table<N> {
         }
     }
 
+    /// Whether a column was found by another name than its own, or a row of totals was left out.
+    pub fn is_read_loosely(&mut self) -> bool {
+        let columns = self.columns();
+        (0..N).any(|column| columns.has(column) && !columns.has_own_name(column))
+            || matches!(self, Self::Csv(csv) if !csv.total_lines.is_empty())
+    }
+
     /// What was not read, or may not have been meant as it was read. Each starts with `path`.
     pub fn warnings(&mut self, path: &Path) -> Vec<String> {
         let unused = self.columns().unused_headings().join(", ");

@@ -16,6 +16,9 @@ pub(crate) struct Identity {
     pub(super) radiant: String,
     /// The task itself, and then the files that it names.
     files: Vec<Input>,
+    /// The names of the task's [corrections](crate::rfpc::model::Correction).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    corrections: Vec<String>,
     backend: String,
     method: String,
     tolerance: f64,
@@ -47,6 +50,7 @@ impl Identity {
         Ok(Self {
             radiant: env!("CARGO_PKG_VERSION").into(),
             files: unsaved.into_iter().chain(files).collect::<Result<_>>()?,
+            corrections: task.corrections.iter().map(|correction| correction.name().into()).collect(),
             backend: backend.kind().into(),
             method: serde_json::json!(method).as_str().unwrap_or_default().into(),
             tolerance,
@@ -60,6 +64,10 @@ impl Identity {
         let is_stored = |i: usize, file: &Input| stored.files.get(i).is_some_and(|old| old.hash == file.hash);
         if let Some((_, file)) = self.files.iter().enumerate().find(|&(i, file)| !is_stored(i, file)) {
             return Some(format!("is from another task: {} has changed", file.name));
+        }
+        let is_shared = |name: &&String| self.corrections.contains(name) == stored.corrections.contains(name);
+        if let Some(name) = self.corrections.iter().chain(&stored.corrections).find(|name| !is_shared(name)) {
+            return Some(format!("is from a version of Radiant that read this task's {name} differently"));
         }
         let settings = |of: &Self| {
             let Self { backend, method, tolerance, layout, .. } = of;
@@ -77,10 +85,11 @@ impl Identity {
     /// The tag of partial sums, whose steps have this numbering. Unlike finished rows, they are of no use to
     /// another version of the program.
     pub fn tag(&self, numbering: &str) -> [u8; 32] {
-        let Self { radiant, files, backend, method, tolerance, layout: _ } = self;
+        let Self { radiant, files, corrections, backend, method, tolerance, layout: _ } = self;
         let hashes: Vec<_> = files.iter().map(|file| &file.hash).collect();
         Sha256::digest(
-            serde_json::json!([radiant, hashes, backend, method, tolerance, numbering]).to_string(),
+            serde_json::json!([radiant, hashes, corrections, backend, method, tolerance, numbering])
+                .to_string(),
         )
         .into()
     }

@@ -3,6 +3,7 @@
 mod antenna;
 mod area;
 mod aspect;
+mod correction;
 mod fingerprint;
 mod noise;
 mod pattern;
@@ -18,6 +19,7 @@ pub use antenna::{Antenna, Beam};
 pub use area::Extent;
 pub(crate) use area::Rectangle;
 pub(crate) use aspect::Aspects;
+pub(crate) use correction::Correction;
 pub(crate) use fingerprint::Fingerprint;
 pub use noise::Noise;
 pub use pattern::Pattern;

@@ -1,6 +1,7 @@
 //! A whole task: the radar, its pulses and its targets.
 
 use super::antenna::Antenna;
+use super::correction::Correction;
 use super::fingerprint::Fingerprint;
 use super::noise::WhiteNoise;
 use super::pulse::{Pulse, Track, check_track};
@@ -12,6 +13,7 @@ use crate::error::require;
 use crate::files::{self, Inputs};
 use crate::rfpc::earth::{Frame, Geodetic};
 use glam::DMat3;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
@@ -37,6 +39,7 @@ pub struct Task {
     pub(crate) provenance: Provenance,
     /// The task file, if there is one, and then every file that the task names.
     pub(crate) files: Inputs,
+    pub(crate) corrections: BTreeSet<Correction>,
     pub(crate) notes: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }
@@ -69,6 +72,7 @@ impl Task {
             epoch: None,
             provenance: Provenance::Memory,
             files: Inputs::default(),
+            corrections: BTreeSet::new(),
             notes: Vec::new(),
             warnings: Vec::new(),
         }
@@ -185,6 +189,7 @@ impl Task {
             epoch,
             provenance: _,
             files: _,
+            corrections: _,
             notes: _,
             warnings: _,
         } = self;

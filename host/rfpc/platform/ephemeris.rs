@@ -12,12 +12,16 @@
 //! positions by more than the interpolation's own error, so they are used only in a file of fewer than
 //! eight vectors. Each of the nearest four then counts twice, with its velocity as the difference at the
 //! repeated time, which gives Hermite's polynomial. `docs/platforms.md` has the measured accuracy.
+//!
+//! In a gap the vectors may be chosen otherwise, as [`super::gaps`] explains.
 
 use super::path::{Path, State};
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::earth::Frame;
 use glam::DVec3;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 /// The count of conditions that fix one polynomial, whose degree is thus 7. It is a chosen order, which
 /// `tests/peers/check_sentinel1.py` checks on real orbits.
@@ -25,17 +29,49 @@ const NODES: usize = 8;
 
 /// A platform at one instant, in the task's frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct StateVector {
+pub(super) struct StateVector {
     pub time_s: f64,
     pub position: DVec3,
     pub velocity: Option<DVec3>,
 }
 
+/// Which vectors about a gap a polynomial goes through: so many before it and so many after, counted from its
+/// ends, and `stride` vectors apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Stencil {
+    pub stride: usize,
+    pub counts: [usize; 2],
+}
+
+impl Stencil {
+    pub const NEAREST: Self = Self { stride: 1, counts: [NODES / 2; 2] };
+
+    pub fn len(self) -> usize {
+        self.counts[0] + self.counts[1]
+    }
+
+    /// As much of it as fits about these two of `count` vectors.
+    pub fn within(self, ends: Range<usize>, count: usize) -> Self {
+        let room = [ends.start, count - 1 - ends.end].map(|vectors| 1 + vectors / self.stride);
+        Self { counts: [0, 1].map(|side| self.counts[side].min(room[side])), ..self }
+    }
+}
+
+/// A point of a polynomial.
+pub(super) struct Point {
+    pub position: DVec3,
+    velocity: DVec3,
+    /// The size of the last term of Newton's form.
+    pub doubt_m: f64,
+}
+
 /// State vectors, and the path that they define.
-pub(crate) struct Ephemeris {
+pub(super) struct Ephemeris {
     /// In order of time.
     vectors: Vec<StateVector>,
     uses_velocities: bool,
+    /// By the index of the vector after each gap.
+    bridges: BTreeMap<usize, Stencil>,
     /// The task's place on the Earth, which gives the local vertical. Without it, z is up.
     frame: Option<Frame>,
     /// The vectors' time at the path's time 0.
@@ -60,7 +96,7 @@ impl Ephemeris {
             count >= if uses_velocities { 2 } else { 4 },
             "there must be 4 state vectors, or 2 with velocities, and there are {count}"
         );
-        Ok(Self { vectors, uses_velocities, frame, start_s: 0.0 })
+        Ok(Self { vectors, uses_velocities, bridges: BTreeMap::new(), frame, start_s: 0.0 })
     }
 
     /// The same path, with time 0 at this time of the vectors.
@@ -70,7 +106,7 @@ impl Ephemeris {
 
     /// The times of the first and the last vector.
     pub fn interval_s(&self) -> [f64; 2] {
-        [self.vectors[0].time_s, self.vectors[self.vectors.len() - 1].time_s].map(|t| t - self.start_s)
+        [0, self.len() - 1].map(|vector| self.time_s(vector))
     }
 
     /// The times at which the platform passes `point` at this squint: that is, when the angle of the line
@@ -78,7 +114,7 @@ impl Ephemeris {
     /// rounds of bisection, which is more than the 53 bits of an f64.
     pub fn passes_s(&self, point: DVec3, squint_rad: f64) -> impl Iterator<Item = f64> {
         let ahead = move |time_s| {
-            let (position, velocity, _) = self.interpolate(time_s);
+            let Point { position, velocity, .. } = self.interpolate(time_s);
             velocity.normalize().dot((point - position).normalize()) > squint_rad.sin()
         };
         let intervals =
@@ -97,18 +133,59 @@ impl Ephemeris {
     /// How far the position would move if the farthest condition were dropped. That estimates the error of
     /// a polynomial of one degree less, and so normally exceeds the error of this one.
     pub fn doubt_m(&self, time_s: f64) -> f64 {
-        self.interpolate(time_s).2
+        self.interpolate(time_s).doubt_m
     }
 
-    /// The position, the velocity, and the size of the last term of Newton's form.
-    fn interpolate(&self, time_s: f64) -> (DVec3, DVec3, f64) {
+    pub fn len(&self) -> usize {
+        self.vectors.len()
+    }
+
+    pub fn uses_velocities(&self) -> bool {
+        self.uses_velocities
+    }
+
+    pub fn time_s(&self, vector: usize) -> f64 {
+        self.vectors[vector].time_s - self.start_s
+    }
+
+    pub fn position(&self, vector: usize) -> DVec3 {
+        self.vectors[vector].position
+    }
+
+    /// The index of the first vector after a time.
+    pub fn next_after(&self, time_s: f64) -> usize {
+        self.vectors.partition_point(|vector| vector.time_s - self.start_s <= time_s)
+    }
+
+    /// Has a stencil give the path in the gap before this vector.
+    pub fn set_bridge(&mut self, next: usize, stencil: Stencil) {
+        self.bridges.insert(next, stencil);
+    }
+
+    /// The path between two vectors, from a stencil about them that must fit.
+    pub fn across(&self, ends: Range<usize>, stencil: Stencil, time_s: f64) -> Point {
+        let Stencil { stride, counts: [before, _] } = stencil;
+        let index = |i: usize| match i.checked_sub(before) {
+            None => ends.start - (before - 1 - i) * stride,
+            Some(i) => ends.end + i * stride,
+        };
+        self.polynomial(stencil.len(), index, time_s)
+    }
+
+    fn interpolate(&self, time_s: f64) -> Point {
+        let next = self.next_after(time_s);
+        if let Some(&stencil) = self.bridges.get(&next) {
+            return self.across(next - 1..next, stencil, time_s);
+        }
         let repeats = if self.uses_velocities { 2 } else { 1 };
         let count = (NODES / repeats).min(self.vectors.len());
-        let next = self.vectors.partition_point(|vector| vector.time_s - self.start_s <= time_s);
         let first = next.saturating_sub(count / 2).min(self.vectors.len() - count);
-        let nodes = count * repeats;
-        let node = |i: usize| &self.vectors[first + i.min(nodes - 1) / repeats];
+        self.polynomial(count * repeats, |i| first + i / repeats, time_s)
+    }
 
+    /// Evaluates the polynomial through some `nodes`, each of which is the vector at an `index`.
+    fn polynomial(&self, nodes: usize, index: impl Fn(usize) -> usize, time_s: f64) -> Point {
+        let node = |i: usize| &self.vectors[index(i.min(nodes - 1))];
         // Times count from the one wanted, so the polynomial is evaluated at 0.
         let times: [f64; NODES] = std::array::from_fn(|i| node(i).time_s - self.start_s - time_s);
         let mut differences: [DVec3; NODES] = std::array::from_fn(|i| node(i).position);
@@ -127,13 +204,14 @@ impl Ephemeris {
         }
         // The condition to drop is the farthest, which is the first or the last.
         let nearer = if times[0].abs() > times[nodes - 1].abs() { 1..nodes } else { 0..nodes - 1 };
-        (position, velocity, differences[nodes - 1].length() * times[nearer].iter().product::<f64>().abs())
+        let doubt_m = differences[nodes - 1].length() * times[nearer].iter().product::<f64>().abs();
+        Point { position, velocity, doubt_m }
     }
 }
 
 impl Path for Ephemeris {
     fn at(&self, time_s: f64) -> State {
-        let (position, velocity, _) = self.interpolate(time_s);
+        let Point { position, velocity, .. } = self.interpolate(time_s);
         let up =
             self.frame.map_or(DVec3::Z, |frame| frame.axes().transpose() * frame.geodetic(position).up());
         State { position, velocity, up }

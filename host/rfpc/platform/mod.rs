@@ -4,11 +4,15 @@
 //! The public types here are also the task file's entries, so their doc comments are the
 //! descriptions in its JSON Schema.
 
+mod doubts;
 mod ephemeris;
 mod flight;
+mod gaps;
+mod inertial;
 mod orbit;
 mod path;
 mod pointing;
+mod time;
 mod vectors;
 
 pub(crate) use flight::Flight;
@@ -16,4 +20,4 @@ pub use flight::FlightPath;
 pub use orbit::{Orbit, Time};
 pub use path::{Circle, Line};
 pub use pointing::{Pointing, Side};
-pub(crate) use vectors::parse_utc;
+pub(crate) use time::parse_utc;

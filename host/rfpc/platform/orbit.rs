@@ -1,13 +1,19 @@
 //! Chooses which part of a file of state vectors is flown, and puts it in the task's frame.
 
-use super::ephemeris::Ephemeris;
+use super::doubts::{DOUBTFUL_M, Doubts};
+use super::ephemeris::{Ephemeris, StateVector};
+use super::gaps;
+use super::inertial::Inertial;
 use super::path::Path;
 use super::pointing::Aim;
-use super::vectors::{Vectors, parse_utc};
+use super::time::{Clock, Instant, Scale};
+use super::vectors::{Centred, Vectors, Wanted};
 use crate::error::require;
 use crate::rfpc::draft::Draft;
+use crate::rfpc::earth::Frame;
+use crate::rfpc::model::Correction;
 use crate::{Error, Result};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::PathBuf;
@@ -16,23 +22,22 @@ use std::path::PathBuf;
 /// such as one in kilometres or in the task's own frame.
 const MIN_RADIUS_M: f64 = 6.3e6;
 
-/// A path that may be wrong by more than this earns a warning. It is a chosen threshold: at X band, a
-/// centimetre of range is already 4 rad of two-way phase.
-const DOUBTFUL_M: f64 = 0.01;
-
 /// A path through state vectors. Unless it is given a start or a middle, the middle pulse is where the
 /// beam crosses the spotlight's point or the origin, on the nearest pass.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `file`")]
 pub struct Orbit {
-    /// A Sentinel-1 .EOF file, or a table with x, y, z, `time` (UTC) or `time_s`, and optionally vx, vy, vz.
+    /// A Sentinel-1 .EOF file or annotation, an OEM, an SP3 file or a TLE, which may be zipped. Or a table with
+    /// x, y, z, `time` (UTC) or `time_s`, and optionally vx, vy, vz.
     file: PathBuf,
     /// The time of the first pulse.
     start: Option<Time>,
     /// The time halfway from the first pulse to the last.
     middle: Option<Time>,
-    #[serde(default)]
-    frame: Axes,
+    /// The axes of a table's x, y and z. The default is `ecef`. The other formats name their own.
+    frame: Option<Axes>,
+    /// The name or the number of one satellite, in a file that has several.
+    satellite: Option<String>,
 }
 
 /// A time on the clock of an orbit's file.
@@ -47,21 +52,24 @@ pub enum Time {
 }
 
 /// The axes of the vectors.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Axes {
     /// Earth-centred and Earth-fixed. The task needs an `origin`.
-    #[default]
     Ecef,
     /// The task's own x, y and z.
     Local,
+    /// Inertial: EME2000 or the GCRF.
+    J2000,
+    /// Inertial: the true equator and mean equinox, which SGP4 gives.
+    Teme,
 }
 
 impl Orbit {
-    /// The orbit in a Sentinel-1 .EOF file or in a table of Earth-fixed state vectors. The task
-    /// needs an origin.
+    /// The orbit in a Sentinel-1 .EOF file or annotation, an OEM, an SP3 file, a TLE, or a table of Earth-fixed
+    /// state vectors. The task needs an origin.
     pub fn new(file: impl Into<PathBuf>) -> Self {
-        Self { file: file.into(), start: None, middle: None, frame: Axes::Ecef }
+        Self { file: file.into(), start: None, middle: None, frame: None, satellite: None }
     }
 
     /// The same orbit with its first pulse at this time.
@@ -76,12 +84,27 @@ impl Orbit {
 
     /// Takes the vectors to be in the task's own x, y and z.
     pub fn in_local_frame(self) -> Self {
-        Self { frame: Axes::Local, ..self }
+        Self { frame: Some(Axes::Local), ..self }
+    }
+
+    /// Takes a table's vectors to be inertial, in EME2000 or the GCRF.
+    pub fn in_j2000_frame(self) -> Self {
+        Self { frame: Some(Axes::J2000), ..self }
+    }
+
+    /// Takes a table's vectors to be inertial, in the axes that SGP4 gives.
+    pub fn in_teme_frame(self) -> Self {
+        Self { frame: Some(Axes::Teme), ..self }
+    }
+
+    /// Chooses one satellite of a TLE, an OEM or an SP3 file, by its name or its number.
+    pub fn of_satellite(self, name: impl Into<String>) -> Self {
+        Self { satellite: Some(name.into()), ..self }
     }
 
     /// Whether the times of the pulses are given.
     pub(super) fn is_timed(&self) -> bool {
-        self.start.is_some() || self.middle.is_some()
+        self.given_time().is_some()
     }
 
     /// The path, with its time 0 at the first pulse, and the date of that pulse if the file has dates. The
@@ -92,102 +115,144 @@ impl Orbit {
         aim: Aim,
         draft: &mut Draft,
     ) -> Result<(Ephemeris, Option<Timestamp>)> {
-        let (orbit, epoch) = self.read(draft)?;
-        let clock = Clock(epoch);
+        require!(self.start.is_none() || self.middle.is_none(), "give `start` or `middle`, not both");
+        let mut read = self.read(duration_s, draft)?;
+        let (file, clock) = (self.file.display(), Clock(read.epoch));
+        let frame = draft.task.frame.filter(|_| self.frame != Some(Axes::Local));
+        let vectors = Self::in_local_axes(&mut read, frame).map_err(|error| error.at(&file))?;
+        let mut orbit = Ephemeris::new(vectors, frame).map_err(|error| error.at(&file))?;
+
+        // A bridge over a gap moves the path, and so the pass.
+        let start_s = self.start_s(&orbit, duration_s, aim, clock)?;
+        let gaps = gaps::bridge(&mut orbit, [start_s, start_s + duration_s], DOUBTFUL_M);
+        let start_s = self.start_s(&orbit, duration_s, aim, clock)?;
+        let flown_s = [start_s, start_s + duration_s];
         let [first_s, last_s] = orbit.interval_s();
-        let covered =
-            format!("{} covers {} to {}", self.file.display(), clock.show(first_s), clock.show(last_s));
-        let start_s = match (&self.start, &self.middle) {
-            (Some(_), Some(_)) => return Err(Error::Input("give `start` or `middle`, not both".into())),
-            (Some(start), _) => clock.seconds(start).map_err(|error| error.at("start"))?,
-            (_, Some(middle)) => {
-                clock.seconds(middle).map_err(|error| error.at("middle"))? - duration_s / 2.0
-            }
-            (None, None) => {
-                let range_m = |&time_s: &f64| orbit.at(time_s).position.distance(aim.point);
-                let passes = orbit.passes_s(aim.point, aim.squint_rad).filter(|&t| aim.allows(&orbit.at(t)));
-                let Some(middle_s) = passes.min_by(|a, b| range_m(a).total_cmp(&range_m(b))) else {
-                    return Err(Error::Input(format!(
-                        "{covered}, and in that time does not pass {} at this side and squint: \
-                         check `origin`, or give `start` or `middle`",
-                        aim.point
-                    )));
-                };
-                middle_s - duration_s / 2.0
-            }
-        };
-        let flown =
-            format!("the pulses run from {} to {}", clock.show(start_s), clock.show(start_s + duration_s));
+        let flown = format!("the pulses run from {}", clock.show_span(flown_s));
         // Dates are rounded to a nanosecond, so the pulses may overrun the vectors by that much.
         require!(
-            first_s <= start_s + 1e-9 && start_s + duration_s <= last_s + 1e-9,
-            "{flown}, but {covered}"
+            first_s <= flown_s[0] + 1e-9 && flown_s[1] <= last_s + 1e-9,
+            "{flown}, but {file} covers {}",
+            clock.show_span([first_s, last_s])
         );
-        draft.task.notes.push(flown);
 
-        let orbit = orbit.starting_at(start_s);
-        let doubt_m = (0..=256).map(|i| orbit.doubt_m(duration_s * f64::from(i) / 256.0)).fold(0.0, f64::max);
-        if doubt_m > DOUBTFUL_M {
-            let file = self.file.display();
-            draft.task.warnings.push(format!("{file}: the vectors are so sparse or rough that the path between them may be off by {doubt_m:.2} m"));
-        }
-        if self.frame == Axes::Ecef && orbit.at(duration_s / 2.0).position.z < aim.point.z {
-            draft
-                .task
-                .warnings
+        let task = &mut draft.task;
+        task.notes.push(flown);
+        let doubts = Doubts { orbit: &orbit, read: &read, frame, clock, flown_s }.warnings(&gaps);
+        task.warnings.extend(doubts.iter().map(|doubt| format!("{file}: {doubt}")));
+        if frame.is_some() && orbit.at(start_s + duration_s / 2.0).position.z < aim.point.z {
+            task.warnings
                 .push("the platform is below the scene's horizon, and the Earth hides nothing here".into());
         }
-        Ok((orbit, clock.instant(start_s)))
+        let leaps = clock.instant(first_s).zip(clock.instant(last_s)).is_some_and(|(a, b)| a.leaps_until(b));
+        if leaps || gaps.iter().any(|gap| gap.is_widened) {
+            task.corrections.insert(Correction::StateVectors);
+        }
+        Ok((orbit.starting_at(start_s), clock.instant(start_s).map(|start| start.reading(Scale::Utc))))
     }
 
-    /// Reads the vectors into the task's frame. It also returns the date from which their times count, if
-    /// the file has dates.
-    fn read(&self, draft: &mut Draft) -> Result<(Ephemeris, Option<Timestamp>)> {
-        let frame = draft.task.frame.filter(|_| self.frame == Axes::Ecef);
+    /// The time that the task gives, with its key and the share of the pulses that come before it.
+    fn given_time(&self) -> Option<(&Time, &str, f64)> {
+        let start = self.start.as_ref().map(|time| (time, "start", 0.0));
+        start.or(self.middle.as_ref().map(|time| (time, "middle", 0.5)))
+    }
+
+    /// The time of the first pulse.
+    fn start_s(&self, orbit: &Ephemeris, duration_s: f64, aim: Aim, clock: Clock) -> Result<f64> {
+        if let Some((time, key, share)) = self.given_time() {
+            return Ok(clock.seconds(time).map_err(|error| error.at(key))? - share * duration_s);
+        }
+        let range_m = |&time_s: &f64| orbit.at(time_s).position.distance(aim.point);
+        let passes = orbit.passes_s(aim.point, aim.squint_rad).filter(|&t| aim.allows(&orbit.at(t)));
+        let Some(middle_s) = passes.min_by(|a, b| range_m(a).total_cmp(&range_m(b))) else {
+            return Err(Error::Input(format!(
+                "{} covers {}, and in that time does not pass {} at this side and squint: check `origin`, or \
+                 give `start` or `middle`",
+                self.file.display(),
+                clock.show_span(orbit.interval_s()),
+                aim.point
+            )));
+        };
+        Ok(middle_s - duration_s / 2.0)
+    }
+
+    /// Reads the file, and settles which axes its vectors are in.
+    fn read(&self, duration_s: f64, draft: &mut Draft) -> Result<Vectors> {
         require!(
-            frame.is_some() || self.frame == Axes::Local,
+            draft.task.frame.is_some() || self.frame == Some(Axes::Local),
             r#"Earth-fixed vectors need the task's `origin`; for vectors in x, y and z, add "frame": "local""#
         );
-        let Vectors { mut vectors, epoch } = Vectors::read(&self.file, draft)?;
-        let file = self.file.display();
-        if let Some(frame) = frame {
-            for vector in &mut vectors {
-                require!(
-                    vector.position.length() >= MIN_RADIUS_M,
-                    r#"{file}: {} is inside the Earth: give Earth-fixed metres, or add "frame": "local""#,
-                    vector.position
-                );
-                vector.position = frame.to_local(vector.position);
-                vector.velocity = vector.velocity.map(|velocity| frame.axes().transpose() * velocity);
+        let start = match self.given_time() {
+            Some((Time::Utc(text), key, share)) => Some(
+                Instant::parse(text, Scale::Utc)
+                    .and_then(|instant| instant.after(-share * duration_s))
+                    .map_err(|error| error.at(key))?,
+            ),
+            _ => None,
+        };
+        let wanted = Wanted { satellite: self.satellite.as_deref(), start, duration_s };
+        let mut read = Vectors::read(&self.file, &wanted, draft)?;
+        let given = self.frame.map(Axes::centred);
+        // Vectors in the task's own axes turn with the Earth too, and an .EOF has no other name for them.
+        let is_local = |vector: &StateVector| vector.position.length() < MIN_RADIUS_M;
+        require!(
+            read.axes.zip(given).is_none_or(|(stated, given)| {
+                given.map_or_else(|| read.vectors.iter().any(is_local), |given| given == stated)
+            }),
+            "{}: the file says which frame it is in, and `frame` says another: leave `frame` out",
+            self.file.display()
+        );
+        read.axes = read.axes.or(given.flatten());
+        Ok(read)
+    }
+
+    /// Takes the vectors out of what was read, in the task's own axes. Without a `frame`, they already are.
+    fn in_local_axes(read: &mut Vectors, frame: Option<Frame>) -> Result<Vec<StateVector>> {
+        let mut vectors = std::mem::take(&mut read.vectors);
+        let Some(frame) = frame else { return Ok(vectors) };
+        for vector in &mut vectors {
+            require!(
+                vector.position.length() >= MIN_RADIUS_M,
+                r#"{} is inside the Earth: give Earth-fixed metres, or add "frame": "local""#,
+                vector.position
+            );
+            if let Some(Centred::Inertial(axes)) = read.axes {
+                let no_dates =
+                    || Error::Input("inertial vectors need dates: give a column `time` in UTC".into());
+                *vector =
+                    axes.to_earth_fixed(*vector, read.epoch.ok_or_else(no_dates)?.after(vector.time_s)?);
             }
+            vector.position = frame.to_local(vector.position);
+            vector.velocity = vector.velocity.map(|velocity| frame.axes().transpose() * velocity);
         }
-        Ok((Ephemeris::new(vectors, frame).map_err(|error| error.at(file))?, epoch))
+        Ok(vectors)
     }
 }
 
-/// Converts between a file's times and seconds. It holds the date from which they count, or `None` if the
-/// file has only seconds.
-struct Clock(Option<Timestamp>);
+impl Axes {
+    /// The axes, unless they are the task's own.
+    fn centred(self) -> Option<Centred> {
+        match self {
+            Self::Ecef => Some(Centred::EarthFixed),
+            Self::J2000 => Some(Centred::Inertial(Inertial::J2000)),
+            Self::Teme => Some(Centred::Inertial(Inertial::Teme)),
+            Self::Local => None,
+        }
+    }
+}
 
 impl Clock {
-    fn seconds(&self, time: &Time) -> Result<f64> {
+    fn seconds(self, time: &Time) -> Result<f64> {
         match (time, self.0) {
-            (Time::Utc(text), Some(epoch)) => Ok(parse_utc(text)?.duration_since(epoch).as_secs_f64()),
+            (Time::Utc(text), Some(epoch)) => Ok(Instant::parse(text, Scale::Utc)?.seconds_since(epoch)),
             (&Time::Seconds(seconds), None) => Ok(seconds),
-            (_, Some(epoch)) => {
-                Err(Error::Input(format!("the file has dates, so this must be one, as \"{epoch}\"")))
-            }
+            (_, Some(epoch)) => Err(Error::Input(format!(
+                "the file has dates, so this must be one, as \"{}\"",
+                epoch.reading(Scale::Utc)
+            ))),
             (_, None) => {
                 Err(Error::Input("the file has `time_s`, so this must be a number of seconds".into()))
             }
         }
-    }
-
-    fn instant(&self, seconds: f64) -> Option<Timestamp> {
-        self.0?.checked_add(SignedDuration::try_from_secs_f64(seconds).ok()?).ok()
-    }
-
-    fn show(&self, seconds: f64) -> String {
-        self.instant(seconds).map_or_else(|| format!("{seconds:.6} s"), |instant| format!("{instant:.6}"))
     }
 }

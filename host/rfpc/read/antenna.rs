@@ -5,7 +5,7 @@ use crate::error::require;
 use crate::files::json::needs_one_of;
 use crate::files::table::{Column, Layouts, Quantity};
 use crate::rfpc::draft::Draft;
-use crate::rfpc::model::{Antenna, Beam, Pattern};
+use crate::rfpc::model::{Antenna, Beam, Correction, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
@@ -89,21 +89,27 @@ impl AntennaEntry {
 }
 
 fn read_pattern(name: &Path, draft: &mut Draft) -> Result<Pattern> {
-    draft.table(name, Layouts { choices: &[COLUMNS], required: 2 }, |table| {
-        let columns = table.columns().clone();
-        require!(
-            columns.has(2),
-            "there must be a column `gain` or `gain_db`, with a row for each theta and phi"
-        );
-        let rows = table.collect(MAX_ROWS, |row| {
-            columns.filled(row, 0..3)?;
-            let [theta, phi, gain] = row.map(|cell| cell.unwrap_or(0.0));
+    let (pattern, is_rearranged) =
+        draft.table(name, Layouts { choices: &[COLUMNS], required: 2 }, |table| {
+            let columns = table.columns().clone();
             require!(
-                gain >= 0.0,
-                "gain ({gain}) must not be negative; if it is in dB, name the column gain_db"
+                columns.has(2),
+                "there must be a column `gain` or `gain_db`, with a row for each theta and phi"
             );
-            Ok([theta, phi, gain])
+            let rows = table.collect(MAX_ROWS, |row| {
+                columns.filled(row, 0..3)?;
+                let [theta, phi, gain] = row.map(|cell| cell.unwrap_or(0.0));
+                require!(
+                    gain >= 0.0,
+                    "gain ({gain}) must not be negative; if it is in dB, name the column gain_db"
+                );
+                Ok([theta, phi, gain])
+            })?;
+            let pattern = Pattern::from_rows(&rows)?;
+            let is_moved = |row: &[f64; 3]| row[0] < pattern.theta.first_deg;
+            let is_rearranged = pattern.gain.len() != rows.len() || rows.iter().any(is_moved);
+            Ok((pattern, is_rearranged))
         })?;
-        Pattern::from_rows(&rows)
-    })
+    draft.task.corrections.extend(is_rearranged.then_some(Correction::Pattern));
+    Ok(pattern)
 }
