@@ -6,6 +6,7 @@ mod butterfly;
 mod command;
 mod copy2d;
 mod cphd;
+mod dem_files;
 mod design;
 mod desktop;
 mod doctor;
@@ -76,6 +77,7 @@ fn main() -> std::process::ExitCode {
     frames::register(&mut suite);
     frames_command::register(&mut suite);
     terrain::register(&mut suite);
+    dem_files::register(&mut suite);
     focus::register(&mut suite);
     focus_command::register(&mut suite);
     platforms::register(&mut suite);

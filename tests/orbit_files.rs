@@ -90,18 +90,18 @@ fn sp3(satellites: &[&str], tail: impl Fn(u32) -> &'static str) -> String {
     format!("{header}{}EOF\n", each(epoch))
 }
 
-fn zipped(entries: &[(&str, &str)]) -> Vec<u8> {
+pub fn zipped(entries: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, text) in entries {
         zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
+        zip.write_all(text.as_ref()).unwrap();
     }
     zip.finish().unwrap().into_inner()
 }
 
 fn gzipped(text: &str) -> Vec<u8> {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(text.as_bytes()).unwrap();
+    gzip.write_all(text.as_ref()).unwrap();
     gzip.finish().unwrap()
 }
 
@@ -145,7 +145,7 @@ fn every_format_gives_the_same_orbit() {
             "a.zip",
             zipped(&[
                 ("a.SAFE/annotation/calibration/c.xml", "?"),
-                ("a.SAFE/annotation/s1a.xml", &annotation),
+                ("a.SAFE/annotation/s1a-001.xml", &annotation),
             ]),
         ),
         ("nisar.xml", format!("<list>{nisar}</list>").into()),

@@ -25,18 +25,18 @@ pub fn register(suite: &mut Suite) {
     suite.plain(noise_is_white_and_gaussian);
 }
 
-struct Scatterer {
-    position: DVec3,
+pub struct Scatterer {
+    pub position: DVec3,
     normal: DVec3,
     class: f64,
     area_m2: f64,
     phase_rad: f64,
 }
 
-const OVERHEAD: [f64; 3] = [0.0, 0.0, 5e5];
+pub const OVERHEAD: [f64; 3] = [0.0, 0.0, 5e5];
 
 /// A task with a pulse from `antenna`, whose terrain is `dem.tif` with `settings`.
-fn task(antenna: [f64; 3], settings: Value) -> Value {
+pub fn task(antenna: [f64; 3], settings: Value) -> Value {
     let mut terrain = json!({"dem": "dem.tif", "class": 1, "spacing_m": 2});
     terrain.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
     json!({
@@ -50,13 +50,13 @@ fn task(antenna: [f64; 3], settings: Value) -> Value {
     })
 }
 
-fn with_dem(dem: &GeoTiff) -> Folder {
+pub fn with_dem(dem: &GeoTiff) -> Folder {
     let folder = Folder::new();
     folder.write("dem.tif", dem.bytes());
     folder
 }
 
-fn scene(folder: &Folder, task: &Value) -> (Vec<Scatterer>, Value) {
+pub fn scene(folder: &Folder, task: &Value) -> (Vec<Scatterer>, Value) {
     folder.write("task.json", task.to_string());
     let summary = folder.json("scene task.json -o scene.csv");
     let table = String::from_utf8(folder.read("scene.csv")).unwrap();
@@ -374,8 +374,11 @@ fn terrain_has_the_same_bits_in_the_least_memory(backend: &Backend) {
 fn bad_terrain_gets_its_cause() {
     let flat = GeoTiff::square(10, 10.0, |_, _| 0.0);
     let folder = with_dem(&flat);
-    folder.write("mercator.tif", GeoTiff { keys: vec![[1024, 1], [3072, 3857]], ..flat.clone() }.bytes());
-    folder.write("nad27.tif", GeoTiff { keys: vec![[1024, 2], [2048, 4267]], ..flat.clone() }.bytes());
+    folder.write("nzmg.tif", GeoTiff { keys: vec![[1024, 1], [3072, 27200]], ..flat.clone() }.bytes());
+    folder.write("n45.dt1", "UHL1");
+    folder.write("N00E000.hgt", [0; 9]);
+    folder.write("tile.hgt", vec![0; 2 * 1201 * 1201]);
+    folder.write("cut.gtx", [0; 99]);
     folder.write("bare.tif", GeoTiff { keys: vec![], ..flat.clone() }.bytes());
     folder.write("nowhere.tif", GeoTiff { pixel: [0.0, f64::NAN], ..flat.clone() }.bytes());
     folder.write("far.tif", GeoTiff { corner: [120.0, 40.0], ..flat.clone() }.bytes());
@@ -383,8 +386,14 @@ fn bad_terrain_gets_its_cause() {
     folder.write("holes.tif", GeoTiff::square(10, 10.0, |x, _| if x < 0.0 { -32768.0 } else { 5.0 }).bytes());
     folder.write("cut.tif", &flat.bytes()[..300]);
     for (settings, words) in [
-        (json!({"dem": "mercator.tif"}), &["EPSG:3857", "gdalwarp -t_srs EPSG:4326 -r bilinear"][..]),
-        (json!({"land_cover": "nad27.tif"}), &["nad27.tif", "EPSG:4267", "-r near"]),
+        (json!({"dem": "nzmg.tif"}), &["EPSG:27200", "gdalwarp", "-novshift -r bilinear"][..]),
+        (json!({"land_cover": "nzmg.tif"}), &["nzmg.tif", "-r near"]),
+        (json!({"dem": ["dem.tif", "n45.dt1"]}), &["n45.dt1", "DTED", "gdal_translate"]),
+        (json!({"dem": "N00E000.hgt"}), &["9 bytes"]),
+        (json!({"dem": "tile.hgt"}), &["N45E009.hgt"]),
+        (json!({"dem": []}), &["at least one file"]),
+        (json!({"dem": 5}), &["a list of names"]),
+        (json!({"height_unit_m": 0}), &["height_unit_m"]),
         (json!({"dem": "bare.tif"}), &["no coordinate system"]),
         (json!({"dem": "nowhere.tif"}), &["where its pixels are"]),
         (json!({"dem": "far.tif"}), &["1000 km", r#""lat_deg": 39.99"#]),
@@ -394,7 +403,8 @@ fn bad_terrain_gets_its_cause() {
         (json!({"dem": "cut.tif"}), &["cut.tif", "GeoTIFF"]),
         (json!({"dem": "absent.tif"}), &["cannot read absent.tif"]),
         (json!({"land_cover": "holes.tif"}), &["lacks", "-32768, 5"]),
-        (json!({"geoid": "dem.tif"}), &[".gtx"]),
+        (json!({"geoid": "dem.tif"}), &["dem.tif", "no height at"]),
+        (json!({"geoid": "cut.gtx"}), &["whole .gtx"]),
         (json!({"geoid": true}), &["geoid", "metres"]),
         (json!({"class": 3}), &["class 3", "[1, 2]"]),
         (json!({"class": null}), &["`land_cover` or `class`"]),

@@ -1,5 +1,6 @@
 //! File plumbing that every job shares.
 
+pub mod archive;
 mod destination;
 mod inputs;
 pub mod json;

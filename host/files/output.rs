@@ -47,10 +47,10 @@ impl Output {
     /// Opens a new file in the folder of `path`. A device or a pipe is opened itself.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::open(path).map_err(Error::write(path))
+        Self::open(path, nameless::create).map_err(Error::write(path))
     }
 
-    fn open(path: &Path) -> io::Result<Self> {
+    fn open(path: &Path, create_nameless: fn(&Path) -> Option<File>) -> io::Result<Self> {
         if is_written_in_place(path) {
             // What a shell has already sent to the same file stays there.
             let file = File::options().write(true).append(path.is_file()).open(path)?;
@@ -60,7 +60,7 @@ impl Output {
         let folder = destination.parent().ok_or(io::ErrorKind::InvalidInput)?;
         folder.metadata()?;
         let create = |name: &Path| File::options().read(true).write(true).create_new(true).open(name);
-        let (file, temporary) = match nameless::create(folder) {
+        let (file, temporary) = match create_nameless(folder) {
             Some(file) => (file, None),
             None => make_temporary(&destination, create).map(|(file, name)| (file, Some(name)))?,
         };
@@ -171,9 +171,13 @@ mod tests {
     fn a_file_is_replaced_only_when_finished() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
-        fs::write(&path, "earlier").unwrap();
-        for (finish, expected) in [(false, "earlier"), (true, "later")] {
-            let mut output = Output::create(&path).unwrap();
+        // The second is a file system that has no nameless files.
+        let ways = [nameless::create, |_: &Path| None];
+        for (way, (finish, expected)) in
+            ways.into_iter().flat_map(|way| [(way, (false, "earlier")), (way, (true, "later"))])
+        {
+            fs::write(&path, "earlier").unwrap();
+            let mut output = Output::open(&path, way).unwrap();
             output.write(b"later").unwrap();
             if finish {
                 output.finish().unwrap()

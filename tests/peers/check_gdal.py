@@ -5,7 +5,7 @@ PROJ takes them back to the file's own coordinates, and there each must have the
 class that GDAL reads.
 """
 
-import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 import pyproj
 import rasterio
-from rasterio.transform import Affine
+from scenes import Scenes, write_at
 from scipy.ndimage import map_coordinates
 
 ROWS, COLUMNS = 53, 71
 PLACES = {"rome": (12.5, 41.9), "zion": (-113.0, 37.3), "andes": (-70.0, -32.7), "svalbard": (15.6, 78.2)}
+PLACES["otago"] = (169.5, -45.0)
 TOLERANCE_M = 0.005
 VOID = np.s_[16:32, 16:32]
 
@@ -27,55 +28,17 @@ def hillside():
     return np.round(60 + 25 * np.sin(column / 6) * np.cos(row / 9) + 0.5 * column - 0.4 * row)
 
 
-def write(
-    path, values, crs="EPSG:4326", place="rome", pixel_m=30, turn_deg=0, flip=False, edit=None, **options
-):
+def write(path, values, crs="EPSG:4326", place="rome", pixel_m=30, **options):
     """A GeoTIFF whose middle is at `place`."""
     crs = pyproj.CRS(crs)
     flat = crs.to_2d()
-    x, y = pyproj.Transformer.from_crs(flat.geodetic_crs, flat, always_xy=True).transform(*PLACES[place])
-    pixel = pixel_m / 111_000 if crs.is_geographic else pixel_m
-    rows, columns = values.shape
-    transform = (
-        Affine.translation(x, y) * Affine.rotation(turn_deg) * Affine.scale(pixel, pixel if flip else -pixel)
-    )
-    options = {"driver": "GTiff", "dtype": "float32", "count": 1, **options}
-    transform *= Affine.translation(-columns / 2, -rows / 2)
-    with rasterio.open(
-        path, "w", width=columns, height=rows, crs=crs.to_wkt(), transform=transform, **options
-    ) as file:
-        file.write(values.astype(options["dtype"]), 1)
-        if edit:
-            edit(file)
-
-
-def scene(place="rome", **terrain):
-    lon, lat = PLACES[place]
-    task = {
-        "origin": {"lat_deg": lat, "lon_deg": lon, "height_m": 100},
-        "radar": {"start_freq_hz": 5.4e9, "step_freq_hz": 0, "freq_count": 1},
-        "range": {"reference_m": 0},
-        "pulses": {"points": [{"x": 0, "y": 0, "z": 7e5}]},
-        "targets": [{"terrain": {"dem": "dem.tif", "class": 1, "spacing_m": 11, **terrain}}],
-        "classes": {str(n): [-10, 0, 0, 0, 0, 0] for n in range(1, 8)},
-    }
-    (FOLDER / "task.json").write_text(json.dumps(task))
-    return subprocess.run(
-        [RADIANT, "scene", "task.json", "--json"], check=False, cwd=FOLDER, capture_output=True, text=True
-    )
+    middle = pyproj.Transformer.from_crs(flat.geodetic_crs, flat, always_xy=True).transform(*PLACES[place])
+    pixel = pixel_m / (111_000 if crs.is_geographic else crs.axis_info[0].unit_conversion_factor)
+    write_at(path, values, crs.to_wkt(), middle, pixel, **options)
 
 
 def scatterers(place="rome", **terrain):
-    """The table, the longitude, latitude and ellipsoidal height of each row, and the summary."""
-    done = scene(place, **terrain)
-    assert done.returncode == 0, done.stderr
-    table = np.load(FOLDER / "targets.npy")
-    lon, lat = PLACES[place]
-    to_earth = pyproj.Transformer.from_pipeline(
-        f"+proj=pipeline +step +inv +proj=topocentric +ellps=WGS84 +lon_0={lon} +lat_0={lat} +h_0=100"
-        " +step +inv +proj=cart +ellps=WGS84"
-    )
-    return table, to_earth.transform(table["x"], table["y"], table["z"]), json.loads(done.stdout)
+    return SCENES.result(SCENES.run(PLACES[place], **terrain), PLACES[place])
 
 
 def as_gdal_reads(name, lon, lat):
@@ -88,10 +51,12 @@ def as_gdal_reads(name, lon, lat):
         pixel_m2 = abs(file.transform.determinant)
         if crs.is_geographic:
             pixel_m2 *= 111_250**2 * np.cos(np.radians(lat.mean()))
+        else:
+            pixel_m2 *= crs.axis_info[0].unit_conversion_factor ** 2
     return values, np.array([row, column]) - 0.5, pixel_m2
 
 
-def check_dem(place="rome", unit_m=1, geoid_m=lambda lon, lat: 0, **terrain):
+def check_dem(place="rome", unit_m=1, geoid_m=lambda lon, lat: 0, warning="", **terrain):
     table, (lon, lat, height), summary = scatterers(place, **terrain)
     values, pixels, pixel_m2 = as_gdal_reads("dem.tif", lon, lat)
     expected = map_coordinates(values, pixels, order=1, cval=np.nan) * unit_m + geoid_m(lon, lat)
@@ -102,6 +67,7 @@ def check_dem(place="rome", unit_m=1, geoid_m=lambda lon, lat: 0, **terrain):
     on_void = np.isnan(map_coordinates(values, pixels, order=0, mode="nearest"))
     assert on_void.sum() <= 1, f"{on_void.sum()} scatterers lie on voids"
     assert abs(len(table) * 11**2 / (np.isfinite(values).sum() * pixel_m2) - 1) < 0.012, "ground is missing"
+    assert warning in " ".join(summary["warnings"])
     return summary
 
 
@@ -197,18 +163,62 @@ def dem_cases():
     for crs in ["EPSG:4326", "EPSG:4326+5773"]:
         yield hillside(), {"dtype": "int16", "crs": crs, "edit": scaled}, {}
     yield hillside(), {"crs": "EPSG:26912+6360", "place": "zion"}, {"place": "zion", "unit_m": 1200 / 3937}
-    yield hillside(), {"edit": lambda file: file.set_band_unit(1, "ft")}, {"unit_m": 0.3048}
+    for code, unit_m in [
+        (5702, 1200 / 3937),
+        (8050, 0.3048),
+        (8052, 1200 / 3937),
+        (5715, -1),
+        (5754, 0.3048007),
+    ]:
+        for version in ["1.0", "1.1"]:
+            yield hillside(), {"crs": f"EPSG:4326+{code}", "geotiff_version": version}, {"unit_m": unit_m}
+    for name, unit_m in [
+        ("ft", 0.3048),
+        ("cm", 0.01),
+        ("km", 1000),
+        ("Metres", 1),
+        ("US survey foot", 1200 / 3937),
+    ]:
+        for crs in ["EPSG:4326", "EPSG:4326+5773"]:
+            options = {"crs": crs, "edit": lambda file, name=name: file.set_band_unit(1, name)}
+            yield hillside() / unit_m, options, {"unit_m": unit_m}
+    yield hillside(), {"crs": "EPSG:2224", "place": "zion"}, {"place": "zion", "unit_m": 0.3048}
+    yield (
+        hillside(),
+        {"edit": lambda file: file.set_band_unit(1, "cubits")},
+        {"warning": "`cubits`, is not known"},
+    )
 
 
 def check_geoid():
     grid = pyproj.Transformer.from_pipeline(f"+proj=vgridshift +grids={GEOID} +multiplier=1")
+    as_proj_has_it = [
+        "-mo",
+        "AREA_OR_POINT=Point",
+        "-co",
+        "TILED=YES",
+        "-co",
+        "COMPRESS=DEFLATE",
+        "-co",
+        "PREDICTOR=3",
+    ]
+    subprocess.run(["gdal_translate", "-q", *as_proj_has_it, GEOID, FOLDER / "geoid.tif"], check=True)
     for place in PLACES:
         write(FOLDER / "dem.tif", hillside(), "EPSG:4326+5773", place)
         assert "EGM96" in check_dem(place)["warnings"][0]
-        summary = check_dem(
-            place, geoid=str(GEOID), geoid_m=lambda lon, lat: grid.transform(lon, lat, 0 * lon)[2]
-        )
-        assert "EGM96" in summary["notes"][0] and not summary["warnings"]
+        for geoid in [str(GEOID), "geoid.tif"]:
+            summary = check_dem(
+                place, geoid=geoid, geoid_m=lambda lon, lat: grid.transform(lon, lat, 0 * lon)[2]
+            )
+            assert "EGM96" in summary["notes"][0] and not summary["warnings"]
+
+
+def check_negative_scale():
+    """GDAL will not write one, so this changes the sign in a file's bytes."""
+    write(FOLDER / "dem.tif", hillside(), "EPSG:32633")
+    scale, flipped = (np.array([30.0, dy, 0.0]).tobytes() for dy in [30, -30])
+    (FOLDER / "dem.tif").write_bytes((FOLDER / "dem.tif").read_bytes().replace(scale, flipped))
+    check_dem(warning="ScaleY")
 
 
 def check_land_cover():
@@ -228,25 +238,74 @@ def check_land_cover():
         assert (map_coordinates(values, pixels, order=0, mode="nearest") != table["class"]).mean() < 1e-3
 
 
-def check_refusals():
-    """Another system is refused by name, and the command in the message mends it."""
-    for crs, place, name in [
-        ("EPSG:3857", "rome", "Pseudo-Mercator (EPSG:3857)"),
-        ("EPSG:23033", "rome", "ED50 / UTM zone 33N"),
-        ("EPSG:4267", "zion", "NAD27"),
-        ("EPSG:5070", "zion", "Albers"),
-        ("EPSG:3413", "svalbard", "Polar Stereographic"),
-        ("+proj=utm +zone=12 +datum=NAD83 +units=us-ft", "zion", "user-defined"),
+def follow_advice(place, **terrain):
+    """Runs the command in a refusal. Returns the refusal, and the settings that it asks for."""
+    refusal = SCENES.run(PLACES[place], **terrain)
+    assert refusal.returncode == 2, refusal.stderr
+    (FOLDER / "out.tif").unlink(missing_ok=True)
+    command = re.search("gdal(warp|_translate) .*", refusal.stderr)[0]
+    subprocess.run(command, shell=True, cwd=FOLDER, check=True, capture_output=True)
+    unit = re.search(r'"height_unit_m": ([-.0-9]*[0-9])', refusal.stderr)
+    return refusal.stderr, {
+        **terrain,
+        "dem": "out.tif",
+        **({"height_unit_m": float(unit[1])} if unit else {}),
+    }
+
+
+def check_other_systems():
+    """A system that proj4rs lacks is refused by name, and the advice keeps its heights and its pixels."""
+    name = "Ann's $HOME.tif"
+    bonne = "+proj=bonne +lat_1={1} +lon_0={0} +datum=WGS84"
+    for flat, vertical, place, unit_m, nodata in [
+        ("EPSG:27200", None, "otago", 1, None),
+        ("EPSG:27200", "EPSG:5773", "otago", 1, None),
+        ("EPSG:27200", "EPSG:8050", "otago", 0.3048, None),
+        ("EPSG:27200", "EPSG:5715", "otago", -1, -5000),
+        (bonne.format(*PLACES["zion"]) + " +units=us-ft", None, "zion", None, None),
+        ("+proj=vandg +datum=WGS84", None, "svalbard", 1, None),
     ]:
-        write(FOLDER / "Ann's $HOME.tif", hillside(), crs, place)
-        refusal = scene(place, dem="Ann's $HOME.tif")
-        assert refusal.returncode == 2 and name in refusal.stderr, refusal.stderr
-        (FOLDER / "out.tif").unlink(missing_ok=True)
-        command = refusal.stderr[refusal.stderr.index("gdalwarp") :]
-        subprocess.run(command, shell=True, cwd=FOLDER, check=True, capture_output=True)
-        _, (_, _, height), _ = scatterers(place, dem="out.tif")
-        assert abs(np.percentile(height, 0.5) - np.percentile(hillside(), 0.5)) < 3, crs
-        assert abs(height.mean() - hillside().mean()) < 1, crs
+        crs = pyproj.crs.CompoundCRS("both", [flat, vertical]) if vertical else flat
+        write(FOLDER / name, with_void(nodata) if nodata else hillside(), crs, place, pixel_m=300)
+        message, settings = follow_advice(place, dem=name, nodata=nodata, spacing_m=40)
+        assert ("`geoid`" in message) == bool(vertical), message
+        _, (_, _, height), _ = scatterers(place, **settings)
+        expected = (with_void(np.nan) if nodata else hillside()) * (unit_m or 1200 / 3937)
+        for share in [1, 50, 99]:
+            assert abs(np.percentile(height, share) - np.nanpercentile(expected, share)) < 1.5, (crs, share)
+        with rasterio.open(FOLDER / "out.tif") as file:
+            assert min(file.shape) > 0.7 * ROWS and np.isclose(*file.res), file.shape
+
+
+def check_other_formats():
+    """Another format is refused by name, and the advice gives the ground of the GeoTIFF."""
+    degree = np.tile(hillside(), (3, 2))[:121, :121]
+    write_at(FOLDER / "dem.tif", degree, "EPSG:4326", (12.5, 41.5), 1 / 120, dtype="int16", nodata=-32767)
+    settings = {"spacing_m": 300, "extent": {"x_m": [-5e3, 5e3], "y_m": [-5e3, 5e3]}}
+    expected, _, _ = scatterers(**settings)
+    for driver, name, words in [
+        ("DTED", "a.dt0", "DTED"),
+        ("VRT", "a.vrt", "virtual"),
+        ("AAIGrid", "a.asc", "ASCII"),
+        ("EHdr", "a.bil", "binary"),
+        ("HFA", "a.img", "ERDAS"),
+        ("netCDF", "a.nc", "netCDF"),
+        ("GPKG", "a.gpkg", "GeoPackage"),
+        ("ENVI", "a.dat", "not a GeoTIFF"),
+    ]:
+        subprocess.run(["gdal_translate", "-q", "-of", driver, "dem.tif", name], cwd=FOLDER, check=True)
+        message, advised = follow_advice("rome", dem=name, **settings)
+        assert (
+            words in message and np.abs(scatterers(**advised)[0]["z"] - expected["z"]).max() < TOLERANCE_M
+        ), name
+
+    write_at(
+        FOLDER / "dem.tif", np.tile(hillside(), (23, 17))[:1201, :1201], "EPSG:4326", (12.5, 41.5), 1 / 1200
+    )
+    command = ["gdal_translate", "-q", "-ot", "Int16", "-of", "SRTMHGT", "dem.tif", "N41E012.hgt"]
+    subprocess.run(command, cwd=FOLDER, check=True)
+    tile, whole = (scatterers(dem=name, **settings)[0]["z"] for name in ["N41E012.hgt", "dem.tif"])
+    assert np.abs(tile - whole).max() < TOLERANCE_M
 
 
 def main():
@@ -260,11 +319,14 @@ def main():
             print(f"{options}: {error}")
     print(f"{len(cases) - failures} of {len(cases)} DEMs are read as GDAL reads them")
     check_geoid()
+    check_negative_scale()
     check_land_cover()
-    check_refusals()
+    check_other_systems()
+    check_other_formats()
     sys.exit(failures > 0)
 
 
 if __name__ == "__main__":
     RADIANT, FOLDER, GEOID = (Path(argument).resolve() for argument in sys.argv[1:])
+    SCENES = Scenes(RADIANT, FOLDER)
     main()

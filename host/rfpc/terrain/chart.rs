@@ -55,3 +55,14 @@ pub(super) fn nodes(&Lattice { first, steps_per_m, size }: &Lattice) -> Vec<DVec
     let node = |i| (first + UVec2::new(i % size.x, i / size.x).as_dvec2()) / steps_per_m;
     (0..size.element_product()).map(node).collect()
 }
+
+/// Points along a rectangle's sides. The sides curve in another projection, where the corners alone would
+/// not bound them.
+pub(super) fn outline(area: Rectangle) -> impl Iterator<Item = DVec2> {
+    /// A chosen count, at which the curve between two points is negligible.
+    const STEPS: u32 = 256;
+    (0..=STEPS).flat_map(move |i| {
+        let on = area.low.lerp(area.high, f64::from(i) / f64::from(STEPS));
+        [on.with_x(area.low.x), on.with_x(area.high.x), on.with_y(area.low.y), on.with_y(area.high.y)]
+    })
+}

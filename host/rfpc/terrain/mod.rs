@@ -3,9 +3,10 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `settings` | What the user asks for |
-//! | `geotiff`, `crs`, `geoid` | Read the files, and say where on the Earth their values are |
+//! | `dem` | Reads the files, and says where on the Earth their values are |
 //! | `chart`, `raster`, `surface` | Place the DEM on the ellipsoid, in the task's coordinates |
 //! | `open` | Checks the settings against the files, and joins them |
+//! | `report` | Tells the user how the files were understood |
 //! | `tiles`, `scatterers` | Number the cells of the ground, and offer their scatterers as a source |
 //! | `facets` | Puts a scatterer in each cell of a tile, on the CPU |
 //! | `bounds` | Finds the box that holds a tile's scatterers |
@@ -17,12 +18,11 @@
 mod aspects;
 mod bounds;
 mod chart;
-mod crs;
+mod dem;
 mod facets;
-mod geoid;
-mod geotiff;
 mod open;
 mod raster;
+mod report;
 mod rubble;
 pub(crate) mod sample;
 mod scatterers;

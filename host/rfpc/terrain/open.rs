@@ -1,21 +1,21 @@
 //! Reads a terrain's files, checks them against its settings, and adds its scatterers to a task.
 
-use super::chart::{self, MAX_REACH_M};
-use super::crs::VerticalDatum;
-use super::geotiff::{Content, GeoTiff};
+use super::chart::{self, MAX_REACH_M, outline};
+use super::dem::{Content, Grid, Mosaic, Reading};
+use super::report;
 use super::scatterers::Scatterers;
 use super::settings::{Geoid, Terrain};
-use super::surface::{Layer, PlacedDem, Places, outline};
+use super::surface::{Layer, PlacedDem, Places};
 use super::tiles::Tiles;
 use crate::error::require;
 use crate::rfpc::draft::Draft;
 use crate::rfpc::earth::Frame;
-use crate::rfpc::model::{Classes, Ground, Rectangle, Source};
+use crate::rfpc::model::{Classes, Rectangle, Source};
 use crate::{Error, Result};
 use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// By default, terrain this far outside the extent casts shadows into it. It is a chosen distance: the
@@ -38,10 +38,12 @@ impl Scatterers {
     fn open(settings: &Terrain, draft: &mut Draft) -> Result<Self> {
         settings.check()?;
         let class = class(settings, &draft.task.classes)?;
-        let path = draft.path(&settings.dem);
-        let in_dem = |error: Error| error.at(path.display());
-        let dem = GeoTiff::open(&path, Content::Heights, settings.nodata).map_err(in_dem)?;
-        let centre = dem.centre_lon_lat().map_err(in_dem)?;
+        let origin = draft.task.frame.map(|frame| frame.origin());
+        let reading =
+            Reading { nodata: settings.nodata, unit_m: settings.height_unit_m, origin, ..Reading::default() };
+        let dem = open(settings.dem.names(), &reading, draft)?;
+        let in_dem = |error: Error| error.at(dem.name());
+        let centre = dem.grid.centre;
         let hint = format!(r#""origin": {{"lat_deg": {:.5}, "lon_deg": {:.5}}}"#, centre.y, centre.x);
         let frame = draft
             .task
@@ -50,7 +52,7 @@ impl Scatterers {
 
         let extent = match settings.extent {
             Some(extent) => extent.rectangle(),
-            None => footprint(&dem, &frame).map_err(in_dem)?.ok_or_else(|| {
+            None => footprint(&dem.grid, &frame).map_err(in_dem)?.ok_or_else(|| {
                 Error::Input(format!(
                     "the DEM reaches more than {} km from the origin. Give an `extent`, or move the origin; the \
                      DEM's centre is {hint}",
@@ -60,13 +62,13 @@ impl Scatterers {
         };
         // Too many cells are refused before any pixel is read.
         Tiles::cells_of(extent, settings.spacing_m)?;
-        let pixel_m = pixel_m(&dem, &frame, extent.centre()).map_err(in_dem)?;
+        let pixel_m = pixel_m(&dem.grid, &frame, extent.centre()).map_err(in_dem)?;
         let margin_m = match settings.shadows && settings.extent.is_some() {
             true => settings.shadow_margin_m.unwrap_or(MARGIN_M.min(MARGIN_PIXELS * pixel_m)),
             false => 0.0,
         };
         let places = Places::covering(&frame, extent.grown(margin_m))?;
-        let heights = places.layer(&dem, extent.grown(margin_m)).map_err(in_dem)?;
+        let heights = places.layer(&dem, extent.grown(margin_m))?;
 
         let geoid = match &settings.geoid {
             Some(Geoid::Grid(name)) => Some(Geoid::Grid(draft.path(name))),
@@ -74,8 +76,9 @@ impl Scatterers {
         };
         let geoid_m = places.geoid_m(geoid.as_ref())?;
         let land_cover = settings.land_cover.as_ref().map(|name| {
-            let path = draft.path(name);
-            land_cover(&path, &places, extent, &draft.task.classes).map_err(|error| error.at(path.display()))
+            let reading = Reading { content: Content::Classes, origin, ..Reading::default() };
+            let file = open(std::slice::from_ref(name), &reading, draft)?;
+            ranked(places.layer(&file, extent)?, &draft.task.classes).map_err(|error| error.at(file.name()))
         });
         let land_cover = land_cover.transpose()?.unwrap_or_default();
 
@@ -85,63 +88,17 @@ impl Scatterers {
         require!(
             scatterers.len() > 0,
             "{}: it has no heights within `extent`; its centre is {hint}",
-            path.display()
+            dem.name()
         );
-        scatterers.report(&dem.vertical_datum, &geoid_m, draft);
+        scatterers.report(&dem.datum, &geoid_m, &mut draft.task);
         Ok(scatterers)
     }
+}
 
-    /// Adds a note of how the files were understood, and warnings of what is probably a mistake.
-    fn report(&self, datum: &VerticalDatum, geoid_m: &[f64], draft: &mut Draft) {
-        let settings = &self.settings;
-        let (name, size) = (settings.dem.display(), self.extent().size());
-        let typical_m = geoid_m.iter().sum::<f64>() / geoid_m.len() as f64;
-        let geoid = if let VerticalDatum::Geoid(name) = datum { name } else { "the geoid" };
-        let heights = match &settings.geoid {
-            None => "the WGS 84 ellipsoid".into(),
-            Some(Geoid::Offset(offset_m)) => {
-                format!("{geoid}, which is {offset_m} m above the WGS 84 ellipsoid")
-            }
-            Some(Geoid::Grid(grid)) => {
-                format!(
-                    "{geoid}, which {} puts about {typical_m:.1} m above the WGS 84 ellipsoid",
-                    grid.display()
-                )
-            }
-        };
-        draft.task.notes.push(format!(
-            "{name}: {:.0} x {:.0} m of terrain at {} m spacing; heights are taken as above {heights}",
-            size.x, size.y, settings.spacing_m
-        ));
-        match (datum, &settings.geoid) {
-            (VerticalDatum::Geoid(_), None) => draft.task.warnings.push(format!(
-                "{name} has heights above {geoid}, but with no `geoid` they are taken as above the ellipsoid, which \
-                 may be 100 m off; give `geoid` in metres or as a .gtx grid"
-            )),
-            (VerticalDatum::Ellipsoid, Some(_)) if typical_m != 0.0 => {
-                draft.task.warnings.push(format!("{name} has heights above the ellipsoid, and `geoid` is added to them"));
-            }
-            _ => {}
-        }
-
-        let mut warn_of = |lacking: usize, among: usize, what: &str| {
-            // Up to a tenth may be lacking without a warning, because the corners of a whole DEM's
-            // bounding box are usually void.
-            if lacking * 10 > among {
-                let percent = (100.0 * lacking as f64 / among as f64).round();
-                draft.task.warnings.push(format!("{name}: about {percent}% of the terrain has {what}"));
-            }
-        };
-        let inside = self.extent().grown(-1e-3 * size.min_element());
-        let places = self.sampled_places().map(|map| map.clamp(inside.low, inside.high));
-        let (ground, void): (Vec<_>, Vec<_>) = places.partition(|&map| self.position(map).is_some());
-        warn_of(void.len(), void.len() + ground.len(), "no height, and so no scatterers");
-        if settings.land_cover.is_some() && settings.class.is_none() {
-            let surface = self.terrain().surface;
-            let bare = ground.iter().filter(|&&map| surface.class(map).is_none()).count();
-            warn_of(bare, ground.len(), "no land cover, and so no scatterers; `class` would fill it");
-        }
-    }
+/// Opens some files that the task names.
+fn open(names: &[PathBuf], reading: &Reading, draft: &mut Draft) -> Result<Mosaic> {
+    let paths: Vec<_> = names.iter().map(|name| draft.path(name)).collect();
+    Mosaic::open(&paths, reading).inspect(|files| report::files(files, &mut draft.task))
 }
 
 /// The class of ground that has no land cover.
@@ -165,27 +122,25 @@ fn class(settings: &Terrain, classes: &Classes) -> Result<Option<u32>> {
 
 /// The rectangle of map coordinates that holds a whole file, or `None` if that reaches beyond
 /// [`MAX_REACH_M`].
-fn footprint(file: &GeoTiff, frame: &Frame) -> Result<Option<Rectangle>> {
-    let pixels = Rectangle { low: DVec2::splat(-0.5), high: file.size().as_dvec2() - 0.5 };
+fn footprint(file: &Grid, frame: &Frame) -> Result<Option<Rectangle>> {
     let position = |pixel| Ok(chart::position(frame, file.lon_lat(pixel)?, frame.origin().height_m));
-    let edge = outline(pixels).map(position).collect::<Result<Vec<_>>>()?;
+    let edge = outline(file.edges()).map(position).collect::<Result<Vec<_>>>()?;
     let near = edge.iter().all(|position| position.abs().max_element() <= MAX_REACH_M);
     Ok(near.then(|| Rectangle::around(edge.iter().map(|position| position.xy()))))
 }
 
 /// The shorter side of a file's pixels at some map coordinates. It is found from how many pixels a step of
 /// 10 m crosses, to the east and to the north.
-fn pixel_m(file: &GeoTiff, frame: &Frame, map: DVec2) -> Result<f64> {
+fn pixel_m(file: &Grid, frame: &Frame, map: DVec2) -> Result<f64> {
     let near_lon_deg = chart::lon_lat(frame, map).x;
     let pixel = |step| file.pixel(chart::lon_lat(frame, map + step * 10.0), near_lon_deg);
     let [east, north] = [pixel(DVec2::X)? - pixel(DVec2::ZERO)?, pixel(DVec2::Y)? - pixel(DVec2::ZERO)?];
     Ok(10.0 / east.x.hypot(north.x).max(east.y.hypot(north.y)))
 }
 
-/// Reads the land cover within the extent, and replaces each of its values by the rank of that class. The
-/// error lists at most 32 that are not classes.
-fn land_cover(path: &Path, places: &Places, extent: Rectangle, classes: &Classes) -> Result<Layer> {
-    let mut layer = places.layer(&GeoTiff::open(path, Content::Classes, None)?, extent)?;
+/// The land cover, with each of its values replaced by the rank of that class. The error lists at most 32 that are
+/// not classes.
+fn ranked(mut layer: Layer, classes: &Classes) -> Result<Layer> {
     let is_known = |value: f32| {
         value.is_nan() || (value as u32 as f32 == value && classes.contains_key(&(value as u32)))
     };

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 /// The part of a file that has been read.
 #[derive(Default)]
-pub(super) struct Raster {
+pub(crate) struct Raster {
     /// The file's column and row of its first pixel.
     pub start: USizeVec2,
     pub size: USizeVec2,

@@ -2,7 +2,7 @@
 //! comments are the descriptions in its JSON Schema.
 
 use super::chart::MAX_REACH_M;
-use super::geoid;
+use super::dem::geoid;
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::{Extent, Fingerprint};
@@ -16,8 +16,10 @@ use std::path::PathBuf;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Terrain {
-    /// A GeoTIFF of heights.
-    pub(super) dem: PathBuf,
+    /// A GeoTIFF of heights or an SRTM .hgt tile, or a list of such that make one mosaic.
+    pub(super) dem: Files,
+    /// The metres in a unit of the DEM's heights, as 0.3048 for feet, if its files say nothing or the wrong thing.
+    pub height_unit_m: Option<f64>,
     /// A GeoTIFF whose values are keys of `classes`.
     pub land_cover: Option<PathBuf>,
     /// The class of all the ground, or of that which `land_cover` leaves out.
@@ -28,7 +30,7 @@ pub struct Terrain {
     /// The seed of the scatterers' random places and phases, which make the speckle.
     #[serde(default, deserialize_with = "crate::files::json::whole")]
     pub seed: u64,
-    /// The geoid's height above the ellipsoid, which is added to the DEM: metres, or a `.gtx` grid.
+    /// The geoid's height above the ellipsoid, which is added to the DEM: metres, or a GeoTIFF or `.gtx` grid.
     pub geoid: Option<Geoid>,
     /// The ground that has scatterers. The default is the whole DEM.
     pub extent: Option<Extent>,
@@ -43,6 +45,23 @@ pub struct Terrain {
     /// Terrain this far outside `extent` casts shadows into it. The default is 10 km, or 2,048 of
     /// the DEM's pixels if that is less.
     pub shadow_margin_m: Option<f64>,
+}
+
+/// One file or several.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "the name of a file, or a list of names")]
+pub(super) enum Files {
+    One(PathBuf),
+    Several(Vec<PathBuf>),
+}
+
+impl Files {
+    pub fn names(&self) -> &[PathBuf] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Several(names) => names,
+        }
+    }
 }
 
 fn yes() -> bool {
@@ -60,7 +79,7 @@ fn one() -> f64 {
 pub enum Geoid {
     /// The same everywhere, in metres.
     Offset(f64),
-    /// A `.gtx` file.
+    /// A GeoTIFF or a `.gtx` file.
     Grid(PathBuf),
 }
 
@@ -68,10 +87,9 @@ impl<'de> Deserialize<'de> for Geoid {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         match serde_json::Value::deserialize(deserializer)? {
             serde_json::Value::String(path) => Ok(Self::Grid(path.into())),
-            other => other
-                .as_f64()
-                .map(Self::Offset)
-                .ok_or_else(|| de::Error::custom("expected a number of metres, or the name of a .gtx file")),
+            other => other.as_f64().map(Self::Offset).ok_or_else(|| {
+                de::Error::custom("expected a number of metres, or the name of a GeoTIFF or a .gtx file")
+            }),
         }
     }
 }
@@ -81,7 +99,8 @@ impl Terrain {
     /// `spacing_m`. Set the fields for anything else.
     pub fn new(dem: impl Into<PathBuf>, spacing_m: f64) -> Self {
         Self {
-            dem: dem.into(),
+            dem: Files::One(dem.into()),
+            height_unit_m: None,
             land_cover: None,
             class: None,
             spacing_m,
@@ -95,11 +114,17 @@ impl Terrain {
         }
     }
 
+    /// The same for tiles that make one mosaic. Where they overlap, the earlier one counts.
+    pub fn mosaic(tiles: impl IntoIterator<Item = impl Into<PathBuf>>, spacing_m: f64) -> Self {
+        Self { dem: Files::Several(tiles.into_iter().map(Into::into).collect()), ..Self::new("", spacing_m) }
+    }
+
     /// Adds the settings to a task's hash. The names of the files are left out, because the checkpoint
     /// hashes their contents.
     pub(super) fn fingerprint(&self, all: &mut Fingerprint) {
         let Self {
-            dem: _,
+            dem,
+            height_unit_m,
             land_cover,
             class,
             spacing_m,
@@ -121,6 +146,10 @@ impl Terrain {
             Geoid::Offset(offset_m) => all.word(0).numbers(&[offset_m]),
             Geoid::Grid(_) => all.word(1),
         });
+        // A terrain that uses neither keeps the hash that stored checkpoints have for it.
+        if height_unit_m.is_some() || dem.names().len() > 1 {
+            all.word(dem.names().len() as u64).optional(*height_unit_m, |all, unit_m| all.numbers(&[unit_m]));
+        }
     }
 
     /// The limits on the spacing and on the margin are chosen to be far outside any real use, and catch a
@@ -132,6 +161,12 @@ impl Terrain {
             (0.0..=180.0).contains(&look_step_deg),
             "look_step_deg ({look_step_deg}) must be from 0 to 180"
         );
+        if let Some(unit_m) = self.height_unit_m {
+            require!(
+                (1e-6..=1e6).contains(&unit_m.abs()),
+                "height_unit_m ({unit_m}) must be from 1e-6 to 1e6 in size"
+            );
+        }
         if let Some(margin) = self.shadow_margin_m {
             require!((0.0..=1e5).contains(&margin), "shadow_margin_m ({margin}) must be from 0 to 100000");
         }

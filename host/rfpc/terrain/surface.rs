@@ -1,9 +1,8 @@
 //! Places a DEM and its land cover on the ellipsoid, by exact geodesy at the nodes of a lattice, and holds the
 //! arrays from which `gpu::rfpc::terrain::surface` finds the ground.
 
-use super::chart;
-use super::geoid;
-use super::geotiff::GeoTiff;
+use super::chart::{self, outline};
+use super::dem::{Mosaic, geoid};
 use super::raster::Raster;
 use super::settings::Geoid;
 use crate::error::require;
@@ -42,20 +41,25 @@ impl<'a> Places<'a> {
         Ok(Self { frame, lattice, lon_lat })
     }
 
-    /// Reads what a file has within `area`.
-    pub fn layer(&self, file: &GeoTiff, area: Rectangle) -> Result<Layer> {
+    /// Reads what some files have within `area`. Its errors name them.
+    pub fn layer(&self, files: &Mosaic, area: Rectangle) -> Result<Layer> {
         let near_lon_deg = self.lon_lat[self.lon_lat.len() / 2].x;
-        let pixels = self.lon_lat.par_iter().map(|&place| file.pixel(place, near_lon_deg).map(Into::into));
-        let mut pixels = pixels.collect::<Result<Vec<[f64; 2]>>>()?;
+        let pixels =
+            self.lon_lat.par_iter().map(|&place| files.grid.pixel(place, near_lon_deg).map(Into::into));
+        let mut pixels = pixels.collect::<Result<Vec<[f64; 2]>>>().map_err(|error| error.at(files.name()))?;
         let needed = Rectangle::around(outline(area).map(|map| self.lattice.square(&pixels, map).point(map)));
-        let raster = file.read(needed.low, needed.high)?;
+        let raster = files.read(needed)?;
         if raster.values.is_empty() {
-            let centre = file.centre_lon_lat()?;
+            let centre = files.grid.centre;
             let map = chart::position(self.frame, centre, self.frame.origin().height_m);
             return Err(Error::Input(format!(
-                "it lies outside the terrain: its centre is at latitude {:.5}, longitude {:.5}, which is x = {:.0}, \
+                "{}: it lies outside the terrain: its centre is at latitude {:.5}, longitude {:.5}, which is x = {:.0}, \
                  y = {:.0} m from `origin`",
-                centre.y, centre.x, map.x, map.y
+                files.name(),
+                centre.y,
+                centre.x,
+                map.x,
+                map.y
             )));
         }
         for pixel in &mut pixels {
@@ -82,17 +86,6 @@ impl<'a> Places<'a> {
             }
         }
     }
-}
-
-/// Points along a rectangle's sides. The sides curve in another projection, where the corners alone would
-/// not bound them.
-pub(super) fn outline(area: Rectangle) -> impl Iterator<Item = DVec2> {
-    /// A chosen count, at which the curve between two points is negligible.
-    const STEPS: u32 = 256;
-    (0..=STEPS).flat_map(move |i| {
-        let on = area.low.lerp(area.high, f64::from(i) / f64::from(STEPS));
-        [on.with_x(area.low.x), on.with_x(area.high.x), on.with_y(area.low.y), on.with_y(area.high.y)]
-    })
 }
 
 /// A file's values, and the pixel coordinates within them at each node.

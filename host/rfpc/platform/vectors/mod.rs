@@ -1,6 +1,5 @@
 //! Reads a file of state vectors, whatever its format. `docs/platforms.md` describes the formats.
 
-mod archive;
 mod oem;
 mod satellites;
 mod sp3;
@@ -12,6 +11,7 @@ use super::ephemeris::StateVector;
 use super::inertial::Inertial;
 use super::time::Instant;
 use crate::error::require;
+use crate::files::archive;
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::is_position;
 use crate::{Error, Result, files};
@@ -21,6 +21,9 @@ use std::path::Path;
 
 /// A chosen limit on memory. It allows a vector every second for 48 days.
 const MAX_VECTORS: usize = 1 << 22;
+
+/// A chosen limit on any file but a table, far above the 4.4 MB of a Sentinel-1 precise orbit of 26 hours.
+const MAX_BYTES: u64 = 256 << 20;
 
 /// State vectors in their file's own axes.
 #[derive(Default)]
@@ -82,7 +85,7 @@ impl Vectors {
             if !is_xml && !archive::EXTENSIONS.contains(&&*extension) && Format::of(&head(&path)?).is_none() {
                 return Ok(None);
             }
-            let text = archive::text(&path)?;
+            let text = text(files::decoded(&archive::read(&path, MAX_BYTES, is_orbit)?[..]), &path)?;
             let read = match Format::of(&text).or(is_xml.then_some(Format::Xml)) {
                 Some(Format::Xml) => xml::read(&text, wanted),
                 Some(Format::Oem) => oem::read(&text, wanted),
@@ -141,11 +144,20 @@ impl Centred {
 
 /// The start of a file. A pipe can be read only once, and so is not looked into.
 fn head(path: &Path) -> Result<String> {
-    let mut head = Vec::new();
-    if path.is_file() {
-        files::open_text(path)?.take(4096).read_to_end(&mut head).map_err(Error::read(path))?;
-    }
-    Ok(String::from_utf8_lossy(&head).into())
+    if path.is_file() { text(files::open_text(path)?.take(4096), path) } else { Ok(String::new()) }
+}
+
+fn text(mut decoded: impl Read, path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    decoded.read_to_end(&mut bytes).map_err(Error::read(path))?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// Whether an entry of a zip file is an orbit. Each annotation of a Sentinel-1 product has the orbit of the whole
+/// product, and its first is numbered 001.
+fn is_orbit(name: &str) -> bool {
+    ["eof", "oem", "sp3", "tle"].contains(&&*files::extension(name.as_ref()))
+        || (name.contains(".SAFE/annotation/s1") && name.ends_with("-001.xml"))
 }
 
 /// Checks one vector, whose `cells` are x, y, z, vx, vy and vz. The limit on the time, 1e11 s, is over

@@ -1,0 +1,75 @@
+//! The GDAL commands that make a file readable. `tests/peers/check_gdal.py` runs each, and checks its result.
+
+use super::crs::VerticalDatum;
+use super::{Content, Reading};
+use crate::{Error, files};
+use std::path::Path;
+
+/// Formats that GDAL reads, by their extensions.
+const OTHER_FORMATS: [(&[&str], &str); 10] = [
+    (&["dt0", "dt1", "dt2"], "DTED"),
+    (&["vrt"], "a GDAL virtual raster"),
+    (&["asc"], "an Esri ASCII grid"),
+    (&["bil", "flt", "adf"], "an Esri binary grid"),
+    (&["img"], "an ERDAS Imagine file"),
+    (&["nc", "grd"], "a netCDF or GMT grid"),
+    (&["dem"], "a USGS DEM"),
+    (&["xyz"], "a list of points"),
+    (&["gpkg"], "a GeoPackage"),
+    (&["jp2"], "JPEG 2000"),
+];
+
+/// A path for a shell, in which only a single quote is special between single quotes.
+pub(super) fn quoted(path: &Path) -> String {
+    format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"))
+}
+
+/// The error for a file that is not a TIFF.
+pub(super) fn other_format(path: &Path) -> Error {
+    let extension = files::extension(path);
+    let format = OTHER_FORMATS.iter().find(|(extensions, _)| extensions.contains(&&*extension));
+    Error::Input(match &*extension {
+        "zip" | "gz" | "tar" | "7z" => "it is an archive: unpack it, and name the GeoTIFF".into(),
+        "las" | "laz" => "it is a point cloud, and must be gridded into a GeoTIFF first".into(),
+        _ => format!(
+            "it is {}not a GeoTIFF. To convert it: gdal_translate {} out.tif",
+            format.map(|(_, name)| format!("{name}, ")).unwrap_or_default(),
+            quoted(path)
+        ),
+    })
+}
+
+/// The error for a file in a system that is not read, whose heights have this datum and unit.
+///
+/// The command projects it about the task's origin, which keeps its pixels square at any latitude. It leaves the
+/// values as they are, where gdalwarp would by default add a geoid or change their unit. The new file no longer
+/// says what they are, so the task has to.
+pub(super) fn other_system(
+    name: &str,
+    path: &Path,
+    reading: &Reading,
+    datum: &VerticalDatum,
+    unit_m: f64,
+) -> Error {
+    let start = format!("the coordinate system is {name}, which Radiant does not read.");
+    let Some(origin) = reading.origin else {
+        return Error::Input(format!("{start} Give the task an `origin`, to be shown how to convert it"));
+    };
+    let mut then = Vec::new();
+    if unit_m != 1.0 {
+        then.push(format!(r#"give "height_unit_m": {unit_m}"#));
+    }
+    if let VerticalDatum::Geoid(geoid) = datum {
+        then.push(format!("give the `geoid` of {geoid}"));
+    }
+    let then = if then.is_empty() { String::new() } else { format!(", and then {}", then.join(" and ")) };
+    let resampling = if reading.content == Content::Heights { "bilinear -ot Float32" } else { "near" };
+    let nodata = reading.nodata.map(|value| format!(" -srcnodata {value}")).unwrap_or_default();
+    Error::Input(format!(
+        "{start} Convert it as follows{then}: gdalwarp -t_srs '+proj=laea +lat_0={:.4} +lon_0={:.4} +datum=WGS84' \
+         -novshift -r {resampling}{nodata} -dstalpha {} out.tif",
+        origin.lat_deg,
+        origin.lon_deg,
+        quoted(path)
+    ))
+}
