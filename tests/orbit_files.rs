@@ -151,7 +151,7 @@ fn every_format_gives_the_same_orbit() {
         ("nisar.xml", format!("<list>{nisar}</list>").into()),
         ("oem.xml", oem_xml.into()),
         ("a.oem", oem("A", "UTC", utc).replace('\n', "\r\n").into()),
-        ("a.txt", oem("A", "GPS", by_day).into()),
+        ("a.txt", oem("A", "GPS", by_day).replace('\n', "\r").into()),
         ("tt.oem", oem("A", "TT", |t| utc(t + 69).replace(".000", ".184")).into()),
         ("segments.oem", twice.into()),
         ("a.sp3", unknown_at_150.into()),

@@ -7,7 +7,7 @@ use super::inertial::Inertial;
 use super::path::Path;
 use super::pointing::Aim;
 use super::time::{Clock, Instant, Scale};
-use super::vectors::{Centred, Vectors, Wanted};
+use super::vectors::{self, Centred, Vectors, Wanted};
 use crate::error::require;
 use crate::rfpc::draft::Draft;
 use crate::rfpc::earth::Frame;
@@ -191,7 +191,7 @@ impl Orbit {
             _ => None,
         };
         let wanted = Wanted { satellite: self.satellite.as_deref(), start, duration_s };
-        let mut read = Vectors::read(&self.file, &wanted, draft)?;
+        let mut read = vectors::read(&self.file, &wanted, draft)?;
         let given = self.frame.map(Axes::centred);
         // Vectors in the task's own axes turn with the Earth too, and an .EOF has no other name for them.
         let is_local = |vector: &StateVector| vector.position.length() < MIN_RADIUS_M;

@@ -4,7 +4,7 @@
 //! and then a line for each vector: a date, the position in km and the velocity in km/s.
 
 use super::satellites::Satellites;
-use super::{Centred, Vectors, Wanted, number, numbered_lines};
+use super::series::{Centred, Vectors, Wanted, number, numbered_lines};
 use crate::error::require;
 use crate::rfpc::platform::time::{Instant, Scale};
 use crate::{Error, Result};

@@ -1,6 +1,6 @@
 //! Chooses one satellite in a file that may have several.
 
-use super::Wanted;
+use super::series::Wanted;
 use crate::Result;
 use crate::error::require;
 

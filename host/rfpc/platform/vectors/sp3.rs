@@ -8,7 +8,7 @@
 //! ```
 
 use super::satellites::Satellites;
-use super::{Centred, Vectors, Wanted, number, numbered_lines};
+use super::series::{Centred, Vectors, Wanted, number, numbered_lines};
 use crate::error::require;
 use crate::rfpc::platform::time::{Instant, Scale};
 use crate::{Error, Result};

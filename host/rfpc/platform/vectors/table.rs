@@ -1,6 +1,6 @@
 //! Reads state vectors from a table, such as a report of STK or a receiver's log.
 
-use super::{Centred, MAX_VECTORS, Vectors, vector};
+use super::series::{Centred, MAX_VECTORS, Vectors, vector};
 use crate::Result;
 use crate::error::require;
 use crate::files::table::Quantity::{Date, MetresPerSecond};

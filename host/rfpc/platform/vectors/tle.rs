@@ -4,7 +4,7 @@
 //! crate is run in that mode.
 
 use super::satellites::Satellites;
-use super::{Centred, MAX_VECTORS, Vectors, Wanted, numbered_lines};
+use super::series::{Centred, MAX_VECTORS, Vectors, Wanted, numbered_lines};
 use crate::error::require;
 use crate::rfpc::platform::inertial::Inertial;
 use crate::rfpc::platform::time::{Instant, Scale};

@@ -8,7 +8,8 @@
 //! ```
 
 use super::oem::Message;
-use super::{Centred, Vectors, Wanted, number, satellites};
+use super::satellites;
+use super::series::{Centred, Vectors, Wanted, number};
 use crate::error::require;
 use crate::rfpc::platform::time::{Instant, Scale};
 use crate::{Error, Result};
@@ -74,10 +75,13 @@ fn is_vector(names: &[&str], is_oem: bool) -> bool {
 impl Record {
     /// Takes the text of an element, which has these names below the vector's own.
     fn set(&mut self, names: &[&str], text: &str, is_in_km: bool) -> Result<()> {
+        match names {
+            ["utc" | "time" | "epoch"] => self.date = Some(text.into()),
+            ["quality"] => self.quality = Some(text.into()),
+            _ => {}
+        }
         let axis = |name: &str| ["x", "y", "z"].iter().position(|axis| *axis == name);
         let cell = match *names {
-            ["utc" | "time" | "epoch"] => return Ok(self.date = Some(text.into())),
-            ["quality"] => return Ok(self.quality = Some(text.into())),
             ["position", name] => axis(name),
             ["velocity", name] => axis(name.trim_start_matches('v')).map(|axis| axis + 3),
             [name] => match name.strip_prefix('v').or(name.strip_suffix("_dot")) {

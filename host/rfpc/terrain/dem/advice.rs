@@ -1,7 +1,7 @@
 //! The GDAL commands that make a file readable. `tests/peers/check_gdal.py` runs each, and checks its result.
 
 use super::crs::VerticalDatum;
-use super::{Content, Reading};
+use super::tile::{Content, Reading};
 use crate::{Error, files};
 use std::path::Path;
 

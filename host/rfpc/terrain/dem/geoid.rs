@@ -6,7 +6,8 @@
 //! The height between nodes is interpolated bilinearly. Only the rows that are needed are read.
 
 use super::grid::Window;
-use super::{Reading, Tile, advice, is_tiff};
+use super::tile::{Reading, Tile};
+use super::{advice, geotiff};
 use crate::error::require;
 use crate::{Error, Result, files};
 use glam::{DVec2, USizeVec2};
@@ -28,11 +29,11 @@ pub(crate) const MAX_HEIGHT_M: f64 = 200.0;
 /// The geoid's height above the ellipsoid at each longitude and latitude. It is NaN off the grid, and next
 /// to a void.
 pub(crate) fn heights_m(path: &Path, places: &[DVec2]) -> Result<Vec<f64>> {
-    if is_tiff(path)? { from_geotiff(path, places) } else { from_gtx(path, places) }
+    if geotiff::is_tiff(path)? { from_geotiff(path, places) } else { from_gtx(path, places) }
 }
 
 fn from_geotiff(path: &Path, places: &[DVec2]) -> Result<Vec<f64>> {
-    let Tile { grid, pixels, .. } = Tile::open(path, &Reading::default())?;
+    let Tile { grid, pixels, .. } = geotiff::open(path, &Reading::default())?;
     let lon_deg = |column: usize| grid.lon_lat(DVec2::new(column as f64, 0.0)).map(|place| place.x);
     let wraps = grid.crs.is_geographic() && wraps(grid.size.x, lon_deg(1)? - lon_deg(0)?);
     let node = |&place: &DVec2| {

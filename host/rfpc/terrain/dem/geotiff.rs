@@ -5,12 +5,14 @@ use super::crs::Crs;
 use super::grid::{Grid, Window};
 use super::heights::Heights;
 use super::tags::Tags;
-use super::{Content, Pixels, Reading, Tile};
+use super::tile::{Content, Pixels, Reading, Tile};
 use crate::error::require;
 use crate::{Error, Result};
 use bytemuck::pod_read_unaligned;
 use glam::USizeVec2;
 use rayon::prelude::*;
+use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use tiff_reader::{ByteOrder, Ifd, RasterLayout, TiffError, TiffFile};
@@ -29,6 +31,13 @@ struct GeoTiff {
     scale: f64,
     offset: f64,
     nodata: Vec<f64>,
+}
+
+/// Whether a file starts as a TIFF or a BigTIFF does, in either byte order.
+pub(super) fn is_tiff(path: &Path) -> Result<bool> {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(4).read_to_end(&mut start)).map_err(Error::read(path))?;
+    Ok(matches!(start[..], [b'I', b'I', 42 | 43, 0] | [b'M', b'M', 0, 42 | 43]))
 }
 
 pub(super) fn open(path: &Path, reading: &Reading) -> Result<Tile> {

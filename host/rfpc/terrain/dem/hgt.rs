@@ -6,7 +6,7 @@
 
 use super::crs::{Crs, VerticalDatum};
 use super::grid::{Grid, Window};
-use super::{Pixels, Reading, Tile};
+use super::tile::{Pixels, Reading, Tile};
 use crate::error::require;
 use crate::files::{self, archive};
 use crate::{Error, Result};

@@ -5,7 +5,8 @@
 
 use super::crs::VerticalDatum;
 use super::grid::{Grid, Window};
-use super::{Reading, Tile};
+use super::tile::{Reading, Tile};
+use super::{advice, geotiff, hgt};
 use crate::error::require;
 use crate::rfpc::model::Rectangle;
 use crate::rfpc::terrain::chart::outline;
@@ -13,7 +14,7 @@ use crate::rfpc::terrain::raster::Raster;
 use crate::{Error, Result};
 use glam::{DAffine2, DVec2, USizeVec2};
 use rayon::prelude::*;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A tile is on the grid if its pixels lie within this share of a pixel of the grid's.
 const SLACK: f64 = 1e-3;
@@ -28,7 +29,7 @@ pub(crate) struct Mosaic {
 impl Mosaic {
     /// Its errors, like those of [`Mosaic::read`], name the tile.
     pub fn open(paths: &[PathBuf], reading: &Reading) -> Result<Self> {
-        let open = |path: &PathBuf| Tile::open(path, reading).map_err(|error| error.at(path.display()));
+        let open = |path: &PathBuf| open_tile(path, reading).map_err(|error| error.at(path.display()));
         let tiles = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
         let mut stated = tiles.iter().filter(|tile| tile.datum != VerticalDatum::Unstated);
         let first = stated.next();
@@ -51,7 +52,7 @@ impl Mosaic {
 
     /// The name of the first tile, and how many follow it.
     pub fn name(&self) -> String {
-        super::list_name(&self.tiles.iter().map(|tile| tile.path.clone()).collect::<Vec<_>>())
+        list_name(&self.tiles.iter().map(|tile| tile.path.clone()).collect::<Vec<_>>())
     }
 
     /// The pixels that are needed to interpolate within a rectangle of pixel coordinates. Voids are NaN.
@@ -93,6 +94,20 @@ impl Mosaic {
             }
             Ok(())
         })
+    }
+}
+
+/// The name of the first of some files, and how many follow it.
+pub(crate) fn list_name(paths: &[PathBuf]) -> String {
+    let first = paths.first().map(|path| path.display().to_string()).unwrap_or_default();
+    if paths.len() > 1 { format!("{first} and {} more", paths.len() - 1) } else { first }
+}
+
+fn open_tile(path: &Path, reading: &Reading) -> Result<Tile> {
+    match geotiff::is_tiff(path)? {
+        true => geotiff::open(path, reading),
+        false if hgt::is_named(path) => hgt::open(path, reading),
+        false => Err(advice::other_format(path)),
     }
 }
 
