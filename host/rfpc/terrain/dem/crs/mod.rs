@@ -168,9 +168,7 @@ fn projected(keys: &GeoKeys) -> Parts {
     let is_web = keys.esri_text().is_some_and(|text| text.contains("Mercator_Auxiliary_Sphere"));
     let (terms, datum) = match (keys.code(PROJECTED_TYPE).or(is_web.then_some(3857)), keys.code(PROJECTION)) {
         (Some(code), _) => match epsg::system(code) {
-            Some(system) => {
-                (projection::of_conversion(&system["conversion"]), Datum::of_system(&system["base_crs"]))
-            }
+            Some(system) => (projection::of_system(&system), Datum::of_system(&system["base_crs"])),
             None => (projection::withdrawn(code), Datum::withdrawn(code)),
         },
         (_, Some(code)) => {

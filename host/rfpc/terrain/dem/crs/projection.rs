@@ -23,7 +23,7 @@ const PARAMETERS: [(&str, &[u16], &[u16]); 9] = [
 
 /// The methods that proj4rs has: the start of each one's PROJ string, its codes in the registry, and its codes
 /// in GeoTIFF. `+over` lets a map of the world run on across the antimeridian.
-const METHODS: [(&str, &[u16], &[u16]); 22] = [
+const METHODS: [(&str, &[u16], &[u16]); 21] = [
     ("etmerc", &[9807, 1111], &[1]),
     ("etmerc +axis=wsu", &[9808], &[27]),
     ("lcc", &[9801, 9802, 1051], &[8, 9]),
@@ -38,8 +38,7 @@ const METHODS: [(&str, &[u16], &[u16]); 22] = [
     (WEB_MERCATOR, &[1024], &[]),
     ("cass", &[9806], &[18]),
     ("poly", &[9818], &[22]),
-    ("krovak +axis=swu", &[9819], &[]),
-    ("krovak", &[1041], &[]),
+    ("krovak", &[9819, 1041], &[]),
     ("aeqd", &[1125, 9832], &[12]),
     ("eqearth", &[1078], &[]),
     ("cea +over", &[9835], &[28]),
@@ -53,6 +52,13 @@ const POLAR: &str = "stere +polar";
 pub(super) const WEB_MERCATOR: &str = "merc +over +R=6378137";
 
 type Parameters = BTreeMap<&'static str, f64>;
+
+/// The terms for one of the registry's systems. Some old grids of central Europe count south and then west.
+pub(super) fn of_system(system: &Value) -> Option<String> {
+    let axes = &system["coordinate_system"]["axis"];
+    let is_reversed = axes[0]["direction"] == "south" && axes[1]["direction"] == "west";
+    Some(of_conversion(&system["conversion"])? + if is_reversed { " +axis=swu" } else { "" })
+}
 
 /// The terms for one of the registry's conversions.
 pub(super) fn of_conversion(conversion: &Value) -> Option<String> {
