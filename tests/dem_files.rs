@@ -18,6 +18,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(tiles_make_the_ground_of_the_whole);
     suite.plain(tiles_on_other_grids_are_interpolated);
     suite.plain(terrains_that_overlap_earn_a_warning);
+    suite.plain(targets_under_the_ground_earn_a_warning);
     suite.plain(an_srtm_tile_is_placed_by_its_name);
     suite.plain(a_geoid_may_be_a_geotiff);
 }
@@ -194,6 +195,22 @@ fn terrains_that_overlap_earn_a_warning() {
         both["targets"].as_array_mut().unwrap().push(east);
         let warnings = scene(&folder, &both).1["warnings"].to_string();
         assert_eq!(warnings.contains("east.tif overlaps"), first_east == 99, "{extent}: {warnings}");
+    }
+}
+
+fn targets_under_the_ground_earn_a_warning() {
+    let folder = with_dem(&GeoTiff::square(10, 10.0, |x, _| 100.0 + x / 5.0));
+    for (z, is_buried) in [(100, true), (146, false), (190, false)] {
+        let mut task = task(OVERHEAD, json!({"geoid": 46}));
+        task["targets"].as_array_mut().unwrap().push(json!({"points": [{"x": 0, "y": 0, "z": z}]}));
+        folder.write("task.json", task.to_string());
+        let summary = folder.json("rfpc task.json --backend cpu");
+        assert_eq!(
+            summary["warnings"].to_string().contains("46 m under the terrain"),
+            is_buried,
+            "{summary}"
+        );
+        assert!(summary["notes"].to_string().contains("from 91 to 109 m"), "{summary}");
     }
 }
 

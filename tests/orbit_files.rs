@@ -190,6 +190,14 @@ fn a_receiver_s_log_may_have_latitudes_and_gps_time() {
         flown("a.pos", header.to_owned() + &(0..7).map(line).collect::<String>(), json!({ "start": utc(3) }));
     let expected = DVec3::new(6_378_637.0, 0.0, 0.0).rotate_z(3e-4_f64.to_radians());
     assert_near(first_position(&task.unwrap()), local(expected), 1e-6);
+    for (heights, is_sea_level) in [("ellipsoidal", false), ("geodetic", true)] {
+        let log = format!("% (lat/lon/height=WGS84/{heights},Q=1:fix)\n{header}")
+            + &(0..7).map(line).collect::<String>();
+        assert_eq!(
+            warnings(flown("a.pos", log, json!({ "start": utc(3) }))).contains("sea level"),
+            is_sea_level
+        );
+    }
 }
 
 fn one_satellite_is_chosen_among_several() {
@@ -354,6 +362,11 @@ fn faults_in_orbit_files_name_their_cause() {
     for frame in ["teme", "local"] {
         assert_refused(flown("a.oem", &message, json!({ "frame": frame })), &["leave `frame` out"]);
     }
+    let in_metres =
+        oem_header("A", "ITRF", "UTC") + &each(|t, p, _| format!("{} {} 0 0 0\n", utc(t), joined(p, " ")));
+    assert!(
+        warnings(flown("a.oem", in_metres, json!({ "start": utc(150) }))).contains("check the file's unit")
+    );
     let undated = "time_s,x,y,z\n".to_owned() + &each(|t, p, _| format!("{t},{}\n", joined(p, ",")));
     assert_refused(flown("a.csv", undated, json!({ "frame": "j2000" })), &["need dates"]);
 }

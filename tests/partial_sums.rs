@@ -151,7 +151,7 @@ fn saving_at_every_step_leaves_the_bits_and_no_files(backend: &Backend) {
     job.save_interval = Duration::ZERO;
     for index in 0..2 {
         job.shard = Shard::new(index, 2).unwrap();
-        assert!(job.run(&Monitor::default()).unwrap().warnings.is_empty() && sums(&folder).is_empty());
+        assert!(run_for_warnings(&job, &Monitor::default()).is_empty() && sums(&folder).is_empty());
     }
     check_output(&folder, &expected);
 }
@@ -178,7 +178,7 @@ fn sums_that_are_damaged_or_of_another_job_are_not_used() {
         let mut bytes = fs::read(path).unwrap();
         damage(&mut bytes);
         fs::write(path, bytes).unwrap();
-        let warnings = job.run(&Monitor::default()).unwrap().warnings;
+        let warnings = run_for_warnings(&job, &Monitor::default());
         assert!(matches!(&warnings[..], [only] if only.contains("partial sums")), "{warnings:?}");
         check_output(&folder, &expected);
     }
@@ -195,9 +195,14 @@ fn sums_that_cannot_be_saved_earn_a_warning() {
     job.save_interval = Duration::ZERO;
     let obstacle = folder.path("echo.npy.checkpoint/sums-0-2048");
     let monitor = Monitor::default().on_progress(move |_, _| drop(fs::create_dir(&obstacle)));
-    let warnings = job.run(&monitor).unwrap().warnings;
+    let warnings = run_for_warnings(&job, &monitor);
     assert!(matches!(&warnings[..], [only] if only.contains("are not being saved")), "{warnings:?}");
     assert!(folder.read("echo.npy") == expected);
+}
+
+/// All but those of the terrains, which lie on each other on purpose.
+fn run_for_warnings(job: &Job, monitor: &Monitor) -> Vec<String> {
+    job.run(monitor).unwrap().warnings.into_iter().filter(|warning| !warning.contains("overlaps")).collect()
 }
 
 /// A task file of one azimuth block with so many terrains, and its job.

@@ -172,6 +172,10 @@ fn faults_in_an_orbit_are_refused() {
     for (orbit, words) in cases {
         assert_refused(load_on_earth(&folder, json!({ "orbit": orbit, "count": 3, "prf_hz": 1 })), words);
     }
+    folder.write("whole.EOF", eof(0..=200));
+    let left = json!({ "stripmap": { "side": "left" } });
+    let entry = json!({ "orbit": { "file": "whole.EOF" }, "count": 3, "prf_hz": 1, "pointing": left });
+    assert_refused(load_on_earth(&folder, entry), &["other `side`"]);
     let entry = json!({ "orbit": { "file": "short.EOF" }, "count": 3, "prf_hz": 1 });
     assert_refused(load(&folder, json!({ "pulses": entry })), &["`origin`"]);
 

@@ -159,7 +159,7 @@ fn the_builder_refuses_what_a_file_does() {
             "needs no `epoch`",
         ),
         (good().origin(91.0, 0.0, 0.0), "lat_deg (91)"),
-        (good().epoch("noon"), "not a time in UTC"),
+        (good().epoch("noon"), "not a date and time"),
         (good().antenna(Antenna::new(Beam::Sinc { max_gain_db: 9.0, weight: 1.0 })), "needs `pointing`"),
         (good().pointing(Pointing::stripmap(None).with_side(Side::Left)), "other `side`"),
         (good().pointing(Pointing::stripmap(None)).pulses([Pulse::at(DVec3::Z)]), "goes with a path"),

@@ -80,10 +80,15 @@ fn warns_of_a_dark_scene_and_of_a_wide_swath() {
     let dark = json!({ "range": { "reference_m": 1000, "far_m": 10 } });
     let wide =
         json!({ "targets": [{ "points": [{ "x": 0, "y": 0, "z": 0 }, { "x": 300, "y": 0, "z": 0 }] }] });
-    for (changes, words) in [(dark, "nothing was lit"), (wide, "wider than the range period")] {
+    for (changes, words) in
+        [(dark, &["main beam", "nothing was lit"][..]), (wide, &["wider than the range period"])]
+    {
         let output = folder_with(changes).run("rfpc task.json --backend cpu");
         let said = String::from_utf8_lossy(&output.stderr);
-        assert!(said.contains(words) && said.matches("warning").count() == 1, "{said}");
+        assert!(
+            words.iter().all(|word| said.contains(word)) && said.matches("warning").count() == words.len(),
+            "{said}"
+        );
     }
 }
 

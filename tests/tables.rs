@@ -55,6 +55,12 @@ fn a_suggestion_never_changes_what_a_number_means() {
         let said = message(table(&format!("x,y,z,{heading}\n1,2,3,4")));
         assert!(said.contains("the unit that it is in") && !said.contains("did you mean"), "{said}");
     }
+    let folder = Folder::new();
+    folder.write("t.csv", "lat,lon,Height MSL (m)\n0,0,5");
+    let on_earth = json!({ "origin": { "lat_deg": 0, "lon_deg": 0 }, "targets": [{ "file": "t.csv" }] });
+    assert!(message(load(&folder, on_earth)).contains("if it is the height above ellipsoid"));
+    let skipped = table("x,y,z,Peak RCS (dBsm)\n1,2,3,25").unwrap().warnings().concat();
+    assert!(skipped.contains("default of 1 m2") && skipped.contains("`rcs_dbsm`"), "{skipped}");
     for key in ["rcs_dbsm", "phase_deg", "x_km"] {
         let points = json!([{ "x": 0, "y": 0, "z": 0, key: 1 }]);
         let said = message(load(&Folder::new(), json!({ "targets": [{ "points": points }] })));
@@ -184,6 +190,18 @@ fn numbers_meant_for_another_frame_earn_a_warning() {
     ] {
         let said = with(antenna, target);
         assert!(slips.iter().all(|(.., words)| !said.contains(words)), "{said}");
+    }
+    folder.write("t.csv", "lat,lon,height\n40,-105,0\n40,105,0");
+    let lost_sign = json!({ "origin": { "lat_deg": 40, "lon_deg": -105 }, "targets": [{ "file": "t.csv" }] });
+    assert!(warnings(lost_sign).contains("check the signs"));
+    for (side, misses) in [("left", true), ("right", false)] {
+        let line = json!({ "middle": [-600, 0, 600], "velocity_m_per_s": [0, 9, 0] });
+        let pointing = json!({ "stripmap": { "side": side, "look_deg": 40 } });
+        let said = warnings(json!({
+            "pulses": { "line": line, "count": 2, "prf_hz": 9, "pointing": pointing },
+            "antenna": { "aperture": { "length_m": 1, "height_m": 1 } },
+        }));
+        assert_eq!(said.contains("main beam"), misses, "{said}");
     }
     let in_ghz = json!({ "start_freq_hz": 9.6, "step_freq_hz": 0.001, "freq_count": 16 });
     assert!(warnings(json!({ "radar": in_ghz })).contains("is in hertz"));

@@ -403,7 +403,7 @@ fn bad_terrain_gets_its_cause() {
         (json!({"dem": "cut.tif"}), &["cut.tif", "GeoTIFF"]),
         (json!({"dem": "absent.tif"}), &["cannot read absent.tif"]),
         (json!({"land_cover": "holes.tif"}), &["lacks", "-32768, 5"]),
-        (json!({"geoid": "dem.tif"}), &["dem.tif", "no height at"]),
+        (json!({"geoid": "dem.tif"}), &["dem.tif", "no geoid height"]),
         (json!({"geoid": "cut.gtx"}), &["whole .gtx"]),
         (json!({"geoid": true}), &["geoid", "metres"]),
         (json!({"class": 3}), &["class 3", "[1, 2]"]),

@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::earth::{Frame, Geodetic};
 use crate::files::table::Quantity::{Degrees, Metres};
-use crate::files::table::{Column, Layouts, Row, Table};
+use crate::files::table::{Column, Layouts, Row, Table, units};
 use crate::{Error, Result};
 use glam::DVec3;
 use std::path::Path;
@@ -59,7 +59,7 @@ impl Positions {
         let mut choices = [columns; 3];
         choices[1][..3].copy_from_slice(&GEODETIC);
         choices[2][..3].copy_from_slice(&EARTH_FIXED);
-        let (frame, mut is_geodetic) = (draft.task.frame, false);
+        let (frame, mut is_geodetic, mut has_sea_level) = (draft.task.frame, false, false);
         let needs_origin =
             || Error::Input("its positions are on the Earth, so the task needs an `origin`".into());
         let read = draft.table(name, Layouts { choices: &choices, required: 3 }, |table| {
@@ -69,6 +69,7 @@ impl Positions {
                 _ => Self::EarthFixed(frame.ok_or_else(needs_origin)?),
             };
             is_geodetic = matches!(positions, Self::Geodetic(_));
+            has_sea_level = matches!(table, Table::Csv(csv) if speaks_of_sea_level(&csv.title));
             read(table, positions)
         })?;
         if is_geodetic {
@@ -76,6 +77,13 @@ impl Positions {
                 .task
                 .notes
                 .push(format!("{}: heights are taken as above the WGS 84 ellipsoid", name.display()));
+        }
+        if is_geodetic && has_sea_level {
+            draft.task.warnings.push(format!(
+                "{}: its title speaks of heights above sea level, but they are taken as above the ellipsoid, which \
+                 may be 100 m off; add the geoid's height to them",
+                name.display()
+            ));
         }
         Ok(read)
     }
@@ -121,6 +129,14 @@ impl Positions {
         }
         Ok(local)
     }
+}
+
+/// RTKLIB writes `lat/lon/height=WGS84/geodetic` for such heights.
+fn speaks_of_sea_level(title: &str) -> bool {
+    let words = format!("_{}_", units::words(title));
+    ["_wgs84_geodetic_q_", "_msl_", "_amsl_", "_orthometric_", "_sea_level_"]
+        .iter()
+        .any(|mark| words.contains(mark))
 }
 
 /// The place at a latitude, a longitude and a height, which may be that of an orbit.

@@ -242,13 +242,14 @@ def follow_advice(place, **terrain):
     """Runs the command in a refusal. Returns the refusal, and the settings that it asks for."""
     refusal = SCENES.run(PLACES[place], **terrain)
     assert refusal.returncode == 2, refusal.stderr
-    (FOLDER / "out.tif").unlink(missing_ok=True)
+    result = Path(terrain["dem"]).with_suffix(".converted.tif")
+    (FOLDER / result).unlink(missing_ok=True)
     command = re.search("gdal(warp|_translate) .*", refusal.stderr)[0]
     subprocess.run(command, shell=True, cwd=FOLDER, check=True, capture_output=True)
     unit = re.search(r'"height_unit_m": ([-.0-9]*[0-9])', refusal.stderr)
     return refusal.stderr, {
         **terrain,
-        "dem": "out.tif",
+        "dem": str(result),
         **({"height_unit_m": float(unit[1])} if unit else {}),
     }
 
@@ -273,7 +274,7 @@ def check_other_systems():
         expected = (with_void(np.nan) if nodata else hillside()) * (unit_m or 1200 / 3937)
         for share in [1, 50, 99]:
             assert abs(np.percentile(height, share) - np.nanpercentile(expected, share)) < 1.5, (crs, share)
-        with rasterio.open(FOLDER / "out.tif") as file:
+        with rasterio.open(FOLDER / settings["dem"]) as file:
             assert min(file.shape) > 0.7 * ROWS and np.isclose(*file.res), file.shape
 
 

@@ -69,7 +69,7 @@ impl<const N: usize> Columns<N> {
         (0..self.headings.len()).filter(move |&place| is_named(place) && !self.places.contains(&Some(place)))
     }
 
-    pub(super) fn unused_headings(&self) -> Vec<&str> {
+    pub fn unused_headings(&self) -> Vec<&str> {
         self.unused().map(|place| self.headings[place].as_str()).collect()
     }
 

@@ -22,6 +22,8 @@ const HEAD_BYTES: u64 = 64 << 10;
 pub struct Csv<const N: usize> {
     path: PathBuf,
     records: Records<Box<dyn Read>>,
+    /// The lines above the header.
+    pub title: String,
     header: ByteRecord,
     pub(super) columns: Columns<N>,
     required: usize,
@@ -58,8 +60,9 @@ impl<const N: usize> Csv<N> {
         let text: Box<dyn Read> =
             Box::new(Cursor::new(head).chain(text).chain(&b"\r\n"[usize::from(!crlf)..]));
         let mut records = Records::new(text, separator, crlf);
-        let mut header = ByteRecord::new();
+        let (mut header, mut title) = (ByteRecord::new(), String::new());
         for _ in 0..=above {
+            title.extend(header.iter().map(|cell| String::from_utf8_lossy(cell) + " "));
             let line = records.next(&mut header).map_err(Error::read(path))?;
             check_quotes(&records, &header, line.unwrap_or(0), layouts.required)?;
         }
@@ -70,6 +73,7 @@ impl<const N: usize> Csv<N> {
             path: path.into(),
             columns,
             records,
+            title,
             header,
             required,
             total_lines: Vec::new(),

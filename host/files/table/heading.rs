@@ -73,11 +73,16 @@ impl Column {
     /// How to mend such a heading. A column with a unit gets all of its units and not one, because a new name
     /// must not change what the numbers mean.
     pub(super) fn advice(&self) -> String {
-        let stem = self.name.split('_').next().unwrap_or_default();
+        let is_unit = |(_, unit): &(&str, &str)| self.quantity.conversion(unit).is_some();
+        let stem = self.name.rsplit_once('_').filter(is_unit).map_or(self.name, |(stem, _)| stem);
         let names: Vec<_> = self.quantity.unit_names().map(|unit| format!("`{stem}_{unit}`")).collect();
         match names.is_empty() {
             true => format!("did you mean `{}`?", self.name),
-            false => format!("if it is the {stem}, name it for the unit that it is in: {}", names.join(", ")),
+            false => format!(
+                "if it is the {}, name it for the unit that it is in: {}",
+                stem.replace('_', " "),
+                names.join(", ")
+            ),
         }
     }
 }

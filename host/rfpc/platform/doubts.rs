@@ -12,6 +12,9 @@ use crate::rfpc::earth::Frame;
 /// centimetre of range is already 4 rad of two-way phase.
 pub(super) const DOUBTFUL_M: f64 = 0.01;
 
+/// Nothing orbits the Earth beyond this. Metres that are read as kilometres lie there.
+const FARTHEST_ORBIT_M: f64 = 1.5e9;
+
 /// An orbit, on the clock of its file.
 pub(super) struct Doubts<'a> {
     pub orbit: &'a Ephemeris,
@@ -31,6 +34,13 @@ impl Doubts<'_> {
 
     fn of_axes(&self) -> Option<String> {
         let frame = self.frame?;
+        let radius_m = frame.to_ecef(self.orbit.at(self.flown_s[0]).position).length();
+        if radius_m > FARTHEST_ORBIT_M {
+            return Some(format!(
+                "the platform is {:.0} km from the Earth: check the file's unit",
+                radius_m / 1e3
+            ));
+        }
         if let Some(Centred::Inertial(_)) = self.read.axes {
             let radii_m =
                 self.flown_times_s().map(|time_s| frame.to_ecef(self.orbit.at(time_s).position).length());
@@ -42,7 +52,7 @@ impl Doubts<'_> {
         }
         inertial::lacks_the_earths_spin(self.orbit, &frame).then(|| {
             "the vectors are taken as Earth-fixed, but move as inertial ones do, with no Coriolis acceleration; \
-             for a table of such, give `frame` as \"j2000\" or \"teme\""
+             if they are, correct the frame that the file names, or for a table give `frame` as \"j2000\" or \"teme\""
                 .into()
         })
     }

@@ -165,8 +165,14 @@ impl Orbit {
         let range_m = |&time_s: &f64| orbit.at(time_s).position.distance(aim.point);
         let passes = orbit.passes_s(aim.point, aim.squint_rad).filter(|&t| aim.allows(&orbit.at(t)));
         let Some(middle_s) = passes.min_by(|a, b| range_m(a).total_cmp(&range_m(b))) else {
+            require!(
+                orbit.passes_s(aim.point, aim.squint_rad).next().is_none(),
+                "{} passes {} only with it on the other `side`",
+                self.file.display(),
+                aim.point
+            );
             return Err(Error::Input(format!(
-                "{} covers {}, and in that time does not pass {} at this side and squint: check `origin`, or \
+                "{} covers {}, and in that time does not pass {} at this squint: check `origin`, or \
                  give `start` or `middle`",
                 self.file.display(),
                 clock.show_span(orbit.interval_s()),

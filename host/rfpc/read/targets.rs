@@ -3,7 +3,7 @@
 
 use crate::error::require;
 use crate::files::json::needs_one_of;
-use crate::files::table::{Column, Columns, Npy, Quantity, Row, Table};
+use crate::files::table::{Column, Columns, Npy, Quantity, Row, Table, units};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Classes, Source, Target};
 use crate::rfpc::positions::{Positions, X, Y, Z};
@@ -101,6 +101,7 @@ impl TargetRow {
 
 fn add_table(name: &Path, draft: &mut Draft) -> Result<()> {
     let classes = draft.task.classes.clone();
+    let mut skipped_rcs = None;
     let (gathered, stored) = Positions::table(draft, name, COLUMNS, |table, positions| {
         let columns = table.columns();
         // A point cloud has normals whether or not it is meant as a surface.
@@ -111,6 +112,15 @@ fn add_table(name: &Path, draft: &mut Draft) -> Result<()> {
         if columns.has_any(NORMAL) || (columns.has(CLASS) && !columns.has(RCS)) {
             columns.require(NORMAL).map_err(|error| error.at("a surface needs a normal"))?;
         }
+        let is_rcs =
+            |heading: &&str| units::words(heading).split('_').any(|word| ["rcs", "dbsm"].contains(&word));
+        let are_points_of_1_m2 = !columns.has(RCS) && !columns.has_any(NORMAL);
+        skipped_rcs = columns
+            .unused_headings()
+            .into_iter()
+            .find(is_rcs)
+            .filter(|_| are_points_of_1_m2)
+            .map(String::from);
         let (columns, reader) = (columns.clone(), RowReader { positions, classes });
         match table {
             Table::Npy(table) if table.len() > MAX_GATHERED_ROWS => {
@@ -122,6 +132,13 @@ fn add_table(name: &Path, draft: &mut Draft) -> Result<()> {
             }
         }
     })?;
+    draft.task.warnings.extend(skipped_rcs.map(|heading| {
+        format!(
+            "{}: every target has the default of 1 m2; if `{heading}` is their cross-section, name it for the unit \
+             that it is in: `rcs_m2` or `rcs_dbsm`",
+            name.display()
+        )
+    }));
     draft.add_targets(gathered);
     draft.task.sources.extend(stored.map(|stored| Arc::new(stored) as _));
     Ok(())

@@ -107,9 +107,6 @@ impl Design {
     /// What is wrong with the design, apart from what [`Survey::warnings`] says.
     pub(crate) fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        if self.ranges_m.is_none() {
-            warnings.push("no sampled target is both in the range gate and in the main beam".into());
-        }
         let ratio = self.doppler_over_prf;
         if ratio > 1.0 {
             let cure = match self.prf_hz {

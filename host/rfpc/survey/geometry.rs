@@ -44,6 +44,8 @@ pub(crate) struct Survey {
     pub swath_m: f64,
     /// The range period, c / (2 step). It is infinite for a single frequency.
     pub period_m: f64,
+    /// The warning of [`slips::buried`].
+    burial: Option<String>,
 }
 
 impl Survey {
@@ -65,6 +67,7 @@ impl Survey {
             ranges_m: Interval::EMPTY,
             offsets_m: Interval::EMPTY,
             swath_m: 0.0,
+            burial: slips::buried(task)?,
             period_m: if task.freq_count() > 1 { task.radar.period_m() } else { f64::INFINITY },
         };
         let of_pulse = |index| {
@@ -92,7 +95,7 @@ impl Survey {
         Viewpoint { task, survey: self, pulse, to_antenna_axes: task.to_antenna_axes(&pulse) }
     }
 
-    /// The task's own warnings, those about its frames and units, and one more if its ranges alias.
+    /// The task's own warnings, those about its frames and units, and whether its beam misses or its ranges alias.
     pub fn warnings(&self, task: &Task) -> Vec<String> {
         let Self { swath_m, period_m, .. } = *self;
         let aliasing = (swath_m > period_m).then(|| {
@@ -102,12 +105,19 @@ impl Survey {
                  but far targets alias onto near ones unless step_freq_hz is below {step_hz:.0}"
             )
         });
+        let miss = self.ranges_m.ends().is_none().then(|| {
+            "no sampled target is both in the range gate and in the main beam: check the gate, the pointing and \
+             the times"
+                .into()
+        });
         let antennas: Vec<_> =
             sampled_pulses(task, SAMPLED_PULSES).map(|index| task.track.pulse(index).position).collect();
         task.warnings
             .iter()
             .cloned()
             .chain(slips::warnings(task, &antennas, self.bounds))
+            .chain(self.burial.clone())
+            .chain(miss)
             .chain(aliasing)
             .collect()
     }

@@ -1,5 +1,6 @@
 //! Recognises tasks that are valid, but whose numbers were probably meant in another frame or unit.
 
+use crate::Result;
 use crate::rfpc::model::{Reference, Task};
 use glam::{DVec3, Vec3Swizzles};
 use std::ops::RangeInclusive;
@@ -15,6 +16,13 @@ const SCENE_M: f64 = 1e6;
 /// ground. Map coordinates are larger still: an easting in UTM is at least 160 km.
 const FAR_M: f64 = 1e5;
 
+/// The Earth falls away by less than this at the corners of such a scene.
+const BEYOND_HORIZON_M: f64 = 2e5;
+
+/// A target this far under a terrain is not there by the DEM's error alone. It is a chosen depth, which a geoid
+/// exceeds nearly everywhere.
+const BURIED_M: f64 = 5.0;
+
 /// A frequency below this was surely written in MHz or GHz. The lowest radars work at some MHz.
 const LEAST_HZ: f64 = 1e5;
 
@@ -25,6 +33,24 @@ pub(super) fn warnings(task: &Task, antennas: &[DVec3], bounds: [DVec3; 2]) -> i
     let unit = (start_hz > 0.0 && start_hz < LEAST_HZ)
         .then(|| format!("start_freq_hz is {start_hz}, and is in hertz: 9.6 GHz is written 9.6e9"));
     wrong_frame(task, antennas, bounds).into_iter().chain(unit)
+}
+
+/// Warns if most of the targets that are not terrain lie under one, as they do when their heights are above sea
+/// level and the terrain's are above the ellipsoid.
+pub(super) fn buried(task: &Task) -> Result<Option<String>> {
+    let grounds: Vec<_> = task.sources.iter().filter_map(|source| source.ground()).collect();
+    let others = task.sources.iter().filter(|source| source.ground().is_none() && !grounds.is_empty());
+    let targets = others.map(|source| source.sample()).collect::<Result<Vec<_>>>()?.concat();
+    let depth_m =
+        |target: &DVec3| Some(grounds.iter().find_map(|ground| ground.position(target.xy()))?.z - target.z);
+    let mut depths_m: Vec<_> = targets.iter().filter_map(depth_m).collect();
+    depths_m.sort_by(f64::total_cmp);
+    Ok(depths_m.get(depths_m.len() / 2).filter(|&&depth_m| depth_m > BURIED_M).map(|depth_m| {
+        format!(
+            "the targets lie about {depth_m:.0} m under the terrain: check that both have their heights above the \
+             ellipsoid, and in the same unit"
+        )
+    }))
 }
 
 fn wrong_frame(task: &Task, antennas: &[DVec3], [low, high]: [DVec3; 2]) -> Option<String> {
@@ -46,6 +72,13 @@ fn wrong_frame(task: &Task, antennas: &[DVec3], [low, high]: [DVec3; 2]) -> Opti
         && all(&|antenna| antenna.length() < 3.0 * SCENE_M)
     {
         return Some(earth_fixed("targets' positions"));
+    }
+    if task.frame.is_some() && low.z < -BEYOND_HORIZON_M && high.z > -BEYOND_HORIZON_M {
+        return Some(format!(
+            "some targets lie {:.0} km below the origin, and so far round the Earth: check the signs of their \
+             latitudes and longitudes",
+            -low.z / 1e3
+        ));
     }
     let sight = |antenna: DVec3| antenna - antenna.clamp(low, high);
     let is_far_and_low =

@@ -26,6 +26,7 @@ impl Scatterers {
     pub(super) fn report(&self, datum: &VerticalDatum, geoid_m: &[f64], task: &mut Task) {
         let settings = &self.settings;
         let (name, size) = (dem::list_name(settings.dem.names()), self.extent().size());
+        let [lowest_m, highest_m] = self.dem.heights_m;
         let typical_m = geoid_m.iter().sum::<f64>() / geoid_m.len() as f64;
         let geoid = if let VerticalDatum::Geoid(name) = datum { name } else { "the geoid" };
         let heights = match &settings.geoid {
@@ -41,7 +42,8 @@ impl Scatterers {
             }
         };
         task.notes.push(format!(
-            "{name}: {:.0} x {:.0} m of terrain at {} m spacing; heights are taken as above {heights}",
+            "{name}: {:.0} x {:.0} m of terrain at {} m spacing; its heights, from {lowest_m:.0} to {highest_m:.0} m, are \
+             taken as above {heights}",
             size.x, size.y, settings.spacing_m
         ));
         match (datum, &settings.geoid) {

@@ -30,7 +30,7 @@ const SAMPLES: u32 = 65;
 /// A terrain whose files have been read, as a source of targets.
 pub(super) struct Scatterers {
     pub settings: Settings,
-    dem: PlacedDem,
+    pub(super) dem: PlacedDem,
     sampling: Sampling,
     /// The user's number for each rank of class.
     classes: Vec<u32>,

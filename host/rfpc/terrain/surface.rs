@@ -79,7 +79,7 @@ impl<'a> Places<'a> {
                 match heights.iter().position(|height| height.is_nan()).map(|node| self.lon_lat[node]) {
                     None => Ok(heights),
                     Some(DVec2 { x: lon, y: lat }) => Err(Error::Input(format!(
-                        "{}: the grid has no height at latitude {lat:.4}, longitude {lon:.4}",
+                        "{}: the grid has no geoid height, which is one within 200 m, at latitude {lat:.4}, longitude {lon:.4}",
                         path.display()
                     ))),
                 }

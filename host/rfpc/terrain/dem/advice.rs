@@ -19,9 +19,12 @@ const OTHER_FORMATS: [(&[&str], &str); 10] = [
     (&["jp2"], "JPEG 2000"),
 ];
 
-/// A path for a shell, in which only a single quote is special between single quotes.
-pub(super) fn quoted(path: &Path) -> String {
-    format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"))
+/// The last two arguments of a command that converts a file: its name, and one for the result beside it. They are
+/// quoted for a shell, in which only a single quote is special between single quotes.
+pub(super) fn from_and_to(path: &Path) -> String {
+    let quoted =
+        |path: &Path| format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"));
+    format!("{} {}", quoted(path), quoted(&path.with_extension("converted.tif")))
 }
 
 /// The error for a file that is not a TIFF.
@@ -32,9 +35,9 @@ pub(super) fn other_format(path: &Path) -> Error {
         "zip" | "gz" | "tar" | "7z" => "it is an archive: unpack it, and name the GeoTIFF".into(),
         "las" | "laz" => "it is a point cloud, and must be gridded into a GeoTIFF first".into(),
         _ => format!(
-            "it is {}not a GeoTIFF. To convert it: gdal_translate {} out.tif",
+            "it is {}not a GeoTIFF. To convert it: gdal_translate {}",
             format.map(|(_, name)| format!("{name}, ")).unwrap_or_default(),
-            quoted(path)
+            from_and_to(path)
         ),
     })
 }
@@ -67,9 +70,9 @@ pub(super) fn other_system(
     let nodata = reading.nodata.map(|value| format!(" -srcnodata {value}")).unwrap_or_default();
     Error::Input(format!(
         "{start} Convert it as follows{then}: gdalwarp -t_srs '+proj=laea +lat_0={:.4} +lon_0={:.4} +datum=WGS84' \
-         -novshift -r {resampling}{nodata} -dstalpha {} out.tif",
+         -novshift -r {resampling}{nodata} -dstalpha {}",
         origin.lat_deg,
         origin.lon_deg,
-        quoted(path)
+        from_and_to(path)
     ))
 }

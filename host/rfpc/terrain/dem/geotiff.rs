@@ -1,6 +1,6 @@
 //! Opens a GeoTIFF, and reads a rectangle of its pixels as numbers.
 
-use super::advice::{self, quoted};
+use super::advice::{self, from_and_to};
 use super::crs::Crs;
 use super::grid::{Grid, Window};
 use super::heights::Heights;
@@ -43,11 +43,11 @@ pub(super) fn is_tiff(path: &Path) -> Result<bool> {
 pub(super) fn open(path: &Path, reading: &Reading) -> Result<Tile> {
     let file = TiffFile::open(path).map_err(damaged)?;
     let image = file.ifd(0).map_err(damaged)?;
-    let (layout, tags, quoted) = (image.raster_layout().map_err(damaged)?, Tags(image), quoted(path));
+    let (layout, tags, names) = (image.raster_layout().map_err(damaged)?, Tags(image), from_and_to(path));
     let bands = layout.samples_per_pixel;
     require!(
         bands == 1 || (bands == 2 && integer(image, EXTRA_SAMPLES).is_some_and(|kind| kind != 0)),
-        "there are {bands} bands, and there must be one. To take the first: gdal_translate -b 1 {quoted} out.tif"
+        "there are {bands} bands, and there must be one. To take the first: gdal_translate -b 1 {names}"
     );
     decoder(&layout)?;
 
@@ -57,7 +57,7 @@ pub(super) fn open(path: &Path, reading: &Reading) -> Result<Tile> {
     let to_map = tags.transform(keys.pixel_is_point())?;
     require!(
         !keys.codes.is_empty() || has_side_file,
-        "there is no coordinate system. To assign one: gdal_translate -a_srs EPSG:CODE {quoted} out.tif"
+        "there is no coordinate system. To assign one: gdal_translate -a_srs EPSG:CODE {names}"
     );
     let Heights { scale, offset, unit_m, datum, warning, is_corrected } = match reading.content {
         Content::Heights => Heights::of(tags, &keys, reading.unit_m)?,
