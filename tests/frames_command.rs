@@ -2,7 +2,6 @@
 
 use crate::command::{Folder, flag};
 use crate::frames::noise;
-use crate::reference::frames::{apply, encode};
 use crate::suite::Suite;
 use radiant::Backend;
 use std::fs::File;
@@ -11,16 +10,18 @@ use std::process::{Child, Stdio};
 
 pub fn register(suite: &mut Suite) {
     suite.both(converts_a_file);
+    suite.both(takes_each_raw_format);
     suite.both(answers_each_frame_of_a_pipe_at_once);
     suite.both(a_reader_may_close_early);
     suite.both(an_empty_input_gives_an_empty_output);
     suite.both(whole_frames_survive_a_cut);
     suite.plain(names_the_sizes_that_would_fit);
+    suite.plain(warns_of_what_may_not_be_meant);
     suite.plain(refuses_bad_input_and_keeps_the_earlier_output);
     suite.plain(refuses_to_write_over_its_input);
 }
 
-fn piped(folder: &Folder, arguments: &str) -> Child {
+pub fn piped(folder: &Folder, arguments: &str) -> Child {
     folder
         .command(arguments)
         .stdin(Stdio::piped())
@@ -32,12 +33,12 @@ fn piped(folder: &Folder, arguments: &str) -> Child {
 
 fn converts_a_file(backend: &Backend) {
     let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(1));
-    let frames = [(); 7].map(|()| noise(&mut rng, 131, 9));
-    folder.write("in", frames.each_ref().map(|frame| encode(frame, "bgra", &[0xa5; 6])).concat());
+    let frames = [(); 7].map(|()| noise(&mut rng, "bgra", 131, 9));
+    folder.write("in", frames.each_ref().map(|frame| frame.padded(6, 0xa5)).concat());
     let flags = "--size 131x9 --pitch 530 --op resize=40x7 --op rotate=90 --out-format gray --out-pitch 10";
     let report = folder.json(&format!("frames in out {flags} --count 6 {}", flag(backend)));
     let expected =
-        frames.map(|frame| encode(&apply(&apply(&frame, "resize=40x7"), "rotate=90"), "gray", &[0; 3]));
+        frames.map(|frame| frame.apply("resize=40x7").apply("rotate=90").converted("gray").padded(3, 0));
     assert!(folder.read("out") == expected[..6].concat());
     assert_eq!(
         ["frames", "width", "height", "pitch_bytes"].map(|key| report[key].as_u64().unwrap()),
@@ -45,17 +46,55 @@ fn converts_a_file(backend: &Backend) {
     );
 }
 
+fn takes_each_raw_format(backend: &Backend) {
+    let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(3));
+    for format in ["yuv420p", "nv12", "gray", "rgb24", "rgba"] {
+        let frame = noise(&mut rng, format, 33, 17);
+        folder.write("in", frame.bytes().repeat(2));
+        let flags = format!("--size 33x17 --in-format {format} --op resize=20x9:area {}", flag(backend));
+        let expected = frame.apply("resize=20x9:area");
+        assert_eq!(folder.json(&format!("frames in out {flags}"))["format"], format);
+        assert!(folder.read("out") == expected.bytes().repeat(2), "{format}");
+        folder.run(&format!("frames in out.rgb {flags}"));
+        assert!(folder.read("out.rgb") == expected.converted("rgb24").bytes().repeat(2), "{format}");
+    }
+}
+
+fn warns_of_what_may_not_be_meant() {
+    let folder = Folder::new();
+    ["in", "in.yuv"].iter().for_each(|name| folder.write(name, []));
+    for (arguments, warning) in [
+        ("in.yuv out", "in.yuv is read as bgra. If it is what its name says, give --in-format yuv420p"),
+        ("in.yuv out --in-format bgra", ""),
+        ("in out.gray", "give --out-format gray"),
+        ("in out.gray --out-format gray", ""),
+        ("in out --in-format nv12 --out-format rgb24", "usually BT.709"),
+        ("in out --out-format nv12", "usually BT.709"),
+        ("in out --in-format nv12 --out-format rgb24 --matrix bt601", ""),
+        ("in out --in-format nv12 --out-format rgb24 --size 720x576", ""),
+        ("in out.y4m --in-format nv12", "--rate"),
+        ("in out --in-format nv12 --op crop=4:4:0:1", "colour lies a pixel off"),
+        ("in out --in-format nv12 --op crop=3:3:2:2", ""),
+        ("in out --in-format yuv422p --op crop=4:4:0:1", ""),
+    ] {
+        let report = folder.json(&format!("frames {arguments} --backend cpu"));
+        let warnings = report["warnings"].as_array().unwrap();
+        assert_eq!(warnings.len(), usize::from(!warning.is_empty()), "{arguments}: {warnings:?}");
+        assert!(warnings.iter().all(|found| found.as_str().unwrap().contains(warning)), "{warnings:?}");
+    }
+}
+
 fn answers_each_frame_of_a_pipe_at_once(backend: &Backend) {
     let (folder, mut rng) = (Folder::new(), fastrand::Rng::with_seed(2));
     let mut child = piped(&folder, &format!("frames - - --size 672x3 --op hflip {}", flag(backend)));
     for _ in 0..9 {
-        let frame = noise(&mut rng, 672, 3);
-        for piece in encode(&frame, "bgra", &[]).chunks(rng.usize(1..999)) {
+        let frame = noise(&mut rng, "bgra", 672, 3);
+        for piece in frame.bytes().chunks(rng.usize(1..999)) {
             child.stdin.as_mut().unwrap().write_all(piece).unwrap();
         }
         let mut answer = vec![0; 672 * 3 * 4];
         child.stdout.as_mut().unwrap().read_exact(&mut answer).unwrap();
-        assert!(answer == encode(&apply(&frame, "hflip"), "bgra", &[]));
+        assert!(answer == frame.apply("hflip").bytes());
     }
     let rest = child.wait_with_output().unwrap();
     assert!(rest.status.success() && rest.stdout.is_empty(), "{rest:?}");
@@ -117,6 +156,17 @@ fn refuses_bad_input_and_keeps_the_earlier_output() {
         ("in out --size 8x8 --op resize=4x4 --op crop=4:4:1:0", "crop=4:4:1:0: a region of 4x4 at column 1"),
         ("in out --size 8x8 --op crop=0:4:0:0", "from 1 to 32768"),
         ("in out --size 8x8 --op resize=40000x1", "resize=40000x1: a frame"),
+        (
+            "in out --size 8x8 --op resize=9x4:area",
+            "only shrinks, and the frame is 8x8: to enlarge it, write resize=9x4",
+        ),
+        ("in out --size 32768x32768 --in-format gray --out-format rgb24", "limit of 1 GiB"),
+        ("in out --size 8x8 --in-format nv12 --pitch 7", "--pitch: a pitch of 7 bytes is below the 8 bytes"),
+        ("in out --size 8x8 --rate 0", "such as 30"),
+        ("in out --size 8x8 --range full", "this one is bgra"),
+        ("in out --size 8x8 --out-container y4m --out-format rgb24", "out: Y4M holds yuv420p"),
+        ("in out --size 8x8 --out-container y4m --out-pitch 16", "take no pitch"),
+        ("in out --op resize=4x4:cubic", "resize=WxH:area"),
         ("in out --op crop=4:4", "crop=W:H:X:Y"),
         ("in out --op rotate=45", "rotate=270"),
         ("in out --op blur=4", "blur=5"),

@@ -22,6 +22,7 @@ mod focus;
 mod focus_command;
 mod frames;
 mod frames_command;
+mod frames_y4m;
 mod geotiff;
 mod heat;
 mod heat_command;
@@ -76,6 +77,7 @@ fn main() -> std::process::ExitCode {
     copy2d::register(&mut suite);
     frames::register(&mut suite);
     frames_command::register(&mut suite);
+    frames_y4m::register(&mut suite);
     terrain::register(&mut suite);
     dem_files::register(&mut suite);
     focus::register(&mut suite);

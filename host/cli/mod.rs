@@ -52,7 +52,7 @@ enum Command {
     Rfpc(rfpc::Args),
     /// Form the image of a simulated echo by backprojection, and measure point targets
     Focus(Box<focus::Args>),
-    /// Crop, flip, rotate, resize and blur raw BGRA video, from a file or a pipe
+    /// Crop, flip, rotate, resize and blur video, as Y4M or raw frames, from a file or a pipe
     Frames(frames::Args),
     /// Write the scatterers that a task's terrain makes, as a table of targets
     Scene(scene::Args),

@@ -36,12 +36,16 @@ unsafe impl Sync for Array {}
 impl Array {
     /// An array that holds whatever was in its memory.
     pub fn new(device: &Device, size: Size) -> Result<Self> {
+        Self::with_channels(device, size, 4)
+    }
+
+    fn with_channels(device: &Device, size: Size, channels: u32) -> Result<Self> {
         check_not_empty(size)?;
         let descriptor = sys::CUDA_ARRAY_DESCRIPTOR {
             Width: size.width as usize,
             Height: size.height as usize,
             Format: sys::CUarray_format::CU_AD_FORMAT_UNSIGNED_INT8,
-            NumChannels: 4,
+            NumChannels: channels,
         };
         let mut raw = std::ptr::null_mut();
         // SAFETY: the driver reads the descriptor and writes one handle.
@@ -56,12 +60,16 @@ impl Array {
 
     /// All of it, to copy from.
     pub fn source(&self) -> Source<'_, Pixel> {
-        Source::new(Side::whole(Memory::Array(self.raw), self.size))
+        Source::new(self.whole())
     }
 
     /// All of it, to copy to.
     pub fn target(&mut self) -> Target<'_, Pixel> {
-        Target::new(Side::whole(Memory::Array(self.raw), self.size))
+        Target::new(self.whole())
+    }
+
+    fn whole(&self) -> Side {
+        Side::whole(Memory::Array(self.raw), self.size)
     }
 }
 
@@ -70,6 +78,23 @@ impl Drop for Array {
         self.device.settle();
         // SAFETY: this is the handle's only owner, and no stream is still using it.
         let _ = self.device.call(|| unsafe { sys::cuArrayDestroy(self.raw) });
+    }
+}
+
+/// A CUDA array of single bytes, which can hold a plane of video with any number of channels.
+pub(crate) struct ByteArray(Array);
+
+impl ByteArray {
+    pub fn new(device: &Device, size: Size) -> Result<Self> {
+        Array::with_channels(device, size, 1).map(Self)
+    }
+
+    pub fn source(&self) -> Source<'_, u8> {
+        Source::new(self.0.whole())
+    }
+
+    pub fn target(&mut self) -> Target<'_, u8> {
+        Target::new(self.0.whole())
     }
 }
 

@@ -33,6 +33,7 @@ pub use copy2d::{Source, Target};
 pub use device::Device;
 pub(crate) use device::driver_version;
 pub use geometry::{Pitch, Region, Size};
+pub(crate) use image::ByteArray;
 pub use image::{Array, Pitched, Pixel};
 #[cfg(feature = "window")]
 pub(crate) use interop::{GlPixels, gl_card};

@@ -1,7 +1,7 @@
 //! Explains an input that is not a whole number of frames.
 
 use super::Format;
-use super::conversion::{FrameLayout, MOST_SIDE};
+use super::layout::{FrameLayout, MOST_SIDE};
 use crate::cuda::Size;
 use crate::{Error, Result};
 
@@ -20,34 +20,36 @@ pub(super) fn check(layout: FrameLayout, bytes: u64) -> Result<()> {
     if found == 0 {
         return Ok(());
     }
-    let fits = |frame_bytes: usize| bytes.is_multiple_of(frame_bytes as u64);
+    let FrameLayout { size, pitch, format } = layout;
+    let name = format.to_string().to_uppercase();
     let mut message = format!(
-        "frame {} is cut short: found {found} bytes, expected {expected} ({} BGRA, pitch {}). ",
+        "frame {} is cut short: found {found} bytes, expected {expected} ({size} {name}, pitch {}). ",
         whole + 1,
-        layout.size,
-        layout.pitch.0
+        pitch.0
     );
-    let sizes = fitting_sizes(layout.size, bytes);
+    let sizes = fitting_sizes(size, format, bytes);
     message += &match sizes.is_empty() {
-        true => format!("No BGRA size fits its {bytes} bytes"),
+        true => format!("No {name} size fits its {bytes} bytes"),
         false => format!("Sizes that would fit its {bytes} bytes, without padding: {}", sizes.join(", ")),
     };
-    let Size { width, height } = layout.size;
-    let pixels = width as usize * height as usize;
-    let yuv420p = pixels + 2 * width.div_ceil(2) as usize * height.div_ceil(2) as usize;
-    if let Some((name, _)) =
-        [("rgb24", 3 * pixels), ("yuv420p", yuv420p)].iter().find(|(_, size)| fits(*size))
-    {
-        message +=
-            &format!(". It would also be whole frames of {name}; ffmpeg writes BGRA with -pix_fmt bgra");
+    let fits = |&other: &Format| bytes.is_multiple_of(FrameLayout::tight(size, other).frame_bytes() as u64);
+    let others = [Format::Yuv420p, Format::Nv12, Format::Rgb24, Format::Bgra, Format::Rgba, Format::Gray];
+    let others: Vec<String> = others
+        .into_iter()
+        .filter(|&other| other != format)
+        .filter(fits)
+        .map(|other| other.to_string())
+        .collect();
+    if !others.is_empty() {
+        message += &format!(". It would also be whole frames of {}: see --in-format", others.join(" or "));
     }
     Err(Error::Input(message))
 }
 
 /// The size that was given and the common ones, if they fit; then those nearest to the given one.
-fn fitting_sizes(given: Size, bytes: u64) -> Vec<String> {
+fn fitting_sizes(given: Size, format: Format, bytes: u64) -> Vec<String> {
     let frames = |size| {
-        let frame_bytes = FrameLayout::tight(size, Format::Bgra).frame_bytes() as u64;
+        let frame_bytes = FrameLayout::tight(size, format).frame_bytes() as u64;
         bytes.is_multiple_of(frame_bytes).then(|| bytes / frame_bytes)
     };
     let mut sizes = vec![given];
@@ -56,7 +58,7 @@ fn fitting_sizes(given: Size, bytes: u64) -> Vec<String> {
         let ratio = |a: u32, b: u32| (f64::from(a) / f64::from(b)).ln().abs();
         ratio(size.width, given.width) + ratio(size.height, given.height)
     };
-    let sides: Vec<u32> = (1..=MOST_SIDE).filter(|&side| frames(Size::new(side, 1)).is_some()).collect();
+    let sides: Vec<u32> = (1..=MOST_SIDE).filter(|&side| bytes.is_multiple_of(side.into())).collect();
     let mut nearest: Vec<Size> = (sides.iter())
         .flat_map(|&width| sides.iter().map(move |&height| Size::new(width, height)))
         .filter(|&size| frames(size).is_some())

@@ -1,4 +1,4 @@
-//! Raw video: BGRA frames through crops, flips, rotations, resizing and blurs, the same to the
+//! Video, as Y4M or raw frames, through crops, flips, rotations, resizing and blurs, the same to the
 //! byte on both backends.
 //!
 //! ```
@@ -11,16 +11,46 @@
 //! assert_eq!(output, [7, 6, 5, 3, 2, 1]);
 //! # radiant::Result::Ok(())
 //! ```
+//!
+//! A Y4M stream describes itself:
+//!
+//! ```
+//! use radiant::frames::{Conversion, Op, Pipeline, Reader, Y4mWriter};
+//!
+//! let input = Reader::new(&b"YUV4MPEG2 W3 H1 F30:1 Ip A1:1 Cmono\nFRAME\nabc"[..])?;
+//! let video = input.video().expect("the input is Y4M");
+//! let conversion = Conversion::for_video(video, &[Op::Rotate270], video.format)?;
+//! let mut y4m = Vec::new();
+//! let output = Y4mWriter::new(&mut y4m, &conversion)?;
+//! Pipeline::new(&conversion, &radiant::Backend::auto())?.stream(input, output, || ())?;
+//! assert_eq!(y4m, b"YUV4MPEG2 W1 H3 F30:1 Ip A1:1 Cmono\nFRAME\ncba");
+//! # radiant::Result::Ok(())
+//! ```
 
+mod colour;
+mod container;
 mod conversion;
 mod cpu;
+mod format;
 mod gpu;
+mod header;
+mod layout;
 mod misfit;
 mod op;
+mod pass;
+mod reader;
 mod ring;
+mod video;
+mod writer;
 
 pub use conversion::Conversion;
-pub use op::{Format, Op};
+pub use format::{Format, Matrix, Range};
+pub use op::Op;
+#[cfg(feature = "cli")]
+pub(crate) use reader::Foreign;
+pub use reader::Reader;
+pub use video::Video;
+pub use writer::Y4mWriter;
 
 use crate::cuda::{Device, Pitch, Size};
 use crate::error::require;
@@ -63,9 +93,12 @@ impl Pipeline {
             "the output has {} bytes, and needs {output_bytes} for each of {count} frames",
             output.len()
         );
-        let layout = self.conversion.output;
-        for row in output.chunks_exact_mut(layout.pitch.0).take_while(|row| row.len() > layout.row_bytes()) {
-            row[layout.row_bytes()..].fill(0);
+        for plane in self.conversion.output.planes().filter(|plane| plane.pitch.0 > plane.row_bytes()) {
+            for frame in output.chunks_exact_mut(output_bytes) {
+                frame[plane.bytes()]
+                    .chunks_exact_mut(plane.pitch.0)
+                    .for_each(|row| row[plane.row_bytes()..].fill(0));
+            }
         }
         let frames = input.chunks_exact(input_bytes).zip(output.chunks_exact_mut(output_bytes));
         match &mut self.worker {
@@ -98,8 +131,9 @@ impl Pipeline {
 
 /// For `radiant doctor`: runs every kernel on a small frame, and compares with the CPU.
 pub(crate) fn check(device: &Device) -> Result<String> {
-    let ops = [Op::Rotate90, Op::Blur3, Op::Resize(Size::new(50, 41)), Op::Blur5];
-    let conversion = Conversion::new(Size::new(67, 35), &ops, Format::Rgb24)?.with_input_pitch(Pitch(300))?;
+    let ops = [Op::Rotate90, Op::Blur3, Op::Resize(Size::new(50, 41)), Op::Shrink(Size::new(33, 17))];
+    let video = Video::new(Size::new(67, 35), Format::Nv12);
+    let conversion = Conversion::for_video(&video, &ops, Format::Rgb24)?.with_input_pitch(Pitch(300))?;
     let input: Vec<u8> = (0..conversion.input_bytes()).map(|i| (i * i % 251) as u8).collect();
     let on = |backend| {
         let mut output = vec![0; conversion.output_bytes()];

@@ -1,6 +1,7 @@
-//! Operations and output formats, and how they are spelt.
+//! Operations, and how they are spelt.
 
 use crate::cuda::{Region, Size};
+use crate::error::require;
 use crate::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
@@ -21,7 +22,7 @@ pub enum Op {
     Rotate180,
     /// `rotate=270` is a quarter turn anticlockwise.
     Rotate270,
-    /// `negate` takes each colour from 255, and keeps alpha.
+    /// `negate` takes each sample from 255, but for alpha.
     Negate,
     /// `resize=WxH` is bilinear, as OpenCV's `INTER_LINEAR_EXACT`.
     Resize(Size),
@@ -29,6 +30,9 @@ pub enum Op {
     Blur3,
     /// `blur=5` has the weights 1 4 6 4 1 along each axis.
     Blur5,
+    /// `resize=WxH:area` makes each pixel the mean of those that it covers, as OpenCV's `INTER_AREA`. Neither
+    /// side may grow.
+    Shrink(Size),
 }
 
 /// The operations that have one spelling.
@@ -42,6 +46,25 @@ const FIXED: [(Op, &str); 8] = [
     (Op::Blur3, "blur=3"),
     (Op::Blur5, "blur=5"),
 ];
+
+impl Op {
+    /// The size that it gives a frame. It is an error if it does not suit the frame.
+    pub(super) fn size_after(self, from: Size) -> Result<Size> {
+        Ok(match self {
+            Self::Crop(region) => region.check_inside(from).map(|()| region.size)?,
+            Self::Resize(size) => size,
+            Self::Shrink(size) => {
+                require!(
+                    size.width <= from.width && size.height <= from.height,
+                    "the area filter only shrinks, and the frame is {from}: to enlarge it, write resize={size}"
+                );
+                size
+            }
+            Self::Rotate90 | Self::Rotate270 => Size::new(from.height, from.width),
+            _ => from,
+        })
+    }
+}
 
 impl FromStr for Op {
     type Err = Error;
@@ -60,13 +83,16 @@ impl FromStr for Op {
                 }
                 _ => "write crop=W:H:X:Y, the size and then the top left corner, in pixels",
             },
-            "resize" => match value.parse() {
-                Ok(size) => return Ok(Self::Resize(size)),
-                Err(_) => "write resize=WxH, such as resize=1280x720",
+            "resize" => match (value.parse(), value.strip_suffix(":area").map(str::parse)) {
+                (Ok(size), _) => return Ok(Self::Resize(size)),
+                (_, Some(Ok(size))) => return Ok(Self::Shrink(size)),
+                _ => "write resize=WxH, such as resize=1280x720, or resize=WxH:area for the area filter",
             },
             "rotate" => "write rotate=90, rotate=180 or rotate=270, in degrees clockwise",
             "blur" => "write blur=3 or blur=5",
-            _ => "there are crop=W:H:X:Y, hflip, vflip, rotate=90|180|270, negate, resize=WxH and blur=3|5",
+            _ => {
+                "there are crop=W:H:X:Y, hflip, vflip, rotate=90|180|270, negate, resize=WxH[:area] and blur=3|5"
+            }
         };
         Err(Error::Input(format!("`{text}` is not an operation: {advice}")))
     }
@@ -77,40 +103,10 @@ impl fmt::Display for Op {
         match self {
             Self::Crop(Region { x, y, size }) => write!(f, "crop={}:{}:{x}:{y}", size.width, size.height),
             Self::Resize(size) => write!(f, "resize={size}"),
+            Self::Shrink(size) => write!(f, "resize={size}:area"),
             _ => {
                 FIXED.iter().filter(|(op, _)| op == self).try_for_each(|(_, spelling)| f.write_str(spelling))
             }
         }
-    }
-}
-
-/// The channels of a pixel, a byte each, under ffmpeg's names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[non_exhaustive]
-pub enum Format {
-    /// Blue, green, red, alpha
-    Bgra,
-    /// Red, green, blue, alpha
-    Rgba,
-    /// Red, green, blue
-    Rgb24,
-    /// BT.601 luma, from 0 to 255
-    Gray,
-}
-
-impl Format {
-    pub(super) fn pixel_bytes(self) -> usize {
-        match self {
-            Self::Bgra | Self::Rgba => 4,
-            Self::Rgb24 => 3,
-            Self::Gray => 1,
-        }
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }

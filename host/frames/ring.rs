@@ -63,7 +63,10 @@ fn read<S: Slot>(input: &mut dyn Read, free: Receiver<S>, filled: Sender<S>) -> 
                 Ok(0) => return Ok(total),
                 Ok(bytes) => (rest, total) = (&mut rest[bytes..], total + bytes as u64),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::read(Path::new("the input"))(error)),
+                // A `Reader` wraps an error of ours, when the fault is in the stream.
+                Err(error) => {
+                    return Err(error.downcast().unwrap_or_else(Error::read(Path::new("the input"))));
+                }
             }
         }
         if filled.send(slot).is_err() {
