@@ -8,21 +8,44 @@ mod harness;
 use harness::{cuda_peer, measure, wanted};
 use radiant::Backend;
 use radiant::cuda::{Pinned, Size};
-use radiant::frames::{Conversion, Format, Op, Pipeline};
+use radiant::frames::Format::{Bgra, Gray, Nv12, Rgb24, Yuv420p};
+use radiant::frames::{Conversion, Format, Op, Pipeline, Video, Y4mWriter};
+use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
 const SIZE: Size = Size::new(1920, 1080);
-const FRAME_BYTES: usize = 1920 * 1080 * 4;
+/// The input of every case, which is 100 frames of BGRA or more of a smaller format.
+const BYTES: usize = 100 * 1920 * 1080 * 4;
 
-/// Operations, and ffmpeg's nearest filters, whose bytes differ for `resize` and `blur`.
-const CASES: [(&str, &str); 5] = [
-    ("", "null"),
+/// The input's format, the operations and the output's format.
+type Case = (Format, &'static str, Format);
+
+const IN_MEMORY: [Case; 15] = [
+    (Bgra, "", Bgra),
+    (Bgra, "rotate=90", Bgra),
+    (Bgra, "blur=5", Bgra),
+    (Bgra, "resize=1280x720", Bgra),
+    (Bgra, "resize=1280x720:area", Bgra),
+    (Rgb24, "hflip", Rgb24),
+    (Gray, "hflip", Gray),
+    (Nv12, "hflip", Nv12),
+    (Nv12, "", Yuv420p),
+    (Yuv420p, "", Yuv420p),
+    (Yuv420p, "hflip", Yuv420p),
+    (Yuv420p, "rotate=90", Yuv420p),
+    (Yuv420p, "blur=5", Yuv420p),
+    (Yuv420p, "resize=1280x720:area", Yuv420p),
+    (Yuv420p, "", Rgb24),
+];
+
+/// Operations on Y4M, and ffmpeg's nearest filters, whose bytes differ for `resize` and `blur`.
+const IN_FILES: [(&str, &str); 4] = [
+    ("hflip", "hflip"),
     ("rotate=90", "transpose=clock"),
-    ("resize=1280x720", "scale=1280:720:flags=bilinear"),
+    ("resize=1280x720:area", "scale=1280:720:flags=area"),
     ("blur=5", "convolution=$w:$w:$w:$w"),
-    ("blur=5 resize=1280x720", ""),
 ];
 const BINOMIAL: &str = "1 4 6 4 1 4 16 24 16 4 6 24 36 24 6 4 16 24 16 4 1 4 6 4 1";
 
@@ -37,52 +60,59 @@ fn main() {
     }
 }
 
-fn conversion(ops: &str) -> Conversion {
+fn conversion((from, ops, to): Case) -> Conversion {
     let ops: Vec<Op> = ops.split_whitespace().map(|op| op.parse().unwrap()).collect();
-    Conversion::new(SIZE, &ops, Format::Bgra).unwrap()
+    Conversion::for_video(&Video::new(SIZE, from), &ops, to).unwrap()
 }
 
-fn noise(frames: usize) -> Vec<u8> {
-    let mut bytes = vec![0; frames * FRAME_BYTES];
+fn noise() -> Vec<u8> {
+    let mut bytes = vec![0; BYTES];
     fastrand::Rng::with_seed(1).fill(&mut bytes);
     bytes
 }
 
 fn memory(backend: &Backend) {
-    const FRAMES: usize = 100;
-    let input = noise(FRAMES);
+    let noise = noise();
     let mut card = None;
     if let Backend::Gpu(device) = backend {
         let mut ceiling = f64::NAN;
-        for line in cuda_peer("copy2d", &[&FRAMES.to_string()]) {
-            let rate = line["frames_per_s"].as_f64().unwrap();
-            println!("peer {:<19} {rate:6.0} frames/s", line["variant"].as_str().unwrap());
+        for line in cuda_peer("copy2d", &["100"]) {
+            let [rate, gb_per_s] = ["frames_per_s", "gb_per_s"].map(|key| line[key].as_f64().unwrap());
+            println!(
+                "peer {:<19} {rate:6.0} frames/s, {gb_per_s:.1} GB/s",
+                line["variant"].as_str().unwrap()
+            );
             if line["variant"] == "link_both" {
-                ceiling = rate;
+                ceiling = 1e9 * gb_per_s;
             }
         }
-        let mut pinned = [(); 2].map(|()| Pinned::<u8>::new(device, input.len()).unwrap());
-        pinned[0].copy_from_slice(&input);
+        let mut pinned = [(); 2].map(|()| Pinned::<u8>::new(device, BYTES).unwrap());
+        pinned[0].copy_from_slice(&noise);
         card = Some((ceiling, pinned));
     }
 
-    let (mut expected, mut pageable) = (vec![0; input.len()], vec![0; input.len()]);
-    for (ops, _) in CASES {
-        let conversion = conversion(ops);
-        let bytes = FRAMES * conversion.output_bytes();
+    let (mut expected, mut pageable) = (vec![0; BYTES], vec![0; BYTES]);
+    for case @ (from, ops, to) in IN_MEMORY {
+        let conversion = conversion(case);
+        // The share of the bus is that of the busier direction.
+        let larger = conversion.input_bytes().max(conversion.output_bytes());
+        let frames = BYTES / larger;
+        let (input, bytes) =
+            (&noise[..frames * conversion.input_bytes()], frames * conversion.output_bytes());
         let mut cpu = Pipeline::new(&conversion, &Backend::Cpu).unwrap();
-        let rate = FRAMES as f64 / measure(|| cpu.convert(&input, &mut expected[..bytes]).unwrap());
-        print!("{:<24} CPU {rate:5.0}", if ops.is_empty() { "copy" } else { ops });
+        let rate = frames as f64 / measure(|| cpu.convert(input, &mut expected[..bytes]).unwrap());
+        print!("{:<40} CPU {rate:5.0}", format!("{from} to {to} {ops}"));
         if let Some((ceiling, [from, to])) = &mut card {
             let start = Instant::now();
             let mut gpu = Pipeline::new(&conversion, backend).unwrap();
-            gpu.convert(&from[..FRAME_BYTES], &mut to[..conversion.output_bytes()]).unwrap();
+            gpu.convert(&from[..conversion.input_bytes()], &mut to[..conversion.output_bytes()]).unwrap();
             let first_ms = start.elapsed().as_secs_f64() * 1e3;
-            let rate = FRAMES as f64 / measure(|| gpu.convert(from, &mut to[..bytes]).unwrap());
+            let rate =
+                frames as f64 / measure(|| gpu.convert(&from[..input.len()], &mut to[..bytes]).unwrap());
             assert!(to[..bytes] == expected[..bytes], "the card differs from the CPU");
-            let ring = FRAMES as f64 / measure(|| gpu.stream(&input[..], &mut pageable[..], || ()).unwrap());
+            let ring = frames as f64 / measure(|| gpu.stream(input, &mut pageable[..], || ()).unwrap());
             assert!(pageable[..bytes] == expected[..bytes], "the card's stream differs from the CPU");
-            print!(", GPU {rate:5.0} ({:3.0}% of link_both)", 100.0 * rate / *ceiling);
+            print!(", GPU {rate:5.0} ({:3.0}% of link_both)", 100.0 * rate * larger as f64 / *ceiling);
             print!(", pageable stream {ring:5.0}; set-up and first frame {first_ms:.0} ms");
         }
         println!();
@@ -90,25 +120,26 @@ fn memory(backend: &Backend) {
 }
 
 fn files(backend: &Backend) {
-    const FRAMES: usize = 100;
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("in"), noise(FRAMES)).unwrap();
+    let copy = conversion((Yuv420p, "", Yuv420p));
+    let frames = BYTES / copy.input_bytes();
+    let mut input =
+        Y4mWriter::new(std::fs::File::create(folder.path().join("in.y4m")).unwrap(), &copy).unwrap();
+    input.write_all(&noise()[..frames * copy.input_bytes()]).unwrap();
     let kinds: &[&str] = if matches!(backend, Backend::Gpu(_)) { &["cpu", "gpu"] } else { &["cpu"] };
-    println!("{:<24} frames/s from file to file / from pipe to pipe", "");
-    for (ops, filter) in CASES.into_iter().filter(|(_, filter)| !filter.is_empty()) {
-        let flags: String = ops.split_whitespace().map(|op| format!(" --op {op}")).collect();
+    println!("{:<24} frames/s from file to file / from pipe to pipe", "Y4M of yuv420p");
+    for (op, filter) in IN_FILES {
         let radiant =
-            |kind| format!("'{}' frames $in $out --backend {kind}{flags}", env!("CARGO_BIN_EXE_radiant"));
-        let raw = "-f rawvideo -pix_fmt bgra";
-        let ffmpeg = format!("ffmpeg -nostdin {raw} -s {SIZE} -i $in -vf \"{filter}\" {raw} $out");
-        let bytes = FRAMES * conversion(ops).output_bytes();
-        print!("{:<24}", if ops.is_empty() { "copy" } else { ops });
+            |kind| format!("'{}' frames $in $out --backend {kind} --op {op}", env!("CARGO_BIN_EXE_radiant"));
+        let ffmpeg = format!("ffmpeg -nostdin -i $in -vf \"{filter}\" -f yuv4mpegpipe $out");
+        let bytes = frames * ("FRAME\n".len() + conversion((Yuv420p, op, Yuv420p)).output_bytes());
+        print!("{op:<24}");
         for (name, command) in kinds.iter().map(|&kind| (kind, radiant(kind))).chain([("ffmpeg", ffmpeg)]) {
-            let file = format!("in=in out=out; {command} && stat -c %s out");
-            let pipe = format!("in=- out=-; cat in | {command} | wc -c");
+            let file = format!("in=in.y4m out=out; {command} && stat -c %s out");
+            let pipe = format!("in=- out=-; cat in.y4m | {command} | wc -c");
             match [file, pipe].map(|script| seconds(&script, folder.path(), bytes)) {
                 [Some(file), Some(pipe)] => {
-                    print!(" {name} {:4.0} / {:4.0}", FRAMES as f64 / file, FRAMES as f64 / pipe)
+                    print!(" {name} {:4.0} / {:4.0}", frames as f64 / file, frames as f64 / pipe)
                 }
                 _ => print!(" {name} is missing or failed"),
             }
@@ -117,12 +148,13 @@ fn files(backend: &Backend) {
     }
 }
 
-/// The time of one run of a script, if it prints the number of bytes that it should have made.
+/// The time of one run of a script, if it prints the bytes of the frames that it should have made and a header.
 fn seconds(script: &str, folder: &Path, bytes: usize) -> Option<f64> {
     let start = Instant::now();
     let output =
         Command::new("sh").args(["-c", script]).env("w", BINOMIAL).current_dir(folder).output().ok()?;
     let seconds = start.elapsed().as_secs_f64();
     let _ = std::fs::remove_file(folder.join("out"));
-    (String::from_utf8_lossy(&output.stdout).trim().parse() == Ok(bytes)).then_some(seconds)
+    let made: usize = String::from_utf8_lossy(&output.stdout).trim().parse().ok()?;
+    (bytes..bytes + 100).contains(&made).then_some(seconds)
 }
