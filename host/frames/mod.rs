@@ -64,7 +64,7 @@ pub struct Pipeline {
 }
 
 enum Worker {
-    Cpu(cpu::Worker),
+    Cpu(Box<cpu::Worker>),
     Gpu(Box<gpu::Worker>),
 }
 
@@ -74,7 +74,7 @@ impl Pipeline {
     /// It is an [`Error::NoGpu`] if the card's driver cannot compile the kernels.
     pub fn new(conversion: &Conversion, backend: &Backend) -> Result<Self> {
         let worker = match backend {
-            Backend::Cpu => Worker::Cpu(cpu::Worker::new(conversion)),
+            Backend::Cpu => Worker::Cpu(Box::new(cpu::Worker::new(conversion))),
             Backend::Gpu(device) => Worker::Gpu(Box::new(gpu::Worker::new(conversion, device)?)),
         };
         Ok(Self { conversion: conversion.clone(), worker })

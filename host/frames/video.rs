@@ -54,7 +54,8 @@ impl Video {
     /// Follows an operation that gives frames of `size`, and returns a warning if it harms the picture.
     pub(super) fn apply(&mut self, op: Op, size: Size) -> Option<String> {
         let Subsampling(shifts) = self.format.subsampling(1);
-        let splits_chroma = |pixels: [u32; 2]| [0, 1].map(|axis| pixels[axis] % (1 << shifts[axis]) != 0);
+        let splits_chroma =
+            |pixels: [u32; 2]| [0, 1].map(|axis| !pixels[axis].is_multiple_of(1 << shifts[axis]));
         let warning = match (self.follow_fields(op, size), op) {
             (true, _) => Some(format!(
                 "{op} mixes the two fields of interlaced video: deinterlace it first, as with ffmpeg's -vf yadif"
