@@ -148,7 +148,8 @@ fn files(backend: &Backend) {
     }
 }
 
-/// The time of one run of a script, if it prints the bytes of the frames that it should have made and a header.
+/// The time of one run of a script, if it prints the bytes of the frames that it should have made and a
+/// header.
 fn seconds(script: &str, folder: &Path, bytes: usize) -> Option<f64> {
     let start = Instant::now();
     let output =

@@ -1,4 +1,5 @@
-//! Y4M in and out, and the containers that are refused. `oracles/frames_pipelines.py` runs the advice in ffmpeg.
+//! Y4M in and out, and the containers that are refused. `oracles/frames_pipelines.py` runs the advice in
+//! ffmpeg.
 
 use crate::command::{Folder, flag};
 use crate::frames::{Dribble, noise};
@@ -269,7 +270,8 @@ fn containers_are_refused_with_a_command() {
     for (arguments, words) in [
         (
             "it's out.mp4 --op hflip --size 8x8",
-            r"this is MP4 or QuickTime, not Y4M or raw frames. Decode it: ffmpeg -i './it'\''s' -pix_fmt yuv420p -f yuv4mpegpipe - | radiant frames - - --op hflip | ffmpeg -i - './out.mp4'",
+            "this is MP4 or QuickTime, not Y4M or raw frames. Decode it: ffmpeg -i './it'\\''s' \
+             -pix_fmt yuv420p -f yuv4mpegpipe - | radiant frames - - --op hflip | ffmpeg -i - './out.mp4'",
         ),
         ("in.m2ts - --size 1x1", "ffmpeg -i './in.m2ts'"),
         (

@@ -6,7 +6,8 @@
 //! Y = Kr R + Kg G + Kb B      U = (B - Y) / (2 - 2 Kb)      V = (R - Y) / (2 - 2 Kr)
 //! ```
 //!
-//! In limited range the bytes are 16 + 219 Y and 128 + 224 U or V. In full range they are 255 Y and 128 + 255 U or V.
+//! In limited range the bytes are 16 + 219 Y and 128 + 224 U or V. In full range they are 255 Y and 128 + 255
+//! U or V.
 
 use super::{Format, Matrix, Range, Video};
 use glam::{DMat3, DVec3};
@@ -26,8 +27,8 @@ const OPENCV_TO_RGB: Weights =
 const OPENCV_TO_GRAY: [i32; 3] = [9798 * (ONE >> 15), 19235 * (ONE >> 15), 3735 * (ONE >> 15)];
 const IDENTITY: Weights = [[ONE, 0, 0], [0, ONE, 0], [0, 0, ONE]];
 
-/// How each plane of `to` is made from those of `from`, or nothing if they are its planes already. Between two
-/// YUV formats, the chroma must have been resized to suit `to`.
+/// How each plane of `to` is made from those of `from`, or nothing if they are its planes already. Between
+/// two YUV formats, the chroma must have been resized to suit `to`.
 pub(super) fn repacks(from: &Video, to: &Video) -> Vec<Repack> {
     let stays_yuv = from.format.is_yuv() && to.format.is_yuv();
     if from.format == to.format || (stays_yuv && from.format.channels() == to.format.channels()) {

@@ -3,8 +3,8 @@
 /// Stands for any byte in a signature.
 const ANY: u8 = b'?';
 
-/// What each kind of file starts with. Raw pixels can be any bytes, so a signature has five or more that are fixed,
-/// in a pattern that neither a flat colour nor a gradient makes.
+/// What each kind of file starts with. Raw pixels can be any bytes, so a signature has five or more that are
+/// fixed, in a pattern that neither a flat colour nor a gradient makes.
 const SIGNATURES: [(&str, &[u8]); 29] = [
     ("MP4 or QuickTime", b"\0\0??ftyp"),
     ("QuickTime", b"\0\0\0\x08wide"),

@@ -33,8 +33,8 @@ impl Conversion {
         Self::for_video(&Video::new(size, Format::Bgra), ops, format)
     }
 
-    /// Frames of `source` go through `ops` in order, in their own format, and leave as `format`. Neither side has
-    /// padding.
+    /// Frames of `source` go through `ops` in order, in their own format, and leave as `format`. Neither side
+    /// has padding.
     ///
     /// A side is at most 32,768 pixels and a frame 1 GiB, and there are at most 64 operations.
     pub fn for_video(source: &Video, ops: &[Op], format: Format) -> Result<Self> {
@@ -70,7 +70,8 @@ impl Conversion {
         };
         if let Some(size) = yuv_size.filter(|size| source.matrix.is_none() && size.height > MOST_SD_ROWS) {
             warnings.push(format!(
-                "YUV is taken to be BT.601, but at {size} it is usually BT.709: say which with --matrix bt709 or bt601"
+                "YUV is taken to be BT.601, but at {size} it is usually BT.709: \
+                 say which with --matrix bt709 or bt601"
             ));
         }
         Ok(Self { input, chains, repacks, output, video: converted, warnings })
@@ -78,8 +79,8 @@ impl Conversion {
 
     /// The same with padded input rows, the last one included. The padding is ignored.
     ///
-    /// This is the pitch of the first plane. The chroma of NV12 has the same, and a plane of half the width has
-    /// half of it, rounded up.
+    /// This is the pitch of the first plane. The chroma of NV12 has the same, and a plane of half the width
+    /// has half of it, rounded up.
     pub fn with_input_pitch(self, pitch: Pitch) -> Result<Self> {
         Ok(Self { input: FrameLayout { pitch, ..self.input }.checked()?, ..self })
     }

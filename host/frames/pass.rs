@@ -93,8 +93,8 @@ impl Chain {
     }
 }
 
-/// Input samples to an output sample. It is not `from / to`, whose last bit can differ from OpenCV's and so tip
-/// a weight.
+/// Input samples to an output sample. It is not `from / to`, whose last bit can differ from OpenCV's and so
+/// tip a weight.
 fn scale(from: u32, to: u32) -> f64 {
     1.0 / (f64::from(to) / f64::from(from))
 }

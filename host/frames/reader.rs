@@ -13,11 +13,11 @@ const MOST_LINE_BYTES: usize = 1000;
 /// Video as it comes: Y4M, or raw frames. Reading it gives the frames alone, as
 /// [`Pipeline::stream`](super::Pipeline::stream) takes them.
 ///
-/// It never waits for a byte that it does not need, so it suits a live source. A Y4M stream that is cut short or
-/// damaged gives an `io::Error` that holds an [`Error::Input`], which `stream` returns as it is.
+/// It never waits for a byte that it does not need, so it suits a live source. A Y4M stream that is cut short
+/// or damaged gives an `io::Error` that holds an [`Error::Input`], which `stream` returns as it is.
 pub struct Reader<R> {
-    /// The bytes that showed what the input is, and then the rest. The buffer is of one byte, so that lines can
-    /// be read without reading past them, while frames go straight to the caller's memory.
+    /// The bytes that showed what the input is, and then the rest. The buffer is of one byte, so that lines
+    /// can be read without reading past them, while frames go straight to the caller's memory.
     input: BufReader<Chain<Cursor<Vec<u8>>, R>>,
     video: Option<Video>,
     /// The Y4M frames that have been started.
@@ -36,7 +36,8 @@ pub(crate) enum Foreign {
 }
 
 impl Foreign {
-    /// The command that writes it to standard output as Y4M that can be read. `input` is a word for the shell.
+    /// The command that writes it to standard output as Y4M that can be read. `input` is a word for the
+    /// shell.
     pub fn command(self, input: Option<&str>) -> String {
         let (unnamed, format) = match self {
             Self::Container => ("FILE", Format::Yuv420p),
@@ -47,8 +48,8 @@ impl Foreign {
 }
 
 impl<R: Read> Reader<R> {
-    /// Reads the start of `input`. It is an [`Error::Input`] if that is a container such as MP4, or Y4M of more
-    /// than 8 bits, and the message gives the ffmpeg command that converts it.
+    /// Reads the start of `input`. It is an [`Error::Input`] if that is a container such as MP4, or Y4M of
+    /// more than 8 bits, and the message gives the ffmpeg command that converts it.
     pub fn new(input: R) -> Result<Self> {
         Self::advising(input, |foreign| foreign.command(None))
     }

@@ -61,7 +61,8 @@ impl Video {
                 "{op} mixes the two fields of interlaced video: deinterlace it first, as with ffmpeg's -vf yadif"
             )),
             (_, Op::Crop(region)) if splits_chroma([region.x, region.y]).contains(&true) => Some(format!(
-                "{op} starts between two samples of {} chroma, so colour lies a pixel off: an even offset avoids that",
+                "{op} starts between two samples of {} chroma, so colour lies a pixel off: \
+                 an even offset avoids that",
                 self.format
             )),
             _ => None,
@@ -127,7 +128,8 @@ impl Video {
         (top >> self.format.subsampling(1).0[1]) % 2 != top % 2
     }
 
-    /// The same frames in another format. The range is kept between two YUV formats, and is otherwise the usual one.
+    /// The same frames in another format. The range is kept between two YUV formats, and is otherwise the
+    /// usual one.
     pub(super) fn converted(&self, format: Format) -> Self {
         let mut video = Self { format, ..self.clone() };
         if format != self.format && !(format.is_yuv() && self.format.is_yuv()) {
@@ -139,7 +141,8 @@ impl Video {
     }
 }
 
-/// A ratio in its lowest terms, or nearly that ratio if they do not fit the signed 32 bits that readers allow.
+/// A ratio in its lowest terms, or nearly that ratio if they do not fit the signed 32 bits that readers
+/// allow.
 fn reduced(a: u64, b: u64) -> (u32, u32) {
     let (mut divisor, mut rest) = (a, b);
     while rest != 0 {

@@ -6,7 +6,8 @@ use crate::{Error, Result};
 use std::io::{self, Write};
 use std::path::Path;
 
-/// Takes the frames that [`Pipeline::stream`](super::Pipeline::stream) writes, and makes a Y4M stream of them.
+/// Takes the frames that [`Pipeline::stream`](super::Pipeline::stream) writes, and makes a Y4M stream of
+/// them.
 pub struct Y4mWriter<W> {
     output: W,
     frame_bytes: usize,
@@ -15,7 +16,8 @@ pub struct Y4mWriter<W> {
 }
 
 impl<W: Write> Y4mWriter<W> {
-    /// Writes the header of a conversion's output. It has the input's rate and tags, as the operations leave them.
+    /// Writes the header of a conversion's output. It has the input's rate and tags, as the operations leave
+    /// them.
     ///
     /// It is an [`Error::Input`] unless the output is planar YUV or gray, with no padding.
     pub fn new(mut output: W, conversion: &Conversion) -> Result<Self> {

@@ -117,7 +117,8 @@ impl Frame {
         self.padded(0, 0)
     }
 
-    /// Its bytes, with `padding` bytes of `filler` after each row of the first plane, and the other planes to match.
+    /// Its bytes, with `padding` bytes of `filler` after each row of the first plane, and the other planes to
+    /// match.
     pub fn padded(&self, padding: usize, filler: u8) -> Vec<u8> {
         let mut bytes = Vec::new();
         for &plane in planes(&self.format) {

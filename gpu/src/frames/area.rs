@@ -1,8 +1,8 @@
 //! The area filter: an output pixel is the mean of the input that it covers.
 //!
-//! The order of the sums and their rounding are those of OpenCV's `INTER_AREA`. Each row is summed in f32 from
-//! left to right, and then the rows from top to bottom, with no fused multiply-add. Where the output's pixels
-//! are whole [`Block`]s of the input's, the sum is exact and is scaled once.
+//! The order of the sums and their rounding are those of OpenCV's `INTER_AREA`. Each row is summed in f32
+//! from left to right, and then the rows from top to bottom, with no fused multiply-add. Where the output's
+//! pixels are whole [`Block`]s of the input's, the sum is exact and is scaled once.
 
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -51,8 +51,8 @@ impl Cover {
     }
 }
 
-/// The input pixels in an output pixel, where both of its sides are whole numbers of them. All of a [`Cover`]'s
-/// weights are then 1.
+/// The input pixels in an output pixel, where both of its sides are whole numbers of them. All of a
+/// [`Cover`]'s weights are then 1.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Block {
@@ -82,6 +82,7 @@ impl Block {
 /// The byte nearest to a mean, with halves to the even one.
 #[inline(always)]
 pub fn round(mean: f32) -> u8 {
-    // From 2^23 on an f32 holds only whole numbers, so the addition rounds, and leaves the result in the low bits.
+    // From 2^23 on an f32 holds only whole numbers, so the addition rounds, and leaves the result in the low
+    // bits.
     ((mean + 8_388_608.0).to_bits() & 0xffff).min(255) as u8
 }

@@ -1,5 +1,5 @@
-//! Every kernel runs on a grid of [`TILE`] x [`TILE`] tiles of its output. A warp takes a row of the tile at a
-//! time, so that its stores are contiguous.
+//! Every kernel runs on a grid of [`TILE`] x [`TILE`] tiles of its output. A warp takes a row of the tile at
+//! a time, so that its stores are contiguous.
 
 use super::area::{self, Block, Cover};
 use super::colour::{word, Repack};
@@ -154,12 +154,13 @@ pub unsafe fn frame_resize(
     }));
 }
 
-/// The first half of the area filter: `sums(x, y)` is the weighted sum of the pixels of row y that `columns[x]`
-/// covers. In two halves, no thread reads more than one row or column, however much the image shrinks.
+/// The first half of the area filter: `sums(x, y)` is the weighted sum of the pixels of row y that
+/// `columns[x]` covers. In two halves, no thread reads more than one row or column, however much the image
+/// shrinks.
 ///
 /// # Safety
-/// The images have these shapes, with equal heights and channels, and do not overlap. There is a cover for each
-/// column of `to`, and all of them lie in `from`.
+/// The images have these shapes, with equal heights and channels, and do not overlap. There is a cover for
+/// each column of `to`, and all of them lie in `from`.
 #[kernel]
 pub unsafe fn frame_area_across(
     input: *const u8,
@@ -244,12 +245,12 @@ pub unsafe fn frame_blur(input: *const u8, from: Plane, output: *mut u8, to: Pla
     }
 }
 
-/// Makes one plane of a format from the planes of another. `first` holds packed pixels or luma, and `u` and `v`
-/// the chroma. If `how.planes` is 2, `u` holds both in pairs.
+/// Makes one plane of a format from the planes of another. `first` holds packed pixels or luma, and `u` and
+/// `v` the chroma. If `how.planes` is 2, `u` holds both in pairs.
 ///
 /// # Safety
-/// The first `how.planes` inputs have these shapes, and none overlaps the output. The shifts of `how` map all of
-/// `to` into them.
+/// The first `how.planes` inputs have these shapes, and none overlaps the output. The shifts of `how` map all
+/// of `to` into them.
 #[kernel]
 pub unsafe fn frame_repack(
     first: *const u8,

@@ -18,8 +18,8 @@ pub struct Args {
     /// Where the frames go; `-` is standard output
     #[arg(value_name = "OUT")]
     pub output: PathBuf,
-    /// crop=W:H:X:Y, hflip, vflip, rotate=90|180|270, negate, resize=WxH, resize=WxH:area or blur=3|5. Repeat it
-    /// to apply several, in order
+    /// crop=W:H:X:Y, hflip, vflip, rotate=90|180|270, negate, resize=WxH, resize=WxH:area or blur=3|5. Repeat
+    /// it to apply several, in order
     #[arg(long)]
     pub op: Vec<Op>,
     /// Stop after this many frames

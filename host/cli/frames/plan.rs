@@ -36,7 +36,8 @@ impl Plan {
             pipeline(args, None)
         );
 
-        // Scripts keep BGRA under any name, so where nothing else describes the input, a name only earns a warning.
+        // Scripts keep BGRA under any name, so where nothing else describes the input, a name only earns a
+        // warning.
         let is_described = header.is_some() || args.in_format.is_some();
         let in_name = format_named(&args.input, video.format);
         let out_name = format_named(&args.output, video.format);
@@ -126,7 +127,8 @@ fn from_header(args: &Args, header: &Video) -> Result<Video> {
     Ok(video)
 }
 
-/// The format that a raw file's name stands for. `.yuv` may be any YUV, and is that of the input if it can be.
+/// The format that a raw file's name stands for. `.yuv` may be any YUV, and is that of the input if it can
+/// be.
 fn format_named(path: &Path, input: Format) -> Option<Format> {
     match extension(path).as_str() {
         "yuv" if input.is_yuv() => Some(input),

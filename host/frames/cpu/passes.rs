@@ -94,7 +94,8 @@ fn weigh_areas<const N: usize>(columns: &[Cover], rows: &[Cover], from: Image, m
     }
 }
 
-/// The area filter at a whole scale. The sums are exact, so they may go down the columns first, which vectorises.
+/// The area filter at a whole scale. The sums are exact, so they may go down the columns first, which
+/// vectorises.
 #[inline(always)]
 fn average_blocks<const N: usize>(block: Block, from: Image, mut to: Band) {
     let (width, height) = (block.width as usize, block.height as usize);

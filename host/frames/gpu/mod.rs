@@ -1,4 +1,5 @@
-//! Frames on a card: each plane goes from the host to a CUDA array, to pitched memory, through kernels and back.
+//! Frames on a card: each plane goes from the host to a CUDA array, to pitched memory, through kernels and
+//! back.
 //!
 //! Uploads, work on the card and downloads each have a stream, so that both directions of the bus
 //! stay busy. A frame belongs to a lane, whose events order its three stages and guard its reuse.
