@@ -12,6 +12,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(every_operation_and_format_at_every_width);
     suite.both(random_chains_of_operations);
     suite.both(every_format_becomes_every_other);
+    suite.both(the_longest_sides_are_taken);
     suite.both(known_values);
     suite.both(the_area_filter_gives_the_mean);
     suite.both(colour_bars_have_their_standard_values);
@@ -46,7 +47,7 @@ fn check(
     let mut conversion = Conversion::for_video(video, &parsed, format).unwrap();
     let (width, height) = (video.size.width as usize, video.size.height as usize);
     let (mut input, mut expected) = (Vec::new(), Vec::new());
-    for _ in 0..if width < 100 { rng.usize(1..7) } else { 1 } {
+    for _ in 0..if width < 100 { rng.usize(1..12) } else { 1 } {
         let before = noise(rng, &video.format.to_string(), width, height);
         let after =
             ops.iter().fold(before.clone(), |frame, op| frame.apply(op)).converted(&format.to_string());
@@ -65,7 +66,7 @@ fn check(
     );
 }
 
-const SIZES: [(u32, u32); 6] = [(1, 1), (1, 37), (2, 2), (131, 67), (672, 12), (2208, 3)];
+const SIZES: [(u32, u32); 6] = [(1, 1), (1, 37), (2, 2), (131, 67), (672, 18), (2208, 3)];
 
 fn every_operation_and_format_at_every_width(backend: &Backend) {
     let mut rng = Rng::with_seed(1);
@@ -79,7 +80,7 @@ fn every_operation_and_format_at_every_width(backend: &Backend) {
             [2, 3, 9999].map(|by| format!("resize={}x{}:area", width.div_ceil(by), height.div_ceil(by)));
         for op in PLAIN_OPS.map(String::from).iter().chain(&sized).chain(&shrunk) {
             // Between them, these have planes of one, two, three and four channels.
-            for format in [Format::Bgra, Format::Rgb24, Format::Nv12] {
+            for format in [Format::Bgra, Format::Rgb24, Format::Nv12, Format::Yuv420p] {
                 let video = Video::new(Size::new(width, height), format);
                 check(backend, &mut rng, &video, std::slice::from_ref(op), format, [0, 0]);
             }
@@ -91,9 +92,19 @@ fn every_format_becomes_every_other(backend: &Backend) {
     let mut rng = Rng::with_seed(5);
     for (from, to) in FORMATS.into_iter().flat_map(|from| FORMATS.map(|to| (from, to))) {
         for (width, height, padding) in
-            [(1, 1, [0, 0]), (131, 35, [0, 0]), (131, 35, [13, 8]), (672, 4, [3, 64])]
+            [(1, 1, [0, 0]), (131, 35, [0, 0]), (66, 33, [0, 0]), (131, 35, [13, 8]), (672, 4, [3, 64])]
         {
             check(backend, &mut rng, &Video::new(Size::new(width, height), from), &[], to, padding);
+        }
+    }
+}
+
+/// These reach the limits of a CUDA array.
+fn the_longest_sides_are_taken(backend: &Backend) {
+    let mut rng = Rng::with_seed(7);
+    for format in [Format::Bgra, Format::Nv12, Format::Yuv444p] {
+        for size in [Size::new(32768, 1), Size::new(2, 32768)] {
+            check(backend, &mut rng, &Video::new(size, format), &["rotate=90".into()], format, [0, 0]);
         }
     }
 }
@@ -120,7 +131,7 @@ fn random_chains_of_operations(backend: &Backend) {
             });
         }
         let format = if rng.bool() { video.format } else { FORMATS[rng.usize(..8)] };
-        let padding = [rng.usize(..9), rng.usize(..9)];
+        let padding = [(); 2].map(|()| rng.usize(..16).saturating_sub(8));
         check(backend, &mut rng, &video, &ops, format, padding);
     }
 }

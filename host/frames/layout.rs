@@ -30,11 +30,6 @@ impl PlaneLayout {
         self.size.width as usize * self.channels
     }
 
-    /// Its size, with each channel counted as a column.
-    pub fn size_in_samples(self) -> Size {
-        Size::new(self.row_bytes() as u32, self.size.height)
-    }
-
     /// Where it lies in its frame.
     pub fn bytes(self) -> std::ops::Range<usize> {
         self.offset..self.offset.saturating_add(self.pitch.0.saturating_mul(self.size.height as usize))

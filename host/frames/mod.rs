@@ -100,10 +100,12 @@ impl Pipeline {
                     .for_each(|row| row[plane.row_bytes()..].fill(0));
             }
         }
-        let frames = input.chunks_exact(input_bytes).zip(output.chunks_exact_mut(output_bytes));
         match &mut self.worker {
-            Worker::Cpu(worker) => frames.for_each(|(input, output)| worker.convert(input, output)),
-            Worker::Gpu(worker) => worker.convert(frames)?,
+            Worker::Cpu(worker) => {
+                let frames = input.chunks_exact(input_bytes).zip(output.chunks_exact_mut(output_bytes));
+                frames.for_each(|(input, output)| worker.convert(input, output));
+            }
+            Worker::Gpu(worker) => worker.convert(input, output)?,
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ pub const TILE: u32 = WARP;
 /// Threads in a block.
 pub const THREADS: u32 = 256;
 
-/// The shape of an image in pitched memory. One of four channels has rows that are aligned to 4 bytes.
+/// The shape and place of an image in a pitched buffer. One of four channels has rows that are aligned to 4 bytes.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Plane {
@@ -25,11 +25,23 @@ pub struct Plane {
     pub height: u32,
     /// Samples in a pixel, from 1 to 4.
     pub channels: u32,
-    /// Bytes from one row to the next.
+    /// Bytes from one row of the buffer to the next.
     pub pitch_bytes: u32,
+    /// The room before the image, counted in its own rows.
+    pub top: u32,
+    /// 1 if each row of the buffer holds two of the image, which then has one channel. Otherwise 0.
+    pub paired: u32,
 }
 
 impl Plane {
+    /// Bytes from the start of the buffer to that of a row.
+    #[inline(always)]
+    pub fn row_start(self, y: u32) -> usize {
+        let row = self.top + y;
+        (row >> self.paired) as usize * self.pitch_bytes as usize
+            + ((row & self.paired) * self.width) as usize
+    }
+
     #[inline(always)]
     fn contains(self, x: u32, y: u32) -> bool {
         x < self.width && y < self.height
@@ -39,7 +51,7 @@ impl Plane {
     /// `pixels` has this shape, and (x, y) is in it.
     #[inline(always)]
     unsafe fn at<P>(self, pixels: *const P, x: u32, y: u32) -> *mut P {
-        pixels.byte_add(y as usize * self.pitch_bytes as usize).add(x as usize).cast_mut()
+        pixels.byte_add(self.row_start(y)).add(x as usize).cast_mut()
     }
 
     /// # Safety

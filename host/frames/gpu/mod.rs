@@ -1,17 +1,25 @@
-//! Frames on a card: each plane goes from the host to a CUDA array, to pitched memory, through kernels and
-//! back.
+//! Frames on a card: host, CUDA array, pitched memory, kernels, host.
 //!
 //! Uploads, work on the card and downloads each have a stream, so that both directions of the bus
-//! stay busy. A frame belongs to a lane, whose events order its three stages and guard its reuse.
+//! stay busy. A frame, or a batch of small ones, belongs to a lane, whose events order its three stages and
+//! guard its reuse.
 
-mod stage;
+mod kernel;
+mod sheet;
 
-use super::layout::{FrameLayout, PlaneLayout};
-use super::pass::Chain;
+use super::layout::FrameLayout;
+use super::pass::{Chain, Pass, Work};
 use super::{Conversion, ring};
 use crate::Result;
-use crate::cuda::{ByteArray, Device, Event, Pinned, Source, Stream, Target};
-use stage::{Image, Stage};
+use crate::cuda::{ByteArray, Device, Event, Pinned, Pitched, Size, Source, Stream, Target};
+use gpu::frames::Rearrangement;
+use kernel::{Image, Kernel};
+use sheet::{Sheets, filled};
+
+/// Frames share a copy up to this size, which takes 200 microseconds on PCIe 5 and so hides the gap after it.
+const BATCH_BYTES: usize = 10_000_000;
+/// Beyond this, launches and not copies limit the rate.
+const MOST_IN_BATCH: usize = 8;
 
 pub(super) struct Worker {
     queue: Queue,
@@ -21,59 +29,79 @@ pub(super) struct Worker {
 /// What all frames share.
 struct Queue {
     conversion: Conversion,
+    input: Sheets,
+    output: Sheets,
+    /// The most frames that a lane takes at once.
+    batch: usize,
     upload: Stream,
     compute: Stream,
     download: Stream,
+    /// The input's sheets, where kernels can read them.
+    linear: Vec<Pitched<u8>>,
     /// The passes of each plane.
     stages: Vec<Vec<Stage>>,
 }
 
-/// What one frame under way has to itself.
+/// A pass, and the image that it writes, unless that is a plane of the output.
+type Stage = (Kernel, Option<Image>);
+
+/// What one batch under way has to itself.
 struct Lane {
-    /// The input's planes.
+    /// The input's sheets.
     arrays: Vec<ByteArray>,
-    /// The same after their last passes.
-    results: Vec<Image>,
-    /// The output's planes, unless they are the results.
-    repacked: Vec<Image>,
+    /// The output's sheets.
+    results: Vec<Pitched<u8>>,
     uploaded: Event,
     computed: Event,
     downloaded: Event,
+}
+
+/// Memory for each of the sheets, with room for so many frames.
+fn allocate<T>(sheets: &Sheets, frames: usize, new: impl Fn(Size) -> Result<T>) -> Result<Vec<T>> {
+    sheets.sheets.iter().map(|&sheet| new(filled(sheet, frames).size)).collect()
+}
+
+/// The stages of a plane. If it `is_output`, the last writes to the output, so there is at least one.
+fn stages(stream: &Stream, chain: &Chain, is_output: bool) -> Result<Vec<Stage>> {
+    let copy = [Pass { work: Work::Rearrange(Rearrangement::NONE), size: chain.result().size }];
+    let passes = if is_output && chain.passes.is_empty() { &copy[..] } else { &chain.passes };
+    let mut images = chain.images().skip(1).take(passes.len() - usize::from(is_output));
+    let stage = |(pass, input)| {
+        let image = images.next().map(|layout| Image::new(stream.device(), layout));
+        Ok((Kernel::new(stream, pass, input)?, image.transpose()?))
+    };
+    passes.iter().zip(chain.images()).map(stage).collect()
 }
 
 impl Worker {
     /// Loads every kernel that the conversion needs, so that a driver that cannot compile them gives
     /// `Error::NoGpu` here, before any frame is read.
     pub fn new(conversion: &Conversion, device: &Device) -> Result<Self> {
-        let compute = Stream::new(device)?;
-        let stages = |chain: &Chain| {
-            chain
-                .passes
-                .iter()
-                .zip(chain.images())
-                .map(|(pass, input)| Stage::new(&compute, pass, input))
-                .collect()
-        };
-        let stages = conversion.chains.iter().map(stages).collect::<Result<_>>()?;
-        if !conversion.repacks.is_empty() {
+        let Conversion { input, chains, repacks, output, .. } = conversion;
+        let (upload, compute, download) = (Stream::new(device)?, Stream::new(device)?, Stream::new(device)?);
+        let stages =
+            chains.iter().map(|chain| stages(&compute, chain, repacks.is_empty())).collect::<Result<_>>()?;
+        if !repacks.is_empty() {
             device.load(gpu::frames::kernels::frame_repack)?;
         }
-        let (upload, download) = (Stream::new(device)?, Stream::new(device)?);
-        let queue = Queue { conversion: conversion.clone(), upload, compute, download, stages };
+        let wanted = BATCH_BYTES / input.frame_bytes().max(output.frame_bytes());
+        let (input, output) =
+            (Sheets::new(*input, chains.len()), Sheets::new(*output, output.planes().count()));
+        let batch = wanted.clamp(1, MOST_IN_BATCH).min(input.most_frames()).min(output.most_frames());
+        let linear = allocate(&input, batch, |size| Pitched::new(device, size))?;
+        let conversion = conversion.clone();
+        let queue = Queue { conversion, input, output, batch, upload, compute, download, linear, stages };
         Ok(Self { queue, lanes: Vec::new() })
     }
 
-    /// Makes a lane for each of `frames`, up to the most. Allocating is slow, and one image needs one.
-    fn open_lanes(&mut self, frames: usize) -> Result<()> {
-        let (device, conversion) = (self.queue.upload.device(), &self.queue.conversion);
-        let Conversion { input, chains, repacks, output, .. } = conversion;
-        let array = |plane: PlaneLayout| ByteArray::new(device, plane.size_in_samples());
-        let image = |plane| Image::new(device, plane);
-        while self.lanes.len() < frames.min(conversion.frames_in_flight()) {
+    /// Makes a lane for each of `batches`, up to the most. Allocating is slow, and one image needs one.
+    fn open_lanes(&mut self, batches: usize) -> Result<()> {
+        let Queue { conversion, input, output, batch, upload, .. } = &self.queue;
+        let device = upload.device();
+        while self.lanes.len() < batches.min(conversion.frames_in_flight()) {
             self.lanes.push(Lane {
-                arrays: input.planes().take(chains.len()).map(array).collect::<Result<_>>()?,
-                results: chains.iter().map(Chain::result).map(image).collect::<Result<_>>()?,
-                repacked: output.planes().take(repacks.len()).map(image).collect::<Result<_>>()?,
+                arrays: allocate(input, *batch, |size| ByteArray::new(device, size))?,
+                results: allocate(output, *batch, |size| Pitched::new(device, size))?,
                 uploaded: Event::new(device)?,
                 computed: Event::new(device)?,
                 downloaded: Event::new(device)?,
@@ -82,14 +110,14 @@ impl Worker {
         Ok(())
     }
 
-    /// Converts frames where they lie.
-    pub fn convert<'a>(
-        &mut self,
-        frames: impl ExactSizeIterator<Item = (&'a [u8], &'a mut [u8])>,
-    ) -> Result<()> {
-        self.open_lanes(frames.len())?;
+    /// Converts frames where they lie. Both slices hold the same number of whole ones.
+    pub fn convert(&mut self, input: &[u8], output: &mut [u8]) -> Result<()> {
+        let Queue { conversion, batch, .. } = &self.queue;
+        let inputs = input.chunks(batch * conversion.input_bytes());
+        let batches = inputs.zip(output.chunks_mut(batch * conversion.output_bytes()));
+        self.open_lanes(batches.len())?;
         let Self { queue, lanes } = self;
-        let queued = frames.zip((0..lanes.len()).cycle()).try_for_each(|((input, output), lane)| {
+        let queued = batches.zip((0..lanes.len()).cycle()).try_for_each(|((input, output), lane)| {
             // SAFETY: the frames stay borrowed until the wait below, which an error does not skip.
             unsafe { queue.push(&mut lanes[lane], input, output) }
         });
@@ -138,8 +166,8 @@ impl ring::Slot for Slot<'_> {
 }
 
 impl Queue {
-    /// Queues one frame's whole route. The output's padding is not written. If only a part of the route
-    /// could be queued, this waits for all three streams before it returns the error.
+    /// Queues the whole route of a batch of frames. The output's padding is not written. If only a part of the
+    /// route could be queued, this waits for all three streams before it returns the error.
     ///
     /// # Safety
     /// `input` and `output` stay alive and untouched until `lane.downloaded` is reached.
@@ -156,45 +184,52 @@ impl Queue {
     /// As for [`Self::push`], and after an error until the streams are idle.
     unsafe fn queue_route(&mut self, lane: &mut Lane, input: &[u8], output: &mut [u8]) -> Result<()> {
         self.upload.wait_for(&lane.computed)?;
-        for (plane, array) in self.conversion.input.planes().zip(&mut lane.arrays) {
-            let source = Source::host(&input[plane.bytes()], plane.size_in_samples(), plane.pitch)?;
-            // SAFETY: the caller holds `input`, and the lane's previous frame has left the array.
-            unsafe { self.upload.copy_2d(source, array.target()) }?;
+        let frames = input.len() / self.conversion.input_bytes();
+        for (&sheet, array) in self.input.sheets.iter().zip(&mut lane.arrays) {
+            let region = filled(sheet, frames);
+            let source = Source::host(&input[sheet.offset..], region.size, sheet.pitch)?;
+            // SAFETY: the caller holds `input`, and the lane's previous batch has left the array.
+            unsafe { self.upload.copy_2d(source, array.target().region(region)?) }?;
         }
         self.upload.record(&lane.uploaded)?;
 
         self.compute.wait_for(&lane.uploaded)?;
         self.compute.wait_for(&lane.downloaded)?;
-        self.compute(lane)?;
+        for ((&sheet, array), linear) in self.input.sheets.iter().zip(&lane.arrays).zip(&mut self.linear) {
+            let region = filled(sheet, frames);
+            // SAFETY: both sides are on the card, and no other stream uses them before `computed`.
+            unsafe { self.compute.copy_2d(array.source().region(region)?, linear.target().region(region)?) }?;
+        }
+        (0..frames).try_for_each(|frame| self.compute(frame, &mut lane.results))?;
         self.compute.record(&lane.computed)?;
 
         self.download.wait_for(&lane.computed)?;
-        let images = if lane.repacked.is_empty() { &lane.results } else { &lane.repacked };
-        for (plane, image) in self.conversion.output.planes().zip(images) {
-            let target = Target::host(&mut output[plane.bytes()], plane.size_in_samples(), plane.pitch)?;
-            // SAFETY: the caller holds `output`, and the lane's next frame waits for `downloaded`.
-            unsafe { self.download.copy_2d(image.samples.source(), target) }?;
+        for (&sheet, result) in self.output.sheets.iter().zip(&lane.results) {
+            let region = filled(sheet, frames);
+            let target = Target::host(&mut output[sheet.offset..], region.size, sheet.pitch)?;
+            // SAFETY: the caller holds `output`, and the lane's next batch waits for `downloaded`.
+            unsafe { self.download.copy_2d(result.source().region(region)?, target) }?;
         }
         self.download.record(&lane.downloaded)
     }
 
-    /// Queues the way from the lane's arrays to its output, all of which the compute stream now owns.
-    fn compute(&mut self, lane: &mut Lane) -> Result<()> {
-        let stream = &self.compute;
-        for ((array, stages), result) in lane.arrays.iter().zip(&mut self.stages).zip(&mut lane.results) {
-            let mut stages = stages.iter_mut().peekable();
-            let first = stages.peek_mut().map_or(&mut *result, |stage| &mut stage.input);
-            // SAFETY: both sides are on the card, and no other stream uses them before `computed`.
-            unsafe { stream.copy_2d(array.source(), first.samples.target()) }?;
-            while let Some(stage) = stages.next() {
-                let output = stages.peek_mut().map_or(&mut *result, |next| &mut next.input);
-                // SAFETY: the next stage's image, or the chain's result, is the plane after this pass.
-                unsafe { stage.launch(stream, output) }?;
+    /// Queues the kernels of one frame of a batch. The compute stream now owns the lane's `results`.
+    fn compute(&mut self, frame: usize, results: &mut [Pitched<u8>]) -> Result<()> {
+        assert!(frame < self.batch);
+        let mut planes = Vec::new();
+        for (i, stages) in self.stages.iter_mut().enumerate() {
+            let mut from = self.input.input(i, frame, &self.linear);
+            for (kernel, image) in stages {
+                let to = image.as_mut().map_or_else(|| self.output.output(i, frame, results), Image::output);
+                // SAFETY: the sheets have room for this frame, and these are the plane before and after the pass.
+                unsafe { kernel.launch(&self.compute, from, to) }?;
+                from = image.as_ref().map_or(from, Image::input);
             }
+            planes.push(from);
         }
-        for (how, output) in self.conversion.repacks.iter().zip(&mut lane.repacked) {
-            // SAFETY: the images were made from the same conversion as `how`.
-            unsafe { stage::repack(stream, *how, &lane.results, output) }?;
+        for (i, how) in self.conversion.repacks.iter().enumerate() {
+            // SAFETY: as above, and the planes come from the same conversion as `how`.
+            unsafe { kernel::repack(&self.compute, *how, &planes, self.output.output(i, frame, results)) }?;
         }
         Ok(())
     }

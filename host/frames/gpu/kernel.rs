@@ -1,7 +1,7 @@
 //! Each kind of pass on a card: its tables, and the launches of its kernels.
 
 use crate::Result;
-use crate::cuda::{Buffer, Device, Pitched, Shape, Size, Stream, launch};
+use crate::cuda::{Buffer, Device, Pitch, Pitched, Shape, Size, Stream, View, ViewMut, launch};
 use crate::frames::layout::PlaneLayout;
 use crate::frames::pass::{Pass, Work};
 use bytemuck::Pod;
@@ -10,47 +10,58 @@ use gpu::frames::colour::Repack;
 use gpu::frames::kernels::{self, Plane, THREADS, TILE};
 use gpu::frames::{Rearrangement, Tap};
 
-/// A plane in pitched memory, as rows of samples `S`.
+/// A plane to read, and the buffer that it is in.
+pub type Input<'a> = (View<'a, u8>, Plane);
+/// The same to write.
+pub type Output<'a> = (ViewMut<'a, u8>, Plane);
+
+/// A plane that has a buffer with this pitch to itself.
+pub fn whole_plane(layout: PlaneLayout, pitch: Pitch) -> Plane {
+    let Size { width, height } = layout.size;
+    Plane { width, height, channels: layout.channels as u32, pitch_bytes: pitch.0 as u32, top: 0, paired: 0 }
+}
+
+/// A plane that has a pitched buffer to itself, as rows of samples `S`.
 pub struct Image<S = u8> {
-    pub samples: Pitched<S>,
+    samples: Pitched<S>,
     plane: Plane,
 }
 
 impl<S: Pod> Image<S> {
     pub fn new(device: &Device, layout: PlaneLayout) -> Result<Self> {
-        let samples = Pitched::new(device, layout.size_in_samples())?;
-        let Size { width, height } = layout.size;
-        let plane =
-            Plane { width, height, channels: layout.channels as u32, pitch_bytes: samples.pitch().0 as u32 };
-        Ok(Self { samples, plane })
+        let samples = Pitched::new(device, Size::new(layout.row_bytes() as u32, layout.size.height))?;
+        Ok(Self { plane: whole_plane(layout, samples.pitch()), samples })
+    }
+
+    pub fn input(&self) -> Input<'_> {
+        (self.samples.view(), self.plane)
+    }
+
+    pub fn output(&mut self) -> Output<'_> {
+        (self.samples.view_mut(), self.plane)
     }
 }
 
-/// A pass, and the image that it reads.
-pub struct Stage {
-    pub input: Image,
-    kernel: Kernel,
-}
-
-enum Kernel {
+/// A pass, ready to launch.
+pub enum Kernel {
     Rearrange(Rearrangement),
     Resize { columns: Buffer<Tap>, rows: Buffer<Tap> },
     Area { columns: Buffer<Cover>, rows: Buffer<Cover>, block: Block, sums: Image<f32> },
     Blur { side: u32 },
 }
 
-impl Stage {
+impl Kernel {
     /// Loads the kernels of a pass over a plane like `input`, and uploads its tables.
     pub fn new(stream: &Stream, pass: &Pass, input: PlaneLayout) -> Result<Self> {
         let device = stream.device();
-        let kernel = match &pass.work {
+        Ok(match &pass.work {
             Work::Rearrange(how) => {
                 device.load(kernels::frame_rearrange)?;
-                Kernel::Rearrange(*how)
+                Self::Rearrange(*how)
             }
             Work::Resize { columns, rows } => {
                 device.load(kernels::frame_resize)?;
-                Kernel::Resize {
+                Self::Resize {
                     columns: Buffer::from_slice(stream, columns)?,
                     rows: Buffer::from_slice(stream, rows)?,
                 }
@@ -60,7 +71,7 @@ impl Stage {
                 device.load(kernels::frame_area_down)?;
                 let narrowed =
                     PlaneLayout::tight(Size::new(pass.size.width, input.size.height), input.channels);
-                Kernel::Area {
+                Self::Area {
                     columns: Buffer::from_slice(stream, columns)?,
                     rows: Buffer::from_slice(stream, rows)?,
                     block: *block,
@@ -69,28 +80,30 @@ impl Stage {
             }
             Work::Blur { side } => {
                 device.load(kernels::frame_blur)?;
-                Kernel::Blur { side: *side }
+                Self::Blur { side: *side }
             }
-        };
-        Ok(Self { input: Image::new(device, input)?, kernel })
+        })
     }
 
     /// # Safety
-    /// `output` has the size and the channels that the pass was planned for, and no other stream is using it.
-    pub unsafe fn launch(&mut self, stream: &Stream, output: &mut Image) -> Result<()> {
-        let (from, to) = (self.input.plane, output.plane);
-        let (input, output) = (self.input.samples.view(), output.samples.view_mut());
+    /// The planes lie in their buffers and are those that the pass was planned for. No other stream is using them.
+    pub unsafe fn launch(
+        &mut self,
+        stream: &Stream,
+        (input, from): Input,
+        (output, to): Output,
+    ) -> Result<()> {
         // SAFETY: the images are distinct and have these shapes, from which the pass's tables were made.
         unsafe {
-            match &mut self.kernel {
-                Kernel::Rearrange(how) => {
+            match self {
+                Self::Rearrange(how) => {
                     launch!(stream, tiles(to), kernels::frame_rearrange(input, from, output, to, *how))
                 }
-                Kernel::Resize { columns, rows } => {
+                Self::Resize { columns, rows } => {
                     let (columns, rows) = (columns.view(), rows.view());
                     launch!(stream, tiles(to), kernels::frame_resize(input, from, output, to, columns, rows))
                 }
-                Kernel::Area { columns, rows, block, sums: Image { samples, plane: between } } => {
+                Self::Area { columns, rows, block, sums: Image { samples, plane: between } } => {
                     let (between, columns, rows) = (*between, columns.view(), rows.view());
                     let sums = samples.view_mut().cast::<f32>();
                     launch!(
@@ -107,7 +120,7 @@ impl Stage {
                     let sums = samples.view().cast::<f32>();
                     launch!(stream, tiles(to), kernels::frame_area_down(sums, from, output, to, rows, *block))
                 }
-                Kernel::Blur { side } => {
+                Self::Blur { side } => {
                     launch!(stream, tiles(to), kernels::frame_blur(input, from, output, to, *side))
                 }
             }
@@ -118,12 +131,11 @@ impl Stage {
 /// Makes one plane of the output's format.
 ///
 /// # Safety
-/// `planes` and `output` are those that `how` was planned for, and no other stream is using them.
-pub unsafe fn repack(stream: &Stream, how: Repack, planes: &[Image], output: &mut Image) -> Result<()> {
+/// The planes lie in their buffers and are those that `how` was planned for. No other stream is using them.
+pub unsafe fn repack(stream: &Stream, how: Repack, planes: &[Input], (output, to): Output) -> Result<()> {
     // The first stands in for those that there are not, which the kernel does not read.
-    let planes = [0, 1, 2].map(|i| planes.get(i).unwrap_or(&planes[0]));
-    let ([first, u, v], from) = (planes.map(|image| image.samples.view()), planes.map(|image| image.plane));
-    let (to, output) = (output.plane, output.samples.view_mut());
+    let planes = [0, 1, 2].map(|i| *planes.get(i).unwrap_or(&planes[0]));
+    let ([first, u, v], from) = (planes.map(|(view, _)| view), planes.map(|(_, plane)| plane));
     // SAFETY: the caller's duty, and the borrows keep the output apart from the inputs.
     unsafe { launch!(stream, tiles(to), kernels::frame_repack(first, u, v, from, output, to, how)) }
 }
