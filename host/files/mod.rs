@@ -39,6 +39,12 @@ pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+/// A path as one word for a shell, in which only a single quote is special between single quotes. It starts with a
+/// folder, so that no program takes it for a flag or a URL.
+pub fn quoted(path: &Path) -> String {
+    format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"))
+}
+
 /// Whether a path leads to one of these files.
 pub fn is_among(path: &Path, files: impl IntoIterator<Item = impl AsRef<Path>>) -> bool {
     let Ok(existing) = path.canonicalize() else { return false };

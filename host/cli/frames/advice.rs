@@ -2,6 +2,7 @@
 
 use super::args::{Args, named, spelt};
 use crate::files::extension;
+use crate::files::quoted;
 use crate::frames::Foreign;
 use std::path::Path;
 
@@ -45,9 +46,4 @@ pub fn pipeline(args: &Args, foreign: Option<Foreign>) -> String {
     line.extend(flags.into_iter().filter_map(|(name, value)| Some(format!(" --{name} {}", value?))));
     line.extend(output.filter(|_| encodes).map(|output| format!(" | ffmpeg -i - {output}")));
     line
-}
-
-/// A path as one word for a shell. It starts with a folder, so that no program takes it for a flag or a URL.
-fn quoted(path: &Path) -> String {
-    format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"))
 }

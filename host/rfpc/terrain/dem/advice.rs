@@ -19,12 +19,9 @@ const OTHER_FORMATS: [(&[&str], &str); 10] = [
     (&["jp2"], "JPEG 2000"),
 ];
 
-/// The last two arguments of a command that converts a file: its name, and one for the result beside it. They are
-/// quoted for a shell, in which only a single quote is special between single quotes.
+/// The last two arguments of a command that converts a file: its name, and one for the result beside it.
 pub(super) fn from_and_to(path: &Path) -> String {
-    let quoted =
-        |path: &Path| format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"));
-    format!("{} {}", quoted(path), quoted(&path.with_extension("converted.tif")))
+    [path, &path.with_extension("converted.tif")].map(files::quoted).join(" ")
 }
 
 /// The error for a file that is not a TIFF.
