@@ -65,19 +65,21 @@ fn warns_of_what_may_not_be_meant() {
     ["in", "in.yuv"].iter().for_each(|name| folder.write(name, []));
     for (arguments, warning) in [
         ("in.yuv out", "in.yuv is read as bgra. If it is what its name says, give --in-format yuv420p"),
-        ("in.yuv out --in-format bgra", ""),
+        ("in.yuv out --size 1920x1080 --in-format bgra", ""),
+        ("in out --in-format nv12", "give --size"),
+        ("in out.yuyv", "not as its name says"),
         ("in out.gray", "give --out-format gray"),
         ("in out.gray --out-format gray", ""),
-        ("in out --in-format nv12 --out-format rgb24", "usually BT.709"),
+        ("in out --size 1920x1080 --in-format nv12 --out-format rgb24", "usually BT.709"),
         ("in out --out-format nv12", "usually BT.709"),
-        ("in out --in-format nv12 --out-format rgb24 --matrix bt601", ""),
+        ("in out --size 1920x1080 --in-format nv12 --out-format rgb24 --matrix bt601", ""),
         ("in out --in-format nv12 --out-format rgb24 --size 720x576", ""),
-        ("in out.y4m --in-format nv12", "--rate"),
-        ("in out --in-format nv12 --op crop=4:4:0:1", "colour lies a pixel off"),
-        ("in out --in-format nv12 --op crop=3:3:2:2", ""),
-        ("in out --in-format yuv422p --op crop=4:4:0:1", ""),
+        ("in out.y4m --size 1920x1080 --in-format nv12", "--rate"),
+        ("in out --size 1920x1080 --in-format nv12 --op crop=4:4:0:1", "colour lies a pixel off"),
+        ("in out --size 1920x1080 --in-format nv12 --op crop=3:3:2:2", ""),
+        ("in out --size 1920x1080 --in-format yuv422p --op crop=4:4:0:1", ""),
     ] {
-        let report = folder.json(&format!("frames {arguments} --backend cpu"));
+        let report = folder.json(&format!("frames {arguments} --count 0 --backend cpu"));
         let warnings = report["warnings"].as_array().unwrap();
         assert_eq!(warnings.len(), usize::from(!warning.is_empty()), "{arguments}: {warnings:?}");
         assert!(warnings.iter().all(|found| found.as_str().unwrap().contains(warning)), "{warnings:?}");
@@ -115,6 +117,10 @@ fn an_empty_input_gives_an_empty_output(backend: &Backend) {
     folder.write("in", []);
     assert_eq!(folder.json(&format!("frames in out --size 8x8 {}", flag(backend)))["frames"], 0);
     assert!(folder.read("out").is_empty());
+    assert!(folder.json("frames in out --backend cpu")["warnings"].to_string().contains("no frames"));
+    folder.write("out.y4m", "earlier");
+    folder.fails("frames in out.y4m --backend cpu", 2, &["is empty", "decoder"]);
+    assert_eq!(folder.read("out.y4m"), b"earlier");
 }
 
 fn whole_frames_survive_a_cut(backend: &Backend) {

@@ -55,6 +55,14 @@ def the_manual_keeps_colours():
     assert probe("out.mp4", "color_space") == "bt709"
     assert shift("hflip", "rgb24") < lossy
 
+    for_rgb = re.search(r"`(-vf scale=out_color_matrix[^`]*)`", MANUAL)[1]
+    shell(
+        "mv in.mp4 yuv.mp4 && ffmpeg -f lavfi -i color=0x20c040:s=1280x720,format=rgb24 -frames:v 2 -c:v png in.mp4"
+    )
+    shell(labelled.replace("-f yuv4mpegpipe", f"{for_rgb} -f yuv4mpegpipe"))
+    assert shift("hflip", "rgb24") < 2
+    os.replace("yuv.mp4", "in.mp4")
+
     # The same measure sees what a trip through BGRA does.
     raw = "-f rawvideo -pix_fmt bgra"
     shell(
@@ -108,7 +116,7 @@ def other_matrices_are_near_ffmpegs():
 
 def advice(command):
     said = shell(command, status=2).stderr.decode()
-    return re.search(r": ((?:ffmpeg -i|radiant frames) .*)", said)[1]
+    return re.search(r": ((?:ffmpeg -[if]|radiant frames) .*)", said)[1]
 
 
 def advice_works():
@@ -137,6 +145,16 @@ def advice_works():
         shell(advice(f"radiant frames {arguments} out.mp4 --op vflip"))
         assert probe("out.mp4", "r_frame_rate") == "30000/1001"
         assert shift("vflip", "yuv420p") < 0.5, arguments
+
+    shell(advice("radiant frames in.y4m out.mp4 --matrix bt709"))
+    assert probe("out.mp4", "color_space") == "bt709"
+
+    shell("ffmpeg -i in.y4m -f rawvideo -pix_fmt nv21 in.nv21")
+    line = advice("radiant frames in.nv21 out.y4m --in-format nv21")
+    for word, value in {"FORMAT": "nv21", "WxH": "1280x720", " IN": " in.nv21", "OUT": "out.y4m"}.items():
+        line = line.replace(word, value)
+    shell(line)
+    assert np.array_equal(decoded("out.y4m", ""), decoded("in.y4m", ""))
 
     shell(f"ffmpeg -y {source} -frames:v 3 -vf setfield=tff in.y4m")
     assert b"-vf yadif" in shell("radiant frames in.y4m out.y4m --op blur=3").stderr

@@ -1,9 +1,8 @@
 //! The pipeline that does what was asked, when a file at either end needs ffmpeg.
 
 use super::args::{Args, named, spelt};
-use crate::files::extension;
-use crate::files::quoted;
-use crate::frames::Foreign;
+use crate::files::{extension, quoted};
+use crate::frames::{Foreign, Matrix};
 use std::path::Path;
 
 /// The names of files that ffmpeg decodes and encodes.
@@ -12,6 +11,11 @@ const ENCODED: [&str; 30] = [
     "mp4", "m4v", "mov", "3gp", "mkv", "webm", "avi", "flv", "ogv", "ts", "mts", "m2ts", "mpg", "mpeg", "vob",
     "h264", "h265", "hevc", "nut", "ivf", "wmv", "mxf", "gif", "png", "jpg", "jpeg", "webp", "bmp", "tif", "tiff",
 ];
+
+/// Has the encoder say which colours it was given.
+const BT709: &str = "-vf setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709 ";
+/// A comment for the shell, so that the line can be pasted whole.
+const LOSSES: &str = "  # Y4M carries no sound, alpha or colour label; docs/frames.md shows how to keep the sound and the label";
 
 pub fn needs_ffmpeg(path: &Path) -> bool {
     ENCODED.contains(&extension(path).as_str())
@@ -44,6 +48,7 @@ pub fn pipeline(args: &Args, foreign: Option<Foreign>) -> String {
         flags.push(("out-pitch", args.out_pitch.map(|bytes| bytes.to_string())));
     }
     line.extend(flags.into_iter().filter_map(|(name, value)| Some(format!(" --{name} {}", value?))));
-    line.extend(output.filter(|_| encodes).map(|output| format!(" | ffmpeg -i - {output}")));
+    let label = if args.matrix == Some(Matrix::Bt709) { BT709 } else { "" };
+    line.extend(output.filter(|_| encodes).map(|output| format!(" | ffmpeg -i - {label}{output}{LOSSES}")));
     line
 }

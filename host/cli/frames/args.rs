@@ -3,6 +3,9 @@
 use crate::cli::backend::BackendArgs;
 use crate::cuda::Size;
 use crate::frames::{Format, Matrix, Op, Range};
+use clap::ValueEnum;
+use clap::builder::{PossibleValue, TypedValueParser};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -36,7 +39,7 @@ pub struct Args {
     #[arg(long, value_name = "WxH", help_heading = RAW_INPUT)]
     pub size: Option<Size>,
     /// How its pixels are stored [default: bgra]
-    #[arg(long, value_name = "FORMAT", ignore_case = true, help_heading = RAW_INPUT)]
+    #[arg(long, value_name = "FORMAT", value_parser = InFormat, ignore_case = true, help_heading = RAW_INPUT)]
     pub in_format: Option<Format>,
     /// Bytes from one row to the next, in the first plane [default: the row's bytes]
     #[arg(long, value_name = "BYTES", help_heading = RAW_INPUT)]
@@ -71,6 +74,34 @@ pub enum Container {
     Y4m,
     /// The frames alone
     Raw,
+}
+
+/// Reads a format. For an unknown one, clap would suggest the nearest name, which is another layout of bytes.
+#[derive(Clone)]
+struct InFormat;
+
+impl TypedValueParser for InFormat {
+    type Value = Format;
+
+    fn parse_ref(
+        &self,
+        _: &clap::Command,
+        _: Option<&clap::Arg>,
+        name: &OsStr,
+    ) -> Result<Format, clap::Error> {
+        Format::from_str(&name.to_string_lossy(), true).map_err(|_| {
+            let known = Vec::from_iter(Format::value_variants().iter().copied().map(spelt)).join(", ");
+            let message = format!(
+                "--in-format must be one of {known}. Let ffmpeg convert any other: ffmpeg -f rawvideo -pix_fmt FORMAT \
+                 -s WxH -i IN -pix_fmt yuv420p -f yuv4mpegpipe - | radiant frames - OUT\n"
+            );
+            clap::Error::raw(clap::error::ErrorKind::InvalidValue, message)
+        })
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(Format::value_variants().iter().filter_map(Format::to_possible_value)))
+    }
 }
 
 /// The path, unless it stands for a standard stream.

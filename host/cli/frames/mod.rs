@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     let reader =
         Reader::advising(&input, |foreign| advice::pipeline(&args, Some(foreign))).map_err(with_names)?;
-    let Plan { conversion, format, container, warnings } = Plan::new(&args, reader.video())?;
+    let Plan { conversion, format, container, mut warnings } = Plan::new(&args, reader.video())?;
 
     let mut backend = args.backend.open()?;
     let start = Instant::now();
@@ -91,6 +91,14 @@ pub fn run(args: Args) -> Result<()> {
         }
         other => Ok(other.map(|()| true)?),
     };
+    // A decoder that fails sends nothing, and its header would have said what to write.
+    if frames == 0 && limit > 0 && matches!(outcome, Ok(true)) {
+        let is_guessed =
+            container == Container::Y4m && reader.get_ref().video().is_none() && args.size.is_none();
+        require!(!is_guessed, "{} is empty: if a decoder feeds it, that has failed", in_name.display());
+        warnings.push(format!("{} has no frames", in_name.display()));
+        notice!("warning: {} has no frames", in_name.display());
+    }
     output.map_or(Ok(()), Output::finish)?;
     let input_ended = outcome?;
     if let Some(count) = args.count.filter(|&count| input_ended && frames < count) {

@@ -9,6 +9,9 @@ use crate::files::extension;
 use crate::frames::{Conversion, Foreign, Format, Video};
 use std::path::Path;
 
+/// The usual names of raw formats that are not read or written.
+const OTHER_LAYOUTS: [&str; 7] = ["yuyv", "yuy2", "uyvy", "nv21", "yv12", "p010", "bgr"];
+
 pub struct Plan {
     pub conversion: Conversion,
     pub format: Format,
@@ -75,6 +78,14 @@ impl Plan {
             warnings.push(format!(
                 "{path} is written as {format}. For what its name says, give --out-format {named}"
             ));
+        }
+        for (path, how, format) in [(&args.input, "read", video.format), (&args.output, "written", format)] {
+            if OTHER_LAYOUTS.contains(&extension(path).as_str()) {
+                warnings.push(format!("{} is {how} as {format}, and not as its name says", path.display()));
+            }
+        }
+        if header.is_none() && args.in_format.is_some() && args.size.is_none() {
+            warnings.push(format!("the input is taken as {}: if it is not, give --size", video.size));
         }
         if container == Container::Y4m && video.rate.is_none() {
             warnings.push(
