@@ -1,8 +1,9 @@
 //! Makes a task from its parts in memory. Each method stands for a key of the task file.
 
+use super::channel::Channel;
 use super::draft::Draft;
 use super::earth::Geodetic;
-use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task};
+use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing};
 use super::platform::{Flight, FlightPath, Pointing, parse_utc};
 use super::presets::ClassEntry;
 use super::terrain::Terrain;
@@ -24,6 +25,7 @@ impl Task {
             flight: None,
             pointing: None,
             terrains: Vec::new(),
+            channels: Vec::new(),
         }
     }
 }
@@ -40,6 +42,7 @@ pub struct TaskBuilder {
     flight: Option<Flight>,
     pointing: Option<Pointing>,
     terrains: Vec<Terrain>,
+    channels: Vec<Channel>,
 }
 
 impl TaskBuilder {
@@ -58,6 +61,18 @@ impl TaskBuilder {
     /// Gives the pulses on a path their axes, which an antenna needs.
     pub fn pointing(self, pointing: Pointing) -> Self {
         Self { pointing: Some(pointing), ..self }
+    }
+
+    /// Adds a channel. With any, the echo has the rows of each in turn.
+    pub fn channel(mut self, channel: Channel) -> Self {
+        self.channels.push(channel);
+        self
+    }
+
+    /// Sets whether anything moves while a pulse is in flight.
+    pub fn timing(mut self, timing: Timing) -> Self {
+        self.draft.task.timing = timing;
+        self
     }
 
     /// Adds targets.
@@ -121,7 +136,9 @@ impl TaskBuilder {
 
     /// Reads the files that the parts name, and checks everything.
     pub fn build(self) -> Result<Task> {
-        let Self { mut draft, origin, epoch, classes, noise, flight, pointing, terrains } = self;
+        let Self { mut draft, origin, epoch, classes, noise, flight, pointing, terrains, channels } = self;
+        Task::check_channel_count(channels.len().max(1))?;
+        let prf_hz = flight.as_ref().map(|flight| flight.prf_hz);
         draft.settle(origin, &classes, noise)?;
         draft.task.epoch = epoch.as_deref().map(parse_utc).transpose().map_err(|error| error.at("epoch"))?;
         require!(
@@ -130,6 +147,9 @@ impl TaskBuilder {
         );
         if let Some(flight) = flight {
             flight.add_to(&mut draft, pointing.as_ref()).map_err(|error| error.at("pulses"))?;
+        }
+        for (i, channel) in channels.into_iter().enumerate() {
+            channel.add_to(&mut draft, prf_hz).map_err(|error| error.at(format_args!("channels[{i}]")))?;
         }
         for (i, terrain) in terrains.iter().enumerate() {
             terrain.add_to(&mut draft).map_err(|error| error.at(format_args!("terrain {i}")))?;

@@ -2,11 +2,12 @@
 //! they apply the same checks and give the same messages.
 
 use super::earth::{Frame, Geodetic};
-use super::model::{Antenna, Correction, Noise, Radar, Reference, Target, Task};
+use super::model::{Antenna, Correction, Noise, Radar, ReceiveChannel, Reference, Target, Task, Timing};
 use super::presets::ClassEntry;
 use crate::Result;
 use crate::error::require;
 use crate::files::table::{Layouts, Table};
+use glam::DVec3;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -74,6 +75,16 @@ impl Draft {
         Ok(read)
     }
 
+    pub fn add_channel(&mut self, channel: ReceiveChannel) {
+        let task = &mut self.task;
+        if !std::mem::replace(&mut task.has_channels, true) {
+            task.channels.clear();
+        }
+        let warnings = channel.antenna.iter().flat_map(Antenna::warnings);
+        task.warnings.extend(warnings.map(|text| format!("channel {:?}: antenna: {text}", channel.name)));
+        task.channels.push(channel);
+    }
+
     pub fn add_targets(&mut self, mut targets: Vec<Target>) {
         // The first list is often the only one, and may be too large to copy.
         match self.targets.is_empty() {
@@ -86,6 +97,7 @@ impl Draft {
     pub fn finish(self) -> Result<Task> {
         let Self { mut task, targets, .. } = self;
         task.check_pulses()?;
+        task.check_channels()?;
         for (i, target) in targets.iter().enumerate() {
             target.check(&task.classes).map_err(|error| error.at(format_args!("target {i}")))?;
         }
@@ -93,6 +105,12 @@ impl Draft {
             task.sources.push(Arc::new(targets));
         }
         require!(task.target_count() > 0, "there are no targets");
+        if task.timing == Timing::Continuous {
+            let samples = task.sources.iter().map(|source| source.sample()).collect::<Result<Vec<_>>>()?;
+            let [low, high] =
+                [DVec3::min, DVec3::max].map(|end| samples.iter().flatten().copied().reduce(end));
+            task.middle = low.zip(high).map_or(DVec3::ZERO, |(low, high)| low.midpoint(high));
+        }
         Ok(task)
     }
 }

@@ -31,6 +31,7 @@
 //! ```
 
 mod builder;
+mod channel;
 mod draft;
 mod earth;
 mod engine;
@@ -49,11 +50,15 @@ mod terrain;
 mod verify;
 
 pub use builder::TaskBuilder;
+pub use channel::Channel;
 pub(crate) use engine::check;
 pub use engine::{Method, Options, Simulator, Work, simulate};
 pub use job::{Checkpointing, DryRun, Job, Report};
 pub use long_run::{Missing, Shard};
-pub use model::{Amplitude, Antenna, Beam, Extent, Noise, Pattern, Pulse, Radar, Reference, Target, Task};
+pub use model::{
+    Amplitude, Antenna, Beam, Extent, Noise, Pattern, Polarisation, Pulse, Radar, Reference, Target, Task,
+    Timing,
+};
 pub use output::EchoWriter;
 pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time};
 pub use starter::Starter;

@@ -81,11 +81,11 @@ impl Samples {
         samples.sort_by_key(|sample| sample.pulse);
         let mut sums = vec![Sum::default(); samples.len()];
         for source in &task.sources {
-            let (aspects, mut done) = (source.aspects(&*task.track), 0);
+            let (aspects, mut done) = (task.aspects(0, &**source), 0);
             for samples in samples.chunk_by(|a, b| aspects.of(a.pulse) == aspects.of(b.pulse)) {
-                let antenna = aspects.antenna(&*task.track, aspects.of(samples[0].pulse));
+                let viewpoint = task.viewpoint(0, aspects.middle(aspects.of(samples[0].pulse)));
                 let of_pieces = (0..source.piece_count()).into_par_iter().map(|piece| {
-                    let targets = source.piece(piece, antenna)?;
+                    let targets = source.piece(piece, Some(&viewpoint))?;
                     let sum = |sample| monitor.check().map(|()| formula.sum(sample, &targets));
                     let sums = samples.par_iter().map(sum).collect();
                     progress.add((samples.len() * targets.len()) as f64 / task.target_count() as f64);

@@ -28,8 +28,8 @@ pub(super) struct Accumulator {
 
 impl Accumulator {
     pub fn new(plan: &Plan) -> Result<Self> {
-        let (sources, track) = (&plan.task.sources, &*plan.task.track);
-        let aspects: Vec<_> = sources.iter().map(|source| source.aspects(track)).collect();
+        let sources = &plan.task.sources;
+        let aspects: Vec<_> = sources.iter().map(|source| plan.task.aspects(0, &**source)).collect();
         let (executor, first): (Result<Box<dyn Executor>>, _) = match &plan.backend {
             Backend::Cpu => (Ok(Box::new(Cpu::new(plan.setup()))), None),
             Backend::Gpu(device) => {

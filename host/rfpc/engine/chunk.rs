@@ -40,7 +40,7 @@ impl Chunk {
         let packed = pieces.map_init(Vec::new, |targets, (i, piece)| {
             targets.resize(piece.len(), Target::default());
             // A table is the same from every antenna.
-            source.fill(start + (i * PIECE_LEN) as u64, DVec3::ZERO, targets)?;
+            source.fill(start + (i * PIECE_LEN) as u64, None, targets)?;
             let mut chunk = Self::EMPTY;
             for (scatterer, target) in piece.iter_mut().zip(targets) {
                 *scatterer = pack(laws, target);

@@ -46,7 +46,7 @@ pub(super) fn seconds(plan: &Plan) -> Result<f64> {
     let mut pulse_ns = 0.0;
     for (index, source) in task.sources.iter().enumerate() {
         pulse_ns += if source.tiled().is_some() {
-            let aspects = source.aspects(&*task.track);
+            let aspects = task.aspects(0, &**source);
             let at = |place: usize| {
                 let pulse = (2 * place + 1) * count / (2 * PLACES);
                 with_visible(plan, index, &aspects, pulse, |stretch, list| {

@@ -29,7 +29,7 @@ impl Sighting {
             .map(|pulse| (aspects.of(pulse) - all.start()) as u32);
         Self {
             of_pulses: of_pulses.collect(),
-            antennas: all.map(|aspect| aspects.antenna(&*task.track, aspect)).collect(),
+            antennas: all.map(|aspect| task.viewpoint(0, aspects.middle(aspect)).transmitter).collect(),
         }
     }
 

@@ -80,7 +80,7 @@ impl Focuser<'_> {
         let (mut points, mut seen) = (Vec::new(), 0_u64..);
         for source in self.task.sources.iter().filter(|source| source.ground().is_none()) {
             for piece in 0..source.piece_count() {
-                let mut targets = source.piece(piece, DVec3::ZERO)?;
+                let mut targets = source.piece(piece, None)?;
                 targets.retain(|target| {
                     target.class.is_none() && target.size_m2 > 0.0 && is_inside(target.position)
                 });

@@ -1,12 +1,27 @@
 //! The aspects from which a source of targets is seen.
 //!
-//! Terrain casts other shadows as the antenna moves. Finding them for every pulse would be slow, so
+//! Terrain casts other shadows as the antennas move. Finding them for every pulse would be slow, so
 //! the track is cut into aspects: consecutive pulses that see the terrain from nearly one direction,
-//! and that all get the shadows of their middle pulse. A table of targets has a single aspect.
+//! and that all get the shadows of their middle pulse. A source with no shadows has a single aspect.
 
-use super::pulse::Track;
 use glam::DVec3;
 use std::ops::Range;
+
+/// Where the antennas are when shadows are cast, and when that is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Viewpoint {
+    pub transmitter: DVec3,
+    /// `None` if it is at the same place. A target that is hidden from either adds nothing.
+    pub receiver: Option<DVec3>,
+    pub time_s: f64,
+}
+
+impl Viewpoint {
+    /// The positions of its one or two antennas.
+    pub fn antennas(&self) -> impl Iterator<Item = DVec3> {
+        [self.transmitter].into_iter().chain(self.receiver)
+    }
+}
 
 pub(crate) struct Aspects {
     /// The first pulse of each aspect, and then the count of pulses.
@@ -14,9 +29,9 @@ pub(crate) struct Aspects {
 }
 
 impl Aspects {
-    /// The first aspect starts at pulse 0, and the others at `later_starts`, which ascend.
-    pub fn new(track: &dyn Track, later_starts: impl IntoIterator<Item = usize>) -> Self {
-        Self { starts: [0].into_iter().chain(later_starts).chain([track.len()]).collect() }
+    /// Of so many pulses, the first aspect starts at 0, and the others at `later_starts`, which ascend.
+    pub fn new(pulse_count: usize, later_starts: impl IntoIterator<Item = usize>) -> Self {
+        Self { starts: [0].into_iter().chain(later_starts).chain([pulse_count]).collect() }
     }
 
     /// The number of a pulse's aspect.
@@ -28,9 +43,9 @@ impl Aspects {
         self.starts[aspect]..self.starts[aspect + 1]
     }
 
-    /// The position from which an aspect's shadows are cast.
-    pub fn antenna(&self, track: &dyn Track, aspect: usize) -> DVec3 {
+    /// The pulse from which an aspect's shadows are cast.
+    pub fn middle(&self, aspect: usize) -> usize {
         let pulses = self.pulses(aspect);
-        track.pulse(pulses.start + pulses.len() / 2).position
+        pulses.start + pulses.len() / 2
     }
 }

@@ -8,6 +8,10 @@ use glam::DVec3;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+/// Long lists are taken in pieces of this length, from a multiple of it. So many targets take a megabyte, which
+/// stays in a core's cache. A task's hash and a terrain's shadows depend on it, so it must not change.
+pub(crate) const PIECE_LEN: usize = 16_384;
+
 /// SHA-256 of 64-bit words in little-endian order. Every list is preceded by its length and every
 /// option by a flag, so two different tasks cannot give the same words.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Where the antenna is at each pulse.
 
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{Fingerprint, PIECE_LEN};
 use super::position::{MAX_DISTANCE_M, is_position};
 use crate::Result;
 use crate::error::require;
@@ -13,13 +13,13 @@ pub(crate) const MAX_PULSES: usize = 1 << 28;
 /// Unit axes that enclose less volume than this count as lying in one plane.
 const MIN_AXES_VOLUME: f64 = 1e-6;
 
-/// The antenna at one pulse. It stands still from sending to receiving.
+/// The antenna as one pulse leaves.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Pulse {
     /// In metres.
     pub position: DVec3,
-    /// When it is sent. The echo does not depend on it.
+    /// When it is sent.
     pub time_s: Option<f64>,
     /// The antenna's X, Y and Z axes, of any length and not necessarily orthogonal. Z is the boresight.
     pub axes: Option<[DVec3; 3]>,
@@ -76,6 +76,21 @@ pub(crate) trait Track: Send + Sync {
 
     /// Always the same bits for the same index.
     fn pulse(&self, index: usize) -> Pulse;
+
+    /// The position at any time, if the track is a path.
+    fn position_at(&self, _time_s: f64) -> Option<DVec3> {
+        None
+    }
+
+    /// The antenna's true position less the one that [`Track::pulse`] reports.
+    fn error_m(&self, _index: usize) -> DVec3 {
+        DVec3::ZERO
+    }
+
+    /// Whether [`Track::error_m`] may be other than zero.
+    fn has_errors(&self) -> bool {
+        false
+    }
 }
 
 impl Track for Vec<Pulse> {
@@ -86,6 +101,18 @@ impl Track for Vec<Pulse> {
     fn pulse(&self, index: usize) -> Pulse {
         self[index]
     }
+}
+
+pub(super) fn fingerprint_track(track: &dyn Track, all: &mut Fingerprint) -> Result<()> {
+    all.word(track.len() as u64).pieces(track.len().div_ceil(PIECE_LEN) as u64, |own, piece| {
+        for pulse in (piece as usize * PIECE_LEN..track.len()).take(PIECE_LEN) {
+            track.pulse(pulse).fingerprint(own);
+            if track.has_errors() {
+                own.vector(track.error_m(pulse));
+            }
+        }
+        Ok(())
+    })
 }
 
 pub(super) fn check_track(track: &dyn Track, needs_axes: bool) -> Result<()> {

@@ -1,18 +1,14 @@
 //! Supplies of targets, which need not fit in memory.
 
 use super::area::Rectangle;
-use super::aspect::Aspects;
-use super::fingerprint::Fingerprint;
-use super::position::MAX_DISTANCE_M;
-use super::pulse::Track;
+use super::aspect::Viewpoint;
+use super::fingerprint::{Fingerprint, PIECE_LEN};
+use super::polarisation::Polarimetry;
 use super::target::Target;
 use super::tiled::Tiled;
 use crate::Result;
 use glam::{DVec2, DVec3};
-
-/// A source is asked for at most this many targets at once, from a multiple of it. They take a
-/// megabyte, which stays in a core's cache. A terrain's shadows depend on it, so it must not change.
-pub(crate) const PIECE_LEN: usize = 16_384;
+use std::sync::Arc;
 
 /// [`Source::sample`] reads this many pieces.
 const SAMPLED_PIECES: u64 = 8;
@@ -25,14 +21,30 @@ pub(crate) trait Source: Send + Sync {
     /// How many targets there are. A number with nothing there holds `Target::default()`.
     fn len(&self) -> u64;
 
-    /// Fills `targets` with those from number `start` on, as they are seen from `antenna`, which is
-    /// the middle pulse of an aspect. It is called from many threads at once, for one piece at a
-    /// time, and must always give the same bits.
-    fn fill(&self, start: u64, antenna: DVec3, targets: &mut [Target]) -> Result<()>;
+    /// Fills `targets` with those from number `start` on, as they are seen from a viewpoint, or with none
+    /// hidden. It is called from many threads at once, for one piece at a time, and must always give the
+    /// same bits.
+    fn fill(&self, start: u64, viewpoint: Option<&Viewpoint>, targets: &mut [Target]) -> Result<()>;
 
-    /// Which pulses see the same targets.
-    fn aspects(&self, track: &dyn Track) -> Aspects {
-        Aspects::new(track, [])
+    /// The first pulse of each aspect but the first, among so many pulses with these viewpoints.
+    fn aspect_starts(&self, _pulse_count: usize, _viewpoint: &dyn Fn(usize) -> Viewpoint) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// The same targets as a polarised channel sees them, apart from the sigma0 of their classes.
+    /// `None` if they are as they were.
+    fn polarised(&self, _polarimetry: &Polarimetry) -> Option<Arc<dyn Source>> {
+        None
+    }
+
+    /// Whether HV and VH see the same targets.
+    fn is_reciprocal(&self) -> bool {
+        true
+    }
+
+    /// The number of the pass, if the source is terrain that has one.
+    fn pass(&self) -> Option<i64> {
+        None
     }
 
     /// The surface on which the targets lie, if the source is terrain.
@@ -56,19 +68,19 @@ pub(crate) trait Source: Send + Sync {
     }
 
     /// The targets of one piece, as [`Source::fill`] gives them.
-    fn piece(&self, piece: u64, antenna: DVec3) -> Result<Vec<Target>> {
+    fn piece(&self, piece: u64, viewpoint: Option<&Viewpoint>) -> Result<Vec<Target>> {
         let start = piece * PIECE_LEN as u64;
         let mut targets = vec![Target::default(); (self.len() - start).min(PIECE_LEN as u64) as usize];
-        self.fill(start, antenna, &mut targets).map(|()| targets)
+        self.fill(start, viewpoint, &mut targets).map(|()| targets)
     }
 
     /// Positions that show where the targets lie, for estimates of the geometry. By default they
-    /// are taken from pieces spread evenly from the first to the last, as seen from overhead.
+    /// are taken from pieces spread evenly from the first to the last.
     fn sample(&self) -> Result<Vec<DVec3>> {
         let (pieces, mut positions) = (self.piece_count(), Vec::new());
         let taken = pieces.min(SAMPLED_PIECES);
         for i in 0..taken {
-            let targets = self.piece(i * (pieces - 1) / (taken - 1).max(1), DVec3::Z * MAX_DISTANCE_M)?;
+            let targets = self.piece(i * (pieces - 1) / (taken - 1).max(1), None)?;
             positions
                 .extend(targets.iter().filter(|target| target.size_m2 > 0.0).map(|target| target.position));
         }
@@ -79,7 +91,7 @@ pub(crate) trait Source: Send + Sync {
     /// adds the targets themselves, which suits a source with one aspect.
     fn fingerprint(&self, fingerprint: &mut Fingerprint) -> Result<()> {
         fingerprint.word(self.len()).pieces(self.piece_count(), |own, piece| {
-            self.piece(piece, DVec3::ZERO)?.iter().for_each(|target| target.fingerprint(own));
+            self.piece(piece, None)?.iter().for_each(|target| target.fingerprint(own));
             Ok(())
         })
     }
@@ -99,7 +111,7 @@ impl Source for Vec<Target> {
         self.as_slice().len() as u64
     }
 
-    fn fill(&self, start: u64, _antenna: DVec3, targets: &mut [Target]) -> Result<()> {
+    fn fill(&self, start: u64, _: Option<&Viewpoint>, targets: &mut [Target]) -> Result<()> {
         targets.copy_from_slice(&self[start as usize..][..targets.len()]);
         Ok(())
     }

@@ -1,18 +1,21 @@
 //! A whole task: the radar, its pulses and its targets.
 
 use super::antenna::Antenna;
+use super::channel::ReceiveChannel;
 use super::correction::Correction;
 use super::fingerprint::Fingerprint;
 use super::noise::WhiteNoise;
-use super::pulse::{Pulse, Track, check_track};
+use super::polarisation::PolarimetricClasses;
+use super::pulse::{Pulse, Track, check_track, fingerprint_track};
 use super::radar::{Amplitude, Radar, Reference};
-use super::source::{Ground, PIECE_LEN, Source};
+use super::source::{Ground, Source};
 use super::target::{Classes, check_classes};
+use super::timing::Timing;
 use crate::Result;
 use crate::error::require;
 use crate::files::{self, Inputs};
 use crate::rfpc::earth::{Frame, Geodetic};
-use glam::DMat3;
+use glam::{DMat3, DVec3};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -27,7 +30,16 @@ pub struct Task {
     pub(crate) gate_m: RangeInclusive<f64>,
     pub(crate) amplitude: Amplitude,
     pub(crate) antenna: Option<Antenna>,
+    /// A class that depends on the polarisation has its coefficients for HH here, and is in `polarimetric` too.
     pub(crate) classes: Classes,
+    pub(crate) polarimetric: PolarimetricClasses,
+    /// There is always one. Unless the task `has_channels`, that is the default.
+    pub(crate) channels: Vec<ReceiveChannel>,
+    pub(crate) has_channels: bool,
+    pub(crate) timing: Timing,
+    /// Under continuous timing, the middle of the targets. A receiver's course is taken as its echo arrives.
+    pub(crate) middle: DVec3,
+    /// The transmitter's pulses.
     pub(crate) track: Arc<dyn Track>,
     /// The echo is their sum, in this order.
     pub(crate) sources: Vec<Arc<dyn Source>>,
@@ -65,6 +77,11 @@ impl Task {
             amplitude: Amplitude::Power,
             antenna: None,
             classes: Classes::new(),
+            polarimetric: PolarimetricClasses::new(),
+            channels: vec![ReceiveChannel::default()],
+            has_channels: false,
+            timing: Timing::StopAndGo,
+            middle: DVec3::ZERO,
             track: Arc::new(Vec::<Pulse>::new()),
             sources: Vec::new(),
             noise: None,
@@ -88,12 +105,12 @@ impl Task {
         self.amplitude
     }
 
-    /// The rows of the echo.
+    /// How many pulses are sent. Each gives a row of the echo in each channel.
     pub fn pulse_count(&self) -> usize {
         self.track.len()
     }
 
-    /// The antenna at each pulse.
+    /// The transmitter at each pulse, where it is reported to be.
     pub fn pulses(&self) -> impl ExactSizeIterator<Item = Pulse> {
         (0..self.pulse_count()).map(|index| self.track.pulse(index))
     }
@@ -182,6 +199,11 @@ impl Task {
             amplitude,
             antenna,
             classes,
+            polarimetric,
+            channels,
+            has_channels,
+            timing,
+            middle: _,
             track,
             sources,
             noise,
@@ -212,15 +234,18 @@ impl Task {
         for (&class, coefficients) in classes {
             all.word(class.into()).numbers(coefficients);
         }
-        all.word(track.len() as u64).pieces(track.len().div_ceil(PIECE_LEN) as u64, |own, piece| {
-            let pulses = (piece as usize * PIECE_LEN..track.len()).take(PIECE_LEN);
-            pulses.for_each(|pulse| track.pulse(pulse).fingerprint(own));
-            Ok(())
-        })?;
+        fingerprint_track(&**track, &mut all)?;
         all.word(sources.len() as u64);
         sources
             .iter()
             .try_for_each(|source| source.fingerprint(all.word(source.ground().is_some().into())))?;
+        if *has_channels || *timing != Timing::StopAndGo {
+            all.word(*timing as u64).word(u64::from(*has_channels) * channels.len() as u64);
+            channels.iter().try_for_each(|channel| channel.fingerprint(&mut all))?;
+            for (&number, class) in polarimetric {
+                class.fingerprint(all.word(number.into()));
+            }
+        }
         Ok(all.finish())
     }
 }

@@ -66,7 +66,7 @@ fn write(task: &Task, mut output: Output, pulse: usize, monitor: &Monitor) -> Re
     let extension = files::extension(path);
     require!(extension == "npy" || extension == "csv", "{}: the table must be .npy or .csv", path.display());
     task.check_not_input(path)?;
-    let antenna = task.track.pulse(pulse).position;
+    let viewpoint = task.viewpoint(0, pulse);
     let pieces: Vec<_> = task
         .terrains()
         .flat_map(|terrain| (0..terrain.piece_count()).map(move |piece| (terrain, piece)))
@@ -75,7 +75,7 @@ fn write(task: &Task, mut output: Output, pulse: usize, monitor: &Monitor) -> Re
     let rows = |piece: usize| -> Result<Vec<Row>> {
         monitor.check()?;
         let (terrain, piece) = pieces[piece];
-        let targets = terrain.piece(piece, antenna)?;
+        let targets = terrain.piece(piece, Some(&viewpoint))?;
         progress.add(targets.len() as f64);
         Ok(targets.iter().filter_map(Row::of).collect())
     };

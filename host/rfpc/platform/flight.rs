@@ -7,6 +7,7 @@ use crate::Result;
 use crate::error::require;
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{MAX_PULSES, Pulse, Track};
+use glam::DVec3;
 use std::sync::Arc;
 
 /// Where the platform flies.
@@ -101,5 +102,9 @@ impl Track for Platform {
         let state = self.path.at(time_s);
         let axes = self.steering.map(|steering| steering.axes(&state));
         Pulse { position: state.position, time_s: Some(time_s), axes }
+    }
+
+    fn position_at(&self, time_s: f64) -> Option<DVec3> {
+        Some(self.path.at(time_s).position)
     }
 }

@@ -1,12 +1,13 @@
 //! The top level of a task file.
 
 use super::antenna::AntennaEntry;
+use super::channels::ChannelEntry;
 use super::pulses::PulsesEntry;
 use super::targets::TargetsEntry;
 use crate::Result;
 use crate::files::json::needs_one_of;
 use crate::rfpc::earth::Geodetic;
-use crate::rfpc::model::{Amplitude, Noise, Radar, Reference};
+use crate::rfpc::model::{Amplitude, Noise, Radar, Reference, Timing};
 use crate::rfpc::presets::ClassEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -34,6 +35,10 @@ pub struct TaskFile {
     /// The antenna's gain. Without an antenna, the gain is 1 in every direction.
     pub antenna: Option<AntennaEntry>,
     pub pulses: PulsesEntry,
+    /// The receivers and the polarisations. Each gives an echo of its own.
+    pub channels: Option<Vec<ChannelEntry>>,
+    #[serde(default)]
+    pub timing: Timing,
     /// The echo is the sum over all entries.
     pub targets: Vec<TargetsEntry>,
     /// For each class of surface, p1 to p6 of sigma0_dB = p1 + p2 exp(-p3 theta) + p4 cos(p5 theta + p6),

@@ -3,6 +3,7 @@
 //! The doc comments of the types that mirror the file are also the descriptions in its JSON Schema.
 
 mod antenna;
+mod channels;
 mod file;
 mod pulses;
 mod targets;

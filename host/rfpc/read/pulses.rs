@@ -54,7 +54,7 @@ pub struct PulsesEntry {
     #[serde(default, deserialize_with = "crate::files::json::whole")]
     count: Option<usize>,
     /// The pulse repetition frequency: how many pulses are sent each second.
-    prf_hz: Option<f64>,
+    pub prf_hz: Option<f64>,
     /// Gives the pulses on a path their axes, which an antenna needs.
     pointing: Option<Pointing>,
     /// The UTC date and time from which the pulses' times count, for CPHD, as 2021-12-23T05:11:22.
@@ -82,6 +82,14 @@ struct PulseRow {
 }
 
 impl PulsesEntry {
+    /// The same entry, with this count and this rate if it is a path that has none.
+    pub fn by_default(self, count: usize, prf_hz: Option<f64>) -> Self {
+        match self.file.is_some() || self.points.is_some() {
+            true => self,
+            false => Self { count: self.count.or(Some(count)), prf_hz: self.prf_hz.or(prf_hz), ..self },
+        }
+    }
+
     pub fn add_to(self, draft: &mut Draft) -> Result<()> {
         let paths = [
             self.line.map(FlightPath::from),

@@ -5,11 +5,10 @@ use crate::error::require;
 use crate::files::json::needs_one_of;
 use crate::files::table::{Column, Columns, Npy, Quantity, Row, Table, units};
 use crate::rfpc::draft::Draft;
-use crate::rfpc::model::{Classes, Source, Target};
+use crate::rfpc::model::{Classes, Source, Target, Viewpoint};
 use crate::rfpc::positions::{Positions, X, Y, Z};
 use crate::rfpc::terrain::Terrain;
 use crate::{Error, Result};
-use glam::DVec3;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -227,7 +226,7 @@ impl Source for StoredTargets {
         self.table.len()
     }
 
-    fn fill(&self, start: u64, _antenna: DVec3, targets: &mut [Target]) -> Result<()> {
+    fn fill(&self, start: u64, _: Option<&Viewpoint>, targets: &mut [Target]) -> Result<()> {
         let mut next = 0;
         self.table.read(start..start + targets.len() as u64, |row| {
             targets[next] = self.reader.target(row)?;

@@ -55,16 +55,27 @@ impl Task {
 /// Builds a task from its parsed file. A checkpoint lists the task's files in the order in which they are
 /// read here, so that order must not change.
 fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs) -> Result<Task> {
+    Task::check_channel_count(file.channels.as_ref().map_or(1, Vec::len))?;
     let reference = file.range.reference().map_err(|error| error.at("range"))?;
     let mut draft = Draft::new(file.radar.into(), reference);
     draft.folder = folder.into();
-    draft.task =
-        Task { gate_m: file.range.gate_m(), amplitude: file.amplitude, provenance, files, ..draft.task };
+    draft.task = Task {
+        gate_m: file.range.gate_m(),
+        amplitude: file.amplitude,
+        timing: file.timing,
+        provenance,
+        files,
+        ..draft.task
+    };
     if let Some(antenna) = &file.antenna {
         draft.task.antenna = Some(antenna.read(&mut draft).map_err(|error| error.at("antenna"))?);
     }
     draft.settle(file.origin, &file.classes, file.noise)?;
+    let prf_hz = file.pulses.prf_hz;
     file.pulses.add_to(&mut draft).map_err(|error| error.at("pulses"))?;
+    for (i, entry) in file.channels.into_iter().flatten().enumerate() {
+        entry.add_to(&mut draft, prf_hz).map_err(|error| error.at(format_args!("channels[{i}]")))?;
+    }
     for (i, entry) in file.targets.into_iter().enumerate() {
         entry.add_to(&mut draft).map_err(|error| error.at(format_args!("targets[{i}]")))?;
     }

@@ -13,7 +13,7 @@ use super::surface::PlacedDem;
 use super::tiles::Tiles;
 use crate::Result;
 use crate::rfpc::model::{
-    Aspects, BoundedTile, Fingerprint, Ground, Rectangle, Source, Target, Tiled, Track, morton,
+    BoundedTile, Fingerprint, Ground, Rectangle, Source, Target, Tiled, Viewpoint, morton,
 };
 use glam::{DVec2, DVec3};
 use gpu::rfpc::terrain::facet::{Facet, Sampling, Terrain};
@@ -83,9 +83,15 @@ impl Scatterers {
         (0..SAMPLES * SAMPLES).map(move |i| low + (high - low) * fraction(i))
     }
 
-    /// Makes the scatterers that have these numbers within a tile, and then removes those that `antenna`
-    /// cannot see.
-    fn fill_tile(&self, tile: &Tile, numbers: Range<u32>, antenna: DVec3, targets: &mut [Target]) {
+    /// Makes the scatterers that have these numbers within a tile, and then removes those that are hidden
+    /// from the viewpoint.
+    fn fill_tile(
+        &self,
+        tile: &Tile,
+        numbers: Range<u32>,
+        viewpoint: Option<&Viewpoint>,
+        targets: &mut [Target],
+    ) {
         let (terrain, mut shadows, mut made) = (self.terrain(), Shadows::default(), Vec::new());
         targets.fill(Target::default());
         for_each_facet(&terrain, tile, numbers.clone(), |slot, number, facet| {
@@ -97,10 +103,12 @@ impl Scatterers {
                 made.push((slot, index));
             }
         });
-        let mut lit = [0; MASK_WORDS];
-        shadows.light(&terrain, tile, antenna, &mut lit);
-        for (_, index) in made.into_iter().filter(|&(slot, _)| !is_set(&lit, slot)) {
-            targets[index] = Target::default();
+        for antenna in viewpoint.into_iter().flat_map(Viewpoint::antennas) {
+            let mut lit = [0; MASK_WORDS];
+            shadows.light(&terrain, tile, antenna, &mut lit);
+            for &(_, index) in made.iter().filter(|&&(slot, _)| !is_set(&lit, slot)) {
+                targets[index] = Target::default();
+            }
         }
     }
 
@@ -134,16 +142,17 @@ impl Source for Scatterers {
         self.tiles.len()
     }
 
-    fn aspects(&self, track: &dyn Track) -> Aspects {
-        let starts =
-            self.settings.shadows.then(|| aspect_starts(track, self.bounds(), self.settings.look_step_deg));
-        Aspects::new(track, starts.into_iter().flatten())
+    fn aspect_starts(&self, pulse_count: usize, viewpoint: &dyn Fn(usize) -> Viewpoint) -> Vec<usize> {
+        match self.settings.shadows {
+            true => aspect_starts(pulse_count, viewpoint, self.bounds(), self.settings.look_step_deg),
+            false => Vec::new(),
+        }
     }
 
-    fn fill(&self, start: u64, antenna: DVec3, mut targets: &mut [Target]) -> Result<()> {
+    fn fill(&self, start: u64, viewpoint: Option<&Viewpoint>, mut targets: &mut [Target]) -> Result<()> {
         for (tile, numbers) in self.tiles.holding(start..start + targets.len() as u64) {
             let (piece, rest) = targets.split_at_mut(numbers.len());
-            self.fill_tile(&tile, numbers, antenna, piece);
+            self.fill_tile(&tile, numbers, viewpoint, piece);
             targets = rest;
         }
         Ok(())

@@ -1,0 +1,120 @@
+//! A task's channels together: their rows of the echo, their checks, and each as a task of its own.
+//!
+//! The echo has a row for each pulse of the first channel, then for each of the second, and so on.
+
+use super::channel::MAX_CHANNELS;
+use super::course::MAX_SPEED_M_PER_S;
+use super::polarisation::{Polarimetry, Polarisation};
+use super::pulse::{MAX_PULSES, Track};
+use super::task::Task;
+use super::timing::Timing;
+use crate::error::require;
+use crate::{Error, Result};
+
+impl Task {
+    /// How many channels the echo has. It is 1 for a task that names none.
+    pub fn channel_count(&self) -> usize {
+        self.channels.len()
+    }
+
+    /// The names of the channels, in the order of the echo. There are none for a task without `channels`.
+    pub fn channel_names(&self) -> impl Iterator<Item = &str> {
+        self.channels.iter().filter(|_| self.has_channels).map(|channel| channel.name.as_str())
+    }
+
+    /// The rows of the echo: all the pulses of the first channel, then those of the second, and so on.
+    pub fn row_count(&self) -> usize {
+        self.channel_count() * self.pulse_count()
+    }
+
+    /// The task with one of its channels alone, and with its classes and its targets as that channel sees them.
+    pub(crate) fn channel(&self, index: usize) -> Self {
+        let mut task = Self { channels: vec![self.channels[index].clone()], ..self.clone() };
+        if let Some(polarisation) = task.channels[0].polarisation {
+            for (&number, class) in &self.polarimetric {
+                task.classes.insert(number, class.coefficients[polarisation.of_clutter()]);
+            }
+            let Self { classes, polarimetric, amplitude, .. } = self;
+            let polarimetry = Polarimetry { polarisation, classes, polarimetric, amplitude: *amplitude };
+            for source in &mut task.sources {
+                *source = source.polarised(&polarimetry).unwrap_or_else(|| source.clone());
+            }
+        }
+        task
+    }
+
+    /// Whether two channels have the same echo, but for their noise.
+    pub(crate) fn are_twins(&self, first: usize, second: usize) -> bool {
+        let [first, second] = [first, second].map(|index| &self.channels[index]);
+        let is_crossed = |of: Option<Polarisation>| of.is_some_and(|of| of.of_clutter() == 1);
+        let are_reciprocal = is_crossed(first.polarisation)
+            && is_crossed(second.polarisation)
+            && self.sources.iter().all(|source| source.is_reciprocal());
+        first.has_receiver_of(second) && (first.polarisation == second.polarisation || are_reciprocal)
+    }
+
+    /// Refuses too many channels, before any of them is read.
+    pub(crate) fn check_channel_count(count: usize) -> Result<()> {
+        require!(
+            (1..=MAX_CHANNELS).contains(&count),
+            "channels: there are {count}, and there must be from 1 to {MAX_CHANNELS}"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn check_channels(&self) -> Result<()> {
+        let rows = self.row_count();
+        require!(rows <= MAX_PULSES, "channels times pulses is {rows}, and may be at most {MAX_PULSES}");
+        for (i, channel) in self.channels.iter().enumerate().filter(|_| self.has_channels) {
+            let at = |error: Error| error.at(format_args!("channels[{i}]"));
+            channel.check(&*self.track, self.antenna.is_some()).map_err(at)?;
+            let name = channel.name.to_lowercase();
+            if let Some(earlier) =
+                self.channels[..i].iter().position(|other| other.name.to_lowercase() == name)
+            {
+                let name = &channel.name;
+                return Err(at(Error::Input(format!(
+                    "the name {name:?} is that of channels[{earlier}] too"
+                ))));
+            }
+        }
+        if let Some(class) = self.polarimetric.keys().next() {
+            require!(
+                self.channels.iter().all(|channel| channel.polarisation.is_some()),
+                r#"classes.{class} depends on the polarisation, so every channel needs one, as in "channels": [{{"name": "VV", "polarisation": "VV"}}]"#
+            );
+        }
+        if self.timing == Timing::Continuous {
+            self.check_course(&*self.track).map_err(|error| error.at("pulses"))?;
+            for (i, channel) in self.channels.iter().enumerate() {
+                let check = channel.track.iter().try_for_each(|track| self.check_course(&**track));
+                check.map_err(|error| error.at(format_args!("channels[{i}]: receiver")))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that a track can be followed between its pulses.
+    fn check_course(&self, track: &dyn Track) -> Result<()> {
+        let mut before = None;
+        for pulse in 0..track.len() {
+            let no_time =
+                || Error::Input(format!("continuous timing needs a `time_s`, and pulse {pulse} has none"));
+            let (time_s, position) =
+                (self.track.pulse(pulse).time_s.ok_or_else(no_time)?, track.pulse(pulse).position);
+            if let Some((before_s, from)) = before.replace((time_s, position)) {
+                require!(
+                    time_s > before_s,
+                    "continuous timing needs rising times, and pulse {pulse} has time_s {time_s} after {before_s}"
+                );
+                let speed = position.distance(from) / (time_s - before_s);
+                require!(
+                    speed <= MAX_SPEED_M_PER_S,
+                    "the antenna moves at {speed:.3e} m/s up to pulse {pulse}, and under continuous timing must stay \
+                     below {MAX_SPEED_M_PER_S:e}, far from the speed of light"
+                );
+            }
+        }
+        Ok(())
+    }
+}
