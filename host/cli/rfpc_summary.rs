@@ -35,6 +35,7 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
             "outputs": outputs,
             "complete": missing.is_nothing(),
             "pulses": task.pulse_count(),
+            "channels": Vec::from_iter(task.channel_names()),
             "frequencies": task.freq_count(),
             "targets": task.target_count(),
             "backend": job.backends[0].kind(),
@@ -71,7 +72,7 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
         ("amplitude", amplitude.into()),
     ];
     lines.extend(task.notes().iter().map(|note| ("note", note.clone())));
-    let share = job.shard.share(task.pulse_count());
+    let share = job.shard.share(task.row_count());
     if job.shard != Shard::WHOLE {
         lines.push(("shard", format!("{}: {} pulses from number {}", job.shard, share.len(), share.start)));
     }
@@ -115,7 +116,12 @@ pub fn lacking(missing: &Missing) -> String {
 pub fn size(task: &Task) -> String {
     let [pulses, frequencies, targets] =
         [task.pulse_count() as u64, task.freq_count() as u64, task.target_count()].map(HumanCount);
-    format!("{pulses} pulses x {frequencies} frequencies, from {targets} targets")
+    let channels = match Vec::from_iter(task.channel_names())[..] {
+        [] => String::new(),
+        [name] => format!("1 channel ({name}) x "),
+        ref names => format!("{} channels ({}) x ", names.len(), names.join(", ")),
+    };
+    format!("{channels}{pulses} pulses x {frequencies} frequencies, from {targets} targets")
 }
 
 /// As `12.3 G`.

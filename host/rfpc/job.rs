@@ -160,7 +160,7 @@ impl Job {
         let (task, survey) = (&self.task, Survey::of(&self.task)?);
         let pool = Pool::new(task, &self.backends, &self.options)?;
         let design = Design::from_survey(task, &survey);
-        let (mut missing, mut to_do) = (None, self.shard.share(task.pulse_count()).len() as f64);
+        let (mut missing, mut to_do) = (None, self.shard.share(task.row_count()).len() as f64);
         if self.checkpointing == Checkpointing::Resume {
             let (outputs, identity) = self.destination(&pool)?;
             missing = Missing::in_checkpoint_of(&outputs, &identity)?;
@@ -169,7 +169,7 @@ impl Job {
         }
         let bytes = |path: &PathBuf| Ok(format_of(path, task)?.map(|format| format.file_bytes(task)));
         Ok(DryRun {
-            estimated_s: pool.estimated_s()? * to_do / task.pulse_count() as f64,
+            estimated_s: pool.estimated_s()? * to_do / task.row_count() as f64,
             method: pool.method(),
             block_pulses: pool.block_len(),
             target_bytes: task.sources.iter().map(|source| source.resident_bytes()).sum(),
@@ -214,7 +214,7 @@ impl Job {
 
     /// Refuses the job if another on this machine is computing any of its pulses for the same output.
     fn reserve_outputs(&self) -> Result<Reservation> {
-        let (share, mut reservation) = (self.shard.share(self.task.pulse_count()), Reservation::default());
+        let (share, mut reservation) = (self.shard.share(self.task.row_count()), Reservation::default());
         let pulses = if self.shard == Shard::WHOLE {
             Reservation::WHOLE
         } else {
@@ -252,7 +252,7 @@ impl Job {
 
     fn run_directly(&self, pool: &mut Pool, monitor: &Monitor) -> Result<Missing> {
         let mut writer = EchoWriter::create(&self.outputs, &self.task)?;
-        pool.run_in_order(0..self.task.pulse_count(), monitor, |rows| writer.write_finite(rows))?;
+        pool.run_in_order(0..self.task.row_count(), monitor, |rows| writer.write_finite(rows))?;
         writer.finish().map(|()| Missing::default())
     }
 
@@ -264,7 +264,7 @@ impl Job {
         }
         let computed: u64 = work.iter().map(|work| work.pulses).sum();
         if computed > 0 && work.iter().all(|work| work.lit_pulses == 0) {
-            let is_all = computed == self.task.pulse_count() as u64;
+            let is_all = computed == self.task.row_count() as u64;
             let effect =
                 if is_all { ", so no target is in the echo" } else { " in the pulses computed here" };
             let underflow = match self.task.amplitude {

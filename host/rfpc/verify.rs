@@ -138,7 +138,7 @@ impl<'a> Formula<'a> {
         let mean_hz =
             task.radar.start_freq_hz + task.radar.step_freq_hz * (task.freq_count() - 1) as f64 / 2.0;
         let mut formula = Self { task, wavelength_m: C_M_PER_S / mean_hz, least_gain: 0.0 };
-        if let Some(Antenna { beam, cutoff_db: Some(cutoff_db) }) = &task.antenna {
+        if let Some(Antenna { beam, cutoff_db: Some(cutoff_db), .. }) = &task.antenna {
             let highest = |pattern: &Pattern| pattern.gain.iter().copied().fold(0.0, f64::max);
             let peak = match beam {
                 Beam::Tables { tx, rx } => highest(tx) * highest(rx),

@@ -31,7 +31,7 @@
 
 use super::precise;
 use super::table::{Patterns, Table, EDGE_DOUBT_TURNS, MOST_GAIN_CHANGE};
-use super::variation::Variation;
+use super::variation::{Levels, Variation};
 use crate::math::{angle_turns, dot, fast_exp2, fast_recip, fast_rsqrt, fast_sqrt, horner, split};
 use bytemuck::{Pod, Zeroable};
 use core::f32::consts::{FRAC_1_PI, PI, TAU};
@@ -95,6 +95,10 @@ pub struct Beam {
     pub steepness: [f32; 2],
     /// The relative error that an offset in f32 may give a level.
     pub most_doubt: f32,
+    /// 1 if an aperture's [field](Beam::field) changes sign at each null.
+    pub is_signed: u32,
+    /// Fills the size to a multiple of 8.
+    pub padding: u32,
 }
 
 /// A ray in the antenna's axes, prepared for finding levels near it in f32.
@@ -150,6 +154,36 @@ impl Beam {
         } else {
             level
         }
+    }
+
+    /// The root of the level, in f64, which is what one antenna of two contributes.
+    #[inline(always)]
+    pub fn field(&self, patterns: Patterns, direction: DVec3) -> f64 {
+        let root = self.level(patterns, direction).sqrt();
+        if self.is_signed == 0 {
+            return root;
+        }
+        let scale = 1.0 / direction.length_squared().sqrt();
+        let nulls = |i: usize| (self.shape[i] * direction[i] * scale).abs() as u32;
+        if (nulls(0) + nulls(1)) % 2 == 1 {
+            -root
+        } else {
+            root
+        }
+    }
+
+    /// An aperture's field, from the product of its two sincs.
+    #[inline(always)]
+    pub fn with_its_sign(&self, sincs: f32) -> f32 {
+        f32::from_bits(sincs.to_bits() & (self.is_signed << 31 | 0x7FFF_FFFF))
+    }
+
+    /// The product of an aperture's two sincs along a bearing's ray plus `offset`.
+    #[inline(always)]
+    pub fn aperture_field_near(&self, bearing: &Bearing, offset: Vec3) -> f32 {
+        let sinc = |(x, rest): (f32, f32)| signed_sinc(split(x - rest).0, rest);
+        let [along, across] = self.sinc_arguments(bearing, offset).0;
+        sinc(along) * sinc(across)
     }
 
     /// Prepares a ray for [`Beam::level_near`]. Here and below, `KIND` is `self.kind`.
@@ -293,15 +327,46 @@ impl Beam {
     /// How the level varies over the unit directions whose components are within `beam_drift` of `direction`.
     #[inline(always)]
     pub fn variation(&self, patterns: Patterns, direction: Vec3, beam_drift: Vec3) -> Variation {
+        self.levels(patterns, direction, beam_drift).variation(self.cutoff_f32)
+    }
+
+    /// The same bounds for one antenna of two, which may have no beam. Where its [field](Beam::field) has no
+    /// sign, that has a kink at each null, unless it `is_squared`.
+    #[inline(always)]
+    pub fn levels_of_two(
+        &self,
+        patterns: Patterns,
+        direction: Vec3,
+        beam_drift: Vec3,
+        is_squared: bool,
+    ) -> Levels {
+        if self.kind == kind::NONE {
+            return Levels { lowest: 1.0, highest: 1.0 };
+        }
+        let levels = self.levels(patterns, direction, beam_drift);
+        // `beam_drift` has a margin for rounding.
+        let meets_null = |i: usize| {
+            let argument = self.shape_f32[i] * direction[i];
+            to_null(argument, split(argument).1) <= self.shape_f32[i] * beam_drift[i]
+        };
+        let has_kinks = self.kind == kind::APERTURE && self.is_signed == 0 && !is_squared;
+        if has_kinks && (meets_null(0) || meets_null(1)) {
+            Levels { lowest: Levels::ABRUPT.lowest, ..levels }
+        } else {
+            levels
+        }
+    }
+
+    #[inline(always)]
+    fn levels(&self, patterns: Patterns, direction: Vec3, beam_drift: Vec3) -> Levels {
         let Vec3 { x, y, z } = direction;
         let [first, second] = self.shape_f32;
-        let [below, above] = self.cutoff_f32;
         // sinc(x) is at most 1 / (pi |x|) in size.
         let envelope = |x: f32, dx: f32| fast_recip((PI * (x.abs() - dx)).max(1.0));
 
         let (lowest, highest) = if self.kind == kind::APERTURE {
             if z + beam_drift.z < 0.0 {
-                return Variation::Zero;
+                return Levels::ZERO;
             }
             let (dx, dy) = (first * beam_drift.x, second * beam_drift.y);
             let (field, slack) = ((sinc(first * x) * sinc(second * y)).abs(), STEEPEST_SINC * (dx + dy));
@@ -319,7 +384,7 @@ impl Beam {
                 let (low, high) = (sinc(u) - slack, (sinc(u) + slack).min(envelope(u, du)));
                 (fast_exp2(second * (low.max(-1.0) - 1.0)), fast_exp2(second * (high - 1.0)))
             } else if theta - dtheta > self.widest_rad {
-                return Variation::Zero;
+                return Levels::ZERO;
             } else {
                 // Bilinear interpolation has a kink at every line of the grid, and theta and phi have one at
                 // the boresight. A change of direction moves phi by 1 / sin(theta) times as much.
@@ -330,18 +395,12 @@ impl Beam {
                 // A smooth target stays ten drifts from the boresight, a margin that `fast/bound.rs` on the
                 // host relies on.
                 if level.is_nan() || dtheta > 0.1 * sine {
-                    return Variation::Abrupt;
+                    return Levels::ABRUPT;
                 }
                 ((1.0 - MOST_GAIN_CHANGE) * level, (1.0 + MOST_GAIN_CHANGE) * level)
             }
         };
-        if highest < below {
-            Variation::Zero
-        } else if lowest >= above && z > beam_drift.z {
-            Variation::Smooth
-        } else {
-            Variation::Abrupt
-        }
+        Levels { lowest: if z > beam_drift.z { lowest } else { Levels::ABRUPT.lowest }, highest }
     }
 }
 

@@ -12,9 +12,8 @@
 //! that component is divided. A bin's four numbers are packed into a key, by which the targets are sorted.
 
 use super::pair::{CardScene, Scatterer, Scene};
-use super::precise::sqrt_and_rsqrt;
 use super::sort::Entry;
-use super::subaperture::Subaperture;
+use super::subaperture::{Polar, Subaperture};
 use super::variation::Variation;
 use crate::simt::{atomic_add_i64, ballot, launch_bounds, load_wide, WARP};
 use bytemuck::{Pod, Zeroable};
@@ -38,6 +37,8 @@ pub mod pass {
     pub const SMOOTH: u32 = 1;
     /// Takes the targets that a [`SMOOTH`] pass marked as pending.
     pub const PENDING: u32 = 2;
+    /// Takes every target that has any weight, all with one key, for spreading one pair at a time.
+    pub const EVERY: u32 = 3;
 }
 
 /// One coordinate, divided into equal intervals. Some bits of a key hold the number of the interval.
@@ -144,10 +145,12 @@ impl Bins {
         if self.pass == pass::PENDING && !*pending {
             return LEFT_OUT;
         }
-        let ray = target.position - self.subaperture.origin;
-        let (distance, per_m) = sqrt_and_rsqrt(ray.length_squared());
-        let direction = self.subaperture.frame.transpose() * ray * per_m;
-        let variation = self.subaperture.variation(scene, target, [distance, per_m], direction);
+        if self.pass == pass::EVERY {
+            return if target.weight == 0.0 { LEFT_OUT } else { 0 };
+        }
+        let polar = self.subaperture.polar(target.position);
+        let Polar { distance_m: distance, direction, .. } = polar;
+        let variation = self.subaperture.variation(scene, target, &polar);
         if self.pass == pass::SMOOTH {
             *pending = matches!(variation, Variation::Abrupt | Variation::NeedsF64);
         }

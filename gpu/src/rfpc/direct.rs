@@ -12,7 +12,7 @@
 //! The same cosines and sines serve every subband. The two products are summed over the targets separately
 //! and combined at the end, so a term costs two fused multiply-adds. A thread sums two subbands.
 
-use super::pair::{CardScene, PhaseCentre, Scatterer, Scene};
+use super::pair::{CardScene, PhaseCentre, Physics, Scatterer};
 use super::precise::remainder;
 use crate::math::{fast_phasor, fixed_turns, multiply_add};
 use crate::simt::{launch_bounds, load_wide, opaque, shuffle_xor, swizzled, sync_warp, AlignedComplex, WARP};
@@ -54,15 +54,13 @@ pub struct Term {
 }
 
 impl Term {
-    /// The term of a pair.
+    /// The term of a target with this phase of its own, and with this range and amplitude at a pulse.
     #[inline(always)]
-    pub fn new(scene: &Scene, apc: &PhaseCentre, target: &Scatterer) -> Self {
-        let physics = scene.physics;
-        let (range, amplitude) = scene.range_and_amplitude(apc, target);
+    pub fn new(physics: &Physics, apc: &PhaseCentre, phase: u32, (range, amplitude): (f64, f32)) -> Self {
         let range = range - apc.reference_m;
         let half_step = remainder(0.5 * physics.step_turns_per_m * range);
         let half_step = ((half_step * (1u64 << 63) as f64) as i64 as u64) << 1;
-        let middle = fixed_turns(remainder(physics.turns_per_m * range)).wrapping_add(target.phase);
+        let middle = fixed_turns(remainder(physics.turns_per_m * range)).wrapping_add(phase);
         let to_middle = half_step.wrapping_mul((physics.freq_count & !1) as u64);
         Self { amplitude, phase: middle.wrapping_sub((to_middle >> 32) as u32), half_step }
     }
@@ -88,25 +86,36 @@ pub fn unfold(even: Complex32, odd: Complex32) -> [Complex32; 2] {
     [even - turned, even + turned]
 }
 
-/// `terms[pulse][target]`, a thread for each. The grid is (targets / THREADS, pulses).
-///
-/// # Safety
-/// There are `count` targets, and for each pulse a phase centre and `count` terms.
-#[kernel]
-pub unsafe fn echo_terms(
-    scene: CardScene,
-    apcs: *const PhaseCentre,
-    targets: *const Scatterer,
-    count: u32,
-    terms: *mut Term,
-) {
-    launch_bounds::<THREADS, 4>();
-    let (target, pulse) =
-        (thread::block_idx_x() * THREADS + thread::thread_idx_x(), thread::block_idx_y() as usize);
-    if target < count {
-        let term = Term::new(&scene.get(), &*apcs.add(pulse), &load_wide(targets.add(target as usize)));
-        *terms.add(pulse * count as usize + target as usize) = term;
-    }
+macro_rules! term_kernels {
+    ($($(#[$doc:meta])* $name:ident: |$scene:ident, $apc:ident, $index:ident, $load:ident| $pair:expr;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// There are `count` targets, and for each pulse a phase centre and `count` terms.
+        #[kernel]
+        pub unsafe fn $name(
+            scene: CardScene,
+            apcs: *const PhaseCentre,
+            targets: *const Scatterer,
+            count: u32,
+            terms: *mut Term,
+        ) {
+            launch_bounds::<THREADS, 4>();
+            let $index = (thread::block_idx_x() * THREADS + thread::thread_idx_x()) as usize;
+            if $index < count as usize {
+                let ($scene, pulse) = (scene.get(), thread::block_idx_y() as usize);
+                let ($apc, $load) = (&*apcs.add(pulse), |index: usize| load_wide(targets.add(index)));
+                *terms.add(pulse * count as usize + $index) = Term::new($scene.physics, $apc, $load($index).phase, $pair);
+            }
+        }
+    )*};
+}
+
+term_kernels! {
+    /// `terms[pulse][target]`, a thread for each, if the physics is plain. The grid is (targets / THREADS, pulses).
+    echo_terms: |scene, apc, index, load| scene.range_and_amplitude(apc, &load(index));
+    /// The same for any physics. A target that has a velocity must have it among the `count`.
+    echo_terms_followed: |scene, apc, index, load| scene.follow_nth(apc, index, load);
 }
 
 /// One launch of [`echo_sum`].

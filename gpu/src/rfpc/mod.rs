@@ -4,6 +4,7 @@
 //! | Module | What it does |
 //! |---|---|
 //! | [`pair`] | Finds the range and amplitude of one target at one pulse |
+//! | [`trip`] | Follows a wave between two antennas, or while they and the targets move |
 //! | [`antenna`], [`table`], [`backscatter`] | Give the antenna's gain and a surface's sigma0 |
 //! | [`terrain`] | Makes a terrain's scatterers, and casts its shadows |
 //! | [`direct`] | Adds every term of the sum |
@@ -32,4 +33,5 @@ pub mod spread;
 pub mod subaperture;
 pub mod table;
 pub mod terrain;
+pub mod trip;
 pub mod variation;

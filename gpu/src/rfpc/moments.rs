@@ -25,9 +25,9 @@
 use super::backscatter::TERMS;
 use super::bins::{Bins, Centre};
 use super::gains::{Gains, Offset};
-use super::pair::{PhaseCentre, Scatterer, Scene};
+use super::pair::{PhaseCentre, Physics, Scatterer, Scene};
 use super::precise::{remainder, rsqrt, sqrt_and_rsqrt, ROUND};
-use crate::math::{fast_phasor, horner, FIXED_POINT};
+use crate::math::{fast_phasor, fixed_turns, horner, FIXED_POINT};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
 use glam::DVec3;
@@ -71,6 +71,15 @@ pub struct Spreading {
     pub gate_doubt_m: f32,
     /// Fills the size to a multiple of 8.
     pub padding: u32,
+}
+
+impl Spreading {
+    /// The first of a profile's stored cells that a bin adds to, if it lies so many cells beyond the reference.
+    #[inline(always)]
+    fn cell(&self, column: &Column, cells: f64) -> u32 {
+        let cell = ((cells + ROUND).to_bits() as u32).wrapping_sub(column.first_cell as u32);
+        (cell & (self.period - 1)).min(self.cell_count - TAPS as u32)
+    }
 }
 
 /// Where one range profile lies. It belongs to a pulse, or to a strip at a node.
@@ -213,6 +222,20 @@ pub struct Bin<const N: usize> {
 }
 
 impl<const N: usize> Bin<N> {
+    const EMPTY: Self = Self {
+        phase: [[0.0; N]; 3],
+        x_cells: Line::ZERO,
+        beyond_r_m: Line::ZERO,
+        per_m: Line::ZERO,
+        falloff: Line::ZERO,
+        gate_m: [[0.0; N]; 2],
+        meets_gate: [false; N],
+        cell: [0; N],
+        mode: [Mode::F32; N],
+        re: [[0.0; N]; MOMENTS],
+        im: [[0.0; N]; MOMENTS],
+    };
+
     /// An empty bin.
     #[inline(always)]
     pub fn new(
@@ -224,19 +247,7 @@ impl<const N: usize> Bin<N> {
         centre: &Centre,
     ) -> Self {
         let physics = scene.physics;
-        let mut bin = Self {
-            phase: [[0.0; N]; 3],
-            x_cells: Line::ZERO,
-            beyond_r_m: Line::ZERO,
-            per_m: Line::ZERO,
-            falloff: Line::ZERO,
-            gate_m: [[0.0; N]; 2],
-            meets_gate: [false; N],
-            cell: [0; N],
-            mode: [Mode::F32; N],
-            re: [[0.0; N]; MOMENTS],
-            im: [[0.0; N]; MOMENTS],
-        };
+        let mut bin = Self::EMPTY;
         let needs_f64 = key & spreading.bins.f64_bit != 0 || spreading.all_f64 == 1;
         let (reach_m, m_per_unit) = (spreading.bins.reach_m, spreading.m_per_unit);
         let units_per_turn = (1u64 << (32 - spreading.range_shift)) as f32;
@@ -254,8 +265,7 @@ impl<const N: usize> Bin<N> {
             bin.phase[2][l] = -0.25 * linear * per_m * per_m;
 
             let cells = beyond_reference * spreading.cells_per_m;
-            let cell = ((cells + ROUND).to_bits() as u32).wrapping_sub(column.first_cell as u32);
-            bin.cell[l] = (cell & (spreading.period - 1)).min(spreading.cell_count - TAPS as u32);
+            bin.cell[l] = spreading.cell(column, cells);
 
             let (at, per_m) = (turns as f32 * units_per_turn, per_m as f32);
             let falloff = physics.falloff(per_m);
@@ -397,6 +407,25 @@ impl<const N: usize> Bin<N> {
 }
 
 impl Bin<1> {
+    /// The bin of a single target, from its range and its amplitude. `place` is its index in the sorted order.
+    #[inline(always)]
+    pub fn of_pair(
+        physics: &Physics,
+        spreading: &Spreading,
+        column: &Column,
+        (phase, place): (u32, u32),
+        (range, amplitude): (f64, f32),
+    ) -> Self {
+        let (mut bin, beyond_reference) = (Self::EMPTY, range - column.reference_m);
+        let cells = beyond_reference * spreading.cells_per_m;
+        (bin.cell[0], bin.x_cells.value[0]) = (spreading.cell(column, cells), remainder(cells) as f32);
+        // The signs alternate as in `Staged::new`.
+        let phase = fixed_turns(remainder(beyond_reference * physics.turns_per_m)).wrapping_add(phase);
+        let amplitude = if place.is_multiple_of(2) { amplitude } else { -amplitude };
+        bin.accumulate(0, phase.wrapping_add(place << 31), 0.0, amplitude);
+        bin
+    }
+
     /// Adds a target with its amplitude from [`Scene::range_and_amplitude`].
     #[inline(always)]
     pub fn add_in_f64(

@@ -269,6 +269,36 @@ kernels! {
     echo_spread_two_tables: kind::TWO_TABLES, 3;
 }
 
+/// Spreads one pair at a time, for any physics. Each thread takes one pulse.
+///
+/// # Safety
+/// The pointers of `scene` and `job` lead to what their fields say, and there is one strip. There is a warp
+/// for each tile and each 32 phase centres.
+#[kernel]
+pub unsafe fn echo_spread_pairs(scene: CardScene, spreading: Spreading, job: Spread) {
+    launch_bounds::<THREADS, 3>();
+    let (scene, groups) = (scene.get(), job.apc_count.div_ceil(WARP));
+    let number = thread::block_idx_x() * WARPS as u32 + thread::thread_idx_x() / WARP;
+    let pulse = number % groups * WARP + thread::thread_idx_x() % WARP;
+    let mut place = job.start + number / groups * job.tile_len;
+    let end = if pulse < job.apc_count { job.end.min(place + job.tile_len) } else { 0 };
+    while place < end {
+        // Loading the pulse again for each target keeps it out of the registers.
+        let (apc, entry) = (&*job.apcs.add(opaque(pulse) as usize), job.entry(place));
+        let pair = scene.follow_nth(apc, entry.index as usize, |index| load_wide(job.targets.add(index)));
+        if pair.1 != 0.0 {
+            let (column, phase) = (&*job.columns.add(pulse as usize), job.target(entry).phase);
+            job.deposit(
+                &spreading,
+                &Bin::of_pair(scene.physics, &spreading, column, (phase, place), pair),
+                0,
+                pulse,
+            );
+        }
+        place += 1;
+    }
+}
+
 /// The size of the grid and of the profiles.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]

@@ -20,6 +20,8 @@ use std::ops::Range;
 /// Its fields are those of [`Pass`] that last from one sum to the next.
 pub(super) struct Accumulator {
     pub executor: Box<dyn Executor>,
+    /// The channel whose plan it follows.
+    pub channel: usize,
     block: Block,
     aspects: Vec<Aspects>,
     slots: Vec<Option<Held>>,
@@ -27,25 +29,34 @@ pub(super) struct Accumulator {
 }
 
 impl Accumulator {
-    pub fn new(plan: &Plan) -> Result<Self> {
+    pub fn new(plan: &Plan, channel: usize) -> Result<Self> {
+        Self::with(plan, channel, None)
+    }
+
+    /// Goes on to a channel whose plan [fits the same memory](Plan::fits_memory_of).
+    pub fn for_channel(self, plan: &Plan, channel: usize) -> Result<Self> {
+        Self::with(plan, channel, Some(self.executor))
+    }
+
+    fn with(plan: &Plan, channel: usize, earlier: Option<Box<dyn Executor>>) -> Result<Self> {
         let sources = &plan.task.sources;
         let aspects: Vec<_> = sources.iter().map(|source| plan.task.aspects(0, &**source)).collect();
-        let (executor, first): (Result<Box<dyn Executor>>, _) = match &plan.backend {
-            Backend::Cpu => (Ok(Box::new(Cpu::new(plan.setup()))), None),
-            Backend::Gpu(device) => {
-                // The first stretch of terrain is planned while the kernels are loaded.
-                let terrain = sources
-                    .iter()
-                    .position(|source| source.tiled().is_some())
-                    .filter(|_| plan.butterfly.is_some());
-                let aspects = &aspects;
-                let first =
-                    terrain.map(|source| move || Regions::new(plan, source, &aspects[source], 0, true));
-                meanwhile(first, || Ok(Box::new(Card::new(device, plan.setup())?) as _))
+        let executor = || -> Result<Box<dyn Executor>> {
+            match (earlier, &plan.backend) {
+                (Some(mut executor), _) => executor.change_channel(plan.setup()).map(|()| executor),
+                (None, Backend::Cpu) => Ok(Box::new(Cpu::new(plan.setup()))),
+                (None, Backend::Gpu(device)) => Ok(Box::new(Card::new(device, plan.setup())?)),
             }
         };
+        // The first stretch of terrain is planned while a card loads its kernels.
+        let looks_ahead = plan.butterfly.is_some() && plan.backend.card().is_some();
+        let (terrain, of_sources) = (sources.iter().position(|source| source.tiled().is_some()), &aspects);
+        let first = terrain
+            .filter(|_| looks_ahead)
+            .map(|source| move || Regions::new(plan, source, &of_sources[source], 0, true));
+        let (executor, first) = meanwhile(first, executor);
         let (slots, planned) = (vec![None; plan.budget.slots], Vec::from_iter(first));
-        Ok(Self { executor: executor?, block: Block::default(), aspects, slots, planned })
+        Ok(Self { executor: executor?, channel, block: Block::default(), aspects, slots, planned })
     }
 
     /// Gives the executor a row of zeros for each of `pulses`, which lie in one azimuth block.
@@ -65,7 +76,7 @@ impl Accumulator {
         monitor: &Monitor,
         tally: &mut Tally,
     ) -> Pausable<()> {
-        let Self { executor, block, aspects, slots, planned } = self;
+        let Self { executor, block, aspects, slots, planned, .. } = self;
         let mut pass = Pass {
             plan,
             monitor,

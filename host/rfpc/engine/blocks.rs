@@ -11,7 +11,7 @@ use super::division::TileList;
 use super::fast::{Fast, LONGEST};
 use super::laws::phase_centre;
 use crate::Backend;
-use crate::rfpc::model::Task;
+use crate::rfpc::model::{RigidMotion, Task};
 use gpu::rfpc::pair::PhaseCentre;
 use num_complex::Complex32;
 use std::ops::Range;
@@ -37,14 +37,15 @@ pub(super) struct Block {
 }
 
 impl Block {
-    fn new(task: &Task, pulses: Range<usize>) -> Self {
-        Self { apcs: pulses.clone().map(|pulse| phase_centre(task, pulse)).collect(), pulses }
+    /// Some pulses, as a source with this motion sees them.
+    pub fn new(task: &Task, motion: Option<&RigidMotion>, pulses: Range<usize>) -> Self {
+        Self { apcs: pulses.clone().map(|pulse| phase_centre(task, motion, pulse)).collect(), pulses }
     }
 
     /// The block that holds a pulse, if blocks have this length.
     pub fn holding(task: &Task, len: usize, pulse: usize) -> Self {
         let start = pulse / len * len;
-        Self::new(task, start..task.pulse_count().min(start + len))
+        Self::new(task, None, start..task.pulse_count().min(start + len))
     }
 
     /// Some of its pulses, counted from its first.
@@ -85,7 +86,7 @@ pub(super) fn block_len(
 
     // The longest block, in the middle of the track, shows how long the butterflies would like to be.
     let len = evenly(longest);
-    let block = Block::new(task, (count - len) / 2..(count - len) / 2 + len);
+    let block = Block::new(task, None, (count - len) / 2..(count - len) / 2 + len);
     let (planner, numbers) =
         (Planner { settings, fast, stretch: &block.whole(), chunk_order }, tiled.numbers());
     let Some(shape) = planner.shape_for(TileList { source, tiled, numbers: &numbers }) else {

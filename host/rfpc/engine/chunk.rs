@@ -3,7 +3,7 @@
 
 use super::laws::Laws;
 use crate::Result;
-use crate::rfpc::model::{BoundedTile, PIECE_LEN, SHORTEST_NORMAL, Source, Target};
+use crate::rfpc::model::{BoundedTile, PIECE_LEN, SHORTEST_NORMAL, Source, Target, Viewpoint};
 use bytemuck::Zeroable;
 use glam::DVec3;
 use gpu::math::fixed_turns;
@@ -14,6 +14,16 @@ use std::f64::consts::TAU;
 
 /// Fills a slice with a chunk's targets from an offset on.
 pub(super) type Pack<'a> = dyn Fn(usize, &mut [Scatterer]) -> Result<Chunk> + 'a;
+
+/// The scatterers that each target of a table takes: itself, and then its velocity if it has one.
+fn stride(source: &dyn Source) -> usize {
+    1 + usize::from(source.has_velocities())
+}
+
+/// How many scatterers a table takes in all. Chunks are counted in those.
+pub(super) fn records(source: &dyn Source) -> u64 {
+    source.len() * stride(source) as u64
+}
 
 /// What planning knows of a chunk of targets.
 #[derive(Clone, Copy, Debug)]
@@ -28,21 +38,36 @@ pub(super) struct Chunk {
     pub brightest: f32,
     /// How many targets lie halfway between their neighbours in the table, both in place and in phase.
     pub evenly_spaced: usize,
+    /// Whether each target is followed by its velocity. The box is then that of the time 0.
+    pub has_velocities: bool,
 }
 
 impl Chunk {
-    pub const EMPTY: Self =
-        Self { live: 0, low: DVec3::INFINITY, high: DVec3::NEG_INFINITY, brightest: 0.0, evenly_spaced: 0 };
+    pub const EMPTY: Self = Self {
+        live: 0,
+        low: DVec3::INFINITY,
+        high: DVec3::NEG_INFINITY,
+        brightest: 0.0,
+        evenly_spaced: 0,
+        has_velocities: false,
+    };
 
-    /// Fills `scatterers` with a table's targets from `start` on.
-    pub fn pack(laws: &Laws, source: &dyn Source, start: u64, scatterers: &mut [Scatterer]) -> Result<Self> {
+    /// Fills `scatterers` with a table's [`records`] from `start` on, as they are seen from a viewpoint.
+    pub fn pack(
+        laws: &Laws,
+        source: &dyn Source,
+        viewpoint: Option<&Viewpoint>,
+        start: u64,
+        scatterers: &mut [Scatterer],
+    ) -> Result<Self> {
+        let (stride, has_velocities) = (stride(source), source.has_velocities());
         let pieces = scatterers.par_chunks_mut(PIECE_LEN).enumerate();
         let packed = pieces.map_init(Vec::new, |targets, (i, piece)| {
-            targets.resize(piece.len(), Target::default());
-            // A table is the same from every antenna.
-            source.fill(start + (i * PIECE_LEN) as u64, None, targets)?;
-            let mut chunk = Self::EMPTY;
-            for (scatterer, target) in piece.iter_mut().zip(targets) {
+            let first = (start + (i * PIECE_LEN) as u64) / stride as u64;
+            targets.resize(piece.len() / stride, Target::default());
+            source.fill(first, viewpoint, targets)?;
+            let mut chunk = Self { has_velocities, ..Self::EMPTY };
+            for (scatterer, target) in piece.iter_mut().step_by(stride).zip(&*targets) {
                 *scatterer = pack(laws, target);
                 if scatterer.weight != 0.0 {
                     let brightest = scatterer.weight * laws.class_peaks[scatterer.class as usize];
@@ -51,12 +76,20 @@ impl Chunk {
                         low: target.position,
                         high: target.position,
                         brightest,
-                        evenly_spaced: 0,
+                        ..Self::EMPTY
                     });
                 }
             }
-            chunk.evenly_spaced =
-                piece.array_windows().filter(|three| are_evenly_spaced(laws, three)).count();
+            if has_velocities {
+                let mut velocities = vec![DVec3::ZERO; targets.len()];
+                source.fill_velocities(first, &mut velocities)?;
+                for (record, position) in piece.iter_mut().skip(1).step_by(2).zip(velocities) {
+                    *record = Scatterer { position, ..Scatterer::zeroed() };
+                }
+            } else {
+                chunk.evenly_spaced =
+                    piece.array_windows().filter(|three| are_evenly_spaced(laws, three)).count();
+            }
             Ok(chunk)
         });
         packed.try_reduce(|| Self::EMPTY, |a, b| Ok(a.and(b)))
@@ -71,7 +104,7 @@ impl Chunk {
             low: tile.low,
             high: tile.high,
             brightest,
-            evenly_spaced: 0,
+            ..Self::EMPTY
         }
     }
 
@@ -83,6 +116,7 @@ impl Chunk {
             high: self.high.max(other.high),
             brightest: self.brightest.max(other.brightest),
             evenly_spaced: self.evenly_spaced + other.evenly_spaced,
+            has_velocities: self.has_velocities || other.has_velocities,
         }
     }
 
@@ -98,15 +132,23 @@ impl Chunk {
     /// The physics, with a unit of amplitude in which the chunk's brightest target is near 1 at the chunk's
     /// nearest range from these pulses.
     pub fn physics(&self, laws: &Laws, apcs: &[PhaseCentre]) -> Physics {
-        let nearest = apcs.iter().map(|apc| self.nearest_m2(apc.position)).fold(f64::INFINITY, f64::min);
         // An antenna may be inside the chunk's box, so the range has a floor. That floor and the limits of
         // the brightness only keep the unit within f32, since the unit cancels in the result.
-        let range = nearest.sqrt().max(1e-3 * self.radius_m()).max(1e-6);
+        let ranges = self.nearest_m(laws, apcs).map(|range| range.max(1e-3 * self.radius_m()).max(1e-6));
+        let range = ranges.reduce(|a, b| (a * b).sqrt()).expect("there is an antenna");
         let exponent = 2 * laws.power();
         let brightest = (self.brightest as f64).clamp(1e-25, 1e25);
         let unit_range_m = (range / brightest.powf(1.0 / exponent as f64)) as f32;
         let unit_amplitude = (laws.amplitude_at_1m / (unit_range_m as f64).powi(exponent)) as f32;
-        Physics { unit_range_m, unit_amplitude, ..laws.physics }
+        Physics { unit_range_m, unit_amplitude, has_velocities: self.has_velocities.into(), ..laws.physics }
+    }
+
+    /// The least distance to the box from each antenna, over some pulses.
+    pub fn nearest_m(&self, laws: &Laws, apcs: &[PhaseCentre]) -> impl Iterator<Item = f64> {
+        (0..laws.beams().len()).map(move |antenna| {
+            let squares = apcs.iter().map(|apc| self.nearest_m2(apc.pose(antenna).position));
+            squares.fold(f64::INFINITY, f64::min).sqrt()
+        })
     }
 
     pub fn centre(&self) -> DVec3 {

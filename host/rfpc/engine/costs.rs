@@ -6,7 +6,6 @@
 
 use super::laws::Laws;
 use crate::Backend;
-use gpu::rfpc::antenna::kind;
 use gpu::rfpc::{direct, fft, spread};
 
 /// The multiprocessors of the H100 on which the times were measured.
@@ -26,6 +25,8 @@ pub(super) struct Costs {
     /// One target at one pulse, in f32 and in f64.
     pub pair: f64,
     pub f64_pair: f64,
+    /// The same where the physics is not plain, so that each wave is followed in f64.
+    pub followed_pair: f64,
     /// Starting one partial sum of a bin at one pulse, and adding it to the range profile.
     pub partial_sum: f64,
     /// Transforming one profile.
@@ -47,15 +48,17 @@ impl Costs {
         let freq_count = laws.physics.freq_count as usize;
         // One factor serves every kind of antenna. A table takes the inner loop from about 60 instructions to
         // 120, and it also has half as many pulses in a warp.
-        let for_antenna = if beam == kind::NONE { 1.0 } else { 2.5 };
+        let for_antenna = if laws.has_beam() { 2.5 } else { 1.0 };
+        let for_both = for_antenna * laws.beams().len() as f64;
         // A size is rounded up to what the backend works on at once: a warp, a vector, a subband or a block.
-        match backend {
+        let costs = match backend {
             Backend::Gpu(_) => Self {
                 lanes: spread::warp_pulses(beam),
                 pass: 60e3,
                 binning: 0.05,
                 pair: 0.0026 * for_antenna,
                 f64_pair: 0.03 * for_antenna,
+                followed_pair: 0.02 + 0.015 * for_both,
                 partial_sum: 0.025,
                 transform: 0.01 * period.max(fft::POINTS as usize) as f64,
                 interpolation: 0.0013 * freq_count.next_multiple_of(32) as f64,
@@ -70,6 +73,7 @@ impl Costs {
                 binning: 70.0,
                 pair: 2.0 * for_antenna,
                 f64_pair: 70.0 * for_antenna,
+                followed_pair: 50.0 + 35.0 * for_both,
                 partial_sum: 25.0,
                 transform: 12.0 * period as f64,
                 interpolation: 1.0 * freq_count.next_multiple_of(16) as f64,
@@ -78,6 +82,12 @@ impl Costs {
                 lighting: 25.0,
                 terms: 50.0 * for_antenna + 0.1 * freq_count.next_multiple_of(direct::SUBBAND) as f64,
             },
+        };
+        match laws.is_monostatic() {
+            true => costs,
+            false => {
+                Self { pair: costs.followed_pair, terms: costs.terms + costs.followed_pair / 2.0, ..costs }
+            }
         }
     }
 

@@ -12,6 +12,14 @@ use std::ops::Range;
 /// to keep all threads busy while whoever takes them needs little memory for a copy.
 const BATCH_LEN: usize = 2 << 20;
 
+/// Consecutive rows of the echo that are asked for together.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Portion {
+    pub rows: Range<usize>,
+    /// The rows this far on are wanted too, and are the same but for their noise, as those of VH are HV's.
+    pub twins: Vec<usize>,
+}
+
 /// What is known of the rows that have been handed over.
 pub(super) struct Delivery {
     pub samples: Samples,
@@ -31,33 +39,49 @@ impl Delivery {
         Self { samples: Samples::new(0), pulses: 0, lit_pulses: 0, faint_pulses: 0, least_rms }
     }
 
-    /// Hands the rows of `pulses` to `sink` in order, some at a time, with the number of the first.
+    /// Hands the rows of a portion to `sink` in order, some at a time, with the number of the first. Each batch
+    /// is followed by its twins.
     pub fn deliver(
         &mut self,
         task: &Task,
-        pulses: Range<usize>,
+        Portion { rows: all, twins }: &Portion,
         mut summed: Box<dyn Summed>,
         sink: &mut impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
-        let (freq_count, mut first) = (task.freq_count(), pulses.start);
-        while first < pulses.end {
-            let row = first - pulses.start;
-            let rows = summed.fetch(row..pulses.len().min(row + BATCH_LEN / freq_count))?;
+        let (freq_count, mut done, mut copy) = (task.freq_count(), 0, Vec::new());
+        while done < all.len() {
+            let (first, rows) =
+                (all.start + done, summed.fetch(done..all.len().min(done + BATCH_LEN / freq_count))?);
             let energies: Vec<f64> = rows.par_chunks(freq_count).map(energy).collect();
             if let Some(row) = energies.iter().position(|energy| !energy.is_finite()) {
-                return Err(not_finite().at(format_args!("pulse {}", first + row)));
+                return Err(not_finite().at(format_args!("pulse {}", (first + row) % task.pulse_count())));
             }
-            self.samples.offer(first, rows, &energies);
-            self.pulses += energies.len() as u64;
-            for energy in energies.iter().filter(|&&energy| energy > 0.0) {
-                self.lit_pulses += 1;
-                self.faint_pulses += u64::from((energy / freq_count as f64).sqrt() < self.least_rms);
+            let mut shifts = [0].iter().chain(twins).peekable();
+            while let Some(shift) = shifts.next() {
+                self.count(first + shift, rows, &energies);
+                // Each twin has noise of its own.
+                let rows = if task.noise.is_some() && shifts.peek().is_some() {
+                    rows.clone_into(&mut copy);
+                    &mut copy
+                } else {
+                    &mut *rows
+                };
+                task.noise.inspect(|noise| noise.add(first + shift, freq_count, rows));
+                sink(first + shift, rows)?;
             }
-            task.noise.inspect(|noise| noise.add(first, freq_count, rows));
-            sink(first, rows)?;
-            first += energies.len();
+            done += energies.len();
         }
         Ok(())
+    }
+
+    fn count(&mut self, first: usize, rows: &[Complex32], energies: &[f64]) {
+        self.samples.offer(first, rows, energies);
+        self.pulses += energies.len() as u64;
+        for energy in energies.iter().filter(|&&energy| energy > 0.0) {
+            self.lit_pulses += 1;
+            self.faint_pulses +=
+                u64::from((energy / (rows.len() / energies.len()) as f64).sqrt() < self.least_rms);
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 //! A table is cut into runs of consecutive targets. A terrain is cut into the squares of a quadtree over its
 //! tiles, so that a chunk covers a small interval of range and of direction.
 
-use super::chunk::Chunk;
+use super::chunk::{Chunk, records};
 use super::laws::Laws;
 use crate::rfpc::model::{BoundedTile, Source, Tiled, morton};
 use gpu::rfpc::terrain::tile::SIDE;
@@ -35,9 +35,10 @@ impl<'a> TileList<'a> {
     }
 }
 
-/// The numbers of the targets in each chunk of a table.
+/// The numbers of the records in each chunk of a table.
 pub(super) fn runs(source: &dyn Source, longest: usize) -> impl Iterator<Item = Range<u64>> {
-    (0..source.len()).step_by(longest).map(move |start| start..source.len().min(start + longest as u64))
+    let len = records(source);
+    (0..len).step_by(longest).map(move |start| start..len.min(start + longest as u64))
 }
 
 /// The tiles of a list that lie in each square of 2^`order` cells a side.

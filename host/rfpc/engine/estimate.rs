@@ -6,7 +6,7 @@
 
 use super::blocks::Block;
 use super::butterfly::Stretch;
-use super::chunk::Chunk;
+use super::chunk::{Chunk, records};
 use super::costs::H100_MULTIPROCESSORS;
 use super::division::{TileList, runs};
 use super::fast;
@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::regions::with_visible;
 use super::visibility::is_dark;
 use crate::Result;
-use crate::rfpc::model::Source;
+use crate::rfpc::model::{Source, Task, Timing};
 use gpu::rfpc::interpolate::NODES;
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -40,8 +40,25 @@ const THREAD_SLOWNESS: f64 = 2.2;
 const FEWEST_WARNED_GROUPS: usize = 4;
 const LEAST_WARNED_S: f64 = 3.0;
 
-/// The seconds that one backend takes for the whole task.
-pub(super) fn seconds(plan: &Plan) -> Result<f64> {
+/// The seconds that one backend takes for a whole task, which has a plan for each channel.
+pub(super) fn seconds(task: &Task, plans: &[Plan]) -> Result<f64> {
+    let distinct = plans
+        .iter()
+        .enumerate()
+        .filter(|&(channel, _)| !(0..channel).any(|other| task.are_twins(other, channel)));
+    let summing_s = distinct.map(|(_, plan)| summing_s(plan)).sum::<Result<f64>>()?;
+    let writing_s =
+        (task.row_count() * task.freq_count() * size_of::<Complex32>()) as f64 / WRITTEN_BYTES_PER_S;
+    if plans[0].backend.card().is_none() {
+        return Ok(summing_s + writing_s);
+    }
+    // All the blocks but one are written while another is summed.
+    let blocks = plans.iter().map(|plan| task.pulse_count().div_ceil(plan.budget.rows)).sum::<usize>() as f64;
+    Ok(CARD_START_S + summing_s.max(writing_s) + summing_s.min(writing_s) / blocks)
+}
+
+/// The seconds that the sum of one channel takes.
+fn summing_s(plan: &Plan) -> Result<f64> {
     let (task, count) = (&plan.task, plan.task.pulse_count());
     let mut pulse_ns = 0.0;
     for (index, source) in task.sources.iter().enumerate() {
@@ -55,18 +72,12 @@ pub(super) fn seconds(plan: &Plan) -> Result<f64> {
             };
             (0..PLACES).into_par_iter().map(at).collect::<Vec<_>>().iter().sum::<f64>() / PLACES as f64
         } else {
-            let block = Block::holding(task, plan.capacity.block_len, count / 2);
+            let pulses = Block::holding(task, plan.capacity.block_len, count / 2).pulses;
+            let block = Block::new(task, source.motion(), pulses);
             of_table(plan, &block.whole(), &**source)? / block.pulses.len() as f64
         };
     }
-    let summing_s = on_backend(plan, pulse_ns * count as f64 + repeated_ns(plan));
-    let writing_s = (count * task.freq_count() * size_of::<Complex32>()) as f64 / WRITTEN_BYTES_PER_S;
-    if plan.backend.card().is_none() {
-        return Ok(summing_s + writing_s);
-    }
-    // All the blocks but one are written while another is summed.
-    let blocks = count.div_ceil(plan.budget.rows) as f64;
-    Ok(CARD_START_S + summing_s.max(writing_s) + summing_s.min(writing_s) / blocks)
+    Ok(on_backend(plan, pulse_ns * count as f64 + repeated_ns(plan)))
 }
 
 /// Warns if much time goes to work that more memory would save.
@@ -110,7 +121,7 @@ fn of_terrain(plan: &Plan, stretch: &Stretch, list: TileList) -> f64 {
         (None, Some(fast)) => stretch.terrain_nufft_cost(fast, list, plan.chunk_order()),
         (None, None) => cells * stretch.pulses.len() as f64 * plan.costs.terms,
     };
-    let lighting = cells * f64::from(aspects) * plan.costs.lighting;
+    let lighting = cells * f64::from(aspects) * plan.laws.beams().len() as f64 * plan.costs.lighting;
     // What is dark is still sorted, and the edges of what is lit are dear. The root is fitted to measured runs.
     (summing + lighting) * lit_share(plan, stretch, list).sqrt() + cells * plan.costs.making
 }
@@ -131,10 +142,11 @@ fn of_table(plan: &Plan, stretch: &Stretch, source: &dyn Source) -> Result<f64> 
     let Some(len) = runs(source, plan.longest_chunk).next().map(|first| first.end as usize) else {
         return Ok(0.0);
     };
-    let pack = |start: usize, targets: &mut [_]| Chunk::pack(&plan.laws, source, start as u64, targets);
+    let pack = |start: usize, targets: &mut [_]| Chunk::pack(&plan.laws, source, None, start as u64, targets);
     let chunk = pack(0, &mut bytemuck::zeroed_vec(len))?;
     let nufft = &mut fast::Planner::new(&stretch.apcs[..stretch.apcs.len().min(fast::LONGEST)]);
-    let flown = plan.planner(stretch).map(|planner| {
+    let stands_still = source.motion().is_none() || plan.task.timing == Timing::StopAndGo;
+    let flown = plan.planner(stretch).filter(|_| stands_still).map(|planner| {
         planner
             .table(&chunk, len, &pack, nufft)
             .map(|table| table.map(|(_, design)| planner.cost_of(&design)))
@@ -144,5 +156,5 @@ fn of_table(plan: &Plan, stretch: &Stretch, source: &dyn Source) -> Result<f64> 
         (None, Some(fast)) if chunk.live > 0 => stretch.nufft_cost(nufft, fast, &chunk),
         _ => chunk.live as f64 * stretch.pulses.len() as f64 * plan.costs.terms,
     };
-    Ok((summing / len as f64 + plan.costs.loading) * source.len() as f64)
+    Ok((summing / len as f64 + plan.costs.loading) * records(source) as f64)
 }

@@ -9,9 +9,8 @@ use super::chunk::{Chunk, Pack};
 use super::division::TileList;
 use super::fast::{Binning, Interpolation, SpreadingKernel};
 use super::laws::Laws;
-use crate::rfpc::model::Task;
+use crate::rfpc::model::{Task, Viewpoint};
 use crate::{Error, Monitor, Result};
-use glam::DVec3;
 use gpu::rfpc::bins::BinCounts;
 use gpu::rfpc::butterfly::energy::Energy;
 use gpu::rfpc::butterfly::sift::Light;
@@ -27,11 +26,12 @@ use std::sync::Arc;
 /// in amplitude.
 const DEEPEST_DIP: f64 = 64.0;
 
-/// The most antennas for one [`Executor::light`]. It is a choice, with which the masks take an eighth of the
+/// The most viewpoints for one [`Executor::light`]. It is a choice, with which the masks take an eighth of the
 /// memory of their chunk.
 pub(super) const ASPECTS_AT_ONCE: usize = 64;
 
 /// What an executor must have room for.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Capacity {
     /// The most targets in a chunk.
     pub chunk_len: usize,
@@ -113,6 +113,12 @@ pub(super) trait Executor: Send {
     /// Starts a row of zeros for each of these pulses of an azimuth block, in place of all earlier rows.
     fn start_rows(&mut self, block: &Arc<[PhaseCentre]>, pulses: Range<usize>) -> Result<()>;
 
+    /// Gives the rows the antennas of the same block, as another source sees them.
+    fn move_antennas(&mut self, block: &Arc<[PhaseCentre]>) -> Result<()>;
+
+    /// Takes the laws and the terrain of another channel, whose plan needs the same memory.
+    fn change_channel(&mut self, setup: Setup) -> Result<()>;
+
     /// Replaces whole rows, from `first_row` on, with some that were saved.
     fn restore(&mut self, first_row: usize, samples: &[Complex32]) -> Result<()>;
 
@@ -122,12 +128,18 @@ pub(super) trait Executor: Send {
     /// Makes the scatterers of some tiles in a slot, with none of them hidden.
     fn make(&mut self, slot: usize, list: &TileList) -> Result<()>;
 
-    /// Finds which scatterers of the latest [`Self::make`] each of at most [`ASPECTS_AT_ONCE`] antennas
-    /// lights.
-    fn light(&mut self, slot: usize, list: &TileList, antennas: &[DVec3], monitor: &Monitor) -> Result<()>;
+    /// Finds which scatterers of the latest [`Self::make`] each of at most [`ASPECTS_AT_ONCE`] viewpoints
+    /// sees.
+    fn light(
+        &mut self,
+        slot: usize,
+        list: &TileList,
+        viewpoints: &[Viewpoint],
+        monitor: &Monitor,
+    ) -> Result<()>;
 
-    /// Hides the scatterers that one antenna of the latest [`Self::light`] does not light, and no others.
-    fn shade(&mut self, slot: usize, antenna: usize) -> Result<()>;
+    /// Hides the scatterers that one viewpoint of the latest [`Self::light`] does not see, and no others.
+    fn shade(&mut self, slot: usize, viewpoint: usize) -> Result<()>;
 
     /// How many rows to give [`Self::add_terms`] at once, if each takes `row_ns` in the units of `Costs`.
     /// They keep the backend busy, and for no more than a few seconds.

@@ -9,8 +9,8 @@ use super::division::TileList;
 use super::executor::{Executor, Flight, Operands, Totals};
 use super::tally::{Halt, Pausable, Tally};
 use super::visibility::is_dark;
+use crate::rfpc::model::Viewpoint;
 use crate::{Error, Result};
-use glam::DVec3;
 use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::terrain::tile::MASK_WORDS;
 use std::ops::Range;
@@ -39,8 +39,8 @@ pub(super) enum Targets<'a> {
 pub(super) struct Addition<'a> {
     pub planner: &'a Planner<'a>,
     pub design: &'a Design,
-    /// The position from which the shadows of each of the block's aspects are cast.
-    pub antennas: &'a [DVec3],
+    /// Where the shadows of each of the block's aspects are cast from.
+    pub viewpoints: &'a [Viewpoint],
     /// The slot through which the chunks pass.
     pub slot: usize,
 }
@@ -140,7 +140,7 @@ impl Addition<'_> {
                             executor.light(
                                 self.slot,
                                 list,
-                                &self.antennas[aspects.range()],
+                                &self.viewpoints[aspects.range()],
                                 flight.operands.monitor,
                             )?;
                             light.words = (list.numbers.len() * MASK_WORDS) as u32;

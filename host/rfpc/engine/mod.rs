@@ -50,6 +50,7 @@ mod tally;
 mod visibility;
 
 pub(crate) use check::check;
+pub(crate) use delivery::Portion;
 pub(crate) use laws::Gain;
 pub use options::{Method, Options, Work};
 pub(crate) use saving::{PartialSums, Store};

@@ -102,7 +102,7 @@ impl Addition<'_> {
         let Self { fast, operands, chunk, steps } = *self;
         let (costs, halves) = (&fast.costs, fast.halves(&plan.pulses));
         let cost_of_pairs = |targets: u32| plan.cost * targets as f64 / chunk.live as f64;
-        let mut pass = pass::ALL;
+        let mut pass = if plan.binning.is_pairwise { pass::EVERY } else { pass::ALL };
 
         if let Some(interpolation) = &plan.interpolation {
             let mut smooth = executor.bin(operands, &interpolation.binning, pass::SMOOTH)?;

@@ -6,7 +6,7 @@
 
 use super::blocks::Block;
 use super::butterfly::{Part, Stretch};
-use super::chunk::Chunk;
+use super::chunk::{self, Chunk};
 use super::division::{TileList, runs, squares};
 use super::executor::{Executor, Operands};
 use super::fast::{LONGEST, Planner};
@@ -17,8 +17,7 @@ use super::regions::{Regions, Sighting, meanwhile};
 use super::tally::{Pausable, Tally};
 use super::visibility::is_dark;
 use crate::Monitor;
-use crate::rfpc::model::{Aspects, Source};
-use glam::DVec3;
+use crate::rfpc::model::{Aspects, Source, Timing, Viewpoint};
 use std::ops::Range;
 
 /// A chunk that the executor has in its memory.
@@ -26,6 +25,8 @@ use std::ops::Range;
 pub(super) struct Held {
     /// The chunk's number among those of all tables.
     number: usize,
+    /// The aspect whose shadows it has.
+    aspect: usize,
     chunk: Chunk,
 }
 
@@ -49,6 +50,16 @@ pub(super) struct Pass<'a> {
     pub number: usize,
 }
 
+/// One chunk of a table, as one aspect sees it.
+struct Run<'a> {
+    source: &'a dyn Source,
+    records: Range<u64>,
+    /// Its number among the chunks of all tables.
+    number: usize,
+    aspect: usize,
+    viewpoint: Option<Viewpoint>,
+}
+
 /// Pulses that have one aspect, and that the NUFFT or the direct method takes together.
 struct Batch<'a> {
     /// Counted from the block's first.
@@ -68,18 +79,58 @@ impl<'a> Pass<'a> {
                     self.add_terrain(
                         TileList { source: index, tiled, numbers: &numbers },
                         &stretch,
-                        &sighting.antennas,
+                        &sighting.viewpoints,
                         tally,
                     )?;
                 }
                 self.number += numbers.len();
             } else {
-                let stretch = self.block.whole();
-                let mut batches = self.batches(&stretch);
-                for targets in runs(&**source, self.plan.longest_chunk) {
-                    self.add_table(&**source, targets, table_chunks, &stretch, &mut batches, tally)?;
-                    (self.number, table_chunks) = (self.number + 1, table_chunks + 1);
+                let count = runs(&**source, self.plan.longest_chunk).count();
+                if tally.lacks(ChunkSteps::new(self.number + count - 1, 0.0).rest, 0..self.wanted.len()) {
+                    self.add_body(index, table_chunks, tally)?;
                 }
+                (self.number, table_chunks) = (self.number + count, table_chunks + count);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a table in its own frame. Its first chunk is number `first` among those of all tables.
+    fn add_body(&mut self, source: usize, first: usize, tally: &mut Tally) -> Pausable<()> {
+        let task = &self.plan.task;
+        let Some(motion) = task.sources[source].motion() else { return self.add_table(source, first, tally) };
+        let moved = Block::new(task, Some(motion), self.block.pulses.clone());
+        self.executor.move_antennas(&moved.apcs)?;
+        let mut pass = Pass {
+            block: &moved,
+            executor: self.executor,
+            slots: self.slots,
+            planned: self.planned,
+            wanted: self.wanted.clone(),
+            // A butterfly's targets stand still while a pulse crosses them.
+            has_butterflies: self.has_butterflies && task.timing == Timing::StopAndGo,
+            ..*self
+        };
+        let added = pass.add_table(source, first, tally);
+        self.executor.move_antennas(&self.block.apcs)?;
+        added
+    }
+
+    /// Adds a table to one aspect after another. Most have only one.
+    fn add_table(&mut self, index: usize, first: usize, tally: &mut Tally) -> Pausable<()> {
+        let (task, block, aspects) = (&self.plan.task, self.block, &self.aspects[index]);
+        let (source, start) = (&*task.sources[index], block.pulses.start);
+        for aspect in aspects.of(start + self.wanted.start)..=aspects.of(start + self.wanted.end - 1) {
+            let pulses = aspects.pulses(aspect);
+            let pulses = block.within(pulses.start.max(start)..pulses.end.min(block.pulses.end));
+            let stretch = Stretch { pulses, ..block.whole() };
+            let viewpoint = source.is_shaded().then(|| task.viewpoint(0, aspects.middle(aspect)));
+            let mut batches = self.batches(&stretch);
+            for (i, records) in runs(source, self.plan.longest_chunk).enumerate() {
+                let share = (records.end - records.start) as f64 / chunk::records(source) as f64;
+                let steps = ChunkSteps::new(self.number + i, share * source.len() as f64 * self.share_of_one);
+                let run = Run { source, records, number: first + i, aspect, viewpoint };
+                self.add_run(&run, steps, &stretch, &mut batches, tally)?;
             }
         }
         Ok(())
@@ -110,50 +161,49 @@ impl<'a> Pass<'a> {
         batches
     }
 
-    /// Adds one chunk of a table, which is number `number` among those of all tables.
-    fn add_table(
+    /// Adds one chunk of a table to the pulses of one aspect.
+    fn add_run(
         &mut self,
-        source: &dyn Source,
-        targets: Range<u64>,
-        number: usize,
+        run: &Run,
+        steps: ChunkSteps,
         stretch: &Stretch,
         batches: &mut [Batch],
         tally: &mut Tally,
     ) -> Pausable<()> {
-        let (laws, len) = (&self.plan.laws, (targets.end - targets.start) as usize);
-        let steps = ChunkSteps::new(self.number, len as f64 * self.share_of_one);
-        if !tally.lacks(steps.rest, 0..self.wanted.len()) {
+        let &Run { source, ref records, number, aspect, viewpoint } = run;
+        let (laws, len) = (&self.plan.laws, (records.end - records.start) as usize);
+        if !tally.lacks(steps.rest, self.rows(&stretch.pulses)) {
             return Ok(());
         }
         self.monitor.check()?;
         let pack = |offset: usize, scatterers: &mut [_]| {
-            Chunk::pack(laws, source, targets.start + offset as u64, scatterers)
+            Chunk::pack(laws, source, viewpoint.as_ref(), records.start + offset as u64, scatterers)
         };
         // The first chunks stay in their slots, and the others pass through the last slot.
         let slot = number.min(self.slots.len() - 1);
         let chunk = match self.slots[slot].take() {
-            Some(held) if held.number == number => held.chunk,
+            Some(held) if (held.number, held.aspect) == (number, aspect) => held.chunk,
             _ => self.executor.load(slot, len, &pack)?,
         };
 
         if let Some(planner) = self.plan.planner(stretch).filter(|_| self.has_butterflies)
             && let Some((table, design)) = planner.table(&chunk, len, &pack, &mut batches[0].planner)?
         {
-            let addition = flights::Addition { planner: &planner, design: &design, antennas: &[], slot };
+            let addition = flights::Addition { planner: &planner, design: &design, viewpoints: &[], slot };
             let piece =
                 Piece { targets: Targets::Table(&table), chunk, step: steps.rest, share: steps.share };
             return addition.add(self.executor, &[piece], &self.wanted, tally);
         }
-        self.slots[slot] = Some(Held { number, chunk });
+        self.slots[slot] = Some(Held { number, aspect, chunk });
         wanted(batches).try_for_each(|batch| self.add_chunk(slot, &chunk, steps, batch, tally))
     }
 
-    /// Adds a terrain to a stretch. `antennas` has those of all the block's aspects.
+    /// Adds a terrain to a stretch. `viewpoints` has those of all the block's aspects.
     fn add_terrain(
         &mut self,
         all: TileList,
         stretch: &Stretch,
-        antennas: &[DVec3],
+        viewpoints: &[Viewpoint],
         tally: &mut Tally,
     ) -> Pausable<()> {
         if !tally.lacks(self.steps(&all, 0.0).rest, self.rows(&stretch.pulses)) {
@@ -176,7 +226,7 @@ impl<'a> Pass<'a> {
             && plan.backend.card().is_some()
             && next < plan.task.pulse_count();
         let (added, ahead) = meanwhile(looks_ahead.then_some(|| at(next)), || {
-            self.add_regions(all, &own.parts, stretch, antennas, tally)
+            self.add_regions(all, &own.parts, stretch, viewpoints, tally)
         });
         self.planned.extend([own].into_iter().chain(following).chain(ahead));
         added
@@ -193,7 +243,7 @@ impl<'a> Pass<'a> {
         all: TileList,
         regions: &[Part],
         stretch: &Stretch,
-        antennas: &[DVec3],
+        viewpoints: &[Viewpoint],
         tally: &mut Tally,
     ) -> Pausable<()> {
         let (laws, slot) = (&self.plan.laws, self.slots.len() - 1);
@@ -211,7 +261,7 @@ impl<'a> Pass<'a> {
                     Piece { targets: Targets::Terrain(list), chunk: list.summary(laws), step, share }
                 };
                 let (addition, pieces) = (
-                    flights::Addition { planner, design, antennas, slot },
+                    flights::Addition { planner, design, viewpoints, slot },
                     Vec::from_iter(chunks.iter().map(piece)),
                 );
                 addition.add(self.executor, &pieces, &self.wanted, tally)?;
@@ -220,7 +270,7 @@ impl<'a> Pass<'a> {
                     self.add_by_aspect(
                         &chunk,
                         self.steps(&chunk, share_of(&chunk)),
-                        antennas,
+                        viewpoints,
                         &mut batches,
                         tally,
                     )?;
@@ -240,7 +290,7 @@ impl<'a> Pass<'a> {
         &mut self,
         list: &TileList,
         steps: ChunkSteps,
-        antennas: &[DVec3],
+        viewpoints: &[Viewpoint],
         batches: &mut [Batch],
         tally: &mut Tally,
     ) -> Pausable<()> {
@@ -261,7 +311,7 @@ impl<'a> Pass<'a> {
                 self.executor.light(
                     slot,
                     list,
-                    &Vec::from_iter(aspects.iter().map(|&i| antennas[i])),
+                    &Vec::from_iter(aspects.iter().map(|&i| viewpoints[i])),
                     self.monitor,
                 )?;
             }

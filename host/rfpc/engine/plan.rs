@@ -6,6 +6,7 @@
 use super::blocks;
 use super::budget::Budget;
 use super::butterfly::{Planner, Settings, Stretch, TIGHTEST_TOLERANCE};
+use super::chunk::records;
 use super::costs::Costs;
 use super::division::{TileList, runs, squares};
 use super::executor::{Capacity, Setup};
@@ -39,7 +40,10 @@ const LEAST_TILE_BYTES: usize = 32 << 20;
 const TILE_BYTES_PER_TARGET: usize = 512;
 
 pub(super) struct Plan {
+    /// It has one channel.
     pub task: Task,
+    /// That channel's first row in the whole echo.
+    pub first_row: usize,
     pub backend: Backend,
     pub laws: Arc<Laws>,
     pub costs: Costs,
@@ -66,10 +70,16 @@ pub(super) struct Ample {
 }
 
 impl Plan {
-    /// With `favours_butterfly`, for tests, butterflies are used wherever they can be.
-    pub fn new(task: &Task, backend: &Backend, options: &Options, favours_butterfly: bool) -> Result<Self> {
+    /// Plans one channel of a task. With `favours_butterfly`, for tests, butterflies are used wherever they can be.
+    pub fn new(
+        whole: &Task,
+        channel: usize,
+        backend: &Backend,
+        options: &Options,
+        favours_butterfly: bool,
+    ) -> Result<Self> {
         options.check()?;
-        let tolerance = options.tolerance;
+        let (task, tolerance) = (&whole.channel(channel), options.tolerance);
         let laws = Arc::new(Laws::new(task, tolerance)?);
         let (mut longest_chunk, most_strips_bytes, strip_bytes) = match backend {
             Backend::Cpu => (cpu::CHUNK_LEN, cpu::ALL_STRIPS_BYTES, cpu::strip_bytes as fn(&_, _) -> _),
@@ -97,7 +107,7 @@ impl Plan {
                 tile_count = chunks.map(|chunk| chunk.numbers.len()).fold(tile_count, usize::max);
             } else {
                 table_chunks += runs(&**source, longest_chunk).count();
-                chunk_len = chunk_len.max(longest_chunk.min(source.len() as usize));
+                chunk_len = chunk_len.max(longest_chunk.min(records(&**source) as usize));
             }
         }
         let chunk_len = chunk_len.max(tile_count * SLOTS);
@@ -172,11 +182,12 @@ impl Plan {
         };
         needs.fixed += if holds_terrain { terrain_bytes } else { 0 };
         // A card can sum some rows while the host writes others. The CPU's threads would only take turns.
-        let row_sets = if backend.card().is_some() && task.pulse_count() > rows { 2 } else { 1 };
+        let row_sets = if backend.card().is_some() && whole.row_count() > rows { 2 } else { 1 };
         let budget = needs.budget(limit, source, rows, row_sets, slots)?;
         let sum_len = sum_len(tolerance);
         Ok(Self {
             task: task.clone(),
+            first_row: channel * task.pulse_count(),
             backend: backend.clone(),
             laws,
             costs,
@@ -189,6 +200,12 @@ impl Plan {
             budget,
             ample,
         })
+    }
+
+    /// Whether an executor that was made for another plan of the task has the memory that this one needs.
+    pub fn fits_memory_of(&self, other: &Self) -> bool {
+        let sizes = |of: &Self| (of.capacity, of.budget, of.butterfly.is_some(), of.holds_terrain);
+        sizes(self) == sizes(other)
     }
 
     /// What its executor is made from.

@@ -7,15 +7,14 @@ use super::division::TileList;
 use super::executor::ASPECTS_AT_ONCE;
 use super::plan::Plan;
 use super::visibility::visible_tiles;
-use crate::rfpc::model::{Aspects, Task};
-use glam::DVec3;
+use crate::rfpc::model::{Aspects, Task, Viewpoint};
 
 /// The aspects of a terrain during an azimuth block, counted from the block's first.
 pub(super) struct Sighting {
     /// The aspect of each pulse. It is empty if there are no shadows.
     of_pulses: Vec<u32>,
-    /// The position from which each one's shadows are cast.
-    pub antennas: Vec<DVec3>,
+    /// Where each one's shadows are cast from.
+    pub viewpoints: Vec<Viewpoint>,
 }
 
 impl Sighting {
@@ -29,13 +28,13 @@ impl Sighting {
             .map(|pulse| (aspects.of(pulse) - all.start()) as u32);
         Self {
             of_pulses: of_pulses.collect(),
-            antennas: all.map(|aspect| task.viewpoint(0, aspects.middle(aspect)).transmitter).collect(),
+            viewpoints: all.map(|aspect| task.viewpoint(0, aspects.middle(aspect))).collect(),
         }
     }
 
     /// Cuts the block into the fewest stretches whose shadows can each be cast at once.
     pub fn stretches<'a>(&'a self, block: &'a Block) -> impl Iterator<Item = Stretch<'a>> {
-        let (all, count) = (self.antennas.len(), self.antennas.len().div_ceil(ASPECTS_AT_ONCE));
+        let (all, count) = (self.viewpoints.len(), self.viewpoints.len().div_ceil(ASPECTS_AT_ONCE));
         let start =
             move |i: usize| self.of_pulses.partition_point(|&aspect| (aspect as usize) < i * all / count);
         let end = move |i: usize| if i + 1 == count { block.pulses.len() } else { start(i + 1) };

@@ -29,7 +29,8 @@ const DISK_BYTES_PER_S: f64 = 150e6;
 /// A save that takes no longer than this is always worth making, since nobody notices the wait.
 const UNNOTICED_S: f64 = 0.1;
 
-/// Consecutive rows whose sums are unfinished. They have no noise yet.
+/// Consecutive rows whose sums are unfinished. They have no noise yet. A store numbers the pulses of all the
+/// channels in one series, as the echo does its rows.
 pub(crate) struct PartialSums<'a> {
     pub first_pulse: usize,
     pub states: &'a [RowState],
@@ -56,7 +57,7 @@ pub(super) struct Summation<'a> {
     pub accumulator: &'a mut Accumulator,
     pub store: Option<&'a dyn Store>,
     pub monitor: &'a Monitor,
-    pub progress: &'a mut (dyn FnMut(f64) + Send),
+    pub progress: &'a mut dyn FnMut(f64),
     pub interpolated_pairs: &'a mut u64,
 }
 
@@ -93,7 +94,7 @@ impl Summation<'_> {
             };
             let (worked, pause) = (clock.get().0.elapsed(), Instant::now());
             if monitor.check().is_ok() || self.is_worth_saving(&states, &saved, worked) {
-                self.save(store, pulses.start, &states, &mut saved)?;
+                self.save(store, self.plan.first_row + pulses.start, &states, &mut saved)?;
             }
             monitor.check()?;
             let (shortest, longest) = (store.interval(), store.interval().mul_f64(LONGEST_STRETCH));
@@ -106,6 +107,7 @@ impl Summation<'_> {
         self.accumulator.start(self.plan, pulses.clone())?;
         let mut states = vec![RowState::default(); pulses.len()];
         let Some(store) = self.store else { return Ok(states) };
+        let pulses = &(self.plan.first_row + pulses.start..self.plan.first_row + pulses.end);
         store.load(pulses, &mut |sums| {
             let rows = sums.states.iter().zip(sums.samples.chunks(self.plan.task.freq_count()));
             for (pulse, (state, samples)) in (sums.first_pulse..).zip(rows) {

@@ -4,8 +4,9 @@
 //! made for a whole block, so a pulse has the same bits whichever other pulses are asked for.
 
 use super::accumulator::Accumulator;
-use super::delivery::Delivery;
+use super::delivery::{Delivery, Portion};
 use super::estimate;
+use super::executor::Summed;
 use super::options::{Method, Options, Work};
 use super::plan::Plan;
 use super::saving::{Store, Summation};
@@ -16,17 +17,18 @@ use crate::rfpc::model::Task;
 use crate::rfpc::verify::{Samples, Verification};
 use crate::{Backend, Error, Monitor, Result};
 use num_complex::Complex32;
+use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::mpsc::sync_channel;
 
-/// The whole echo in memory, a row of frequencies for each pulse.
+/// The whole echo in memory, a row of frequencies for each pulse of each channel in turn.
 pub fn simulate(task: &Task, backend: &Backend, options: &Options) -> Result<Vec<Complex32>> {
     let mut simulator = Simulator::new(task, backend, options)?;
-    let (mut echo, samples) = (Vec::new(), task.pulse_count() * task.freq_count());
+    let (mut echo, samples) = (Vec::new(), task.row_count() * task.freq_count());
     let too_large =
         |_| Error::Input(format!("an echo of {samples} samples does not fit in memory; use a Simulator"));
     echo.try_reserve_exact(samples).map_err(too_large)?;
-    simulator.run(0..task.pulse_count(), |_, rows| {
+    simulator.run(0..task.row_count(), |_, rows| {
         echo.extend_from_slice(rows);
         Ok(())
     })?;
@@ -34,8 +36,12 @@ pub fn simulate(task: &Task, backend: &Backend, options: &Options) -> Result<Vec
 }
 
 /// Computes any range of a task's pulses. A pulse has the same bits however the range is split.
+///
+/// With several channels, the pulses of each are numbered on from those of the last: see [`Task::row_count`].
 pub struct Simulator {
-    plan: Plan,
+    task: Task,
+    /// One for each channel. All have the same method.
+    plans: Vec<Plan>,
     /// Holds the working memory, from the first run on.
     accumulator: Option<Accumulator>,
     interpolated_pairs: u64,
@@ -47,29 +53,37 @@ pub struct Simulator {
 impl Simulator {
     /// Plans the work. Memory is taken only when it starts.
     pub fn new(task: &Task, backend: &Backend, options: &Options) -> Result<Self> {
-        Plan::new(task, backend, options, false).map(|plan| Self::planned(plan, options))
+        Self::planned(task, backend, options, false)
     }
 
     /// For tests: takes butterflies wherever they keep to the tolerance, however small the task is.
     #[doc(hidden)]
     pub fn favouring_butterflies(task: &Task, backend: &Backend, options: &Options) -> Result<Self> {
-        Plan::new(task, backend, options, true).map(|plan| Self::planned(plan, options))
+        Self::planned(task, backend, options, true)
     }
 
-    fn planned(plan: Plan, options: &Options) -> Self {
-        Self {
-            plan,
+    fn planned(task: &Task, backend: &Backend, options: &Options, favours_butterfly: bool) -> Result<Self> {
+        let plan =
+            |channel: usize, options: &Options| Plan::new(task, channel, backend, options, favours_butterfly);
+        let first = plan(0, options)?;
+        let options =
+            Options { method: if first.fast.is_some() { Method::Fast } else { Method::Direct }, ..*options };
+        let others: Vec<_> =
+            (1..task.channel_count()).into_par_iter().map(|channel| plan(channel, &options)).collect();
+        Ok(Self {
+            task: task.clone(),
+            plans: [Ok(first)].into_iter().chain(others).collect::<Result<_>>()?,
             accumulator: None,
             interpolated_pairs: 0,
             delivery: Delivery::new(options.tolerance),
             progress: Box::new(|_| ()),
             monitor: Monitor::default(),
-        }
+        })
     }
 
     /// The method in use: never `Auto`.
     pub fn method(&self) -> Method {
-        if self.plan.fast.is_some() { Method::Fast } else { Method::Direct }
+        if self.plans[0].fast.is_some() { Method::Fast } else { Method::Direct }
     }
 
     /// What has been done so far.
@@ -80,33 +94,44 @@ impl Simulator {
 
     /// The most memory that a run takes on its backend.
     pub(crate) fn working_bytes(&self) -> u64 {
-        self.plan.budget.total_bytes as u64
+        self.plans.iter().map(|plan| plan.budget.total_bytes as u64).max().unwrap_or(0)
     }
 
     /// Roughly how long the whole task would take.
     pub(crate) fn estimated_s(&self) -> Result<f64> {
-        estimate::seconds(&self.plan)
+        estimate::seconds(&self.task, &self.plans)
     }
 
     /// Warns if the task would be much quicker with more memory.
     pub(crate) fn memory_warning(&self) -> Option<String> {
-        estimate::memory_warning(&self.plan)
+        self.plans.iter().find_map(estimate::memory_warning)
     }
 
     /// The pulses in an azimuth block. Splitting a block gives the same bits, but repeats the work
     /// that its pulses share.
     pub(crate) fn block_len(&self) -> usize {
-        self.plan.capacity.block_len
+        self.plans[0].capacity.block_len
+    }
+
+    /// Cuts some rows at the ends of their channels' azimuth blocks.
+    pub(crate) fn blocks(&self, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        cut(&self.plans, rows, |_| usize::MAX)
+    }
+
+    pub(crate) fn task(&self) -> &Task {
+        &self.task
     }
 
     /// Names the steps of the sum. Partial sums of one task and settings go together only if this agrees too.
     pub(crate) fn numbering(&self) -> String {
-        format!("{STEP_NUMBERING} {}", self.block_len())
+        let lens = Vec::from_iter(self.plans.iter().map(|plan| plan.capacity.block_len));
+        format!("{STEP_NUMBERING} {lens:?}")
     }
 
     /// Takes the working memory ahead of the first run. A card that cannot do the job says so here.
     pub(crate) fn reserve(&mut self) -> Result<()> {
-        reserved(&mut self.accumulator, &self.plan).map(drop)
+        let channel = self.accumulator.as_ref().map_or(0, |accumulator| accumulator.channel);
+        reserved(&mut self.accumulator, &self.plans, channel).map(drop)
     }
 
     /// Has `report` called as work is done, with the pulses' worth since its last call.
@@ -133,7 +158,7 @@ impl Simulator {
 
     /// The same, adding the samples to `progress` as they are done.
     pub(crate) fn verify_reporting(&self, progress: &Progress) -> Result<Option<Verification>> {
-        self.delivery.samples.verify(&self.plan.task, &self.monitor, progress)
+        self.delivery.samples.verify(&self.task, &self.monitor, progress)
     }
 
     /// The samples that there are to verify.
@@ -148,40 +173,41 @@ impl Simulator {
         pulses: Range<usize>,
         sink: impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
-        let count = self.plan.task.pulse_count();
+        let count = self.task.row_count();
         require!(pulses.end <= count, "pulses {pulses:?} were asked for, and the task has {count}");
-        self.run_portions([pulses].into_iter(), None, sink)
+        self.run_portions([Portion { rows: pulses, twins: Vec::new() }].into_iter(), None, sink)
     }
 
-    /// The same for one range of pulses after another. With a store, each starts from the partial sums in it,
-    /// and keeps its own there.
+    /// The same for one portion after another. With a store, each starts from the partial sums in it, and keeps
+    /// its own there.
     pub(crate) fn run_portions(
         &mut self,
-        portions: impl Iterator<Item = Range<usize>> + Send,
+        portions: impl Iterator<Item = Portion> + Send,
         store: Option<&dyn Store>,
         mut sink: impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
-        let Self { plan, accumulator, interpolated_pairs, delivery, progress, monitor } = self;
-        let (plan, monitor, accumulator) = (&*plan, &monitor.inner(), reserved(accumulator, plan)?);
-        let mut summation = Summation { plan, accumulator, store, monitor, progress, interpolated_pairs };
-        let mut parts = portions.flat_map(|pulses| parts_that_fit(plan, pulses));
-        let mut deliver = |(pulses, summed)| delivery.deliver(&plan.task, pulses, summed, &mut sink);
-        if plan.budget.row_sets == 1 {
-            return parts.try_for_each(|part| deliver((part.clone(), summation.sum(part)?)));
+        let Self { task, plans, accumulator, interpolated_pairs, delivery, progress, monitor } = self;
+        let (plans, monitor) = (&plans[..], &monitor.inner());
+        let mut channels = Channels { plans, accumulator, store, monitor, progress, interpolated_pairs };
+        let mut parts = portions.flat_map(|portion| parts_that_fit(plans, portion));
+        let mut deliver = |part, summed| delivery.deliver(task, &part, summed, &mut sink);
+        if plans.iter().any(|plan| plan.budget.row_sets == 1) {
+            return parts.try_for_each(|part| deliver(part.clone(), channels.sum(&part, || Ok(()))?));
         }
-
         // Another thread sums the next rows while this one delivers the last. The channel holds nothing, so
         // that thread starts a third set only when the first has been dropped.
         let (to_deliver, finished) = sync_channel(0);
         let sum_all = move || {
-            parts.try_for_each(|part| {
-                to_deliver.send((part.clone(), summation.sum(part)?)).map_err(|_| Error::Cancelled)
-            })
+            let send = |message| to_deliver.send(message).map_err(|_| Error::Cancelled);
+            // An empty message is taken only once the last rows have been dropped.
+            parts.try_for_each(|part| send(Some((part.clone(), channels.sum(&part, || send(None))?))))
         };
         std::thread::scope(|scope| {
             let summing =
                 std::thread::Builder::new().spawn_scoped(scope, sum_all).map_err(Error::no_thread)?;
-            let delivered = finished.into_iter().try_for_each(deliver).inspect_err(|_| monitor.cancel());
+            let delivered =
+                finished.into_iter().flatten().try_for_each(|(part, summed)| deliver(part, summed));
+            let delivered = delivered.inspect_err(|_| monitor.cancel());
             delivered.and(summing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
     }
@@ -189,35 +215,86 @@ impl Simulator {
     /// For benchmarks: computes every pulse, and leaves the rows where they were summed.
     #[doc(hidden)]
     pub fn run_in_place(&mut self) -> Result<()> {
-        let Self { plan, accumulator, interpolated_pairs, progress, monitor, .. } = self;
-        let accumulator = reserved(accumulator, plan)?;
-        let mut summation =
-            Summation { plan, accumulator, store: None, monitor, progress, interpolated_pairs };
-        parts_that_fit(plan, 0..plan.task.pulse_count()).try_for_each(|part| summation.sum(part).map(drop))
+        let Self { task, plans, accumulator, interpolated_pairs, progress, monitor, .. } = self;
+        let mut channels =
+            Channels { plans, accumulator, store: None, monitor, progress, interpolated_pairs };
+        let all = Portion { rows: 0..task.row_count(), twins: Vec::new() };
+        parts_that_fit(plans, all).try_for_each(|part| channels.sum(&part, || Ok(())).map(drop))
     }
 
     /// For benchmarks and tests: never interpolates between pulses.
     #[doc(hidden)]
     pub fn evaluate_every_pair(&mut self) {
-        self.plan.fast.iter_mut().for_each(|fast| fast.interpolates = false);
+        self.plans.iter_mut().flat_map(|plan| &mut plan.fast).for_each(|fast| fast.interpolates = false);
     }
 }
 
-/// Cuts a range at the ends of azimuth blocks, and further into equal parts whose rows fit in memory.
-fn parts_that_fit(plan: &Plan, pulses: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-    let (block_len, rows, mut start) = (plan.capacity.block_len, plan.budget.rows, pulses.start);
+/// What it takes to sum rows of any channel.
+struct Channels<'a> {
+    plans: &'a [Plan],
+    accumulator: &'a mut Option<Accumulator>,
+    store: Option<&'a dyn Store>,
+    monitor: &'a Monitor,
+    progress: &'a mut (dyn FnMut(f64) + Send),
+    interpolated_pairs: &'a mut u64,
+}
+
+impl Channels<'_> {
+    /// Sums rows that lie in one azimuth block and fit in memory. If their channel needs other memory than the
+    /// last, it first calls `wait` for all earlier rows to be dropped.
+    fn sum(
+        &mut self,
+        Portion { rows, twins }: &Portion,
+        wait: impl FnOnce() -> Result<()>,
+    ) -> Result<Box<dyn Summed>> {
+        let Self { plans, store, monitor, .. } = *self;
+        let channel = rows.start / plans[0].task.pulse_count();
+        let plan = &plans[channel];
+        if self.accumulator.as_ref().is_some_and(|last| !plan.fits_memory_of(&plans[last.channel])) {
+            *self.accumulator = None;
+            wait()?;
+        }
+        let accumulator = reserved(self.accumulator, plans, channel)?;
+        let progress = &mut |pulses: f64| (self.progress)(pulses * (1 + twins.len()) as f64);
+        let mut summation = Summation {
+            plan,
+            accumulator,
+            store,
+            monitor,
+            progress,
+            interpolated_pairs: self.interpolated_pairs,
+        };
+        summation.sum(rows.start - plan.first_row..rows.end - plan.first_row)
+    }
+}
+
+/// Cuts some rows at the ends of azimuth blocks, and further into equal parts of at most a plan's `most`.
+fn cut(plans: &[Plan], rows: Range<usize>, most: fn(&Plan) -> usize) -> impl Iterator<Item = Range<usize>> {
+    let (count, mut start) = (plans[0].task.pulse_count(), rows.start);
     std::iter::from_fn(move || {
-        let end = pulses.end.min((start + 1).next_multiple_of(block_len));
-        let left = end.checked_sub(start).filter(|&n| n > 0)?;
-        let first = start;
-        start += left.div_ceil(left.div_ceil(rows));
+        let plan = plans.get(start / count).filter(|_| start < rows.end)?;
+        let end = plan.first_row
+            + count.min((start - plan.first_row + 1).next_multiple_of(plan.capacity.block_len));
+        let (first, left) = (start, end.min(rows.end) - start);
+        start += left.div_ceil(left.div_ceil(most(plan)));
         Some(first..start)
     })
 }
 
-fn reserved<'a>(accumulator: &'a mut Option<Accumulator>, plan: &Plan) -> Result<&'a mut Accumulator> {
-    Ok(match accumulator {
-        Some(accumulator) => accumulator,
-        none => none.insert(Accumulator::new(plan)?),
-    })
+fn parts_that_fit(plans: &[Plan], Portion { rows, twins }: Portion) -> impl Iterator<Item = Portion> {
+    cut(plans, rows, |plan| plan.budget.rows).map(move |rows| Portion { rows, twins: twins.clone() })
+}
+
+/// The accumulator for a channel. Any that is there already must have the memory that the channel needs.
+fn reserved<'a>(
+    accumulator: &'a mut Option<Accumulator>,
+    plans: &[Plan],
+    channel: usize,
+) -> Result<&'a mut Accumulator> {
+    let own = match accumulator.take() {
+        Some(last) if last.channel == channel => last,
+        Some(last) => last.for_channel(&plans[channel], channel)?,
+        None => Accumulator::new(&plans[channel], channel)?,
+    };
+    Ok(accumulator.insert(own))
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 
 /// Names the way in which steps are numbered, and what each adds. Raise it with any change to either, so that
 /// rows which were saved before the change are not used.
-pub(super) const STEP_NUMBERING: u32 = 3;
+pub(super) const STEP_NUMBERING: u32 = 4;
 
 /// How far the sum of one row has come. A row of zeros has the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]

@@ -5,10 +5,10 @@ use super::division::TileList;
 use super::division::quarters;
 use super::fast::subaperture;
 use super::laws::Laws;
-use glam::DVec3;
-use gpu::rfpc::antenna::kind;
-use gpu::rfpc::pair::PhaseCentre;
-use gpu::rfpc::variation::Variation;
+use glam::{DVec2, DVec3};
+use gpu::rfpc::antenna::{Beam, kind};
+use gpu::rfpc::pair::{PhaseCentre, Physics, geometry};
+use gpu::rfpc::variation::{Levels, Variation};
 
 /// The beam is bounded over so many pulses at a time. Fewer would give a tighter bound, and take longer.
 const PULSES_AT_ONCE: usize = 128;
@@ -18,22 +18,42 @@ const TILES_AT_ONCE: usize = 16;
 
 /// Whether anything can be cut off: by the gate, by the antenna's cutoff, or by the end of its table.
 fn can_be_dark(laws: &Laws) -> bool {
-    let (physics, beam) = (&laws.physics, &laws.physics.beam);
-    physics.near_m > 0.0 || physics.far_m < f64::MAX || beam.cutoff > 0.0 || beam.kind >= kind::TABLE
+    let Physics { near_m, far_m, joint_cutoff, .. } = laws.physics;
+    let has_edge = |beam: &Beam| beam.cutoff > 0.0 || beam.kind >= kind::TABLE;
+    near_m > 0.0 || far_m < f64::MAX || joint_cutoff > 0.0 || laws.beams().any(has_edge)
 }
 
 /// Whether a box certainly adds nothing at any of these pulses.
 pub(super) fn is_dark(laws: &Laws, apcs: &[PhaseCentre], targets: &Chunk) -> bool {
-    let (physics, centre, half) = (&laws.physics, targets.centre(), (targets.high - targets.low) / 2.0);
+    let is_gated = |apc: &PhaseCentre| is_gated(&laws.physics, apc, targets);
+    can_be_dark(laws)
+        && apcs.chunks(PULSES_AT_ONCE).all(|apcs| {
+            apcs.iter().all(is_gated) || (laws.has_beam() && is_outside_beam(laws, apcs, targets))
+        })
+}
+
+fn is_gated(physics: &Physics, apc: &PhaseCentre, targets: &Chunk) -> bool {
+    let (centre, half) = (targets.centre(), (targets.high - targets.low) / 2.0);
+    let ranges_m =
+        |from: DVec3| DVec2::new(targets.nearest_m2(from).sqrt(), ((from - centre).abs() + half).length());
+    let mut both_m = ranges_m(apc.position);
+    if physics.geometry != geometry::MONOSTATIC {
+        let receiver = apc.pose(1).position;
+        let flown_m = subaperture::arrivals(apc, targets)
+            .map(|(arrival, _)| arrival.distance(receiver))
+            .fold(0.0, f64::max);
+        both_m = both_m.midpoint(ranges_m(receiver) + DVec2::new(-flown_m, flown_m));
+    }
     // The 1e-9 is a margin for rounding.
-    let is_gated = |apc: &PhaseCentre| {
-        let farthest_m = ((apc.position - centre).abs() + half).length();
-        farthest_m * (1.0 + 1e-9) < physics.near_m
-            || targets.nearest_m2(apc.position).sqrt() * (1.0 - 1e-9) > physics.far_m
-    };
-    let is_outside_beam = |apcs: &[PhaseCentre]| {
-        let bounds = subaperture::around(apcs);
-        let (look, distance_m) = (centre - bounds.origin).normalize_and_length();
+    both_m.y * (1.0 + 1e-9) < physics.near_m || both_m.x * (1.0 - 1e-9) > physics.far_m
+}
+
+fn is_outside_beam(laws: &Laws, apcs: &[PhaseCentre], targets: &Chunk) -> bool {
+    let (physics, patterns, half) = (&laws.physics, laws.gain.patterns(), (targets.high - targets.low) / 2.0);
+    // The direction of the box in an antenna's axes, and how far from that any of its points is ever seen.
+    let sight = |antenna: usize| {
+        let bounds = subaperture::around(apcs, antenna);
+        let (look, distance_m) = (targets.centre() - bounds.origin).normalize_and_length();
         // Across the box, a component of the direction moves by its slope at the centre, and a remainder.
         let nearest_m = targets.nearest_m2(bounds.origin).sqrt();
         let across = DVec3::from([0, 1, 2].map(|i| {
@@ -41,16 +61,19 @@ pub(super) fn is_dark(laws: &Laws, apcs: &[PhaseCentre], targets: &Chunk) -> boo
             (axis - axis.dot(look) * look).abs().dot(half) / distance_m
                 + axis.length() * (half / nearest_m).length_squared()
         }));
-        let drift = subaperture::beam_drift(&bounds, targets, apcs.iter()) + across;
-        let seen = (bounds.to_antenna * look).as_vec3();
-        drift.is_finite()
-            && physics.beam.variation(laws.gain.patterns(), seen, drift.as_vec3()) == Variation::Zero
+        let drift =
+            subaperture::beam_drift(&bounds, targets, apcs.iter().map(|apc| apc.pose(antenna))) + across;
+        drift.is_finite().then(|| ((bounds.to_antenna * look).as_vec3(), drift.as_vec3()))
     };
-    let has_antenna = physics.beam.kind != kind::NONE;
-    can_be_dark(laws)
-        && apcs
-            .chunks(PULSES_AT_ONCE)
-            .all(|apcs| apcs.iter().all(is_gated) || (has_antenna && is_outside_beam(apcs)))
+    if physics.geometry != geometry::BISTATIC {
+        return sight(0)
+            .is_some_and(|(seen, drift)| physics.beam.variation(patterns, seen, drift) == Variation::Zero);
+    }
+    let levels = |antenna: usize, beam: &Beam| {
+        sight(antenna).map_or(Levels::ABRUPT, |(seen, drift)| beam.levels_of_two(patterns, seen, drift, true))
+    };
+    levels(0, &physics.beam).and(levels(1, &physics.receiver)).variation(physics.joint_cutoff_f32())
+        == Variation::Zero
 }
 
 /// Appends the numbers of those tiles that the pulses may see. It descends the quadtree, so a large square
@@ -96,8 +119,10 @@ mod tests {
             let builder =
                 Task::builder(radar, Reference::Range(1.0)).pulses(Vec::from_iter(pulses)).antenna(antenna);
             let task = builder.gate_m(700.0..=far_m).targets([Target::point([1.0; 3], 1.0)]).build().unwrap();
-            let (laws, apcs) =
-                (Laws::new(&task, 1e-5).unwrap(), Vec::from_iter((0..count).map(|i| phase_centre(&task, i))));
+            let (laws, apcs) = (
+                Laws::new(&task, 1e-5).unwrap(),
+                Vec::from_iter((0..count).map(|i| phase_centre(&task, None, i))),
+            );
 
             let (centre, half) = (500.0 * point() + 1000.0 * DVec3::Z, 100.0 * point().abs());
             let chunk =

@@ -59,9 +59,9 @@ pub struct Missing {
 }
 
 impl Missing {
-    fn new(done: impl IntoIterator<Item = Range<usize>>, shard: Shard, pulse_count: usize) -> Self {
-        let gaps = gaps(0..pulse_count, done);
-        let shards = shard.siblings().filter(|shard| touches(&gaps, &shard.share(pulse_count)));
+    fn new(done: impl IntoIterator<Item = Range<usize>>, shard: Shard, row_count: usize) -> Self {
+        let gaps = gaps(0..row_count, done);
+        let shards = shard.siblings().filter(|shard| touches(&gaps, &shard.share(row_count)));
         Self { pulses: gaps.iter().map(Range::len).sum(), shards: shards.collect(), is_claimed: false }
     }
 
@@ -74,9 +74,9 @@ impl Missing {
     /// and reads no rows. If the job has been run with different counts of shards, the missing shards are
     /// named by the largest count.
     pub(crate) fn in_checkpoint_of(outputs: &Outputs, identity: &Identity) -> Result<Option<Self>> {
-        let (parts, pulse_count) = (parts_of(outputs, identity)?, outputs.task().pulse_count());
+        let (parts, row_count) = (parts_of(outputs, identity)?, outputs.task().row_count());
         let widest = parts.iter().map(|part| part.shard).max_by_key(|shard| shard.count());
-        Ok(widest.map(|shard| Self::new(parts.iter().flat_map(pulses), shard, pulse_count)))
+        Ok(widest.map(|shard| Self::new(parts.iter().flat_map(pulses), shard, row_count)))
     }
 }
 
@@ -126,7 +126,7 @@ impl Checkpoint {
         this.take_stock(parts);
 
         if !this.to_do.is_empty() {
-            let share = shard.share(this.pulse_count());
+            let share = shard.share(this.row_count());
             let lacking: usize =
                 gaps(share.clone(), this.own.iter().flat_map(pulses)).iter().map(Range::len).sum();
             this.outputs
@@ -140,7 +140,7 @@ impl Checkpoint {
     /// nothing.
     pub fn work_left(outputs: &Outputs, identity: &Identity, shard: Shard, saving: Saving) -> Result<f64> {
         let (task, parts) = (outputs.task(), parts_of(outputs, identity)?);
-        let share = shard.share(task.pulse_count());
+        let share = shard.share(task.row_count());
         let to_do = gaps(share.clone(), parts.iter().flat_map(pulses));
         let saved = Sums::new(outputs.folder(), task.freq_count(), saving, share, &to_do).find().worth;
         Ok(to_do.iter().map(Range::len).sum::<usize>() as f64 - saved)
@@ -149,7 +149,7 @@ impl Checkpoint {
     /// Finds which pulses of this shard's share the parts lack. Every record within the share is read back
     /// and checked against its checksum.
     fn take_stock(&mut self, mut parts: Vec<Part>) {
-        let share = [self.shard.share(self.pulse_count())];
+        let share = [self.shard.share(self.row_count())];
         let (mut bytes, mut unsound) = (Vec::new(), Vec::new());
         for part in &mut parts {
             let rows = File::open(part.rows());
@@ -186,7 +186,7 @@ impl Checkpoint {
         saving: Saving,
         compute: impl FnOnce(Assignment) -> Result<()>,
     ) -> Result<Missing> {
-        let (freq_count, share) = (self.outputs.task().freq_count(), self.shard.share(self.pulse_count()));
+        let (freq_count, share) = (self.outputs.task().freq_count(), self.shard.share(self.row_count()));
         let sums = Sums::new(self.folder(), freq_count, saving, share, &self.to_do);
         let missing = self.record(&sums, compute).and_then(|()| match self.was_complete {
             true => Ok(Missing::default()),
@@ -240,7 +240,7 @@ impl Checkpoint {
         self.seen.extend(others.iter().map(Part::rows));
         others.retain(|part| self.own.as_ref().is_none_or(|own| own.log != part.log));
         let unlogged =
-            Missing::new(others.iter().chain(&self.own).flat_map(pulses), self.shard, self.pulse_count());
+            Missing::new(others.iter().chain(&self.own).flat_map(pulses), self.shard, self.row_count());
         if !unlogged.is_nothing() {
             return Ok(unlogged);
         }
@@ -263,7 +263,7 @@ impl Checkpoint {
         let own = self.take_own()?;
         let own = self.own.insert(own);
         let (format, failed) = (&*self.outputs.format, Error::write(self.outputs.name()));
-        let (all, mut rows) = (0..self.outputs.task().pulse_count(), own.open_rows().map_err(&failed)?);
+        let (all, mut rows) = (0..self.outputs.task().row_count(), own.open_rows().map_err(&failed)?);
         let (mut done, mut bytes): (Vec<_>, _) = (pulses(own).collect(), Vec::new());
         for part in others {
             let Ok(source) = File::open(part.rows()) else { continue };
@@ -318,11 +318,11 @@ impl Checkpoint {
     }
 
     fn has_no_share(&self) -> bool {
-        self.shard.share(self.pulse_count()).is_empty()
+        self.shard.share(self.row_count()).is_empty()
     }
 
-    fn pulse_count(&self) -> usize {
-        self.outputs.task().pulse_count()
+    fn row_count(&self) -> usize {
+        self.outputs.task().row_count()
     }
 }
 

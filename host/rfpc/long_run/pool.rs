@@ -6,11 +6,12 @@
 
 use super::checkpoint::Assignment;
 use crate::error::require;
-use crate::rfpc::engine::{Method, Options, Simulator, Work};
+use crate::rfpc::engine::{Method, Options, Portion, Simulator, Work};
 use crate::rfpc::model::Task;
 use crate::rfpc::verify::Verification;
 use crate::{Backend, Monitor, Result};
 use num_complex::Complex32;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -123,7 +124,9 @@ impl Pool {
     pub fn run(&mut self, assignment: Assignment, monitor: &Monitor) -> Result<()> {
         let (Assignment { pulses, work, store, sink }, monitor) = (assignment, monitor.inner());
         self.report_to(&monitor, work);
-        let portions = portions(pulses, self.simulators[0].block_len(), self.simulators.len());
+        let first = &self.simulators[0];
+        let blocks = pulses.iter().flat_map(|rows| first.blocks(rows.clone()));
+        let portions = portions(with_twins(first.task(), blocks), self.simulators.len());
         let (portions, failure) = (Mutex::new(portions.into_iter()), OnceLock::new());
         let next = || portions.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = |simulator: &mut Simulator| {
@@ -143,18 +146,33 @@ impl Pool {
     }
 }
 
-/// Cuts ranges at the multiples of `portion_len`, and further only to keep cards from standing idle.
-fn portions(pulses: &[Range<usize>], portion_len: usize, cards: usize) -> Vec<Range<usize>> {
-    let whole = pulses.iter().flat_map(|range| {
-        let numbers = range.start / portion_len..range.end.div_ceil(portion_len);
-        numbers.map(move |i| range.start.max(i * portion_len)..range.end.min((i + 1) * portion_len))
+/// Makes portions of some blocks. One whose echo is that of an earlier one becomes its twin.
+fn with_twins(task: &Task, blocks: impl Iterator<Item = Range<usize>>) -> Vec<Portion> {
+    let (count, channels) = (task.pulse_count(), 0..task.channel_count());
+    let eldest = Vec::from_iter(
+        channels.map(|channel| (0..channel).find(|&other| task.are_twins(other, channel)).unwrap_or(channel)),
+    );
+    let (mut portions, mut known) = (Vec::<Portion>::new(), BTreeMap::new());
+    for rows in blocks {
+        let index = *known
+            .entry((eldest[rows.start / count], rows.start % count, rows.len()))
+            .or_insert(portions.len());
+        match portions.get_mut(index) {
+            Some(earlier) => earlier.twins.push(rows.start - earlier.rows.start),
+            None => portions.push(Portion { rows, twins: Vec::new() }),
+        }
+    }
+    portions
+}
+
+/// Cuts portions, but only to keep cards from standing idle.
+fn portions(whole: Vec<Portion>, cards: usize) -> Vec<Portion> {
+    let pieces = (cards / whole.len().max(1)).max(1);
+    let cut = whole.iter().flat_map(|Portion { rows, twins }| {
+        let edge = move |piece: usize| rows.start + piece * rows.len() / pieces;
+        (0..pieces).map(move |piece| Portion { rows: edge(piece)..edge(piece + 1), twins: twins.clone() })
     });
-    let pieces = (cards / whole.clone().count().max(1)).max(1);
-    let cut = whole.flat_map(|portion| {
-        let edge = move |piece: usize| portion.start + piece * (portion.end - portion.start) / pieces;
-        (0..pieces).map(move |piece| edge(piece)..edge(piece + 1))
-    });
-    cut.filter(|portion| !portion.is_empty()).collect()
+    cut.filter(|portion| !portion.rows.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -200,8 +218,12 @@ mod tests {
 
     #[test]
     fn portions_are_cut_only_for_idle_cards() {
-        assert_eq!(portions(&[5..25, 28..30], 10, 3), [5..10, 10..20, 20..25, 28..30]);
-        assert_eq!(portions(&[0..10, 19..20], 10, 6), [0..3, 3..6, 6..10, 19..20]);
+        let cut = |blocks: &[Range<usize>], cards| {
+            let whole = with_twins(&pool_of_three().0, blocks.iter().cloned());
+            Vec::from_iter(portions(whole, cards).into_iter().map(|portion| portion.rows))
+        };
+        assert_eq!(cut(&[5..10, 10..20, 28..30], 3), [5..10, 10..20, 28..30]);
+        assert_eq!(cut(&[0..10, 19..20], 6), [0..3, 3..6, 6..10, 19..20]);
     }
 
     #[test]

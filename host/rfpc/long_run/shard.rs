@@ -45,9 +45,9 @@ impl Shard {
         self.count
     }
 
-    /// The shard's pulses, in a task of `pulse_count` pulses.
-    pub fn share(self, pulse_count: usize) -> Range<usize> {
-        let edge = |index: u32| (u64::from(index) * pulse_count as u64 / u64::from(self.count)) as usize;
+    /// The shard's pulses, in an echo of `row_count` rows. That is the pulses of all the channels.
+    pub fn share(self, row_count: usize) -> Range<usize> {
+        let edge = |index: u32| (u64::from(index) * row_count as u64 / u64::from(self.count)) as usize;
         edge(self.index)..edge(self.index + 1)
     }
 

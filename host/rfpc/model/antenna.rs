@@ -14,6 +14,8 @@ pub struct Antenna {
     pub beam: Beam,
     /// The gain is zero where it is more than this far below its peak. Not positive.
     pub cutoff_db: Option<f64>,
+    /// Whether an aperture's field changes sign at each null. It matters only between two antennas.
+    pub signed_sidelobes: bool,
 }
 
 /// The two-way gain in the antenna's own axes, where Z is the boresight.
@@ -46,7 +48,7 @@ pub enum Beam {
 impl Antenna {
     /// A beam with no cutoff.
     pub fn new(beam: Beam) -> Self {
-        Self { beam, cutoff_db: None }
+        Self { beam, cutoff_db: None, signed_sidelobes: false }
     }
 
     /// The same antenna, with no gain where it is more than `cutoff_db` (as -3) below its peak.
@@ -54,12 +56,20 @@ impl Antenna {
         Self { cutoff_db: Some(cutoff_db), ..self }
     }
 
+    /// The same aperture, with a field that changes sign at each null, as a real one's does. With two antennas,
+    /// that is far quicker over a large scene: see `docs/channels.md`.
+    pub fn with_signed_sidelobes(self) -> Self {
+        Self { signed_sidelobes: true, ..self }
+    }
+
     pub(super) fn fingerprint<'a>(&self, all: &'a mut Fingerprint) -> &'a mut Fingerprint {
-        let Self { beam, cutoff_db } = self;
+        let Self { beam, cutoff_db, signed_sidelobes } = self;
         match beam {
             Beam::Tables { tx, rx } => rx.fingerprint(tx.fingerprint(all.word(0))),
             &Beam::Sinc { max_gain_db, weight } => all.word(1).numbers(&[max_gain_db, weight]),
-            &Beam::Aperture { length_m, height_m } => all.word(2).numbers(&[length_m, height_m]),
+            &Beam::Aperture { length_m, height_m } => {
+                all.word(2 + u64::from(*signed_sidelobes)).numbers(&[length_m, height_m])
+            }
         }
         .optional(*cutoff_db, |all, cutoff_db| all.numbers(&[cutoff_db]))
     }
@@ -77,6 +87,10 @@ impl Antenna {
         if let Some(cutoff) = self.cutoff_db {
             require!((-300.0..=0.0).contains(&cutoff), "cutoff_db ({cutoff}) must be from -300 to 0, as -3");
         }
+        require!(
+            !self.signed_sidelobes || matches!(self.beam, Beam::Aperture { .. }),
+            "signed_sidelobes is for an `aperture`, since the other kinds of gain have no sign"
+        );
         match self.beam {
             Beam::Tables { .. } => {}
             Beam::Sinc { max_gain_db, weight } => {

@@ -3,6 +3,7 @@
 use super::area::Rectangle;
 use super::aspect::Viewpoint;
 use super::fingerprint::{Fingerprint, PIECE_LEN};
+use super::motion::RigidMotion;
 use super::polarisation::Polarimetry;
 use super::target::Target;
 use super::tiled::Tiled;
@@ -25,6 +26,28 @@ pub(crate) trait Source: Send + Sync {
     /// hidden. It is called from many threads at once, for one piece at a time, and must always give the
     /// same bits.
     fn fill(&self, start: u64, viewpoint: Option<&Viewpoint>, targets: &mut [Target]) -> Result<()>;
+
+    /// Whether the targets have velocities of their own.
+    fn has_velocities(&self) -> bool {
+        false
+    }
+
+    /// Fills a slice with those velocities, from the target number `start` on. [`Source::fill`] gives the
+    /// positions at the time 0.
+    fn fill_velocities(&self, _start: u64, velocities: &mut [DVec3]) -> Result<()> {
+        velocities.fill(DVec3::ZERO);
+        Ok(())
+    }
+
+    /// How all the targets move together, if they do. Their positions and velocities are then the body's own.
+    fn motion(&self) -> Option<&RigidMotion> {
+        None
+    }
+
+    /// Whether a viewpoint can hide any of the targets, if they are not [tiled](Source::tiled).
+    fn is_shaded(&self) -> bool {
+        false
+    }
 
     /// The first pulse of each aspect but the first, among so many pulses with these viewpoints.
     fn aspect_starts(&self, _pulse_count: usize, _viewpoint: &dyn Fn(usize) -> Viewpoint) -> Vec<usize> {

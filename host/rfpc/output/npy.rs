@@ -6,7 +6,7 @@ use crate::rfpc::model::Task;
 use num_complex::Complex32;
 use std::io::{self, Write};
 
-/// Complex64, pulses by frequencies, in C order.
+/// Complex64, pulses by frequencies, in C order. A task with `channels` has an axis for those first.
 pub(crate) struct Npy {
     header: Vec<u8>,
     freq_count: usize,
@@ -15,7 +15,11 @@ pub(crate) struct Npy {
 impl Npy {
     pub fn new(task: &Task) -> Self {
         let freq_count = task.freq_count();
-        Self { header: files::npy::header::<Complex32>(&[task.pulse_count(), freq_count]), freq_count }
+        let shape = [task.channel_count(), task.pulse_count(), freq_count];
+        Self {
+            header: files::npy::header::<Complex32>(&shape[usize::from(!task.has_channels)..]),
+            freq_count,
+        }
     }
 }
 

@@ -33,7 +33,7 @@ const WAITING_PIECES: usize = 16;
 /// # let path = folder.path().join("echo.cphd");
 /// let mut writer = EchoWriter::create([path], &task)?;
 /// let mut simulator = Simulator::new(&task, &radiant::Backend::auto(), &Options::default())?;
-/// simulator.run(0..task.pulse_count(), |_, rows| writer.write(rows))?;
+/// simulator.run(0..task.row_count(), |_, rows| writer.write(rows))?;
 /// writer.finish()?;
 /// # Ok::<(), radiant::Error>(())
 /// ```
@@ -48,7 +48,7 @@ impl EchoWriter {
     /// Each path's extension chooses its format. It fails at once if a file cannot be written, would
     /// not fit on its disk, or is one of the task's inputs.
     pub fn create(paths: impl IntoIterator<Item = impl AsRef<Path>>, task: &Task) -> Result<Self> {
-        let (freq_count, pulses_left) = (task.freq_count(), task.pulse_count());
+        let (freq_count, pulses_left) = (task.freq_count(), task.row_count());
         let mut writer = Self { streams: Vec::new(), pictures: Vec::new(), freq_count, pulses_left };
         for path in paths {
             let path = path.as_ref();

@@ -47,6 +47,10 @@ pub struct AntennaEntry {
     aperture: Option<ApertureEntry>,
     /// The two-way gain is zero where it is more than this far below its peak, as -3.
     cutoff_db: Option<f64>,
+    /// Gives an aperture's field its true sign in each sidelobe. Only an echo between two antennas changes, and
+    /// over a large scene it is then far quicker.
+    #[serde(default)]
+    signed_sidelobes: bool,
 }
 
 /// A one-way gain in dB of max_gain_db sin(u) / u, with u = weight times the angle from the boresight.
@@ -84,7 +88,7 @@ impl AntennaEntry {
             }
             _ => return Err(needs_one_of("`tx`, `sinc` and `aperture`")),
         };
-        Ok(Antenna { beam, cutoff_db: self.cutoff_db })
+        Ok(Antenna { beam, cutoff_db: self.cutoff_db, signed_sidelobes: self.signed_sidelobes })
     }
 }
 

@@ -82,13 +82,12 @@ impl Narrow {
         }))
     }
 
-    /// The level of a target at this offset, which lies `beyond_m` beyond the centre. `per_m` is 1 / R.
+    /// The product of the two sincs for a target at this offset, which lies `beyond_m` beyond the centre. `per_m` is 1 / R.
     #[inline(always)]
-    pub fn level(&self, offset: Vec3, beyond_m: f32, per_m: f32) -> f32 {
+    pub fn field(&self, offset: Vec3, beyond_m: f32, per_m: f32) -> f32 {
         let sinc = |side: &Side| {
             horner(side.argument.mul_add(-beyond_m, dot(side.gradient, offset)) * per_m, side.quartic)
         };
-        let field = sinc(&self.0[0]) * sinc(&self.0[1]);
-        field * field
+        sinc(&self.0[0]) * sinc(&self.0[1])
     }
 }

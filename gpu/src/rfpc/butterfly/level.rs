@@ -2,7 +2,7 @@
 
 use super::tile::{self, Bounds};
 use super::Indices;
-use crate::rfpc::subaperture::Subaperture;
+use crate::rfpc::subaperture::Subapertures;
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
@@ -46,7 +46,7 @@ impl Level {
     /// The depth of a tile during a skeleton of this level, whose parent has the subaperture `outer`. The
     /// tile's profiles were interpolated over all of that.
     #[inline(always)]
-    pub fn depth(&self, bounds: &Bounds, outer: &Subaperture, cells_per_m: f64) -> u32 {
+    pub fn depth(&self, bounds: &Bounds, outer: &Subapertures, cells_per_m: f64) -> u32 {
         bounds.depth(self.origin, outer, cells_per_m).min(self.most_depth)
     }
 

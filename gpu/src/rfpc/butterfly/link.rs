@@ -13,7 +13,7 @@ use super::tile::{margin, reach, Bounds, Tile};
 use super::{Indices, Node, Sampling, Skeleton, NONE};
 use crate::math::fixed_turns;
 use crate::rfpc::pair::PhaseCentre;
-use crate::rfpc::precise::{remainder, sqrt_and_rsqrt, ROUND};
+use crate::rfpc::precise::{remainder, ROUND};
 use crate::simt::{launch_bounds, AlignedComplex};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -50,8 +50,8 @@ impl Link {
         level: u32,
         depth: u32,
     ) -> Self {
-        let range = |point: DVec3| sqrt_and_rsqrt(point.distance_squared(apc.position)).0;
-        let beyond_m = range(centres.0) - centres.1.map_or(apc.reference_m, range);
+        let beyond_m =
+            apc.range_m(centres.0) - centres.1.map_or(apc.reference_m, |parent| apc.range_m(parent));
         let (mut cells, period) = (beyond_m * sampling.cells_per_m, sampling.period as f64);
         if centres.1.is_none() {
             cells = remainder(cells / period) * period;

@@ -15,8 +15,8 @@
 use super::energy::Energy;
 use super::level::Level;
 use super::link::{Link, Links};
+use super::sight::Frame;
 use super::taps::{ShiftFilter, SEGMENT};
-use super::term::Frame;
 use super::tile::{margin, reach, Bounds, Tile};
 use super::Skeleton;
 use crate::math::{multiply_add, phasor, times};
@@ -176,9 +176,11 @@ unsafe fn merge<const ROWS: usize>(
     // Each of the first lanes finds the cells that one child may cover at any node.
     let family = (*tiles.add(parent as usize)).children;
     let child = &*bounds.add((family.start + lane).min(family.end - 1) as usize);
-    let (frame, cells_per_m) =
-        (Frame::new(own.centre(parents.origin), None, skeleton.subaperture.origin), job.cells_per_m as f32);
-    let middle = frame.beyond_m(child.centre(parents.origin)) as f32 * cells_per_m;
+    let (centres, cells_per_m) =
+        ([own.centre(parents.origin), child.centre(parents.origin)], job.cells_per_m as f32);
+    let middle =
+        skeleton.subaperture.mean(|of| Frame::new(centres[0], None, of.origin).beyond_m(centres[1]) as f32)
+            * cells_per_m;
     let outer = &(*skeletons.add(skeleton.parent as usize)).subaperture;
     let covered =
         children.depth(child, outer, job.cells_per_m) + margin(parents.index) + SEGMENT as u32 / 2 + 2;

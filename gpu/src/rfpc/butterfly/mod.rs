@@ -14,7 +14,8 @@
 //! | [`tile`] | Finds the box around each tile's targets |
 //! | [`sift`] | Gives each target the longest subapertures over which its amplitude is smooth |
 //! | [`term`], [`spread`] | Spread the targets of a subaperture over their tile's profiles at its nodes |
-//! | [`aperture`] | Gives `term` an aperture's level more quickly, where a tile is narrow |
+//! | [`sight`], [`bistatic`] | Give `term` what one antenna sees, and join two of those |
+//! | [`aperture`] | Gives `sight` an aperture's level more quickly, where a tile is narrow |
 //! | [`link`], [`merge`] | Interpolate the profiles to the next level's nodes, and add them to the larger tile's |
 //! | [`deposit`] | Adds the top tiles' profiles to those of the pulses, which `fft` then transforms |
 //! | [`energy`] | Measures the profiles and the rows, so that the host can tell whether a pulse is accurate |
@@ -22,20 +23,24 @@
 //! | [`taps`] | The two filters with which a profile takes a target, and is shifted in range |
 
 pub mod aperture;
+pub mod bistatic;
 pub mod deposit;
 pub mod energy;
 pub mod level;
 pub mod link;
 pub mod merge;
 pub mod sift;
+pub mod sight;
 pub mod spread;
 pub mod taps;
 pub mod term;
 pub mod tile;
 
-use super::subaperture::Subaperture;
+use super::subaperture::Subapertures;
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
+use glam::DVec3;
+use sight::Frame;
 
 /// Ends a list of indices.
 pub const NONE: u32 = u32::MAX;
@@ -74,8 +79,8 @@ impl From<Range<usize>> for Indices {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Skeleton {
-    /// Where the antenna is during its pulses.
-    pub subaperture: Subaperture,
+    /// Where the antennas are during its pulses.
+    pub subaperture: Subapertures,
     /// Its pulses, counted from the start of the azimuth block.
     pub pulses: Indices,
     /// The aspects of those pulses, counted from the block's first. It is empty if there are no shadows.
@@ -94,6 +99,15 @@ pub struct Skeleton {
     pub next: u32,
     /// Where its weights start, in the layout of [`merge::weight_index`].
     pub weights: u32,
+}
+
+impl Skeleton {
+    /// The frame of each antenna, for a tile with this centre and, at level 0, that of its parent.
+    #[inline(always)]
+    pub fn frames(&self, centre: DVec3, parent: Option<DVec3>) -> [Frame; 2] {
+        let [sending, receiving] = &self.subaperture.of_antennas;
+        [Frame::new(centre, parent, sending.origin), Frame::new(centre, parent, receiving.origin)]
+    }
 }
 
 /// A pulse at which a level's profiles are held.

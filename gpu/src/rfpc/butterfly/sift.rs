@@ -7,8 +7,7 @@
 
 use super::tile::{Bounds, Tile};
 use super::{Indices, Skeleton, NONE};
-use crate::rfpc::pair::{CardScene, Scatterer, Scene};
-use crate::rfpc::precise::sqrt_and_rsqrt;
+use crate::rfpc::pair::{geometry, CardScene, Scatterer, Scene};
 use crate::rfpc::variation::Variation;
 use crate::simt::{atomic_add_i64, atomic_or_u32, ballot, launch_bounds, load_wide, WARP};
 use bytemuck::{Pod, Zeroable};
@@ -51,11 +50,12 @@ impl Light {
 
 impl Skeleton {
     /// The verdict on a target, which `is_lit` in some of the aspects. `first_level` is the lowest level that
-    /// may take it.
+    /// may take it, and `geometry` is that of the scene, which a caller may know as it is compiled.
     #[inline(always)]
     pub fn verdict(
         &self,
         scene: &Scene,
+        geometry: u32,
         target: &Scatterer,
         first_level: u32,
         is_lit: impl Fn(u32) -> bool,
@@ -71,10 +71,7 @@ impl Skeleton {
         if is_ever_hidden || self.level < first_level {
             return Verdict::PassOn;
         }
-        let ray = target.position - self.subaperture.origin;
-        let (distance, per_m) = sqrt_and_rsqrt(ray.length_squared());
-        let direction = self.subaperture.frame.transpose() * ray * per_m;
-        match self.subaperture.variation(scene, target, [distance, per_m], direction) {
+        match self.subaperture.variation(scene, target, geometry) {
             Variation::Zero => Verdict::Drop,
             Variation::Smooth => Verdict::Take,
             _ => Verdict::PassOn,
@@ -152,26 +149,62 @@ pub struct Sift {
     pub light: Light,
 }
 
-/// Walks the tree of skeletons for every target, and marks it in those that take it. It adds the pairs that
-/// will be interpolated to `interpolated`.
-///
-/// # Safety
-/// The grid has a warp for each leaf. The leaves' targets lie within `targets`, the marks and `lit`, which has
-/// every aspect of the skeletons. Every tile has its bounds. `marks` starts as zeros.
-#[kernel]
-pub unsafe fn butterfly_sift(
-    job: Sift,
-    scene: CardScene,
+/// The arrays that a sifting reads.
+struct Arrays {
     skeletons: *const Skeleton,
     tiles: *const Tile,
     bounds: *const Bounds,
     targets: *const Scatterer,
     lit: *const u32,
+}
+
+macro_rules! kernels {
+    ($($(#[$doc:meta])* $name:ident = $geometry:path, $blocks:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// The scene has that geometry, and the grid a warp for each leaf. The leaves' targets lie within
+        /// `targets`, the marks and `lit`, which has every aspect of the skeletons. Every tile has its bounds.
+        /// `marks` starts as zeros.
+        #[kernel]
+        pub unsafe fn $name(
+            job: Sift,
+            scene: CardScene,
+            skeletons: *const Skeleton,
+            tiles: *const Tile,
+            bounds: *const Bounds,
+            targets: *const Scatterer,
+            lit: *const u32,
+            marks: *mut u32,
+            interpolated: *mut i64,
+        ) {
+            launch_bounds::<THREADS, $blocks>();
+            sift(&job, &scene.get(), $geometry, Arrays { skeletons, tiles, bounds, targets, lit }, marks, interpolated)
+        }
+    )*};
+}
+
+kernels! {
+    /// Sifts the targets of one antenna that stands still during a pulse.
+    butterfly_sift = geometry::MONOSTATIC, 4;
+    /// Sifts the targets of one antenna in flight.
+    butterfly_sift_in_flight = geometry::IN_FLIGHT, 4;
+    /// Sifts the targets of two antennas.
+    butterfly_sift_bistatic = geometry::BISTATIC, 4;
+}
+
+/// Walks the tree of skeletons for every target, and marks it in those that take it. It adds the pairs that
+/// will be interpolated to `interpolated`.
+#[inline(always)]
+unsafe fn sift(
+    job: &Sift,
+    scene: &Scene,
+    geometry: u32,
+    arrays: Arrays,
     marks: *mut u32,
     interpolated: *mut i64,
 ) {
-    launch_bounds::<THREADS, 4>();
-    let scene = scene.get();
+    let Arrays { skeletons, tiles, bounds, targets, lit } = arrays;
     let lane = thread::thread_idx_x() % WARP;
     let leaf = job.leaves.start + thread::block_idx_x() * (THREADS / WARP) + thread::thread_idx_x() / WARP;
     if leaf >= job.leaves.end {
@@ -191,7 +224,7 @@ pub unsafe fn butterfly_sift(
             let is_top = skeleton.children.count() == 0;
             if awaited == at {
                 let is_lit = |aspect| job.light.has(|word| *lit.add(word), aspect, index);
-                verdict = skeleton.verdict(&scene, &target, first_level, is_lit);
+                verdict = skeleton.verdict(scene, geometry, &target, first_level, is_lit);
                 awaited = if verdict == Verdict::PassOn && !is_top {
                     skeleton.children.start
                 } else {

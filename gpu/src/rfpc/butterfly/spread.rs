@@ -6,15 +6,17 @@
 //! order of every sum is fixed.
 
 use super::aperture::NARROW;
+use super::bistatic::{Bistatic, InFlight, StagedTwice};
 use super::level::Level;
 use super::sift::{Light, Marks, BUNDLE};
+use super::sight::{Frame, ANY};
 use super::taps::{SpreadFilter, SPREAD_TAPS};
-use super::term::{Exact, Frame, Smooth, Staged, Term};
+use super::term::{Exact, Sight, Smooth, Staged, Term};
 use super::tile::{reach, Bounds, Tile};
 use super::{Indices, Node, Sampling, Skeleton};
 use crate::math::multiply_add;
 use crate::rfpc::antenna::kind;
-use crate::rfpc::pair::{CardScene, PhaseCentre, Scatterer, Scene};
+use crate::rfpc::pair::{geometry, CardScene, PhaseCentre, Scatterer, Scene};
 use crate::simt::{
     ballot, launch_bounds, load_wide, prefetch, shuffle, shuffle_up, sync_warp, AlignedComplex, WARP,
 };
@@ -31,8 +33,9 @@ pub const WIDEST_WINDOW: u32 = 56;
 
 /// The dynamic shared memory of a block, in bytes: the staged targets, and then the window with a filter's
 /// width to spare at either end.
-pub const fn shared_bytes(window: u32) -> usize {
-    WARP as usize * (size_of::<Staged>() + (window as usize + 2 * SPREAD_TAPS) * size_of::<AlignedComplex>())
+pub const fn shared_bytes(window: u32, geometry: u32) -> usize {
+    let staged = if geometry == geometry::BISTATIC { size_of::<StagedTwice>() } else { size_of::<Staged>() };
+    WARP as usize * (staged + (window as usize + 2 * SPREAD_TAPS) * size_of::<AlignedComplex>())
 }
 
 /// One launch of a spreading kernel. Its grid is (tiles, skeletons times `groups`, any number), of one warp.
@@ -82,43 +85,46 @@ pub struct Arrays {
 }
 
 /// How a lane finds terms.
-trait Sight {
-    /// A target in shared memory. It is no larger than [`Staged`].
+trait Lane {
+    /// A target in shared memory.
     type Target: Copy;
+    const IS_MONOSTATIC: bool;
 
-    fn stage(&self, scene: &Scene, frame: &Frame, target: &Scatterer, index: u32) -> Self::Target;
+    fn stage(scene: &Scene, frames: &[Frame; 2], target: &Scatterer, index: u32) -> Self::Target;
 
     unsafe fn term(&self, scene: &Scene, sampling: &Sampling, target: &Self::Target) -> Term;
 }
 
-impl<const BEAM: u32> Sight for Smooth<BEAM> {
-    type Target = Staged;
+impl<S: Sight> Lane for S {
+    type Target = S::Target;
+    const IS_MONOSTATIC: bool = <S as Sight>::IS_MONOSTATIC;
 
     #[inline(always)]
-    fn stage(&self, scene: &Scene, frame: &Frame, target: &Scatterer, index: u32) -> Staged {
-        Staged::new(scene, frame, target, index)
+    fn stage(scene: &Scene, frames: &[Frame; 2], target: &Scatterer, index: u32) -> S::Target {
+        <S as Sight>::stage(scene, frames, target, index)
     }
 
     #[inline(always)]
-    unsafe fn term(&self, scene: &Scene, _: &Sampling, target: &Staged) -> Term {
-        Smooth::term(self, scene, target)
+    unsafe fn term(&self, scene: &Scene, _: &Sampling, target: &S::Target) -> Term {
+        Sight::term(self, scene, target)
     }
 }
 
 /// A node of the top level, with its pulse's aspect if there are shadows.
-struct Top {
-    exact: Exact,
+struct Top<'a, const PLAIN: bool> {
+    exact: Exact<'a, PLAIN>,
     aspect: Option<u32>,
     light: Light,
     lit: *const u32,
 }
 
-impl Sight for Top {
+impl<const PLAIN: bool> Lane for Top<'_, PLAIN> {
     /// It comes with its index.
     type Target = (Scatterer, u32);
+    const IS_MONOSTATIC: bool = PLAIN;
 
     #[inline(always)]
-    fn stage(&self, _: &Scene, _: &Frame, target: &Scatterer, index: u32) -> (Scatterer, u32) {
+    fn stage(_: &Scene, _: &[Frame; 2], target: &Scatterer, index: u32) -> (Scatterer, u32) {
         (*target, index)
     }
 
@@ -132,76 +138,88 @@ impl Sight for Top {
 }
 
 macro_rules! kernels {
-    ($($(#[$doc:meta])* $name:ident = $beam:path;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $sight:ident<$beam:path>, $at_once:literal, $blocks:literal;)*) => {$(
         $(#[$doc])*
         ///
         /// # Safety
-        /// The antenna is of that kind. Otherwise as for [`butterfly_spread_exactly`].
+        /// The geometry and the antennas are of that kind. Otherwise as for [`butterfly_spread_exactly`].
         #[kernel]
         pub unsafe fn $name(job: Spread, scene: CardScene, arrays: Arrays, profiles: *mut AlignedComplex) {
-            launch_bounds::<BOUNDED_THREADS, 3>();
+            launch_bounds::<BOUNDED_THREADS, $blocks>();
             let scene = scene.get();
-
-            // Two look-ups in a table at once would take too many registers.
-            const AT_ONCE: usize = if matches!($beam, kind::TABLE | kind::TWO_TABLES) { 1 } else { 2 };
-            spread::<_, AT_ONCE>(&job, &scene, &arrays, profiles, 0, |frame, _, node, apc| {
-                Smooth::<{ $beam }>::new(&scene, &job.sampling, frame, node, apc)
+            spread::<_, $at_once>(&job, &scene, &arrays, profiles, 0, |frames, _, node, apc| {
+                <$sight<{ $beam }> as Sight>::new(&scene, &job.sampling, frames, node, apc)
             })
         }
     )*};
 }
 
+// After the way of finding terms come the targets that a lane takes at once, and the warps on each scheduler.
+// Both are the most that the registers allow.
 kernels! {
     /// Spreads smooth targets, with no antenna.
-    butterfly_spread = kind::NONE;
+    butterfly_spread = Smooth<kind::NONE>, 2, 3;
     /// Spreads smooth targets, with an aperture.
-    butterfly_spread_aperture = kind::APERTURE;
+    butterfly_spread_aperture = Smooth<kind::APERTURE>, 2, 3;
     /// Spreads smooth targets, with an aperture and narrow tiles.
-    butterfly_spread_narrow = NARROW;
+    butterfly_spread_narrow = Smooth<NARROW>, 2, 3;
     /// Spreads smooth targets, with a sinc.
-    butterfly_spread_sinc = kind::SINC;
+    butterfly_spread_sinc = Smooth<kind::SINC>, 2, 3;
     /// Spreads smooth targets, with one table.
-    butterfly_spread_table = kind::TABLE;
+    butterfly_spread_table = Smooth<kind::TABLE>, 1, 3;
     /// Spreads smooth targets, with two tables.
-    butterfly_spread_tables = kind::TWO_TABLES;
+    butterfly_spread_tables = Smooth<kind::TWO_TABLES>, 1, 3;
+    /// Spreads smooth targets in flight, with no antenna.
+    butterfly_spread_in_flight = InFlight<kind::NONE>, 2, 3;
+    /// Spreads smooth targets in flight, with an aperture and narrow tiles.
+    butterfly_spread_in_flight_narrow = InFlight<NARROW>, 2, 3;
+    /// Spreads smooth targets in flight, with any antenna.
+    butterfly_spread_in_flight_any = InFlight<ANY>, 1, 3;
+    /// Spreads smooth targets for two antennas that have no beams.
+    butterfly_spread_bistatic = Bistatic<kind::NONE>, 2, 3;
+    /// Spreads smooth targets, with two apertures and narrow tiles.
+    butterfly_spread_bistatic_narrow = Bistatic<NARROW>, 1, 3;
+    /// Spreads smooth targets, with any two antennas.
+    butterfly_spread_bistatic_any = Bistatic<ANY>, 1, 2;
 }
 
-/// Spreads the targets that the top level takes exactly.
-///
-/// # Safety
-/// The arrays hold all that the level's tiles and skeletons refer to, and the marks cover the tiles' targets.
-/// `profiles` has the level's length. A block has [`shared_bytes`] of dynamic shared memory for the window.
-#[kernel]
-pub unsafe fn butterfly_spread_exactly(
-    job: Spread,
-    scene: CardScene,
-    arrays: Arrays,
-    profiles: *mut AlignedComplex,
-) {
-    launch_bounds::<WARP, 3>();
-    spread::<_, 1>(
-        &job,
-        &scene.get(),
-        &arrays,
-        profiles,
-        job.marks.top_count,
-        |frame, skeleton, node, apc| {
-            let aspect = (skeleton.aspects.count() > 0).then(|| *arrays.aspects.add(node.pulse as usize));
-            Top { exact: Exact::new(frame, node, apc), aspect, light: job.light, lit: arrays.lit }
-        },
-    )
+macro_rules! exact_kernels {
+    ($($(#[$doc:meta])* $name:ident = $plain:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// The arrays hold all that the level's tiles and skeletons refer to, and the marks cover the tiles'
+        /// targets. `profiles` has the level's length. A block has [`shared_bytes`] of dynamic shared memory for
+        /// the window.
+        #[kernel]
+        pub unsafe fn $name(job: Spread, scene: CardScene, arrays: Arrays, profiles: *mut AlignedComplex) {
+            launch_bounds::<WARP, 3>();
+            spread::<_, 1>(&job, &scene.get(), &arrays, profiles, job.marks.top_count, |frames, skeleton, node, apc| {
+                let aspect = (skeleton.aspects.count() > 0).then(|| *arrays.aspects.add(node.pulse as usize));
+                let exact = Exact::<$plain>::new(frames[0].centre, node, apc);
+                Top { exact, aspect, light: job.light, lit: arrays.lit }
+            })
+        }
+    )*};
+}
+
+exact_kernels! {
+    /// Spreads the targets that the top level takes exactly, if the physics is plain.
+    butterfly_spread_exactly = true;
+    /// The same with any geometry.
+    butterfly_spread_followed = false;
 }
 
 /// Each lane works on `AT_ONCE` targets side by side, because few warps fit beside their windows. A
 /// skeleton's marks are in the row `row_offset` beyond its own.
 #[inline(always)]
-unsafe fn spread<S: Sight, const AT_ONCE: usize>(
+unsafe fn spread<'a, S: Lane, const AT_ONCE: usize>(
     job: &Spread,
     scene: &Scene,
     arrays: &Arrays,
     profiles: *mut AlignedComplex,
     row_offset: u32,
-    sight: impl Fn(&Frame, &Skeleton, &Node, &PhaseCentre) -> S,
+    sight: impl Fn(&[Frame; 2], &Skeleton, &Node, &'a PhaseCentre) -> S,
 ) {
     let (level, lane) = (&job.level, thread::thread_idx_x());
     let (tile, at) = (
@@ -219,10 +237,10 @@ unsafe fn spread<S: Sight, const AT_ONCE: usize>(
 
     let Tile { targets, parent, .. } = *arrays.tiles.add(tile as usize);
     let parent = (level.index == 0).then(|| (*arrays.bounds.add(parent as usize)).centre(level.origin));
-    let frame = Frame::new(bounds.centre(level.origin), parent, skeleton.subaperture.origin);
+    let frames = skeleton.frames(bounds.centre(level.origin), parent);
     let own = &*arrays.nodes.add(node.min(skeleton.nodes.end - 1) as usize);
-    let sight = sight(&frame, skeleton, own, &*arrays.apcs.add(own.pulse as usize));
-    let staged = dynamic_shared_mem::<Staged>();
+    let sight = sight(&frames, skeleton, own, &*arrays.apcs.add(own.pulse as usize));
+    let staged = dynamic_shared_mem::<Staged>().cast::<S::Target>();
     let mut window = Window {
         column: staged
             .add(WARP as usize)
@@ -236,7 +254,6 @@ unsafe fn spread<S: Sight, const AT_ONCE: usize>(
         added: 0,
         is_written: false,
     };
-    let staged = staged.cast::<S::Target>();
     // A target is at most this far from where the subaperture's origin sees it, or its taps are.
     let cells_per_m = job.sampling.cells_per_m as f32;
     let slack =
@@ -246,7 +263,11 @@ unsafe fn spread<S: Sight, const AT_ONCE: usize>(
         window.open(first_cell, (reach as i32 - first_cell).min(job.window as i32), level.index > 0);
         let (middle, half) = (first_cell as f32 + 0.5 * window.len as f32, 0.5 * window.len as f32 + slack);
         let is_near = |point, depth_m: f32| {
-            (frame.beyond_m(point) as f32 * cells_per_m - middle).abs() <= half + depth_m * cells_per_m
+            let mut beyond_m = frames[0].beyond_m(point) as f32;
+            if !S::IS_MONOSTATIC {
+                beyond_m = 0.5 * (beyond_m + frames[1].beyond_m(point) as f32);
+            }
+            (beyond_m * cells_per_m - middle).abs() <= half + depth_m * cells_per_m
         };
         let may_touch = |bundle: u32| {
             let bounds = &*arrays.bounds.add(bundle as usize);
@@ -260,7 +281,7 @@ unsafe fn spread<S: Sight, const AT_ONCE: usize>(
             let touching = ballot(touches);
             if touches {
                 let place = (touching & ((1 << lane) - 1)).count_ones();
-                *staged.add(place as usize) = sight.stage(scene, &frame, &target, index);
+                *staged.add(place as usize) = S::stage(scene, &frames, &target, index);
             }
             sync_warp();
             let (mut done, count) = (0, touching.count_ones());

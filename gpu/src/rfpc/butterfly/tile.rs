@@ -4,7 +4,7 @@ use super::taps::{SEGMENT, SPREAD_TAPS};
 use super::Indices;
 use crate::math::{dot, fast_recip, fast_sqrt};
 use crate::rfpc::pair::Scatterer;
-use crate::rfpc::subaperture::Subaperture;
+use crate::rfpc::subaperture::{Subaperture, Subapertures};
 use crate::simt::{launch_bounds, shuffle_xor, WARP};
 use bytemuck::{Pod, Zeroable};
 use cuda_std::{kernel, thread};
@@ -94,7 +94,7 @@ impl Bounds {
     /// From the subaperture's origin at the distance r in the direction u, it is |u|.half to first order. The
     /// direction moves by no more than (radius + |half|) / (r - radius - |half|) over both boxes.
     #[inline(always)]
-    pub fn depth_m(&self, origin: DVec3, subaperture: &Subaperture) -> f32 {
+    fn depth_from(&self, origin: DVec3, subaperture: &Subaperture) -> f32 {
         let (ray, half) = ((self.centre(origin) - subaperture.origin).as_vec3(), self.half_m());
         let (distance, diagonal) = (fast_sqrt(dot(ray, ray)), fast_sqrt(dot(half, half)));
         let both = subaperture.radius_m as f32 + diagonal;
@@ -107,17 +107,36 @@ impl Bounds {
     /// How far the range of a point of the box, less that of its centre, can move from its value at a
     /// subaperture's origin.
     #[inline(always)]
-    pub fn walk_m(&self, origin: DVec3, subaperture: &Subaperture) -> f32 {
+    fn walk_from(&self, origin: DVec3, subaperture: &Subaperture) -> f32 {
         let (ray, half) = ((self.centre(origin) - subaperture.origin).as_vec3(), self.half_m());
         let (radius, diagonal) = (subaperture.radius_m as f32, fast_sqrt(dot(half, half)));
         let nearest = (fast_sqrt(dot(ray, ray)) - radius - diagonal).max(0.0);
         diagonal * (radius * fast_recip(nearest)).min(2.0)
     }
 
+    /// What a receiver's flight can add to either bound. A point's path differs from the centre's by at most
+    /// twice the half diagonal, and Rr by the lag times that. The hundredth covers the higher orders.
+    #[inline(always)]
+    fn flown_m(&self, subapertures: &Subapertures) -> f32 {
+        1.01 * subapertures.lag * self.half_m().element_sum()
+    }
+
+    /// How far the half path of a point of the box can be from that of its centre, at any of some pulses.
+    #[inline(always)]
+    pub fn depth_m(&self, origin: DVec3, subapertures: &Subapertures) -> f32 {
+        subapertures.mean(|of| self.depth_from(origin, of)) + self.flown_m(subapertures)
+    }
+
+    /// How far that difference can move from its value at the origins of the subapertures.
+    #[inline(always)]
+    pub fn walk_m(&self, origin: DVec3, subapertures: &Subapertures) -> f32 {
+        subapertures.mean(|of| self.walk_from(origin, of)) + self.flown_m(subapertures)
+    }
+
     /// How many cells from its centre a target of the tile can be during a subaperture, or 0 if the tile has
     /// no profiles.
     #[inline(always)]
-    pub fn depth(&self, origin: DVec3, subaperture: &Subaperture, cells_per_m: f64) -> u32 {
+    pub fn depth(&self, origin: DVec3, subaperture: &Subapertures, cells_per_m: f64) -> u32 {
         if self.is_used() {
             depth(self.depth_m(origin, subaperture) * cells_per_m as f32)
         } else {

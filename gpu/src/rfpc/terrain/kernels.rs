@@ -68,6 +68,8 @@ pub struct Views {
     pub antenna_count: u32,
     /// The horizons that a block has room for, which [`horizons_len`] gives.
     pub horizons_len: u32,
+    /// 1 if the masks are there already, and are to keep only what these antennas light too.
+    pub narrows: u32,
 }
 
 /// The horizons that a block of [`terrain_light`] holds: a ray for each thread.
@@ -136,7 +138,8 @@ pub unsafe fn terrain_light(
     for round in 0..opaque(ROUNDS) {
         let word = ballot(seen >> round & 1 == 1);
         if t % WARP == 0 {
-            *mask.add(((round * THREADS + t) / WARP) as usize) = word;
+            let stored = mask.add(((round * THREADS + t) / WARP) as usize);
+            *stored = if views.narrows == 1 { word & *stored } else { word };
         }
     }
 }

@@ -14,7 +14,7 @@ use glam::{DVec3, Vec3};
 use gpu::rfpc::butterfly::merge::{Weights, weight_index};
 use gpu::rfpc::butterfly::sift::BUNDLE;
 use gpu::rfpc::butterfly::{NONE, Node, Skeleton};
-use gpu::rfpc::subaperture::Subaperture;
+use gpu::rfpc::subaperture::Subapertures;
 use rayon::prelude::*;
 use std::f64::consts::PI;
 use std::ops::Range;
@@ -30,7 +30,7 @@ const TRIAL_ROUNDS: usize = 5;
 /// A subaperture with its nodes and its parts, before they are put into arrays.
 struct Branch {
     pulses: Range<usize>,
-    subaperture: Subaperture,
+    subaperture: Subapertures,
     nodes: Vec<usize>,
     /// `[output][node]`.
     weights: Vec<f32>,
@@ -99,7 +99,7 @@ impl Designer<'_> {
     fn choose(
         &self,
         order: usize,
-        subaperture: &Subaperture,
+        subaperture: &Subapertures,
         pulses: &[usize],
         mut expected: f64,
     ) -> Option<Decomposition> {

@@ -8,10 +8,12 @@ use super::stretch::Stretch;
 use super::tree::ORDERS_PER_LEVEL;
 use bytemuck::Zeroable;
 use glam::{DMat3, DVec3};
-use gpu::rfpc::antenna::kind;
+use gpu::rfpc::antenna::{Beam, kind};
 use gpu::rfpc::butterfly::aperture::{MOST_CHANGE, MOST_SKEW, NARROW};
 use gpu::rfpc::butterfly::sift::Verdict;
+use gpu::rfpc::butterfly::sight::ANY;
 use gpu::rfpc::butterfly::{Indices, Skeleton, tile};
+use gpu::rfpc::pair::PhaseCentre;
 use std::ops::Range;
 
 /// The pulses of a skeleton at the top level, which are a warp's.
@@ -59,8 +61,11 @@ pub struct Forecast<'a> {
     pub nearest_m: f64,
     /// The most that the antenna's axes differ from right angles at any pulse.
     skew: f64,
-    /// The length of the track's legs together.
+    /// The length of the track's legs together. Of two antennas, it is that of the one which turns most as the
+    /// region sees it, shrunk as if it were the nearer.
     pub travel_m: f64,
+    /// The receiver's greatest range rate in flight, over c.
+    pub closing: f64,
 }
 
 impl<'a> Forecast<'a> {
@@ -71,31 +76,50 @@ impl<'a> Forecast<'a> {
         stretch: &'a Stretch<'a>,
         known: &[Roughness],
     ) -> Option<Self> {
-        let (chunk, beam) = (&region.chunk, &settings.laws.physics.beam);
-        let apcs = &stretch.apcs[stretch.pulses.clone()];
-        let nearest_m = apcs.iter().map(|apc| chunk.nearest_m2(apc.position)).fold(f64::MAX, f64::min).sqrt();
+        let (chunk, laws, apcs) = (&region.chunk, &settings.laws, &stretch.apcs[stretch.pulses.clone()]);
+        let nearests_m = Vec::from_iter(chunk.nearest_m(laws, apcs));
+        let nearest_m = nearests_m.iter().copied().fold(f64::MAX, f64::min);
         if nearest_m == 0.0 || apcs.len() < 2 * TOP_PULSES || region.samples.is_empty() {
             return None;
         }
         let ends: Vec<_> = stretch.probes(LEGS + 1).map(|pulse| &stretch.apcs[pulse]).collect();
+        // The range is the mean over the antennas, and the level their geometric mean.
+        let (antennas, share) = (0..nearests_m.len(), 1.0 / nearests_m.len() as f64);
         let legs = || ends.array_windows::<2>();
-        let turns =
-            legs().map(|[a, b]| places(chunk, 4).map(|place| turn(place, a.position, b.position)).collect());
-        // The spectrum of an aperture's level is as wide as the aperture. A sinc's peak is about as sharp as
-        // that of an aperture with these sides.
-        let sides = match beam.kind {
-            kind::APERTURE => DVec3::new(beam.shape[0], beam.shape[1], 0.0),
-            kind::SINC => DVec3::new(1.0, 1.0, 0.0) * beam.shape[0] * beam.shape[1].abs().sqrt() / 2.0,
-            _ => DVec3::ZERO,
-        };
+        let turns = legs().map(|[a, b]| {
+            let turn = |place, antenna| turn(place, a.pose(antenna).position, b.pose(antenna).position);
+            places(chunk, 4)
+                .map(|place| antennas.clone().map(|antenna| turn(place, antenna)).sum::<DVec3>() * share)
+                .collect()
+        });
         let beam_cycles = legs().map(|ends| {
             let swept = |place: DVec3| {
-                let [a, b] = ends.map(|apc| apc.to_antenna * (place - apc.position).normalize());
-                (b - a).abs().dot(sides) * f64::from(settings.laws.power())
+                let of_beam = |(antenna, beam)| {
+                    let poses = ends.map(|apc| apc.pose(antenna));
+                    let [a, b] = poses.map(|pose| pose.to_antenna * (place - pose.position).normalize());
+                    (b - a).abs().dot(sides(beam))
+                };
+                laws.beams().enumerate().map(of_beam).sum::<f64>() * share * f64::from(laws.power())
             };
             places(chunk, 2).chain([chunk.centre()]).map(swept).fold(0.0, f64::max)
         });
-        let look = ends.iter().map(|apc| (chunk.centre() - apc.position).normalize().abs()).sum::<DVec3>();
+        let poses = |apcs: &'_ [&'a PhaseCentre]| {
+            Vec::from_iter(antennas.clone().flat_map(|antenna| apcs.iter().map(move |apc| apc.pose(antenna))))
+        };
+        let look =
+            poses(&ends).iter().map(|pose| (chunk.centre() - pose.position).normalize().abs()).sum::<DVec3>()
+                * share;
+        let travel_m = |antenna: usize| {
+            let flown_m: f64 =
+                legs().map(|[a, b]| a.pose(antenna).position.distance(b.pose(antenna).position)).sum();
+            flown_m * (nearest_m / nearests_m[antenna])
+        };
+        let closing = |apc: &&PhaseCentre| {
+            let [arrival, slope, _] = apc.reception.arrival;
+            places(chunk, 2)
+                .map(|place| (place - arrival).normalize_or_zero().dot(slope).abs())
+                .fold(0.0, f64::max)
+        };
         let smooth = Roughness { factor: 1.0, tried_count: 0 };
         let mut forecast = Self {
             settings,
@@ -110,8 +134,12 @@ impl<'a> Forecast<'a> {
             shares: Vec::new(),
             look: look / ends.len() as f64,
             nearest_m,
-            skew: apcs.iter().map(|apc| skew(apc.to_antenna)).fold(0.0, f64::max),
-            travel_m: legs().map(|[a, b]| a.position.distance(b.position)).sum(),
+            skew: antennas
+                .clone()
+                .flat_map(|antenna| apcs.iter().map(move |apc| skew(apc.pose(antenna).to_antenna)))
+                .fold(0.0, f64::max),
+            travel_m: antennas.clone().map(travel_m).fold(0.0, f64::max),
+            closing: ends.iter().map(closing).fold(0.0, f64::max),
         };
         let orders = 0..(region.top_order() + 1).saturating_sub(ORDERS_PER_LEVEL);
         forecast.cycles = orders.map(|order| forecast.leg_cycles(order.max(LEAST_ORDER)).sum()).collect();
@@ -206,7 +234,7 @@ impl<'a> Forecast<'a> {
             let crossed = f64::from(aspects) * len as f64 / all.len() as f64;
             let steady = if crossed * ALIGNED_SHARE < 1.0 { 1.0 } else { (-SHADOW_CHANGE * crossed).exp() };
             for target in samples.iter().step_by(samples.len().div_ceil(SIFTED_TARGETS)) {
-                match skeleton.verdict(&scene, target, 0, |_| true) {
+                match skeleton.verdict(&scene, laws.physics.geometry, target, 0, |_| true) {
                     Verdict::Drop => {}
                     Verdict::Take => counts = [counts[0] + steady, counts[1] + 1.0 - steady],
                     Verdict::PassOn => counts[1] += 1.0,
@@ -232,19 +260,42 @@ impl<'a> Forecast<'a> {
 
     /// The way in which the antenna's level is found, over tiles within this limit.
     pub fn beam(&self, limit_m: DVec3) -> u32 {
-        let (beam, radius_m) = (&self.settings.laws.physics.beam, limit_m.length());
-        // The hundredth allows for the skew. What the quick way leaves out is also in proportion to the
-        // square of the tile's angle, and at 0.02 radians stays below 1e-6 of a lobe.
-        let change = 1.01 * beam.shape[0].max(beam.shape[1]) * radius_m / self.nearest_m;
-        let is_narrow =
-            change <= MOST_CHANGE.into() && self.skew <= MOST_SKEW && radius_m <= 0.02 * self.nearest_m;
-        if beam.kind == kind::APERTURE && is_narrow { NARROW } else { beam.kind }
+        let radius_m = limit_m.length();
+        let of_beam = |beam: &Beam| {
+            // The hundredth allows for the skew. What the quick way leaves out is also in proportion to the
+            // square of the tile's angle, and at 0.02 radians stays below 1e-6 of a lobe.
+            let change = 1.01 * beam.shape[0].max(beam.shape[1]) * radius_m / self.nearest_m;
+            let is_narrow =
+                change <= MOST_CHANGE.into() && self.skew <= MOST_SKEW && radius_m <= 0.02 * self.nearest_m;
+            if beam.kind == kind::APERTURE && is_narrow { NARROW } else { beam.kind }
+        };
+        let both = |a: u32, b: u32| match (a.min(b), a.max(b)) {
+            (kind::APERTURE, NARROW) => kind::APERTURE,
+            _ => {
+                if a == b {
+                    a
+                } else {
+                    ANY
+                }
+            }
+        };
+        self.settings.laws.beams().map(of_beam).reduce(both).unwrap_or(kind::NONE)
     }
 
     /// The cells of a typical profile.
     pub fn mean_cells(&self, order: usize, level: usize) -> f64 {
         let depth = self.region.size(order).mean_m.dot(self.look) * self.settings.sampling.cells_per_m;
         2.0 * f64::from(tile::depth(depth as f32) + tile::margin(level as u32))
+    }
+}
+
+/// The spectrum of an aperture's level is as wide as the aperture. A sinc's peak is about as sharp as that of an
+/// aperture with these sides.
+fn sides(beam: &Beam) -> DVec3 {
+    match beam.kind {
+        kind::APERTURE => DVec3::new(beam.shape[0], beam.shape[1], 0.0),
+        kind::SINC => DVec3::new(1.0, 1.0, 0.0) * beam.shape[0] * beam.shape[1].abs().sqrt() / 2.0,
+        _ => DVec3::ZERO,
     }
 }
 

@@ -16,7 +16,6 @@ use crate::Result;
 use crate::rfpc::engine::chunk::{Chunk, Pack};
 use crate::rfpc::engine::division::{TileList, quarters};
 use crate::rfpc::engine::fast::{self, Fast};
-use gpu::rfpc::antenna::kind;
 use rayon::prelude::*;
 
 /// The echo's strength is estimated from so many targets if there is an antenna, whose beam they must resolve.
@@ -64,7 +63,7 @@ impl Planner<'_> {
     }
 
     fn strength_samples(&self, targets: &Chunk) -> usize {
-        let has_antenna = self.settings.laws.physics.beam.kind != kind::NONE;
+        let has_antenna = self.settings.laws.has_beam();
         if has_antenna {
             (targets.live / 256).clamp(SIFTED_TARGETS, STRENGTH_SAMPLES)
         } else {
@@ -82,7 +81,7 @@ impl Planner<'_> {
         nufft: &mut fast::Planner,
     ) -> Result<Option<(SortedTable, Design)>> {
         let prices = &self.settings.prices;
-        if chunk.is_regular() || !self.is_worthwhile(chunk) {
+        if chunk.is_regular() || chunk.has_velocities || !self.is_worthwhile(chunk) {
             return Ok(None);
         }
         // The sort is paid for before the butterfly's cost is known, so it must be a small stake.
@@ -171,9 +170,9 @@ impl Planner<'_> {
     fn divide<'l>(&self, whole: Estimate<'l>, units: &Units) -> Vec<Estimate<'l>> {
         let (chunk, apcs) = (&whole.region.chunk, &self.stretch.apcs[self.stretch.pulses.clone()]);
         let is_near = || {
-            apcs.iter().any(|apc| {
-                NARROWEST_DIVIDED.powi(2) * chunk.nearest_m2(apc.position) < chunk.radius_m().powi(2)
-            })
+            chunk
+                .nearest_m(&self.settings.laws, apcs)
+                .any(|nearest_m| NARROWEST_DIVIDED * nearest_m < chunk.radius_m())
         };
         if whole.list.numbers.len() == 1 || whole.cost < 8.0 * self.settings.prices.least_gain || !is_near() {
             return vec![whole];

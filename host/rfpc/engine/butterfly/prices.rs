@@ -3,8 +3,8 @@
 
 use crate::Backend;
 use crate::rfpc::engine::laws::Laws;
-use gpu::rfpc::antenna::kind;
 use gpu::rfpc::fft;
+use gpu::rfpc::pair::geometry;
 
 #[derive(Clone, Copy)]
 pub struct Prices {
@@ -45,10 +45,10 @@ pub struct Prices {
 
 impl Prices {
     pub fn new(backend: &Backend, laws: &Laws, period: usize) -> Self {
-        let has_antenna = laws.physics.beam.kind != kind::NONE;
+        let has_antenna = laws.has_beam();
         let with_antenna = |without: f64, with: f64| if has_antenna { with } else { without };
         let proxy = with_antenna(25.0, 60.0);
-        match backend {
+        let prices = match backend {
             Backend::Gpu(_) => {
                 let (threads, blocks) = (8.0, (period as f64 / fft::POINTS as f64).max(1.0));
                 Self {
@@ -92,6 +92,15 @@ impl Prices {
                 least_gain: 100e6,
                 holds_top: false,
             },
-        }
+        };
+        // A second range costs about a third of a pair, and a second antenna as much again.
+        let (dearer, twice) = match laws.physics.geometry {
+            geometry::MONOSTATIC => return prices,
+            geometry::IN_FLIGHT => (1.3, 2.0),
+            _ => (1.7, 2.0),
+        };
+        let Self { verdict, pair, exact_pair, node, proxy, .. } = prices;
+        let [verdict, pair, exact_pair] = [verdict, pair, exact_pair].map(|price| price * dearer);
+        Self { verdict, pair, exact_pair, node: twice * node, proxy: twice * proxy, ..prices }
     }
 }

@@ -22,7 +22,8 @@ use gpu::random;
 use gpu::rfpc::antenna::{Beam, kind};
 use gpu::rfpc::pair::PhaseCentre;
 use gpu::rfpc::precise::sin_pi;
-use gpu::rfpc::subaperture::Subaperture;
+use gpu::rfpc::subaperture::{Subaperture, Subapertures};
+use gpu::rfpc::trip;
 use multiversion::multiversion;
 use std::f64::consts::{FRAC_PI_2, PI};
 
@@ -60,9 +61,15 @@ impl Family<'_> {
     }
 
     /// The matrix of `count` proxies, as `skeleton` takes it. Each has a largest amplitude of 1.
-    pub fn matrix(&self, subaperture: &Subaperture, candidates: &[Candidate], count: usize) -> Vec<f64> {
-        let along = subaperture.frame.x_axis * subaperture.extent_m.x;
-        let turn = |centre: DVec3| turn(centre, subaperture.origin - along, subaperture.origin + along);
+    pub fn matrix(&self, subapertures: &Subapertures, candidates: &[Candidate], count: usize) -> Vec<f64> {
+        let of_antennas = &subapertures.of_antennas[..self.settings.laws.beams().len()];
+        let turn = |centre: DVec3| {
+            let of_one = |of: &Subaperture| {
+                let along = of.frame.x_axis * of.extent_m.x;
+                turn(centre, of.origin - along, of.origin + along)
+            };
+            of_antennas.iter().map(of_one).sum::<DVec3>() / of_antennas.len() as f64
+        };
         let cycles = |centre: DVec3| DOPPLER_MARGIN * self.cycles(turn(centre));
         let widest = places(self.region, 9).max_by(|&a, &b| cycles(a).total_cmp(&cycles(b))).expect("a grid");
         let (middle, edge) = self.settings.band_turns_per_m();
@@ -87,11 +94,17 @@ impl Family<'_> {
                     direction * ((wanted.copysign(drawn) - drawn) / (middle + beyond) / direction.dot(turn));
             }
 
-            let amplitudes = self.amplitudes(centre + offset, subaperture, candidates, &mut dice);
+            let mut amplitudes: Vec<_> =
+                candidates.iter().map(|(_, unit)| f64::from(*unit).recip()).collect();
+            for (antenna, of) in of_antennas.iter().enumerate() {
+                let factors = self.factors(centre + offset, (antenna, of), candidates, &mut dice);
+                amplitudes.iter_mut().zip(factors).for_each(|(amplitude, factor)| *amplitude *= factor);
+            }
             let terms =
                 [(centre + offset, middle + beyond), (centre, -middle), (centre + to_parent, -beyond)];
-            phasors(candidates, subaperture.origin, terms, &mut column);
-            let largest = amplitudes.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+            phasors(candidates, subapertures, terms, &mut column);
+            let largest =
+                amplitudes.iter().map(|amplitude| amplitude.abs()).fold(f64::MIN_POSITIVE, f64::max);
             for ((row, phasor), amplitude) in matrix.chunks_mut(2 * count).zip(&column).zip(amplitudes) {
                 row[2 * j..][..2].copy_from_slice(&phasor.map(|part| part * (amplitude / largest)));
             }
@@ -99,22 +112,29 @@ impl Family<'_> {
         matrix
     }
 
-    /// The amplitudes of a made-up facet, in the units of the pulses. Nothing cuts them off, because a target
-    /// that meets a cut is not interpolated.
-    fn amplitudes(
+    /// What one antenna gives the amplitudes of a made-up facet: all of them, or if there are two, their root.
+    /// Nothing cuts them off or folds them at a null, because a target that meets either is not interpolated.
+    fn factors(
         &self,
         place: DVec3,
-        subaperture: &Subaperture,
+        (antenna, subaperture): (usize, &Subaperture),
         candidates: &[Candidate],
         dice: &mut Dice,
     ) -> Vec<f64> {
         let (laws, distance_m) = (&self.settings.laws, place.distance(subaperture.origin));
-        let looks: Vec<(DVec3, f64)> =
-            candidates.iter().map(|(apc, _)| (place - apc.position).normalize_and_length()).collect();
-        let mut levels: Vec<f64> = looks.iter().map(|(_, range_m)| (distance_m / range_m).powi(2)).collect();
-
-        let beam = Beam { cutoff: 0.0, ..laws.physics.beam };
-        let seen = || candidates.iter().zip(&looks).map(|((apc, _), (look, _))| apc.to_antenna * *look);
+        let looks: Vec<(DVec3, f64)> = candidates
+            .iter()
+            .map(|(apc, _)| (place - apc.pose(antenna).position).normalize_and_length())
+            .collect();
+        let is_alone = laws.beams().len() == 1;
+        let own = |whole: f64| if is_alone { whole } else { whole.sqrt() };
+        let mut levels: Vec<f64> =
+            looks.iter().map(|(_, range_m)| own((distance_m / range_m).powi(2))).collect();
+        let beam = *laws.beams().nth(antenna).expect("it is one of the task's");
+        let beam = Beam { cutoff: 0.0, is_signed: (beam.kind == kind::APERTURE).into(), ..beam };
+        let seen = || {
+            candidates.iter().zip(&looks).map(|((apc, _), (look, _))| apc.pose(antenna).to_antenna * *look)
+        };
         match beam.kind {
             kind::NONE => {}
             kind::APERTURE | kind::SINC => {
@@ -140,7 +160,8 @@ impl Family<'_> {
                     } else {
                         seen.with_z(seen.z.abs() + f64::MIN_POSITIVE)
                     };
-                    *level *= beam.level(laws.gain.patterns(), seen);
+                    let patterns = laws.gain.patterns();
+                    *level *= if is_alone { beam.level(patterns, seen) } else { beam.field(patterns, seen) };
                 }
             }
             _ => {
@@ -150,7 +171,7 @@ impl Family<'_> {
                 levels
                     .iter_mut()
                     .zip(moves)
-                    .for_each(|(level, x)| *level /= 1.0 - TABLE_CHANGE * x / farthest.max(1e-7));
+                    .for_each(|(level, x)| *level /= own(1.0 - TABLE_CHANGE * x / farthest.max(1e-7)));
             }
         }
 
@@ -164,11 +185,10 @@ impl Family<'_> {
             true => segment.polynomial.iter().rfold(0.0, |sum, &c| sum * scale * cosine + f64::from(c)),
             false => 1.0,
         };
-        let factors = levels.into_iter().zip(cosines).zip(candidates);
-        factors
-            .map(|((level, cosine), (_, unit))| {
-                level.powi(laws.power()) * backscatter(cosine) / f64::from(*unit)
-            })
+        levels
+            .into_iter()
+            .zip(cosines)
+            .map(|(level, cosine)| level.powi(laws.power()) * own(backscatter(cosine)))
             .collect()
     }
 }
@@ -197,19 +217,38 @@ fn centred(values: impl Iterator<Item = f64>) -> (Vec<f64>, f64) {
 
 /// The cosine and the sine, at each pulse, of a sum of ranges that each have their turns in a metre.
 ///
-/// Each range is taken less its value from `origin`, in a form that does not cancel. That is a constant phase,
+/// Each range is taken less its value from the subapertures' origins, in a form that does not cancel. That is a constant phase,
 /// which the interpolation ignores.
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
-fn phasors(candidates: &[Candidate], origin: DVec3, terms: [(DVec3, f64); 3], phasors: &mut Vec<[f64; 2]>) {
+fn phasors(
+    candidates: &[Candidate],
+    subapertures: &Subapertures,
+    terms: [(DVec3, f64); 3],
+    phasors: &mut Vec<[f64; 2]>,
+) {
     phasors.clear();
     phasors.resize(candidates.len(), [0.0; 2]);
-    let terms = terms.map(|(place, turns_per_m)| (place - origin, place.distance(origin), turns_per_m));
-    for (phasor, (apc, _)) in phasors.iter_mut().zip(candidates) {
-        let travel = apc.position - origin;
-        for (ray, distance_m, turns_per_m) in terms {
-            let change_m2 = travel.dot(travel - 2.0 * ray);
-            phasor[0] +=
-                turns_per_m * change_m2 / ((distance_m * distance_m + change_m2).sqrt() + distance_m);
+    let legs = 1 + subapertures.is_two as usize;
+    for (leg, Subaperture { origin, .. }) in subapertures.of_antennas[..legs].iter().enumerate() {
+        for (place, turns_per_m) in terms {
+            let (ray, distance_m, turns_per_m) =
+                (place - origin, place.distance(*origin), turns_per_m / legs as f64);
+            for (phasor, (apc, _)) in phasors.iter_mut().zip(candidates) {
+                let reception = &apc.reception;
+                let end = match (leg, reception.kind) {
+                    (0, _) => apc.position,
+                    // The first guess of the path serves. What it lacks is small, and as smooth as the rest.
+                    (_, trip::kind::IN_FLIGHT) => {
+                        reception
+                            .arrival(place.distance(apc.position) + place.distance(reception.arrival[0]))
+                            .0
+                    }
+                    _ => reception.receiver.position,
+                };
+                let change_m2 = (end - origin).dot(end - origin - 2.0 * ray);
+                phasor[0] +=
+                    turns_per_m * change_m2 / ((distance_m * distance_m + change_m2).sqrt() + distance_m);
+            }
         }
     }
     for phasor in phasors {

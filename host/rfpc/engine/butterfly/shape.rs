@@ -31,6 +31,8 @@ const WIDEST_ANGLE: f64 = 0.25;
 /// antenna's gain changes by a factor e. Beyond either, its offsets in f32 would cost accuracy.
 const MOST_TURNS: f64 = 2e5;
 const MOST_GAIN_CHANGE: f64 = 6.0;
+/// The receiver's flight adds at most so many turns over a tile. They are found in f32, to 5e-7 rad at worst.
+const MOST_FLOWN_TURNS: f64 = 0.5;
 
 #[derive(Clone, Debug)]
 pub struct Shape {
@@ -125,10 +127,12 @@ impl Search<'_> {
 
     /// Whether tiles of one order may be interpolated, and merged into those of another.
     fn is_small_enough(&self, order: usize, parent: usize) -> bool {
-        let (radius_m, steepness) =
-            (self.0.region.size(parent).bound_m.length(), self.0.settings.laws.physics.beam.steepness[0]);
+        let (settings, radius_m) = (self.0.settings, self.0.region.size(parent).bound_m.length());
+        let steepness = settings.laws.beams().map(|beam| beam.steepness[0]).fold(0.0, f32::max);
+        let turns = radius_m * settings.band_turns_per_m().0;
         self.0.region.size(order).limit_m.length() <= WIDEST_ANGLE * self.0.nearest_m
-            && radius_m * self.0.settings.band_turns_per_m().0 <= MOST_TURNS
+            && turns <= MOST_TURNS
+            && turns * self.0.closing <= MOST_FLOWN_TURNS
             && radius_m * f64::from(steepness) <= MOST_GAIN_CHANGE * self.0.nearest_m
     }
 

@@ -4,10 +4,10 @@ use crate::rfpc::engine::chunk::Chunk;
 use crate::rfpc::engine::division::{TileList, squares};
 use crate::rfpc::engine::fast::{Fast, LONGEST, Planner, subaperture};
 use crate::rfpc::engine::laws::Laws;
-use gpu::rfpc::antenna::kind;
+use glam::DVec3;
 use gpu::rfpc::butterfly::Indices;
 use gpu::rfpc::pair::{PhaseCentre, Physics, Scatterer};
-use gpu::rfpc::subaperture::Subaperture;
+use gpu::rfpc::subaperture::Subapertures;
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -47,13 +47,8 @@ impl Stretch<'_> {
     }
 
     /// The bounds of some pulses, as they see a box of targets.
-    pub fn subaperture(&self, laws: &Laws, pulses: &Range<usize>, targets: &Chunk) -> Subaperture {
-        let apcs = &self.apcs[pulses.clone()];
-        let mut bounds = subaperture::around(apcs);
-        if laws.physics.beam.kind != kind::NONE {
-            bounds.beam_drift = subaperture::beam_drift(&bounds, targets, apcs.iter()).as_vec3();
-        }
-        bounds
+    pub fn subaperture(&self, laws: &Laws, pulses: &Range<usize>, targets: &Chunk) -> Subapertures {
+        subaperture::of_antennas(laws, &self.apcs[pulses.clone()], targets)
     }
 
     /// The pulses that share an aspect with this one. Without shadows those are all of the stretch's.
@@ -95,15 +90,18 @@ impl Stretch<'_> {
     pub fn units(&self, laws: &Laws, targets: &Chunk, samples: &[Scatterer]) -> Units {
         let physics = targets.physics(laws, &self.apcs[self.pulses.clone()]);
         let probes: Vec<usize> = self.probes(STRENGTH_PROBES.min(self.pulses.len())).collect();
-        let mut open = Physics { near_m: 0.0, far_m: f64::INFINITY, ..physics };
+        let mut open = Physics { near_m: 0.0, far_m: f64::INFINITY, joint_cutoff: 0.0, ..physics };
         open.beam.cutoff = 0.0;
         let is_ever_in_gate = |target: &&Scatterer| {
-            let range = |&pulse: &usize| self.apcs[pulse].position.distance(target.position);
+            let range = |&pulse: &usize| self.apcs[pulse].range_m(target.position);
             probes.iter().map(range).any(|range| (physics.near_m..=physics.far_m).contains(&range))
         };
         let (scene, samples) = (laws.scene(&open), Vec::from_iter(samples.iter().filter(is_ever_in_gate)));
         let strength = |&pulse: &usize| {
-            let amplitude = |target| f64::from(scene.range_and_amplitude(&self.apcs[pulse], target).1);
+            let amplitude = |target| match open.is_plain() {
+                true => f64::from(scene.range_and_amplitude(&self.apcs[pulse], target).1),
+                false => f64::from(scene.follow(&self.apcs[pulse], target, DVec3::ZERO).1),
+            };
             (samples.iter().map(|target| amplitude(target).powi(2)).sum::<f64>() / samples.len() as f64)
                 .sqrt()
         };

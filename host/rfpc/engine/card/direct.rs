@@ -30,8 +30,8 @@ pub fn rows_side_by_side(device: &Device, freq_count: usize) -> usize {
     (4 * device.limits().multiprocessors as usize).div_ceil(freq_count.div_ceil(BLOCK_FREQS))
 }
 
-pub fn load_kernels(device: &Device) -> Result<()> {
-    device.load(direct::echo_terms)?;
+pub fn load_kernels(device: &Device, is_plain: bool) -> Result<()> {
+    if is_plain { device.load(direct::echo_terms) } else { device.load(direct::echo_terms_followed) }?;
     device.load(direct::echo_sum)
 }
 
@@ -69,13 +69,20 @@ pub fn add_terms(
             let of_terms = Shape::grid(targets.len().div_ceil(THREADS as usize), apcs.len(), THREADS);
             let of_sums = Shape::grid(freq_count.div_ceil(BLOCK_FREQS), apcs.len(), THREADS);
             // SAFETY: each row of the grids has a phase centre and a row of the echo, and there are at
-            // most `at_once` of them, for which `terms` and `carry` have room.
+            // most `at_once` of them, for which `terms` and `carry` have room. A slice is even, so it
+            // does not part a target from its velocity.
             unsafe {
-                launch!(
-                    step.stream,
-                    of_terms,
-                    direct::echo_terms(step.scene(), apcs, targets, sum.count, terms.view_mut())
-                )?;
+                let (scene, count, into) = (step.scene(), sum.count, terms.view_mut());
+                match step.physics.is_plain() {
+                    true => {
+                        launch!(step.stream, of_terms, direct::echo_terms(scene, apcs, targets, count, into))
+                    }
+                    false => launch!(
+                        step.stream,
+                        of_terms,
+                        direct::echo_terms_followed(scene, apcs, targets, count, into)
+                    ),
+                }?;
                 launch!(
                     step.stream,
                     of_sums.with_shared::<Complex32>(SHARED_LEN),

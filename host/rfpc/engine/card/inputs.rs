@@ -53,6 +53,13 @@ impl Inputs {
         })
     }
 
+    /// Takes the tables of other laws, and keeps the memory of the slots.
+    pub fn change_tables(&mut self, laws: &Laws) -> Result<()> {
+        let Self { classes, gains, cells, .. } = Self::new(&self.stream, laws, self.chunk_len)?;
+        (self.classes, self.gains, self.cells) = (classes, gains, cells);
+        Ok(())
+    }
+
     /// Puts a chunk of `len` targets into a slot, as many at a time as `staging` holds.
     pub fn load(&mut self, slot: usize, len: usize, pack: &Pack, staging: &mut [Scatterer]) -> Result<Chunk> {
         let mut chunk = Chunk::EMPTY;

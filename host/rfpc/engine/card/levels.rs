@@ -17,50 +17,71 @@ use gpu::rfpc::butterfly::spread::{self, Arrays, Spread, WIDEST_WINDOW};
 use gpu::rfpc::butterfly::taps::SEGMENT;
 use gpu::rfpc::butterfly::tile::{self, Bounds, Tile};
 use gpu::rfpc::butterfly::{Indices, Node, Skeleton};
-use gpu::rfpc::pair::PhaseCentre;
+use gpu::rfpc::pair::{PhaseCentre, geometry};
 use gpu::simt::{AlignedComplex, WARP};
 
 /// A butterfly has about so many kernels of like length, so it may take so many times a launch's allowance.
 const LAUNCHES_PER_BUTTERFLY: f64 = 4.0;
 
-/// Evaluates `$use` with `$kernel` as the spreading kernel for a kind of antenna.
-macro_rules! with_spreading_kernel {
-    ($beam:expr, $kernel:ident => $use:expr) => {
-        match $beam {
-            kind::NONE => {
-                use spread::butterfly_spread as $kernel;
+/// Evaluates `$use` with `$kernel` as the one of some kernels that a value's pattern chooses.
+macro_rules! with_kernel {
+    ($kernel:ident = $module:ident[$value:expr] { $($pattern:pat => $name:ident,)* } => $use:expr) => {
+        match $value {
+            $($pattern => {
+                use $module::$name as $kernel;
                 $use
-            }
-            kind::APERTURE => {
-                use spread::butterfly_spread_aperture as $kernel;
-                $use
-            }
-            NARROW => {
-                use spread::butterfly_spread_narrow as $kernel;
-                $use
-            }
-            kind::SINC => {
-                use spread::butterfly_spread_sinc as $kernel;
-                $use
-            }
-            kind::TABLE => {
-                use spread::butterfly_spread_table as $kernel;
-                $use
-            }
-            _ => {
-                use spread::butterfly_spread_tables as $kernel;
-                $use
-            }
+            })*
         }
+    };
+}
+
+/// The same with the sifting kernel for a geometry.
+macro_rules! with_sifting_kernel {
+    ($geometry:expr, $kernel:ident => $use:expr) => {
+        with_kernel!($kernel = sift[$geometry] {
+            geometry::MONOSTATIC => butterfly_sift,
+            geometry::IN_FLIGHT => butterfly_sift_in_flight,
+            _ => butterfly_sift_bistatic,
+        } => $use)
+    };
+}
+
+/// The same with the kernel that spreads targets exactly.
+macro_rules! with_exact_kernel {
+    ($geometry:expr, $kernel:ident => $use:expr) => {
+        with_kernel!($kernel = spread[$geometry] {
+            geometry::MONOSTATIC => butterfly_spread_exactly,
+            _ => butterfly_spread_followed,
+        } => $use)
+    };
+}
+
+/// The same with the kernel that spreads smooth targets, for a geometry and a way of finding the antennas' levels.
+macro_rules! with_spreading_kernel {
+    ($geometry:expr, $beam:expr, $kernel:ident => $use:expr) => {
+        with_kernel!($kernel = spread[($geometry, $beam)] {
+            (geometry::MONOSTATIC, kind::NONE) => butterfly_spread,
+            (geometry::MONOSTATIC, kind::APERTURE) => butterfly_spread_aperture,
+            (geometry::MONOSTATIC, NARROW) => butterfly_spread_narrow,
+            (geometry::MONOSTATIC, kind::SINC) => butterfly_spread_sinc,
+            (geometry::MONOSTATIC, kind::TABLE) => butterfly_spread_table,
+            (geometry::MONOSTATIC, _) => butterfly_spread_tables,
+            (geometry::IN_FLIGHT, kind::NONE) => butterfly_spread_in_flight,
+            (geometry::IN_FLIGHT, NARROW) => butterfly_spread_in_flight_narrow,
+            (geometry::IN_FLIGHT, _) => butterfly_spread_in_flight_any,
+            (_, kind::NONE) => butterfly_spread_bistatic,
+            (_, NARROW) => butterfly_spread_bistatic_narrow,
+            _ => butterfly_spread_bistatic_any,
+        } => $use)
     };
 }
 
 /// Loads the kernels that every butterfly needs. Those that depend on its design are left to their first
 /// launch.
-pub fn load_kernels(device: &Device) -> Result<()> {
+pub fn load_kernels(device: &Device, geometry: u32) -> Result<()> {
     device.load(tile::butterfly_bounds)?;
-    device.load(sift::butterfly_sift)?;
-    device.load(spread::butterfly_spread_exactly)?;
+    with_sifting_kernel!(geometry, kernel => device.load(kernel))?;
+    with_exact_kernel!(geometry, kernel => device.load(kernel))?;
     device.load(link::butterfly_links)?;
     device.load(deposit::butterfly_deposit)
 }
@@ -139,21 +160,11 @@ impl Levels<'_> {
         // SAFETY: the layout is of this butterfly and this chunk's tree, whose bounds are found. The masks
         // are those of the chunk, for the aspects of every butterfly that is added.
         unsafe {
-            launch!(
-                step.stream,
-                shape,
-                sift::butterfly_sift(
-                    job,
-                    step.scene(),
-                    self.skeletons,
-                    self.tiles,
-                    self.bounds,
-                    step.targets,
-                    self.lit,
-                    marks,
-                    self.interpolated.view_mut()
-                )
-            )
+            let Self { skeletons, tiles, bounds, lit, .. } = *self;
+            let (scene, targets, pairs) = (step.scene(), step.targets, self.interpolated.view_mut());
+            with_sifting_kernel!(step.physics.geometry, kernel => {
+                launch!(step.stream, shape, kernel(job, scene, skeletons, tiles, bounds, targets, lit, marks, pairs))
+            })
         }
     }
 
@@ -207,17 +218,18 @@ impl Levels<'_> {
         let mut shape =
             Shape::grid(level.tiles.count() as usize, (level.skeletons.count() * groups) as usize, WARP);
         shape.blocks[2] = self.blocks_across(links, window);
-        let shape = shape.with_shared::<u8>(spread::shared_bytes(window));
+        let geometry = step.physics.geometry;
+        let shape = shape.with_shared::<u8>(spread::shared_bytes(window, geometry));
         // SAFETY: as for the sifting, which has made the marks. The profiles have room for any level of the
         // layout.
         unsafe {
-            with_spreading_kernel!(flight.design.levels[level.index as usize].beam, kernel => launch!(step.stream, shape, kernel(job, step.scene(), arrays(), profiles.view_mut())))?;
+            with_spreading_kernel!(geometry, flight.design.levels[level.index as usize].beam, kernel => {
+                launch!(step.stream, shape, kernel(job, step.scene(), arrays(), profiles.view_mut()))
+            })?;
             if level.index as usize + 1 == layout.levels.len() {
-                launch!(
-                    step.stream,
-                    shape,
-                    spread::butterfly_spread_exactly(job, step.scene(), arrays(), profiles)
-                )?;
+                with_exact_kernel!(geometry, kernel => {
+                    launch!(step.stream, shape, kernel(job, step.scene(), arrays(), profiles))
+                })?;
             }
         }
         Ok(())

@@ -30,11 +30,10 @@ use super::executor::{Binned, Capacity, Executor, Flight, Operands, Profiles, Se
 use super::fast::Binning;
 use super::laws::Laws;
 use crate::cuda::{Buffer, Device, Pinned, Stream};
-use crate::rfpc::model::{PIECE_LEN, Task};
+use crate::rfpc::model::{PIECE_LEN, Task, Viewpoint};
 use crate::{Monitor, Result};
 use butterfly::{Butterflies, Sums};
 use fast::FastMethod;
-use glam::DVec3;
 use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::moments::TAPS;
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
@@ -112,9 +111,11 @@ impl Card {
         // Only the kernels that are all but certain to run are loaded now, since the driver may have to
         // compile each.
         match kernel {
-            None => direct::load_kernels(device),
-            Some(_) if butterfly.is_some() && capacity.tile_count > 0 => levels::load_kernels(device),
-            Some(_) => profiles::load_kernels(device, laws.physics.beam.kind),
+            None => direct::load_kernels(device, laws.is_monostatic()),
+            Some(_) if butterfly.is_some() && capacity.tile_count > 0 => {
+                levels::load_kernels(device, laws.physics.geometry)
+            }
+            Some(_) => profiles::load_kernels(device, &laws.physics),
         }?;
         let fast = kernel.map(|kernel| FastMethod::new(&stream, capacity.chunk_len, kernel)).transpose()?;
         let terrain = (capacity.tile_count > 0).then(|| {
@@ -141,6 +142,22 @@ impl Executor for Card {
         self.rows.start(block, pulses)
     }
 
+    fn move_antennas(&mut self, block: &Arc<[PhaseCentre]>) -> Result<()> {
+        self.rows.move_antennas(block)
+    }
+
+    fn change_channel(&mut self, setup: Setup) -> Result<()> {
+        let Setup { task, laws, capacity, holds_terrain, .. } = setup;
+        self.inputs.change_tables(laws)?;
+        // The old terrains are freed first, so that both never take memory together.
+        if let Some((old, lit)) = self.terrain.take() {
+            drop(old);
+            self.terrain =
+                Some((Terrains::new(&self.stream, task, laws, capacity.tile_count, holds_terrain)?, lit));
+        }
+        Ok(())
+    }
+
     fn restore(&mut self, first_row: usize, samples: &[Complex32]) -> Result<()> {
         self.rows.restore(first_row, samples)
     }
@@ -154,17 +171,23 @@ impl Executor for Card {
         self.inputs.write(slot, list.numbers.len() * SLOTS, |_, scatterers| terrains.make(list, scatterers))
     }
 
-    fn light(&mut self, slot: usize, list: &TileList, antennas: &[DVec3], monitor: &Monitor) -> Result<()> {
+    fn light(
+        &mut self,
+        slot: usize,
+        list: &TileList,
+        viewpoints: &[Viewpoint],
+        monitor: &Monitor,
+    ) -> Result<()> {
         let (terrains, lit) = self.terrain.as_mut().expect("the card was set up for terrain");
-        let lit = lit.slice_mut(0..antennas.len() * list.numbers.len() * MASK_WORDS);
-        terrains.light(list, self.inputs.targets(slot), antennas, &mut self.workspace, monitor, lit)
+        let lit = lit.slice_mut(0..viewpoints.len() * list.numbers.len() * MASK_WORDS);
+        terrains.light(list, self.inputs.targets(slot), viewpoints, &mut self.workspace, monitor, lit)
     }
 
-    fn shade(&mut self, slot: usize, antenna: usize) -> Result<()> {
+    fn shade(&mut self, slot: usize, viewpoint: usize) -> Result<()> {
         let (terrains, lit) = self.terrain.as_ref().expect("the card was set up for terrain");
         let len = self.inputs.targets(slot).len();
         let words = len / SLOTS * MASK_WORDS;
-        let lit = lit.slice(antenna * words..(antenna + 1) * words);
+        let lit = lit.slice(viewpoint * words..(viewpoint + 1) * words);
         self.inputs.write(slot, len, |_, scatterers| terrains.shade(lit, scatterers))
     }
 

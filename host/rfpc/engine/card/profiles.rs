@@ -21,7 +21,7 @@ use crate::rfpc::engine::executor::not_finite;
 use gpu::rfpc::antenna::kind;
 use gpu::rfpc::fft::{self, Transform};
 use gpu::rfpc::moments::Column;
-use gpu::rfpc::pair::PhaseCentre;
+use gpu::rfpc::pair::{PhaseCentre, Physics};
 use gpu::rfpc::spread::{self, Extent, Spread, THREADS, WARPS};
 use gpu::simt::{AlignedComplex, WARP};
 use std::ops::Range;
@@ -47,9 +47,10 @@ pub fn column_bytes(cell_count: usize, period: usize) -> usize {
     of_cells + size_of::<Column>() + (1 + period.div_ceil(fft::POINTS as usize)) * size_of::<f32>()
 }
 
-/// Loads the kernels for an antenna of this [`kind`].
-pub fn load_kernels(device: &Device, beam: u32) -> Result<()> {
-    match beam {
+/// Loads the kernels for this physics.
+pub fn load_kernels(device: &Device, physics: &Physics) -> Result<()> {
+    match physics.beam.kind {
+        _ if !physics.is_plain() => device.load(spread::echo_spread_pairs),
         kind::NONE => device.load(spread::echo_spread),
         kind::APERTURE => device.load(spread::echo_spread_aperture),
         kind::SINC => device.load(spread::echo_spread_sinc),
@@ -135,8 +136,9 @@ impl<'a> Profiles<'a> {
 
         // A warp takes one tile of consecutive entries at one group of phase centres.
         let tile_len = binning.tile_len();
-        let groups = apcs.len().div_ceil(spread::warp_pulses(beam));
-        let tile_ns = self.pair_ns * (tile_len * groups * spread::warp_pulses(beam)) as f64;
+        let warp_pulses = if binning.is_pairwise { WARP as usize } else { spread::warp_pulses(beam) };
+        let groups = apcs.len().div_ceil(warp_pulses);
+        let tile_ns = self.pair_ns * (tile_len * groups * warp_pulses) as f64;
         let launch_len = (step.launch_allowance_ns() / tile_ns).ceil() as usize * tile_len;
         for start in (0..entries.len()).step_by(launch_len) {
             let len = launch_len.min(entries.len() - start);
@@ -160,6 +162,9 @@ impl<'a> Profiles<'a> {
             // the first launch. There is a warp for each tile and each group of phase centres.
             unsafe {
                 match beam {
+                    _ if binning.is_pairwise => {
+                        launch!(stream, shape, spread::echo_spread_pairs(scene, spreading, job))
+                    }
                     kind::NONE => launch!(stream, shape, spread::echo_spread(scene, spreading, job)),
                     kind::APERTURE => {
                         launch!(stream, shape, spread::echo_spread_aperture(scene, spreading, job))

@@ -86,14 +86,20 @@ impl Rows {
     pub fn start(&mut self, block: &Arc<[PhaseCentre]>, pulses: Range<usize>) -> Result<()> {
         assert!(pulses.end <= block.len());
         self.pulses = 0..0;
+        self.move_antennas(block)?;
+        let set = self.set.get_or_insert_with(|| self.spare.try_recv().expect("a set of rows is spare"));
+        set.samples.slice_mut(0..pulses.len() * self.freq_count).zero(&self.stream)?;
+        self.pulses = pulses;
+        Ok(())
+    }
+
+    /// Takes the phase centres of a block, which holds the pulses that have been started.
+    pub fn move_antennas(&mut self, block: &Arc<[PhaseCentre]>) -> Result<()> {
         if !Arc::ptr_eq(&self.block, block) {
             self.block = Arc::new([]);
             self.block_on_card.slice_mut(0..block.len()).upload(&self.stream, block)?;
             self.block = block.clone();
         }
-        let set = self.set.get_or_insert_with(|| self.spare.try_recv().expect("a set of rows is spare"));
-        set.samples.slice_mut(0..pulses.len() * self.freq_count).zero(&self.stream)?;
-        self.pulses = pulses;
         Ok(())
     }
 

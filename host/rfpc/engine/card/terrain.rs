@@ -9,7 +9,7 @@ use crate::cuda::{Addresses, Buffer, Outbox, Shape, Stream, View, ViewMut, WithV
 use crate::rfpc::engine::cpu;
 use crate::rfpc::engine::division::TileList;
 use crate::rfpc::engine::laws::Laws;
-use crate::rfpc::model::Task;
+use crate::rfpc::model::{Task, Viewpoint};
 use crate::{Monitor, Result};
 use bytemuck::Pod;
 use glam::DVec3;
@@ -150,30 +150,29 @@ impl Terrains {
         Ok(())
     }
 
-    /// Queues the filling of `lit` with a mask for each antenna in turn, of the scatterers that face it and
-    /// that no terrain hides. The list and the scatterers are those of the latest [`Self::make`], and their
+    /// Queues the filling of `lit` with a mask for each viewpoint in turn, of the scatterers that face its
+    /// antennas and that no terrain hides from them. The list and the scatterers are those of the latest [`Self::make`], and their
     /// weights do not matter.
     pub fn light(
         &mut self,
         list: &TileList,
         scatterers: View<Scatterer>,
-        antennas: &[DVec3],
+        viewpoints: &[Viewpoint],
         workspace: &mut Workspace,
         monitor: &Monitor,
         mut lit: ViewMut<u32>,
     ) -> Result<()> {
         let (count, sampling) = (list.numbers.len(), list.tiled.terrain.sampling);
-        let view_count = count * antennas.len();
+        let view_count = count * viewpoints.len();
         assert_eq!((scatterers.len(), lit.len()), (count * SLOTS, view_count * MASK_WORDS));
         let Some(surface) = &self.surfaces[list.source] else {
             let mut masks = vec![0; lit.len()];
-            cpu::terrain::light(list, antennas, monitor, &mut masks)?;
+            cpu::terrain::light(list, viewpoints, monitor, &mut masks)?;
             return lit.upload(&self.stream, &masks);
         };
         let is_made =
             |(source, numbers): &(usize, Vec<u32>)| (*source, &numbers[..]) == (list.source, list.numbers);
         assert!(self.made.as_ref().is_some_and(is_made), "other tiles were made last");
-        self.outbox.send(antennas, self.antennas.slice_mut(0..antennas.len()))?;
 
         // A launch takes as many views as the workspace and its time allow, and all take about as many.
         let samples_per_cell = (sampling.spacing_m / sampling.ray_step_m).powi(2).max(1.0);
@@ -182,12 +181,25 @@ impl Terrains {
         let most = by_time.min(workspace.usable_bytes() / size_of::<f64>() / horizons_len(&sampling));
         let at_once = view_count.div_ceil(view_count.div_ceil(most).max(1)).max(1);
         let mut horizons = workspace.arena().take::<f64>(at_once * horizons_len(&sampling));
-        for first in (0..view_count).step_by(at_once) {
+        // The receivers, if there are any, then take out what is hidden from them.
+        let sides = viewpoints.iter().map(|viewpoint| viewpoint.antennas().count()).max().unwrap_or(0);
+        for (side, first) in
+            (0..sides).flat_map(|side| (0..view_count).step_by(at_once).map(move |first| (side, first)))
+        {
+            if first == 0 {
+                let antenna =
+                    |viewpoint: &Viewpoint| viewpoint.antennas().nth(side).unwrap_or(viewpoint.transmitter);
+                self.outbox.send(
+                    &Vec::from_iter(viewpoints.iter().map(antenna)),
+                    self.antennas.slice_mut(0..viewpoints.len()),
+                )?;
+            }
             let views = Views {
                 first: first as u32,
                 tile_count: count as u32,
-                antenna_count: antennas.len() as u32,
+                antenna_count: viewpoints.len() as u32,
                 horizons_len: horizons_len(&sampling) as u32,
+                narrows: side as u32,
             };
             // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite,
             // and the horizons were sized for the blocks.
@@ -202,7 +214,7 @@ impl Terrains {
                         self.tiles.slice(0..count),
                         scatterers,
                         self.sites.slice(0..scatterers.len()),
-                        self.antennas.slice(0..antennas.len()),
+                        self.antennas.slice(0..viewpoints.len()),
                         horizons.view_mut(),
                         lit.view_mut(),
                     )

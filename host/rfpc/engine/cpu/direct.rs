@@ -41,8 +41,14 @@ fn add_tile(
     terms: &mut Vec<Term>,
     totals: &mut [[Complex64; SUBBAND]],
 ) {
-    for target in tile {
-        terms.extend(Some(Term::new(scene, apc, target)).filter(|term| term.amplitude != 0.0));
+    for (index, target) in tile.iter().enumerate() {
+        let pair = match scene.physics.is_plain() {
+            true => scene.range_and_amplitude(apc, target),
+            false => scene.follow_nth(apc, index, |index| tile[index]),
+        };
+        if pair.1 != 0.0 {
+            terms.push(Term::new(scene.physics, apc, target.phase, pair));
+        }
     }
     if terms.is_empty() {
         return;

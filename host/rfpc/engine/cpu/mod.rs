@@ -16,9 +16,9 @@ use super::executor::{
 };
 use super::fast::{Binning, Interpolation, piece_weights};
 use super::laws::Laws;
+use crate::rfpc::model::Viewpoint;
 use crate::{Monitor, Result};
 use bytemuck::Zeroable;
-use glam::DVec3;
 use gpu::rfpc::bins::BinCounts;
 use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::interpolate::NODES;
@@ -93,6 +93,8 @@ pub(super) struct Cpu {
     workspace_bytes: usize,
     /// The antenna at each row.
     apcs: Vec<PhaseCentre>,
+    /// The block's pulses that have a row.
+    pulses: Range<usize>,
     echo: Echo,
     slots: Vec<Vec<Scatterer>>,
     /// The masks of the latest [`Executor::light`].
@@ -126,6 +128,7 @@ impl Cpu {
             laws: laws.clone(),
             workspace_bytes: budget.workspace_bytes,
             apcs: Vec::new(),
+            pulses: 0..0,
             echo: Echo::default(),
             slots: vec![Vec::new(); budget.slots],
             lit: Vec::new(),
@@ -148,7 +151,17 @@ impl Executor for Cpu {
         self.echo = Echo::default();
         let freq_count = self.laws.physics.freq_count as usize;
         self.echo = Echo { freq_count, samples: bytemuck::zeroed_vec(pulses.len() * freq_count) };
-        self.apcs = block[pulses].to_vec();
+        self.pulses = pulses;
+        self.move_antennas(block)
+    }
+
+    fn move_antennas(&mut self, block: &Arc<[PhaseCentre]>) -> Result<()> {
+        self.apcs = block[self.pulses.clone()].to_vec();
+        Ok(())
+    }
+
+    fn change_channel(&mut self, setup: Setup) -> Result<()> {
+        self.laws = setup.laws.clone();
         Ok(())
     }
 
@@ -168,14 +181,20 @@ impl Executor for Cpu {
         Ok(())
     }
 
-    fn light(&mut self, _slot: usize, list: &TileList, antennas: &[DVec3], monitor: &Monitor) -> Result<()> {
-        let words = antennas.len() * list.numbers.len() * MASK_WORDS;
-        terrain::light(list, antennas, monitor, resized(&mut self.lit, words))
+    fn light(
+        &mut self,
+        _slot: usize,
+        list: &TileList,
+        viewpoints: &[Viewpoint],
+        monitor: &Monitor,
+    ) -> Result<()> {
+        let words = viewpoints.len() * list.numbers.len() * MASK_WORDS;
+        terrain::light(list, viewpoints, monitor, resized(&mut self.lit, words))
     }
 
-    fn shade(&mut self, slot: usize, antenna: usize) -> Result<()> {
+    fn shade(&mut self, slot: usize, viewpoint: usize) -> Result<()> {
         let words = self.slots[slot].len() / SLOTS * MASK_WORDS;
-        terrain::shade(&self.lit[antenna * words..][..words], &mut self.slots[slot]);
+        terrain::shade(&self.lit[viewpoint * words..][..words], &mut self.slots[slot]);
         Ok(())
     }
 

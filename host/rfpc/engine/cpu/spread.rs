@@ -166,6 +166,9 @@ impl Spreader<'_> {
     }
 
     fn spread_strip(&self, strip: u32, apcs: &[PhaseCentre], columns: &[Column], profiles: &mut [Complex64]) {
+        if !self.scene.physics.is_plain() {
+            return spread_pairs(self, apcs, columns, profiles);
+        }
         // Interpolation takes only smooth targets, whose keys lack the f64 bit. So where there are several
         // strips, each strip's targets are consecutive.
         let end_of =
@@ -244,6 +247,23 @@ fn spread<const BEAM: u32>(
                     }
                     deposit(&bin.taps(spreading), 0, cells);
                 }
+            }
+        }
+    }
+}
+
+/// The same for any physics, one pair at a time.
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn spread_pairs(job: &Spreader, apcs: &[PhaseCentre], columns: &[Column], profiles: &mut [Complex64]) {
+    let Spreader { scene, spreading, targets, entries, .. } = job;
+    for ((apc, column), profile) in
+        apcs.iter().zip(columns).zip(profiles.chunks_exact_mut(spreading.cell_count as usize))
+    {
+        for index in entries.iter().map(|entry| entry.index as usize) {
+            let pair = scene.follow_nth(apc, index, |index| targets[index]);
+            if pair.1 != 0.0 {
+                let bin = Bin::of_pair(scene.physics, spreading, column, (targets[index].phase, 0), pair);
+                deposit(&bin.taps(spreading), 0, &mut profile[bin.first_cell(0) as usize..][..TAPS]);
             }
         }
     }

@@ -3,10 +3,10 @@
 
 use crate::rfpc::engine::division::TileList;
 use crate::rfpc::engine::laws::Laws;
+use crate::rfpc::model::Viewpoint;
 use crate::rfpc::terrain::{Shadows, for_each_facet};
 use crate::{Monitor, Result};
 use bytemuck::Zeroable;
-use glam::DVec3;
 use gpu::rfpc::pair::Scatterer;
 use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS, is_set};
 use rayon::prelude::*;
@@ -23,13 +23,14 @@ pub fn make(laws: &Laws, list: &TileList, scatterers: &mut [Scatterer]) {
     });
 }
 
-/// Fills `lit` with a mask for each antenna in turn, of the scatterers that face it and that no terrain hides.
+/// Fills `lit` with a mask for each viewpoint in turn, of the scatterers that face its antennas and that no terrain
+/// hides from them.
 ///
-/// It finds each tile's facets again, once for all the antennas, and so needs nothing from [`make`].
-pub fn light(list: &TileList, antennas: &[DVec3], monitor: &Monitor, lit: &mut [u32]) -> Result<()> {
+/// It finds each tile's facets again, once for all the viewpoints, and so needs nothing from [`make`].
+pub fn light(list: &TileList, viewpoints: &[Viewpoint], monitor: &Monitor, lit: &mut [u32]) -> Result<()> {
     let (terrain, tile_count) = (&list.tiled.terrain, list.numbers.len());
-    assert_eq!(lit.len(), antennas.len() * tile_count * MASK_WORDS);
-    let mut of_tiles: Vec<_> = (0..tile_count).map(|_| Vec::with_capacity(antennas.len())).collect();
+    assert_eq!(lit.len(), viewpoints.len() * tile_count * MASK_WORDS);
+    let mut of_tiles: Vec<_> = (0..tile_count).map(|_| Vec::with_capacity(viewpoints.len())).collect();
     for (i, mask) in lit.chunks_mut(MASK_WORDS).enumerate() {
         mask.fill(0);
         of_tiles[i % tile_count].push(mask);
@@ -39,9 +40,15 @@ pub fn light(list: &TileList, antennas: &[DVec3], monitor: &Monitor, lit: &mut [
         for fan in (0..2).filter(|&fan| !tile.fan(fan).is_empty()) {
             shadows.clear();
             for_each_facet(terrain, tile, tile.fan(fan), |slot, _, facet| shadows.add(slot, facet));
-            for (&antenna, mask) in antennas.iter().zip(&mut masks) {
+            for (viewpoint, mask) in viewpoints.iter().zip(&mut masks) {
                 monitor.check()?;
-                shadows.light(terrain, tile, antenna, mask);
+                let mut seen = [u32::MAX; MASK_WORDS];
+                for antenna in viewpoint.antennas() {
+                    let mut lit = [0; MASK_WORDS];
+                    shadows.light(terrain, tile, antenna, &mut lit);
+                    seen.iter_mut().zip(lit).for_each(|(seen, lit)| *seen &= lit);
+                }
+                mask.iter_mut().zip(seen).for_each(|(mask, seen)| *mask |= seen);
             }
         }
         Ok(())

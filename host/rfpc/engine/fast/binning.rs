@@ -62,6 +62,8 @@ pub struct Binning {
     /// An estimate of the partial sums for each target, which only affects the costs and the tiles.
     sums_per_target: f64,
     pub tolerance: f64,
+    /// Whether there are no bins, and each pair is followed and spread alone.
+    pub is_pairwise: bool,
     /// The centre of each strip. No target's range differs from that of its strip's centre by more than
     /// `depth_m`.
     centres: Vec<Centre>,
@@ -170,6 +172,14 @@ impl Binning {
         binning
     }
 
+    /// Spreads each pair alone, over the whole range period. It is slower still, and holds for two antennas and
+    /// for targets that move.
+    pub fn pairwise(fast: &Fast, chunk: &Chunk) -> Self {
+        let mut binning = Self::one_per_target(fast, &Subaperture::zeroed(), chunk);
+        binning.spreading.cell_count = binning.spreading.period + TAPS as u32;
+        Self { is_pairwise: true, ..binning }
+    }
+
     fn new(
         fast: &Fast,
         chunk: &Chunk,
@@ -213,6 +223,7 @@ impl Binning {
             sums_per_target: 1.0,
             most_sums: live,
             tolerance: fast.tolerance,
+            is_pairwise: false,
             centres,
             depth_m,
             gate_near_m: physics.near_m,
@@ -221,7 +232,11 @@ impl Binning {
 
     /// The cost of one target at one pulse, with its share of starting and finishing a partial sum.
     pub fn pair_cost(&self, costs: &Costs) -> f64 {
-        let pair = if self.spreading.all_f64 == 1 { costs.f64_pair } else { costs.pair };
+        let pair = match (self.is_pairwise, self.spreading.all_f64) {
+            (true, _) => costs.followed_pair,
+            (_, 1) => costs.f64_pair,
+            _ => costs.pair,
+        };
         pair + self.sums_per_target * costs.partial_sum
     }
 
@@ -238,7 +253,10 @@ impl Binning {
 
     /// Where the whole chunk's range profile lies at a pulse.
     pub fn pulse_column(&self, apc: &PhaseCentre) -> Column {
-        self.column(self.range_m(0, apc), apc.reference_m)
+        match self.is_pairwise {
+            true => Column { reference_m: apc.reference_m, first_cell: 0, scale: 1.0 },
+            false => self.column(self.range_m(0, apc), apc.reference_m),
+        }
     }
 
     /// Where a strip's range profile lies at a node. Its reference range is that of the strip's centre.

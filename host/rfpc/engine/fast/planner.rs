@@ -69,6 +69,12 @@ impl<'a> Planner<'a> {
 
     /// The cheapest subapertures that cover `pulses`, and their cost.
     pub fn plan(&mut self, fast: &Fast, chunk: &Chunk, pulses: Range<usize>) -> (Vec<SubaperturePlan>, f64) {
+        if chunk.has_velocities || !fast.laws.is_monostatic() {
+            let (binning, costs) = (Binning::pairwise(fast, chunk), &fast.costs);
+            let of_pulse = chunk.live as f64 * binning.pair_cost(costs) + costs.transform;
+            let cost = costs.of_pass(chunk.live) + pulses.len() as f64 * of_pulse;
+            return (vec![SubaperturePlan { pulses, binning, cost, interpolation: None }], cost);
+        }
         let plan = self.undivided(fast, chunk, pulses.clone());
         let cost = plan.interpolation.as_ref().map_or(plan.cost, |interpolation| interpolation.cost);
         // No plan for these pulses costs less than this, so it can rule a halving out before it is planned.
@@ -98,10 +104,15 @@ impl<'a> Planner<'a> {
         let (apcs, costs) = (&self.apcs[pulses.clone()], &fast.costs);
         let has_antenna = fast.laws.physics.beam.kind != kind::NONE;
         let (around, fit) =
-            self.geometries.entry(pulses.clone()).or_insert_with(|| (subaperture::around(apcs), None));
+            self.geometries.entry(pulses.clone()).or_insert_with(|| (subaperture::around(apcs, 0), None));
         let with_drift = |subaperture: &Subaperture, nodes: &[PhaseCentre]| match has_antenna {
             true => Subaperture {
-                beam_drift: subaperture::beam_drift(subaperture, chunk, apcs.iter().chain(nodes)).as_vec3(),
+                beam_drift: subaperture::beam_drift(
+                    subaperture,
+                    chunk,
+                    apcs.iter().chain(nodes).map(|apc| apc.pose(0)),
+                )
+                .as_vec3(),
                 ..*subaperture
             },
             false => *subaperture,

@@ -11,10 +11,13 @@
 //! vector x / |x|: its first derivative is at most 1 / |x|, and its second at most 1.16 / |x|^2.
 
 use crate::rfpc::engine::chunk::Chunk;
+use crate::rfpc::engine::laws::Laws;
 use bytemuck::Zeroable;
 use glam::{DMat3, DVec3};
+use gpu::rfpc::antenna;
 use gpu::rfpc::pair::PhaseCentre;
-use gpu::rfpc::subaperture::Subaperture;
+use gpu::rfpc::subaperture::{Subaperture, Subapertures};
+use gpu::rfpc::trip::{Pose, kind};
 
 /// Targets share bins only if the subaperture's radius is at most this share of their distance.
 /// [`RANGE_SHRINKAGE`] holds up to 0.208.
@@ -27,11 +30,12 @@ const WIDEST_ANGLE: f64 = 0.2;
 /// |D_i| / (1 - 2.2 a). Over the same angles, dR / dr stays below 1 / (1 - 2.2 a).
 const RANGE_SHRINKAGE: f64 = 2.2;
 
-/// The box around these pulses, with its first axis along the track and its second towards the track's bend.
+/// The box around one antenna at these pulses, with its first axis along the track and its second towards the track's bend.
 /// Its `beam_drift` is zero, because that depends on the chunk: see [`beam_drift`].
-pub fn around(apcs: &[PhaseCentre]) -> Subaperture {
-    let first = apcs[0].position;
-    let offsets = || apcs.iter().map(|apc| apc.position - first);
+pub fn around(apcs: &[PhaseCentre], antenna: usize) -> Subaperture {
+    let positions = || apcs.iter().map(|apc| apc.pose(antenna).position);
+    let first = apcs[0].pose(antenna).position;
+    let offsets = || positions().map(|position| position - first);
     let along = longest(offsets()).normalize_or(DVec3::X);
     // On a straight track, what remains across it is rounding, which can point anywhere. So the second axis
     // is built from two vectors that are known to be at right angles to the first.
@@ -45,9 +49,43 @@ pub fn around(apcs: &[PhaseCentre]) -> Subaperture {
     let (low, high) = in_frame.fold((DVec3::ZERO, DVec3::ZERO), |(low, high), p| (low.min(p), high.max(p)));
     let origin = first + frame * low.midpoint(high);
     including(
-        Subaperture { origin, frame, to_antenna: apcs[apcs.len() / 2].to_antenna, ..Subaperture::zeroed() },
-        apcs,
+        Subaperture {
+            origin,
+            frame,
+            to_antenna: apcs[apcs.len() / 2].pose(antenna).to_antenna,
+            ..Subaperture::zeroed()
+        },
+        positions(),
     )
+}
+
+/// The boxes around both antennas at these pulses, as they see a chunk.
+pub fn of_antennas(laws: &Laws, apcs: &[PhaseCentre], chunk: &Chunk) -> Subapertures {
+    let of_antenna = |antenna: usize| {
+        let bounds = around(apcs, antenna);
+        let has_beam = laws.beams().nth(antenna).is_some_and(|beam| beam.kind != antenna::kind::NONE);
+        let drift = has_beam.then(|| beam_drift(&bounds, chunk, apcs.iter().map(|apc| apc.pose(antenna))));
+        Subaperture { beam_drift: drift.unwrap_or_default().as_vec3(), ..bounds }
+    };
+    let sending = of_antenna(0);
+    if laws.is_monostatic() {
+        return Subapertures { of_antennas: [sending; 2], is_two: 0, lag: 0.0 };
+    }
+    let arrivals = Vec::from_iter(apcs.iter().flat_map(|apc| arrivals(apc, chunk)));
+    let lag = arrivals.iter().map(|(_, slope)| slope.length()).fold(0.0, f64::max) as f32;
+    let receiving = including(of_antenna(1), arrivals.into_iter().map(|(position, _)| position));
+    Subapertures { of_antennas: [sending, receiving], is_two: 1, lag }
+}
+
+/// In flight, where the receiver is when a chunk's first echo arrives, its centre's and its last, each with the
+/// receiver's velocity over c.
+pub fn arrivals(apc: &PhaseCentre, chunk: &Chunk) -> impl Iterator<Item = (DVec3, DVec3)> {
+    let path_m = (apc.reception.kind == kind::IN_FLIGHT).then(|| 2.0 * apc.range_m(chunk.centre()));
+    // Each leg differs from the centre's by at most the radius, and the hundredth allows for the flight.
+    let paths = path_m
+        .into_iter()
+        .flat_map(|path_m| [-2.01, 0.0, 2.01].map(|radii| path_m + radii * chunk.radius_m()));
+    paths.map(|path_m| apc.reception.arrival(path_m))
 }
 
 /// The first of the longest vectors. The card waits for this, so the running length is not found again.
@@ -56,11 +94,11 @@ fn longest(vectors: impl Iterator<Item = DVec3>) -> DVec3 {
     with_squares.fold((DVec3::ZERO, 0.0), |a, b| if b.1 > a.1 { b } else { a }).0
 }
 
-/// The subaperture, grown to hold these pulses.
-pub fn including(mut subaperture: Subaperture, apcs: &[PhaseCentre]) -> Subaperture {
+/// The subaperture, grown to hold these positions.
+pub fn including(mut subaperture: Subaperture, positions: impl Iterator<Item = DVec3>) -> Subaperture {
     let mut radius_m2 = subaperture.radius_m.powi(2);
-    for apc in apcs {
-        let offset = subaperture.frame.transpose() * (apc.position - subaperture.origin);
+    for position in positions {
+        let offset = subaperture.frame.transpose() * (position - subaperture.origin);
         subaperture.extent_m = subaperture.extent_m.max(offset.abs());
         radius_m2 = radius_m2.max(offset.length_squared());
     }
@@ -70,11 +108,7 @@ pub fn including(mut subaperture: Subaperture, apcs: &[PhaseCentre]) -> Subapert
 /// Bounds how far each component of a target's unit direction, in the antenna's axes, moves from its value at
 /// the subaperture's middle. The chunk's centre is followed through the pulses, and a term is added for how
 /// much any other target can differ from it.
-pub fn beam_drift<'a>(
-    subaperture: &Subaperture,
-    chunk: &Chunk,
-    apcs: impl Iterator<Item = &'a PhaseCentre>,
-) -> DVec3 {
+pub fn beam_drift(subaperture: &Subaperture, chunk: &Chunk, poses: impl Iterator<Item = Pose>) -> DVec3 {
     let nearest_m = chunk.nearest_m2(subaperture.origin).sqrt() - subaperture.radius_m;
     if nearest_m <= subaperture.radius_m {
         // The track is too near for a bound. No component of a unit vector can change by this much.
@@ -84,10 +118,10 @@ pub fn beam_drift<'a>(
     let middle = seen(subaperture.to_antenna, subaperture.origin);
     let square = |m: DMat3| m.to_cols_array().iter().map(|element| element * element).sum::<f64>();
     let (mut of_centre, mut turn, mut skew) = (DVec3::ZERO, 0f64, 0f64);
-    for apc in apcs {
-        of_centre = of_centre.max((seen(apc.to_antenna, apc.position) - middle).abs());
-        turn = turn.max(square(apc.to_antenna - subaperture.to_antenna));
-        skew = skew.max(square(apc.to_antenna.transpose() * apc.to_antenna - DMat3::IDENTITY));
+    for pose in poses {
+        of_centre = of_centre.max((seen(pose.to_antenna, pose.position) - middle).abs());
+        turn = turn.max(square(pose.to_antenna - subaperture.to_antenna));
+        skew = skew.max(square(pose.to_antenna.transpose() * pose.to_antenna - DMat3::IDENTITY));
     }
     // The movement's gradient in the target's position is at most turn / R from the turning of the axes, and
     // 2 radius / R^2 from the travel of the antenna.

@@ -114,6 +114,7 @@ impl TrackFit {
                 to_antenna: to_antenna
                     .as_ref()
                     .map_or(DMat3::IDENTITY, |m| DMat3::from_cols_array(&m.at(time))),
+                reception: bytemuck::Zeroable::zeroed(),
             }
         });
         Self {
@@ -121,7 +122,7 @@ impl TrackFit {
             to_antenna,
             piece_len,
             nodes,
-            subaperture: subaperture::including(*subaperture, &nodes),
+            subaperture: subaperture::including(*subaperture, nodes.iter().map(|node| node.position)),
         }
     }
 }

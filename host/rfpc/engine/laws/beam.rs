@@ -92,6 +92,36 @@ impl Gain {
         gain
     }
 
+    /// The gain of a transmitter and another receiver: the transmitter's with the tables of both, the
+    /// receiver's beam, and the level below which the two together count as zero.
+    pub fn of_two(
+        antennas: [Option<&Antenna>; 2],
+        wavelength_m: f64,
+        power: i32,
+        tolerance: f64,
+    ) -> (Self, Beam, f64) {
+        let [mut gain, receiving] = [0, 1].map(|side| {
+            let alone = antennas[side].map(|antenna| match &antenna.beam {
+                model::Beam::Tables { tx, rx } => {
+                    let own = [tx, rx][side];
+                    Antenna::new(model::Beam::Tables { tx: own.clone(), rx: own.clone() })
+                }
+                other => Antenna::new(other.clone()),
+            });
+            let mut gain = Self::new(alone.as_ref(), wavelength_m, power, tolerance);
+            gain.beam.is_signed = antennas[side].is_some_and(|antenna| antenna.signed_sidelobes).into();
+            gain
+        });
+        let mut receiver = receiving.beam;
+        receiver.tables.iter_mut().for_each(|table| table.start += gain.gains.len() as u32);
+        gain.gains.extend(receiving.gains);
+        gain.cells.extend(receiving.cells);
+        (gain.peak, gain.needs_f64) =
+            (gain.peak.sqrt() * receiving.peak.sqrt(), gain.needs_f64 || receiving.needs_f64);
+        let cutoffs = antennas.into_iter().flatten().filter_map(|antenna| antenna.cutoff_db);
+        (gain, receiver, cutoffs.map(|db| 10f64.powf(db / 20.0)).fold(0.0, f64::max))
+    }
+
     /// The widest angle over which targets can usually share a bearing, and still have their levels in f32.
     pub fn widest_group_rad(&self) -> f64 {
         let is_in_f32 = self.beam.kind != kind::NONE && !self.needs_f64;
@@ -243,7 +273,7 @@ mod tests {
 
     /// Holds levels near random bearings against those in f64, and returns the share that needed no guard.
     fn clear_share<const KIND: u32>(beam: model::Beam, cutoff_db: Option<f64>) -> f64 {
-        let gain = Gain::new(Some(&Antenna { beam, cutoff_db }), 0.03, 1, 1e-5);
+        let gain = Gain::new(Some(&Antenna { cutoff_db, ..Antenna::new(beam) }), 0.03, 1, 1e-5);
         let (beam, patterns, rng) = (&gain.beam, gain.patterns(), &mut Rng::with_seed(1));
         let (count, mut clear, mut undecided) = (200_000, 0, 0);
         for _ in 0..count {

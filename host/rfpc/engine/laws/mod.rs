@@ -11,16 +11,19 @@
 //! R the range. Apart from a constant, the first is the square of the second. So the kernels compute each
 //! factor for the field law, and raise it to the law's `power`, 1 or 2.
 
+mod antennas;
 mod beam;
 mod class;
 
 use crate::Result;
-use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task};
+use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task, Timing};
+use gpu::rfpc::antenna::{Beam, kind};
 use gpu::rfpc::backscatter::Class;
-use gpu::rfpc::pair::{PhaseCentre, Physics, Scene};
+use gpu::rfpc::pair::{Physics, Scene, geometry};
 use rayon::prelude::*;
 use std::f64::consts::PI;
 
+pub(super) use antennas::phase_centre;
 pub(crate) use beam::Gain;
 
 pub(super) struct Laws {
@@ -38,10 +41,21 @@ pub(super) struct Laws {
 }
 
 impl Laws {
+    /// The laws of a task with one channel.
     pub fn new(task: &Task, tolerance: f64) -> Result<Self> {
         let radar = &task.radar;
         let power = if task.amplitude == Amplitude::Power { 2 } else { 1 };
-        let gain = Gain::new(task.antenna.as_ref(), radar.wavelength_m(), power, tolerance);
+        let geometry = match (task.channels[0].is_monostatic(), task.timing) {
+            (true, Timing::StopAndGo) => geometry::MONOSTATIC,
+            (true, _) => geometry::IN_FLIGHT,
+            (false, _) => geometry::BISTATIC,
+        };
+        let (antennas, wavelength_m) =
+            ([task.antenna.as_ref(), task.receiver_antenna(0)], radar.wavelength_m());
+        let (gain, receiver, joint_cutoff) = match geometry {
+            geometry::BISTATIC => Gain::of_two(antennas, wavelength_m, power, tolerance),
+            _ => (Gain::new(antennas[0], wavelength_m, power, tolerance), bytemuck::Zeroable::zeroed(), 0.0),
+        };
         let fitted: Vec<_> = (task.classes.par_iter())
             .map(|(n, &p)| class::fit(p, power, tolerance).map_err(|e| e.at(format_args!("classes.{n}"))))
             .collect();
@@ -56,6 +70,10 @@ impl Laws {
         let turns_per_m = |freq_hz: f64| -2.0 * freq_hz / LIGHT_M_PER_S;
         let physics = Physics {
             beam: gain.beam,
+            receiver,
+            joint_cutoff,
+            geometry,
+            has_velocities: 0,
             near_m: *task.gate_m.start(),
             far_m: *task.gate_m.end(),
             turns_per_m: turns_per_m(radar.freq_hz((radar.freq_count / 2) as f64)),
@@ -67,6 +85,21 @@ impl Laws {
         };
         let numbers = task.classes.keys().copied().collect();
         Ok(Self { physics, gain, classes, class_peaks, numbers, amplitude_at_1m })
+    }
+
+    /// The beam of each antenna: one, or if bistatic the transmitter's and the receiver's.
+    pub fn beams(&self) -> impl ExactSizeIterator<Item = &Beam> + Clone {
+        let count = 1 + usize::from(self.physics.geometry == geometry::BISTATIC);
+        [&self.physics.beam, &self.physics.receiver].into_iter().take(count)
+    }
+
+    /// Whether any gain depends on the direction.
+    pub fn has_beam(&self) -> bool {
+        self.beams().any(|beam| beam.kind != kind::NONE)
+    }
+
+    pub fn is_monostatic(&self) -> bool {
+        self.physics.geometry == geometry::MONOSTATIC
     }
 
     /// 1 for the field law, and 2 for the power law.
@@ -88,15 +121,5 @@ impl Laws {
     /// The memory that the tables take.
     pub fn bytes(&self) -> usize {
         size_of_val(&self.classes[..]) + size_of_val(&self.gain.gains[..]) + size_of_val(&self.gain.cells[..])
-    }
-}
-
-/// The antenna at one of the task's pulses.
-pub(super) fn phase_centre(task: &Task, index: usize) -> PhaseCentre {
-    let pulse = task.track.pulse(index);
-    PhaseCentre {
-        position: pulse.position,
-        reference_m: task.reference.range_m(pulse.position),
-        to_antenna: task.to_antenna_axes(&pulse),
     }
 }

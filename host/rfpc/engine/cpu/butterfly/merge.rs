@@ -9,6 +9,7 @@ use gpu::rfpc::butterfly::Skeleton;
 use gpu::rfpc::butterfly::link::Link;
 use gpu::rfpc::butterfly::merge::weight_index;
 use gpu::rfpc::butterfly::taps::{SEGMENT, SHIFT_TAPS, ShiftFilter};
+use gpu::rfpc::pair::PhaseCentre;
 use gpu::rfpc::precise::remainder;
 use multiversion::multiversion;
 use num_complex::Complex32;
@@ -115,22 +116,22 @@ pub fn weights(butterfly: &Butterfly, outer: &Skeleton, part: &Skeleton) -> Vec<
     (first..=last).step_by(ROWS).flat_map(block).collect()
 }
 
-/// Adds the children to a parent with this centre, whose nodes have the antenna at `apcs`.
+/// Adds the children to a parent with this centre, whose nodes have the antennas at `apcs`.
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 pub fn add(
     children: &[Shifted],
     weights: &[[f32; ROWS]],
-    apcs: &[DVec3],
+    apcs: &[&PhaseCentre],
     centre: DVec3,
     turns_per_m: f64,
     sheet: &mut Sheet,
 ) {
     let (reach, nodes) = (sheet.reach() as i32, weights.len() / apcs.len().div_ceil(ROWS));
-    let ranges: Vec<f64> = apcs.iter().map(|apc| apc.distance(centre)).collect();
+    let ranges: Vec<f64> = apcs.iter().map(|apc| apc.range_m(centre)).collect();
     let mut phasors = vec![Complex32::ZERO; apcs.len()];
     for child in children {
         for ((by, apc), range) in phasors.iter_mut().zip(apcs).zip(&ranges) {
-            *by = phasor(fixed_turns(remainder((apc.distance(child.centre) - range) * turns_per_m)));
+            *by = phasor(fixed_turns(remainder((apc.range_m(child.centre) - range) * turns_per_m)));
         }
         let blocks = sheet.cells_mut().chunks_mut(ROWS * 2 * reach as usize).zip(phasors.chunks(ROWS));
         for ((rows, phasors), weights) in blocks.zip(weights.chunks(nodes)) {

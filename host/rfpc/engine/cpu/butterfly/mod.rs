@@ -15,7 +15,6 @@ use glam::DVec3;
 use gpu::rfpc::butterfly::energy::Energy;
 use gpu::rfpc::butterfly::link::Link;
 use gpu::rfpc::butterfly::sift::{Light, first_level};
-use gpu::rfpc::butterfly::term::Frame;
 use gpu::rfpc::butterfly::tile::Bounds;
 use gpu::rfpc::butterfly::{Indices, Skeleton};
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
@@ -192,13 +191,8 @@ impl Levels<'_> {
         };
         let parent = (level == 0).then(|| self.bounds[own.parent as usize].centre(self.tree.origin));
         let complete = |skeleton: &Skeleton, depth, mut sheet, pending: &mut dyn Iterator<Item = Pending>| {
-            let (taken, passed_on) = self.spreader.add(
-                skeleton,
-                || Frame::new(centre, parent, skeleton.subaperture.origin),
-                depth,
-                pending,
-                &mut sheet,
-            );
+            let (taken, passed_on) =
+                self.spreader.add(skeleton, || skeleton.frames(centre, parent), depth, pending, &mut sheet);
             let pulses = skeleton.interpolated_among(flight.pulses.clone().into());
             self.all.interpolated.fetch_add(taken as u64 * u64::from(pulses), Relaxed);
             finish(skeleton, Outcome(sheet, passed_on))
@@ -263,7 +257,7 @@ impl Levels<'_> {
         centre: DVec3,
         depth: u32,
     ) -> Sheet {
-        let apcs: Vec<_> = part.nodes.range().map(|node| self.apc(node).position).collect();
+        let apcs: Vec<_> = part.nodes.range().map(|node| self.apc(node)).collect();
         let weights = merge::weights(self.butterfly, outer, part);
         let mut sheet = Sheet::new(apcs.len(), depth, part.level);
         merge::add(

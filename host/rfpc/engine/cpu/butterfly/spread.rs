@@ -6,14 +6,17 @@
 use super::sheet::{LANES, Sheet, Vector, vector_mut};
 use crate::rfpc::engine::butterfly::{Butterfly, Design};
 use crate::rfpc::engine::executor::Flight;
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
 use gpu::rfpc::antenna::kind;
 use gpu::rfpc::butterfly::aperture::NARROW;
+use gpu::rfpc::butterfly::bistatic::{Bistatic, InFlight, StagedTwice};
 use gpu::rfpc::butterfly::sift::{Light, Verdict};
+use gpu::rfpc::butterfly::sight::{ANY, Frame};
 use gpu::rfpc::butterfly::taps::{SPREAD_TAPS, TERMS};
-use gpu::rfpc::butterfly::term::{Exact, Frame, Smooth, Staged, Term};
+use gpu::rfpc::butterfly::term::{Exact, Sight, Smooth, Term};
 use gpu::rfpc::butterfly::{Node, Sampling, Skeleton};
-use gpu::rfpc::pair::{PhaseCentre, Scatterer, Scene};
+use gpu::rfpc::pair::{PhaseCentre, Scatterer, Scene, geometry};
 use multiversion::multiversion;
 use num_complex::Complex32;
 use std::array::from_fn;
@@ -22,8 +25,8 @@ use std::array::from_fn;
 /// and so cannot follow one another closely without a wait.
 const NODES_AT_ONCE: usize = 32;
 
-/// The f32 of a [`Staged`], which follow its four f64.
-const WORDS: usize = size_of::<Staged>() / 4 - 8;
+/// The most f32 of a staged target, which follow its four f64.
+const WORDS: usize = size_of::<StagedTwice>() / 4 - 8;
 
 /// A target that no level has taken yet.
 #[derive(Clone, Copy)]
@@ -83,12 +86,12 @@ impl<'a> Spreader<'a> {
         self.light.has(|word| self.lit[word], aspect, target)
     }
 
-    /// Adds the targets that a skeleton takes to the sheet of a tile with this frame and this depth, which is
+    /// Adds the targets that a skeleton takes to the sheet of a tile with these frames and this depth, which is
     /// made if there is none yet. Returns how many are smooth, and the targets that are passed on.
     pub fn add(
         &self,
         skeleton: &Skeleton,
-        frame: impl Fn() -> Frame,
+        frames: impl Fn() -> [Frame; 2],
         depth: u32,
         pending: &mut dyn Iterator<Item = Pending>,
         sheet: &mut Option<Sheet>,
@@ -97,19 +100,30 @@ impl<'a> Spreader<'a> {
             (sift(self, skeleton, pending), &self.nodes[skeleton.nodes.range()]);
         let empty = || Sheet::new(nodes.len(), depth, skeleton.level);
         if !taken.is_empty() {
-            let spread = match self.design.levels[skeleton.level as usize].beam {
-                NARROW => spread::<NARROW>,
-                kind::NONE => spread::<{ kind::NONE }>,
-                kind::APERTURE => spread::<{ kind::APERTURE }>,
-                kind::SINC => spread::<{ kind::SINC }>,
-                kind::TABLE => spread::<{ kind::TABLE }>,
-                _ => spread::<{ kind::TWO_TABLES }>,
+            let spread = match (self.scene.physics.geometry, self.design.levels[skeleton.level as usize].beam)
+            {
+                (geometry::MONOSTATIC, NARROW) => spread::<Smooth<NARROW>>,
+                (geometry::MONOSTATIC, kind::NONE) => spread::<Smooth<{ kind::NONE }>>,
+                (geometry::MONOSTATIC, kind::APERTURE) => spread::<Smooth<{ kind::APERTURE }>>,
+                (geometry::MONOSTATIC, kind::SINC) => spread::<Smooth<{ kind::SINC }>>,
+                (geometry::MONOSTATIC, kind::TABLE) => spread::<Smooth<{ kind::TABLE }>>,
+                (geometry::MONOSTATIC, _) => spread::<Smooth<{ kind::TWO_TABLES }>>,
+                (geometry::IN_FLIGHT, NARROW) => spread::<InFlight<NARROW>>,
+                (geometry::IN_FLIGHT, kind::NONE) => spread::<InFlight<{ kind::NONE }>>,
+                (geometry::IN_FLIGHT, kind::APERTURE) => spread::<InFlight<{ kind::APERTURE }>>,
+                (geometry::IN_FLIGHT, _) => spread::<InFlight<ANY>>,
+                (_, NARROW) => spread::<Bistatic<NARROW>>,
+                (_, kind::NONE) => spread::<Bistatic<{ kind::NONE }>>,
+                (_, kind::APERTURE) => spread::<Bistatic<{ kind::APERTURE }>>,
+                _ => spread::<Bistatic<ANY>>,
             };
-            spread(self, &frame(), nodes, &taken, sheet.get_or_insert_with(empty));
+            spread(self, &frames(), nodes, &taken, sheet.get_or_insert_with(empty));
         }
         if skeleton.children.count() == 0 && !passed_on.is_empty() {
             let abrupt: Vec<_> = passed_on.drain(..).map(|pending| pending.target).collect();
-            spread_exactly(self, &frame(), nodes, &abrupt, sheet.get_or_insert_with(empty));
+            let spread =
+                if self.scene.physics.is_plain() { spread_exactly::<true> } else { spread_exactly::<false> };
+            spread(self, frames()[0].centre, nodes, &abrupt, sheet.get_or_insert_with(empty));
         }
         (taken.len(), passed_on)
     }
@@ -157,7 +171,7 @@ fn sift(
     for pending in pending {
         let (target, is_lit) =
             (&job.targets[pending.target as usize], |aspect| job.is_lit(aspect, pending.target));
-        match skeleton.verdict(&job.scene, target, pending.first_level, is_lit) {
+        match skeleton.verdict(&job.scene, job.scene.physics.geometry, target, pending.first_level, is_lit) {
             Verdict::Drop => {}
             Verdict::Take => taken.push(pending.target),
             Verdict::PassOn => passed_on.push(pending),
@@ -181,23 +195,31 @@ struct Terms {
     im: [f32; LANES],
 }
 
-/// A [`Staged`] as its two kinds of number.
-#[derive(Clone, Copy, bytemuck::Pod, Zeroable)]
+/// A staged target as its two kinds of number, and zeros beyond its end.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Numbers([f64; 4], [f32; WORDS]);
 
+impl Numbers {
+    #[inline(always)]
+    fn of<T: Pod>(target: T) -> Self {
+        let mut numbers = Self::zeroed();
+        bytemuck::bytes_of_mut(&mut numbers)[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&target));
+        numbers
+    }
+
+    #[inline(always)]
+    fn target<T: Pod>(&self) -> T {
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(self)[..size_of::<T>()])
+    }
+}
+
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
-fn spread<const BEAM: u32>(job: &Spreader, frame: &Frame, nodes: &[Node], taken: &[u32], sheet: &mut Sheet) {
+fn spread<S: Sight>(job: &Spreader, frames: &[Frame; 2], nodes: &[Node], taken: &[u32], sheet: &mut Sheet) {
     // A closure that `collect` called would be compiled without the vector instructions.
     let (mut sights, reach) = (Vec::with_capacity(nodes.len()), sheet.reach() as usize);
     for node in nodes {
-        sights.push(Smooth::<BEAM>::new(
-            &job.scene,
-            &job.sampling,
-            frame,
-            node,
-            &job.apcs[node.pulse as usize],
-        ));
+        sights.push(S::new(&job.scene, &job.sampling, frames, node, &job.apcs[node.pulse as usize]));
     }
     let (mut batch, mut terms) = (Batch::zeroed(), [Terms::zeroed(); NODES_AT_ONCE]);
     job.in_groups(
@@ -208,7 +230,7 @@ fn spread<const BEAM: u32>(job: &Spreader, frame: &Frame, nodes: &[Node], taken:
             for targets in group.chunks(LANES) {
                 for (l, &index) in targets.iter().enumerate() {
                     let Numbers(offset, words) =
-                        bytemuck::cast(Staged::new(&job.scene, frame, &job.targets[index as usize], index));
+                        Numbers::of(S::stage(&job.scene, frames, &job.targets[index as usize], index));
                     batch.offsets.iter_mut().zip(offset).for_each(|(lanes, value)| lanes[l] = value);
                     batch.words.iter_mut().zip(words).for_each(|(lanes, value)| lanes[l] = value);
                 }
@@ -219,7 +241,7 @@ fn spread<const BEAM: u32>(job: &Spreader, frame: &Frame, nodes: &[Node], taken:
                         for l in 0..LANES {
                             let numbers =
                                 Numbers(from_fn(|i| batch.offsets[i][l]), from_fn(|i| batch.words[i][l]));
-                            let term = sight.term(&job.scene, &bytemuck::cast(numbers));
+                            let term = sight.term(&job.scene, &numbers.target());
                             (terms.first_cells[l], terms.fractions[l]) = (term.first_cell, term.fraction);
                             (terms.re[l], terms.im[l]) = (term.value.re, term.value.im);
                         }
@@ -245,9 +267,18 @@ fn spread<const BEAM: u32>(job: &Spreader, frame: &Frame, nodes: &[Node], taken:
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
-fn spread_exactly(job: &Spreader, frame: &Frame, nodes: &[Node], taken: &[u32], sheet: &mut Sheet) {
+fn spread_exactly<const PLAIN: bool>(
+    job: &Spreader,
+    centre: DVec3,
+    nodes: &[Node],
+    taken: &[u32],
+    sheet: &mut Sheet,
+) {
     let sight = |node: &Node| {
-        (Exact::new(frame, node, &job.apcs[node.pulse as usize]), job.aspects.get(node.pulse as usize))
+        (
+            Exact::<PLAIN>::new(centre, node, &job.apcs[node.pulse as usize]),
+            job.aspects.get(node.pulse as usize),
+        )
     };
     let (sights, reach) = (nodes.iter().map(sight).collect::<Vec<_>>(), sheet.reach() as usize);
     job.in_groups(
