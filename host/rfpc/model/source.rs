@@ -104,6 +104,13 @@ pub(crate) trait Ground: Sync {
 
     /// The position of the ground at some map coordinates, or `None` in a void.
     fn position(&self, map: DVec2) -> Option<DVec3>;
+
+    /// Whether its shadows fall on the task's points and tables.
+    fn shades_targets(&self) -> bool;
+
+    /// Whether this ground, with its margin, lies between a point and an antenna. The point may be anywhere. One
+    /// that is up to 5 m under the ground counts as standing on it, and a deeper one is always hidden.
+    fn hides(&self, point: DVec3, antenna: DVec3) -> bool;
 }
 
 impl Source for Vec<Target> {

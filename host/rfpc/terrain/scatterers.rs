@@ -126,6 +126,11 @@ fn position(dem: &PlacedDem, map: DVec2) -> Option<DVec3> {
     Some(dem.surface().ground(map)?.position)
 }
 
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn hides(terrain: &Terrain, point: DVec3, antenna: DVec3) -> bool {
+    gpu::rfpc::terrain::point::hides(terrain, point, antenna)
+}
+
 impl Ground for Scatterers {
     fn extent(&self) -> Rectangle {
         let [low, high] = self.sampling.extent;
@@ -134,6 +139,14 @@ impl Ground for Scatterers {
 
     fn position(&self, map: DVec2) -> Option<DVec3> {
         position(&self.dem, map)
+    }
+
+    fn shades_targets(&self) -> bool {
+        self.settings.shadows_on_targets
+    }
+
+    fn hides(&self, point: DVec3, antenna: DVec3) -> bool {
+        hides(&self.terrain(), point, antenna)
     }
 }
 
@@ -174,5 +187,61 @@ impl Source for Scatterers {
     fn sample(&self) -> Result<Vec<DVec3>> {
         let positions: Vec<_> = self.sampled_places().filter_map(|map| self.position(map)).collect();
         Ok(if positions.is_empty() { self.bounds().into() } else { positions })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::rubble;
+    use super::*;
+    use gpu::rfpc::terrain::point::SLACK_M;
+
+    #[test]
+    fn a_point_is_hidden_where_a_scatterer_is() {
+        for (east_m, offset) in
+            [(0.0, [-900.0, 300.0, 400.0]), (0.0, [70.0, 50.0, 40.0]), (9e5, [4e5, 1e5, 3e5])]
+        {
+            let source = rubble(0.5, 4.0, east_m).unwrap();
+            let (ground, all) = (source.ground().unwrap(), source.piece(0, None).unwrap());
+            let antenna =
+                all.iter().find(|target| target.class.is_some()).unwrap().position + DVec3::from(offset);
+            let viewpoint = Viewpoint { transmitter: antenna, receiver: None, time_s: 0.0 };
+            let lit = source.piece(0, Some(&viewpoint)).unwrap();
+            let facing = all.iter().zip(&lit).filter(|(all, _)| all.normal.dot(antenna - all.position) > 0.0);
+            let (mut counts, up) =
+                ([[0; 2]; 2], source.tiled().unwrap().terrain.surface.vertical(DVec2::X * east_m).1);
+            for (&Target { position, .. }, lit) in facing {
+                let is_hidden = ground.hides(position, antenna);
+                counts[usize::from(lit.class.is_none())][usize::from(is_hidden)] += 1;
+                assert_eq!(ground.hides(position - up * (SLACK_M - 0.1), antenna), is_hidden);
+                assert!(ground.hides(position - up * (SLACK_M + 0.1), antenna));
+                assert!(!ground.hides(position + up * 12.0, antenna));
+            }
+            let [[lit, wrongly_hidden], [wrongly_lit, hidden]] = counts;
+            assert!(
+                lit.min(hidden) > 500 && 50 * (wrongly_hidden + wrongly_lit) < lit + hidden,
+                "{counts:?}"
+            );
+        }
+    }
+
+    /// The rubble covers 150 by 100 m, and is up to 12 m high.
+    #[test]
+    fn a_point_beyond_the_terrain_is_hidden_behind_it_and_not_before_or_beside_it() {
+        let source = rubble(0.5, 4.0, 0.0).unwrap();
+        let antenna = DVec3::new(-2000.0, 50.0, 5.0);
+        for (point, is_hidden) in [
+            ([200.0, 50.0, 0.0], true),
+            ([9000.0, 50.0, 5.0], true),
+            ([9000.0, 50.0, 50.0], false),
+            ([9000.0, 900.0, 5.0], false),
+            ([-500.0, 50.0, 0.0], false),
+            ([-2000.0, 50.0, 0.0], false),
+            ([1e10, -1e10, 1e10], false),
+        ] {
+            let ground = source.ground().unwrap();
+            assert_eq!(ground.hides(point.into(), antenna), is_hidden, "{point:?}");
+            assert_eq!(ground.hides(antenna, point.into()), is_hidden, "from {point:?}");
+        }
     }
 }

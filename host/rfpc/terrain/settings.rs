@@ -39,6 +39,9 @@ pub struct Terrain {
     /// Whether terrain hides other terrain.
     #[serde(default = "yes")]
     pub shadows: bool,
+    /// Whether it hides the task's points and tables too. It needs `shadows`.
+    #[serde(default)]
+    pub shadows_on_targets: bool,
     /// Pulses whose look directions lie within this angle share their shadows.
     #[serde(default = "one")]
     pub look_step_deg: f64,
@@ -109,6 +112,7 @@ impl Terrain {
             extent: None,
             nodata: None,
             shadows: yes(),
+            shadows_on_targets: false,
             look_step_deg: one(),
             shadow_margin_m: None,
         }
@@ -133,10 +137,12 @@ impl Terrain {
             extent,
             nodata,
             shadows,
+            shadows_on_targets,
             look_step_deg,
             shadow_margin_m,
         } = self;
-        all.numbers(&[*spacing_m, *look_step_deg]).word(*seed).word((*shadows).into());
+        let shadows = u64::from(*shadows) + u64::from(*shadows_on_targets);
+        all.numbers(&[*spacing_m, *look_step_deg]).word(*seed).word(shadows);
         all.word(land_cover.is_some().into()).optional(*class, |all, class| all.word(class.into()));
         all.optional(*extent, |all, Extent { x_m, y_m }| all.numbers(&x_m).numbers(&y_m));
         for number in [*nodata, *shadow_margin_m] {
@@ -161,6 +167,7 @@ impl Terrain {
             (0.0..=180.0).contains(&look_step_deg),
             "look_step_deg ({look_step_deg}) must be from 0 to 180"
         );
+        require!(self.shadows || !self.shadows_on_targets, r#"shadows_on_targets needs "shadows": true"#);
         if let Some(unit_m) = self.height_unit_m {
             require!(
                 (1e-6..=1e6).contains(&unit_m.abs()),

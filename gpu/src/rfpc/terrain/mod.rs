@@ -7,7 +7,8 @@
 //! | [`surface`] | Gives the ground's position and normal |
 //! | [`tile`], [`facet`] | Cut the ground into cells, and put a scatterer in each |
 //! | [`shadow`], [`ray`] | Find which scatterers the terrain hides from the antenna |
-//! | [`kernels`] | Do that for whole tiles on a card |
+//! | [`point`] | Finds whether it hides some other target |
+//! | [`kernels`] | Make and light whole tiles on a card |
 //!
 //! A card and the CPU must agree on every scatterer, because one in 1e8 that is lit on one and hidden on the
 //! other changes the echo by 1e-4. So everything here is in f64, and uses only the operations that IEEE 754
@@ -16,6 +17,7 @@
 pub mod facet;
 pub mod kernels;
 pub mod lattice;
+pub mod point;
 pub mod raster;
 pub mod ray;
 pub mod shadow;

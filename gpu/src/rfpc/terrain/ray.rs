@@ -41,6 +41,21 @@ pub fn cast<const LANES: usize>(
     ray.follow::<LANES>(fan.first_sample..fan.first_sample + i64::from(fan.samples), &mut keep);
 }
 
+/// Whether the ground at any of some samples has a greater elevation than this one. `direction` is on the map,
+/// and of length 1.
+#[inline(always)]
+pub(super) fn is_blocked<const LANES: usize>(
+    surface: &Surface,
+    viewpoint: &Viewpoint,
+    direction: DVec2,
+    samples: Range<i64>,
+    elevation: f64,
+) -> bool {
+    let mut ray = Ray { surface, viewpoint, direction, horizon: elevation };
+    ray.approach::<LANES>(samples);
+    ray.horizon > elevation
+}
+
 /// A ray that is being cast.
 struct Ray<'a> {
     surface: &'a Surface<'a>,

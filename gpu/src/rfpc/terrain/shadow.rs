@@ -119,7 +119,7 @@ pub fn clears(elevation: f64, fraction: f64, [this, next]: [f64; 2]) -> bool {
 /// The number of the last sample that may hide a point at this distance. It lies at least half a step
 /// before the point, because a closer one would let a surface shade itself.
 #[inline(always)]
-fn sample_before(distance_m: f64, steps_per_m: f64) -> i64 {
+pub(super) fn sample_before(distance_m: f64, steps_per_m: f64) -> i64 {
     integer(distance_m.mul_add(steps_per_m, -0.5).trunc())
 }
 
@@ -158,9 +158,14 @@ impl Viewpoint {
     /// Finds where the antenna is over the tile's plane.
     #[inline(always)]
     pub fn new(terrain: &Terrain, tile: &Tile, antenna: DVec3) -> Self {
-        let ([low, high], surface) = (tile.area(terrain.sampling.spacing_m), &terrain.surface);
-        let centre = (low + high) * 0.5;
-        let (datum, up) = surface.vertical(centre);
+        let [low, high] = tile.area(terrain.sampling.spacing_m);
+        Self::over(terrain, (low + high) * 0.5, antenna)
+    }
+
+    /// The same for the plane that touches at any map coordinates.
+    #[inline(always)]
+    pub(super) fn over(terrain: &Terrain, centre: DVec2, antenna: DVec3) -> Self {
+        let (datum, up) = terrain.surface.vertical(centre);
         let up = up * (1.0 / dot(up, up).sqrt());
         let antenna_height_m = dot(antenna - datum, up);
         let to_nadir = (antenna - datum - antenna_height_m * up).truncate();
