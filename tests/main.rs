@@ -3,6 +3,7 @@
 mod alone;
 mod antenna_tables;
 mod butterfly;
+mod classes;
 mod command;
 mod copy2d;
 mod cphd;
@@ -73,6 +74,7 @@ fn main() -> std::process::ExitCode {
     rfpc_command::register(&mut suite);
     task_files::register(&mut suite);
     tables::register(&mut suite);
+    classes::register(&mut suite);
     antenna_tables::register(&mut suite);
     copy2d::register(&mut suite);
     frames::register(&mut suite);

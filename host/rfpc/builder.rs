@@ -5,7 +5,7 @@ use super::draft::Draft;
 use super::earth::Geodetic;
 use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing};
 use super::platform::{Flight, FlightPath, Pointing, parse_utc};
-use super::presets::ClassEntry;
+use super::presets::{Backscatter, ClassEntry};
 use super::terrain::Terrain;
 use crate::Result;
 use crate::error::require;
@@ -97,6 +97,12 @@ impl TaskBuilder {
     /// Defines a class of surface by a preset of `docs/terrain.md`, as `("grass", "C", "VV")`.
     pub fn preset(mut self, class: u32, preset: &str, band: &str, polarisation: &str) -> Self {
         self.classes.insert(class, ClassEntry::preset(preset, band, polarisation));
+        self
+    }
+
+    /// Defines a class of surface that depends on the polarisation. Every channel then needs one.
+    pub fn polarimetric_class(mut self, class: u32, backscatter: Backscatter) -> Self {
+        self.classes.insert(class, ClassEntry::Object(backscatter.into()));
         self
     }
 

@@ -3,7 +3,7 @@
 
 use super::earth::{Frame, Geodetic};
 use super::model::{Antenna, Correction, Noise, Radar, ReceiveChannel, Reference, Target, Task, Timing};
-use super::presets::ClassEntry;
+use super::presets::{ClassEntry, Scope};
 use crate::Result;
 use crate::error::require;
 use crate::files::table::{Layouts, Table};
@@ -19,11 +19,18 @@ pub(crate) struct Draft {
     pub folder: PathBuf,
     /// The targets that are held in memory. They become one source, after all the others.
     targets: Vec<Target>,
+    /// The polarisations that each class is meant for.
+    scopes: BTreeMap<u32, Scope>,
 }
 
 impl Draft {
     pub fn new(radar: Radar, reference: Reference) -> Self {
-        Self { task: Task::empty(radar, reference), folder: PathBuf::new(), targets: Vec::new() }
+        Self {
+            task: Task::empty(radar, reference),
+            folder: PathBuf::new(),
+            targets: Vec::new(),
+            scopes: BTreeMap::new(),
+        }
     }
 
     /// Sets what the pulses and the targets depend on, and checks all the settings. This comes first,
@@ -38,11 +45,9 @@ impl Draft {
         origin.iter().try_for_each(Geodetic::check).map_err(|error| error.at("origin"))?;
         task.frame = origin.map(Frame::new);
         for (&class, entry) in classes {
-            let (coefficients, warning) =
-                entry.resolve(task.radar.start_freq_hz).map_err(|e| e.at(format_args!("classes.{class}")))?;
-            task.warnings.extend(warning.map(|warning| format!("classes.{class}: {warning}")));
-            task.notes.extend(entry.note().map(|note| format!("classes.{class}: {note}")));
-            task.classes.insert(class, coefficients);
+            let scope =
+                entry.add_to(class, task).map_err(|error| error.at(format_args!("classes.{class}")))?;
+            self.scopes.insert(class, scope);
         }
         task.check_settings()?;
         task.warnings
@@ -95,9 +100,10 @@ impl Draft {
 
     /// Checks the pulses and the targets in memory. Every other source has checked its own.
     pub fn finish(self) -> Result<Task> {
-        let Self { mut task, targets, .. } = self;
+        let Self { mut task, targets, scopes, .. } = self;
         task.check_pulses()?;
         task.check_channels()?;
+        scopes.into_iter().try_for_each(|(class, scope)| scope.check(class, &mut task))?;
         for (i, target) in targets.iter().enumerate() {
             target.check(&task.classes).map_err(|error| error.at(format_args!("target {i}")))?;
         }

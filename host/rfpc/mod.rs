@@ -61,6 +61,7 @@ pub use model::{
 };
 pub use output::EchoWriter;
 pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time};
+pub use presets::Backscatter;
 pub use starter::Starter;
 pub use survey::Design;
 pub use terrain::{Geoid, Terrain};

@@ -42,7 +42,7 @@ pub struct TaskFile {
     /// The echo is the sum over all entries.
     pub targets: Vec<TargetsEntry>,
     /// For each class of surface, p1 to p6 of sigma0_dB = p1 + p2 exp(-p3 theta) + p4 cos(p5 theta + p6),
-    /// where theta is the local incidence in radians; or a preset.
+    /// where theta is the local incidence in radians; or those for each polarisation; or a preset.
     #[serde(default)]
     pub classes: BTreeMap<u32, ClassEntry>,
     /// Thermal noise to add to the echo. By default there is none.
