@@ -11,7 +11,7 @@ use radiant::{Backend, DVec3, Monitor, Output};
 fn main() -> radiant::Result<()> {
     // The starter task comes with a made-up DEM and orbit. Name your own files in their place.
     Starter::Orbit.write("island")?;
-    let mut terrain = Terrain::new("island/island.tif", 6.0);
+    let mut terrain = Terrain::new("island/island.tif", 3.5);
     terrain.extent = Some(Extent::new([-1000.0, 1000.0], [-750.0, 750.0]));
 
     let radar = Radar { start_freq_hz: 5.39e9, step_freq_hz: 70e3, freq_count: 450, power_w: 4000.0 };

@@ -11,8 +11,8 @@ use crate::reference::echo::{Beam, Case, LIGHT, Target};
 use crate::suite::Suite;
 use fastrand::Rng;
 use radiant::rfpc::{
-    self, Amplitude, Antenna, Checkpointing, Extent, Job, Method, Options, Pulse, Radar, Reference,
-    Simulator, Task, TaskBuilder, Terrain,
+    self, Amplitude, Antenna, Checkpointing, Extent, GroundMap, Job, Method, Options, Pulse, Radar,
+    Reference, Simulator, Task, TaskBuilder, Terrain,
 };
 use radiant::{Backend, Complex32, DVec3, Error, Monitor};
 use std::f64::consts::{PI, TAU};
@@ -22,6 +22,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(it_serves_every_antenna_and_tolerance);
     suite.both(it_serves_a_navigation_log);
     suite.both(it_serves_turning_shadows);
+    suite.both(it_serves_displaced_ground);
     suite.both(what_is_not_smooth_waits_for_a_higher_level);
     suite.both(no_facet_is_lost_near_normal_incidence);
     suite.both(a_beam_that_leaves_the_scene_keeps_its_accuracy);
@@ -200,6 +201,21 @@ fn it_serves_turning_shadows(backend: &Backend) {
         flyover.terrain.look_step_deg = step_deg;
         let share = share_of_terrain(backend, &flyover.task(), 1e-5);
         assert!(share > 0.5 && share < 0.95, "{share}");
+    }
+}
+
+/// First the ground is stretched by a tenth, and then it is torn apart by a quarter of its width.
+fn it_serves_displaced_ground(backend: &Backend) {
+    let folder = Folder::new();
+    let mut flyover = Flyover::new(&folder, low_pass(700, 100.0), 15.0, 140);
+    let file = Some(GroundMap::Grid(folder.path("slip.tif")));
+    (flyover.terrain.displacement.east_m, flyover.terrain.displacement.north_m) = (file.clone(), file);
+    (flyover.terrain.pass, flyover.terrain.coherence) = (Some(1), Some(GroundMap::Uniform(0.5)));
+    for (strain, tear_m) in [(0.1, 0.0), (0.0, 4.0)] {
+        let slip = |x: f64, y: f64| 30.0 + strain * x + tear_m * (x + 0.3 * y).signum();
+        folder.write("slip.tif", GeoTiff::square(100, 0.4, slip).bytes());
+        let share = share_of_terrain(backend, &flyover.task(), 1e-5);
+        assert!(share > 0.5, "{share}");
     }
 }
 

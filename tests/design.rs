@@ -73,7 +73,7 @@ fn a_dry_run_tells_seconds_from_hours() {
 
     // That is 38 billion scatterers.
     let task = String::from_utf8(folder.read("task.json")).unwrap();
-    folder.write("task.json", task.replace(r#""spacing_m": 5"#, r#""spacing_m": 0.02"#));
+    folder.write("task.json", task.replace(r#""spacing_m": 3.5"#, r#""spacing_m": 0.02"#));
     let long = estimated_s("1", "");
     assert!(long > 3600.0, "{long}");
 }

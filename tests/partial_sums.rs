@@ -202,7 +202,9 @@ fn sums_that_cannot_be_saved_earn_a_warning() {
 
 /// All but those of the terrains, which lie on each other on purpose.
 fn run_for_warnings(job: &Job, monitor: &Monitor) -> Vec<String> {
-    job.run(monitor).unwrap().warnings.into_iter().filter(|warning| !warning.contains("overlaps")).collect()
+    let is_of_the_scene =
+        |warning: &String| warning.contains("overlaps") || warning.contains("resolution cell");
+    job.run(monitor).unwrap().warnings.into_iter().filter(|warning| !is_of_the_scene(warning)).collect()
 }
 
 /// A task file of one azimuth block with so many terrains, and its job.

@@ -149,6 +149,12 @@ fn everything(files: &Folder, change: u32) -> (Task, u32) {
     terrain.extent = Some(Extent::new([-50.0, or(50.0, 75.0)], [or(-50.0, -75.0), 50.0]));
     (terrain.nodata, terrain.shadows) = (Some(or(-77.0, -78.0)), or(0.0, 1.0) == 0.0);
     (terrain.look_step_deg, terrain.shadow_margin_m) = (or(1.0, 2.0), Some(or(10.0, 20.0)));
+    terrain.shadows_on_targets = or(0.0, 1.0) == 1.0;
+    terrain.pass = (or(0.0, 1.0) == 1.0).then_some(0);
+    let moved = &mut terrain.displacement;
+    for map in [&mut moved.east_m, &mut moved.north_m, &mut moved.up_m, &mut terrain.coherence] {
+        *map = (or(0.0, 1.0) == 1.0).then_some(GroundMap::Uniform(0.5));
+    }
 
     let builder = Task::builder(radar, reference)
         .gate_m(or(10.0, 20.0)..=or(9000.0, 8000.0))

@@ -27,10 +27,10 @@ pub fn register(suite: &mut Suite) {
 
 pub struct Scatterer {
     pub position: DVec3,
-    normal: DVec3,
-    class: f64,
-    area_m2: f64,
-    phase_rad: f64,
+    pub normal: DVec3,
+    pub class: f64,
+    pub area_m2: f64,
+    pub phase_rad: f64,
 }
 
 pub const OVERHEAD: [f64; 3] = [0.0, 0.0, 5e5];
@@ -57,8 +57,12 @@ pub fn with_dem(dem: &GeoTiff) -> Folder {
 }
 
 pub fn scene(folder: &Folder, task: &Value) -> (Vec<Scatterer>, Value) {
+    scene_with(folder, task, "")
+}
+
+pub fn scene_with(folder: &Folder, task: &Value, flags: &str) -> (Vec<Scatterer>, Value) {
     folder.write("task.json", task.to_string());
-    let summary = folder.json("scene task.json -o scene.csv");
+    let summary = folder.json(&format!("scene task.json -o scene.csv {flags}"));
     let table = String::from_utf8(folder.read("scene.csv")).unwrap();
     let rows = table.lines().skip(1).map(|line| {
         let v: Vec<f64> = line.split(',').map(|cell| cell.parse().unwrap()).collect();
@@ -70,7 +74,7 @@ pub fn scene(folder: &Folder, task: &Value) -> (Vec<Scatterer>, Value) {
     (scatterers, summary)
 }
 
-fn echo(folder: &Folder, task: &Value, backend: &Backend) -> Vec<Complex32> {
+pub fn echo(folder: &Folder, task: &Value, backend: &Backend) -> Vec<Complex32> {
     folder.write("task.json", task.to_string());
     simulate(&Task::load(folder.path("task.json")).unwrap(), backend, &Options::default()).unwrap()
 }
@@ -282,7 +286,7 @@ fn shadows_turn_with_a_circular_track(backend: &Backend) {
 }
 
 /// Hills with voids, whose land cover has a class with no echo and leaves some ground bare.
-fn hills_with_land_cover() -> Folder {
+pub fn hills_with_land_cover() -> Folder {
     let hills = |x: f64, y: f64| match (x / 23.0).sin() * (y / 17.0).sin() > 0.97 {
         true => -9999.0,
         false => 30.0 * (x / 37.0).sin() * (y / 29.0 + x / 90.0).cos() + 3.0 * (x * y / 200.0).sin(),
@@ -294,7 +298,7 @@ fn hills_with_land_cover() -> Folder {
 }
 
 /// A task for [`hills_with_land_cover`], in which each pulse has shadows of its own.
-fn task_over_hills(antennas: &[[f64; 3]], mut settings: Value) -> Value {
+pub fn task_over_hills(antennas: &[[f64; 3]], mut settings: Value) -> Value {
     (settings["land_cover"], settings["class"]) = ("cover.tif".into(), Value::Null);
     settings["look_step_deg"] = 0.into();
     let mut task = task(OVERHEAD, settings);
@@ -406,6 +410,7 @@ fn bad_terrain_gets_its_cause() {
         (json!({"geoid": "dem.tif"}), &["dem.tif", "no geoid height"]),
         (json!({"geoid": "cut.gtx"}), &["whole .gtx"]),
         (json!({"geoid": true}), &["geoid", "metres"]),
+        (json!({"shadows": false, "shadows_on_targets": true}), &["shadows_on_targets needs"]),
         (json!({"class": 3}), &["class 3", "[1, 2]"]),
         (json!({"class": null}), &["`land_cover` or `class`"]),
         (json!({"spacing_m": 0}), &["targets[0]: terrain: spacing_m"]),

@@ -84,7 +84,7 @@ fn exp2(x: f32) -> f32 {
 
 /// Twice the arctangent, in turns, for |t| <= 1: Abramowitz and Stegun's 4.4.49.
 #[inline(always)]
-fn twice_atan_turns(t: f32) -> f32 {
+pub(crate) fn twice_atan_turns(t: f32) -> f32 {
     const SERIES: [f32; 9] = [
         1.0 / PI,
         -0.333_331_45 / PI,

@@ -20,6 +20,9 @@ pub struct Args {
     /// The pulse that casts the shadows, counting from 0 [default: the middle one]
     #[arg(long, value_name = "N")]
     pulse: Option<usize>,
+    /// The channel whose polarisation and receiver see them [default: the first]
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -31,7 +34,11 @@ pub fn run(args: Args) -> Result<()> {
     require!(cells > 0, "{}: `targets` has no `terrain` to make scatterers from", args.task.display());
     let watch = Watch::new("scatterers");
     watch.warn(task.warnings());
-    let lit = task.write_scatterers(super::outputs::create(&args.output)?, pulse, &watch.monitor)?;
+    let table = super::outputs::create(&args.output)?;
+    let lit = match &args.channel {
+        Some(name) => task.write_scatterers_of(name, table, pulse, &watch.monitor),
+        None => task.write_scatterers(table, pulse, &watch.monitor),
+    }?;
     let warnings = watch.finish();
 
     let output = args.output.to_string_lossy();

@@ -60,6 +60,7 @@ fn explain(message: String) -> String {
         ("f64", "a number"),
         ("usize", "a whole number"),
         ("u64", "a whole number"),
+        ("i64", "a whole number"),
         ("u32", "a whole number"),
     ];
     with_suggestion(types.into_iter().fold(message, |message, (rust, plain)| {

@@ -114,7 +114,7 @@ impl TaskBuilder {
 
     /// Sets the amplitude law.
     pub fn amplitude(mut self, amplitude: Amplitude) -> Self {
-        self.draft.task.amplitude = amplitude;
+        self.draft.choose_amplitude(amplitude);
         self
     }
 

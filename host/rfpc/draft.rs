@@ -2,7 +2,9 @@
 //! they apply the same checks and give the same messages.
 
 use super::earth::{Frame, Geodetic};
-use super::model::{Antenna, Correction, Noise, Radar, ReceiveChannel, Reference, Target, Task, Timing};
+use super::model::{
+    Amplitude, Antenna, Correction, Noise, Radar, ReceiveChannel, Reference, Target, Task, Timing,
+};
 use super::presets::{ClassEntry, Scope};
 use crate::Result;
 use crate::error::require;
@@ -17,6 +19,8 @@ pub(crate) struct Draft {
     pub task: Task,
     /// The names of files are relative to this.
     pub folder: PathBuf,
+    /// Whether the user chose the amplitude law.
+    has_amplitude: bool,
     /// The targets that are held in memory. They become one source, after all the others.
     targets: Vec<Target>,
     /// The polarisations that each class is meant for.
@@ -28,9 +32,14 @@ impl Draft {
         Self {
             task: Task::empty(radar, reference),
             folder: PathBuf::new(),
+            has_amplitude: false,
             targets: Vec::new(),
             scopes: BTreeMap::new(),
         }
+    }
+
+    pub fn choose_amplitude(&mut self, amplitude: Amplitude) {
+        (self.task.amplitude, self.has_amplitude) = (amplitude, true);
     }
 
     /// Sets what the pulses and the targets depend on, and checks all the settings. This comes first,
@@ -100,7 +109,7 @@ impl Draft {
 
     /// Checks the pulses and the targets in memory. Every other source has checked its own.
     pub fn finish(self) -> Result<Task> {
-        let Self { mut task, targets, scopes, .. } = self;
+        let Self { mut task, has_amplitude, targets, scopes, .. } = self;
         task.check_pulses()?;
         task.check_channels()?;
         scopes.into_iter().try_for_each(|(class, scope)| scope.check(class, &mut task))?;
@@ -111,6 +120,13 @@ impl Draft {
             task.sources.push(Arc::new(targets));
         }
         require!(task.target_count() > 0, "there are no targets");
+        if !has_amplitude && (task.has_terrain() || task.noise.is_some()) {
+            task.warnings.push(
+                "`amplitude` is left at \"power\", which doubles every contrast in dB and is not to scale with thermal \
+                 noise: give \"amplitude\": \"field\" for the radar equation, or \"power\" to keep it"
+                    .into(),
+            );
+        }
         if task.timing == Timing::Continuous {
             let samples = task.sources.iter().map(|source| source.sample()).collect::<Result<Vec<_>>>()?;
             let [low, high] =

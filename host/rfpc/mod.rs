@@ -64,5 +64,5 @@ pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time};
 pub use presets::Backscatter;
 pub use starter::Starter;
 pub use survey::Design;
-pub use terrain::{Geoid, Terrain};
+pub use terrain::{Displacement, Geoid, GroundMap, Terrain};
 pub use verify::Verification;

@@ -3,7 +3,7 @@
 use super::options::{Method, Options};
 use super::simulator::Simulator;
 use crate::cuda::Device;
-use crate::rfpc::terrain::rubble;
+use crate::rfpc::terrain::{rubble, shaken_rubble};
 use crate::rfpc::{Amplitude, Antenna, Beam, Pattern, Pulse, Radar, Reference, Target, Task};
 use crate::{Backend, Error, Result};
 use glam::DVec3;
@@ -87,7 +87,7 @@ fn scene(pulse_count: usize, target_count: u64, beam: Option<Beam>) -> Result<Ta
     let mut task =
         beam.into_iter().fold(builder, |builder, beam| builder.antenna(Antenna::new(beam))).build()?;
     if target_count == 0 {
-        task.sources = vec![rubble(0.5, 2.0, 0.0)?];
+        task.sources = vec![rubble(0.5, 2.0, 0.0)?, shaken_rubble(0.5, 2.0, 0.0)?];
     }
     Ok(task)
 }

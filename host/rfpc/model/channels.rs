@@ -22,6 +22,14 @@ impl Task {
         self.channels.iter().filter(|_| self.has_channels).map(|channel| channel.name.as_str())
     }
 
+    /// The index of the channel that has this name, in either case.
+    pub(crate) fn channel_index(&self, name: &str) -> Result<usize> {
+        let names = Vec::from_iter(self.channel_names());
+        require!(!names.is_empty(), "there is no channel {name:?}: the task has no `channels`");
+        let index = names.iter().position(|known| known.to_lowercase() == name.to_lowercase());
+        index.ok_or_else(|| Error::Input(format!("there is no channel {name:?}: the task has {names:?}")))
+    }
+
     /// The rows of the echo: all the pulses of the first channel, then those of the second, and so on.
     pub fn row_count(&self) -> usize {
         self.channel_count() * self.pulse_count()

@@ -97,7 +97,7 @@ pub(crate) trait Source: Send + Sync {
     }
 }
 
-/// The surface of a terrain, on which an image can be focused.
+/// The surface of a terrain before any displacement, on which an image can be focused.
 pub(crate) trait Ground: Sync {
     /// The map coordinates that have scatterers.
     fn extent(&self) -> Rectangle;

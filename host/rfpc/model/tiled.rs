@@ -1,7 +1,8 @@
 //! A terrain as a list of tiles with bounding boxes, which can be planned for before any scatterer is made.
 
-use glam::{DVec3, UVec2};
-use gpu::rfpc::terrain::facet::Terrain;
+use glam::{DVec3, IVec2, UVec2};
+use gpu::rfpc::terrain::changes::Changes;
+use gpu::rfpc::terrain::facet::{Facet, Terrain};
 use gpu::rfpc::terrain::tile::Tile;
 
 /// The tiles of a terrain, and all that a backend needs to make their scatterers and shadows.
@@ -10,6 +11,8 @@ pub(crate) struct Tiled<'a> {
     /// The tiles that have ground, in the [`morton`] order of their places. A tile's number is its index here.
     pub tiles: &'a [BoundedTile],
     pub terrain: Terrain<'a>,
+    /// What a repeat pass or a polarisation does to the terrain's facets, if anything.
+    pub changes: Option<Changes<'a>>,
     /// Whether terrain hides other terrain. If not, no scatterer is ever hidden.
     pub has_shadows: bool,
 }
@@ -18,6 +21,12 @@ impl Tiled<'_> {
     /// The numbers of all its tiles.
     pub fn numbers(&self) -> Vec<u32> {
         (0..self.tiles.len() as u32).collect()
+    }
+
+    /// The facet of a cell, with its changes.
+    pub fn facet(&self, cell: IVec2) -> Option<Facet> {
+        let facet = self.terrain.facet(cell)?;
+        Some(self.changes.as_ref().map_or(facet, |changes| changes.apply(&self.terrain.surface, cell, facet)))
     }
 }
 
@@ -30,8 +39,10 @@ pub(crate) struct BoundedTile {
     /// The corners of a box that holds its scatterers, in the task's coordinates.
     pub low: DVec3,
     pub high: DVec3,
-    /// An estimate, from above, of the largest area of one of them.
+    /// An estimate, from above, of the largest true area of one of them.
     pub largest_area_m2: f32,
+    /// The displacements of its scatterers lie within this of one value, along x and along y.
+    pub stretch_m: f32,
 }
 
 /// The bits of x and y, interleaved, with x in the even bits. In this order every aligned square of 2^k places

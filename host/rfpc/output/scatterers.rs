@@ -45,8 +45,25 @@ impl Row {
 impl Task {
     /// Writes the scatterers of the terrain that `pulse` sees as a .npy or .csv table of targets, and
     /// returns how many there are. They are the same scatterers that make the echo. The monitor's progress
-    /// counts each twice, because they are counted before they are written.
+    /// counts each twice, because they are counted before they are written. Of several channels, it takes the first.
     pub fn write_scatterers(&self, output: Output, pulse: usize, monitor: &Monitor) -> Result<u64> {
+        self.channel(0).write_own_scatterers(output, pulse, monitor)
+    }
+
+    /// The same for the channel that has this name, whose receiver casts shadows too, and whose polarisation has
+    /// speckle of its own.
+    pub fn write_scatterers_of(
+        &self,
+        channel: &str,
+        output: Output,
+        pulse: usize,
+        monitor: &Monitor,
+    ) -> Result<u64> {
+        self.channel(self.channel_index(channel)?).write_own_scatterers(output, pulse, monitor)
+    }
+
+    /// The work of both, on a task with one channel.
+    fn write_own_scatterers(&self, output: Output, pulse: usize, monitor: &Monitor) -> Result<u64> {
         let (cells, pulses) = (self.scatterer_count(), self.pulse_count());
         require!(cells > 0, "`targets` has no `terrain` to make scatterers from");
         require!(pulse < pulses, "--pulse {pulse}: there are {pulses} pulses, numbered from 0");

@@ -30,8 +30,8 @@ pub struct TaskFile {
     pub origin: Option<Geodetic>,
     pub radar: RadarEntry,
     pub range: RangeEntry,
-    #[serde(default)]
-    pub amplitude: Amplitude,
+    /// "power" if not given. Terrain and noise usually want "field".
+    pub amplitude: Option<Amplitude>,
     /// The antenna's gain. Without an antenna, the gain is 1 in every direction.
     pub antenna: Option<AntennaEntry>,
     pub pulses: PulsesEntry,

@@ -59,14 +59,8 @@ fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs
     let reference = file.range.reference().map_err(|error| error.at("range"))?;
     let mut draft = Draft::new(file.radar.into(), reference);
     draft.folder = folder.into();
-    draft.task = Task {
-        gate_m: file.range.gate_m(),
-        amplitude: file.amplitude,
-        timing: file.timing,
-        provenance,
-        files,
-        ..draft.task
-    };
+    draft.task = Task { gate_m: file.range.gate_m(), timing: file.timing, provenance, files, ..draft.task };
+    file.amplitude.into_iter().for_each(|amplitude| draft.choose_amplitude(amplitude));
     if let Some(antenna) = &file.antenna {
         draft.task.antenna = Some(antenna.read(&mut draft).map_err(|error| error.at("antenna"))?);
     }

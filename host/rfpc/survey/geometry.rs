@@ -119,6 +119,7 @@ impl Survey {
             .chain(self.burial.clone())
             .chain(miss)
             .chain(aliasing)
+            .chain(super::spacing::warning(task, self))
             .collect()
     }
 }

@@ -4,6 +4,7 @@ mod design;
 mod geometry;
 mod interval;
 mod slips;
+mod spacing;
 
 pub use design::Design;
 pub(crate) use design::SINC_WIDTH;

@@ -3,8 +3,10 @@
 //! One facet is a long chain of steps that each wait for the last. So each step is taken for a square of cells
 //! together, in a loop that vectorises.
 
+use crate::rfpc::model::Tiled;
 use glam::{DVec2, DVec3, IVec2, UVec2};
-use gpu::rfpc::terrain::facet::{Facet, Site, Terrain};
+use gpu::rfpc::terrain::changes::Changes;
+use gpu::rfpc::terrain::facet::{Facet, Site, Terrain, dot};
 use gpu::rfpc::terrain::lattice::Bilinear;
 use gpu::rfpc::terrain::raster::{Raster, split, widen};
 use gpu::rfpc::terrain::tile::{SLOTS, Tile};
@@ -59,12 +61,12 @@ pub(crate) fn for_each_facet(
             if offset.x >= room.x || offset.y >= room.y || !numbers.contains(&number) {
                 continue;
             }
-            let site = Site { map: DVec2::new(map[0][lane], map[1][lane]), height_m: height_m[lane] };
-            if site.height_m.is_nan() {
+            let (map, height_m) = (DVec2::new(map[0][lane], map[1][lane]), height_m[lane]);
+            if height_m.is_nan() {
                 if let Some(facet) = terrain.facet(corner + offset.as_ivec2()) {
                     visit(first + lane, number, &facet);
                 }
-            } else if let Some(class) = terrain.class(site.map) {
+            } else if let Some(class) = terrain.class(map) {
                 let vector = |[x, y, z]: &[Lanes; 3]| DVec3::new(x[lane], y[lane], z[lane]);
                 let (position, normal) = (vector(position), vector(normal));
                 let facet = Facet {
@@ -73,12 +75,31 @@ pub(crate) fn for_each_facet(
                     area_m2: area_m2[lane],
                     phase_turns: phase_turns[lane],
                     class,
-                    site,
+                    site: Site { map, height_m, offset_m: dot(normal, position) },
                 };
                 visit(first + lane, number, &facet);
             }
         }
     }
+}
+
+/// The same, with the facets as the terrain's pass and polarisation have them.
+pub(crate) fn for_each_changed_facet(
+    Tiled { terrain, changes, .. }: &Tiled,
+    tile: &Tile,
+    numbers: Range<u32>,
+    mut visit: impl FnMut(usize, u32, &Facet),
+) {
+    let Some(changes) = changes else { return for_each_facet(terrain, tile, numbers, visit) };
+    for_each_facet(terrain, tile, numbers, |slot, number, facet| {
+        let cell = tile.corner + Tile::offset(slot as u32).as_ivec2();
+        visit(slot, number, &changed(terrain, changes, cell, facet))
+    })
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
+fn changed(terrain: &Terrain, changes: &Changes, cell: IVec2, facet: &Facet) -> Facet {
+    changes.apply(&terrain.surface, cell, *facet)
 }
 
 /// Finds the facets of the cells at these offsets from a corner.

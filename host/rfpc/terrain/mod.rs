@@ -6,6 +6,7 @@
 //! | `dem` | Reads the files, and says where on the Earth their values are |
 //! | `chart`, `raster`, `surface` | Place the DEM on the ellipsoid, in the task's coordinates |
 //! | `open` | Checks the settings against the files, and joins them |
+//! | `repeat` | Reads how the ground has moved and decorrelated in a repeat pass |
 //! | `report` | Tells the user how the files were understood |
 //! | `tiles`, `scatterers` | Number the cells of the ground, and offer their scatterers as a source |
 //! | `facets` | Puts a scatterer in each cell of a tile, on the CPU |
@@ -22,6 +23,7 @@ mod dem;
 mod facets;
 mod open;
 mod raster;
+mod repeat;
 mod report;
 mod rubble;
 pub(crate) mod sample;
@@ -31,7 +33,7 @@ mod shadow;
 mod surface;
 mod tiles;
 
-pub(crate) use facets::for_each_facet;
-pub(crate) use rubble::rubble;
-pub use settings::{Geoid, Terrain};
+pub(crate) use facets::{for_each_changed_facet, for_each_facet};
+pub(crate) use rubble::{rubble, shaken_rubble};
+pub use settings::{Displacement, Geoid, GroundMap, Terrain};
 pub(crate) use shadow::Shadows;

@@ -2,6 +2,7 @@
 
 use super::chart::{self, MAX_REACH_M, outline};
 use super::dem::{Content, Grid, Mosaic, Reading};
+use super::repeat::RepeatPass;
 use super::report;
 use super::scatterers::Scatterers;
 use super::settings::{Geoid, Terrain};
@@ -81,10 +82,11 @@ impl Scatterers {
             ranked(places.layer(&file, extent)?, &draft.task.classes).map_err(|error| error.at(file.name()))
         });
         let land_cover = land_cover.transpose()?.unwrap_or_default();
+        let pass = RepeatPass::read(settings, &places, extent, draft)?;
 
         let placed = PlacedDem::new(places, heights, land_cover, &geoid_m).map_err(in_dem)?;
         let classes = draft.task.classes.keys().copied().collect();
-        let scatterers = Self::new(settings, placed, pixel_m, extent, classes, class)?;
+        let scatterers = Self::new(settings, placed, pass, pixel_m, extent, classes, class)?;
         require!(
             scatterers.len() > 0,
             "{}: it has no heights within `extent`; its centre is {hint}",
@@ -96,7 +98,7 @@ impl Scatterers {
 }
 
 /// Opens some files that the task names.
-fn open(names: &[PathBuf], reading: &Reading, draft: &mut Draft) -> Result<Mosaic> {
+pub(super) fn open(names: &[PathBuf], reading: &Reading, draft: &mut Draft) -> Result<Mosaic> {
     let paths: Vec<_> = names.iter().map(|name| draft.path(name)).collect();
     Mosaic::open(&paths, reading).inspect(|files| report::files(files, &mut draft.task))
 }

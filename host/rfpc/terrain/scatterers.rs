@@ -6,36 +6,44 @@
 
 use super::aspects::aspect_starts;
 use super::bounds::bound;
-use super::facets::for_each_facet;
+use super::facets::for_each_changed_facet;
+use super::repeat::RepeatPass;
 use super::settings::Terrain as Settings;
 use super::shadow::Shadows;
 use super::surface::PlacedDem;
 use super::tiles::Tiles;
 use crate::Result;
 use crate::rfpc::model::{
-    BoundedTile, Fingerprint, Ground, Rectangle, Source, Target, Tiled, Viewpoint, morton,
+    BoundedTile, Fingerprint, Ground, Polarimetry, Rectangle, Source, Target, Tiled, Viewpoint, morton,
 };
 use glam::{DVec2, DVec3};
 use gpu::rfpc::terrain::facet::{Facet, Sampling, Terrain};
+use gpu::rfpc::terrain::speckle::{Copolar, HH, HV};
 use gpu::rfpc::terrain::tile::{MASK_WORDS, Tile, is_set};
 use multiversion::multiversion;
 use rayon::prelude::*;
 use std::f64::consts::TAU;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// [`Source::sample`] takes a grid with this many places along each side. It is chosen to be cheap, and is
 /// odd so that the grid has the extent's centre.
 const SAMPLES: u32 = 65;
 
-/// A terrain whose files have been read, as a source of targets.
+/// A terrain whose files have been read, as a source of targets. Its polarisations share their arrays.
+#[derive(Clone)]
 pub(super) struct Scatterers {
     pub settings: Settings,
-    pub(super) dem: PlacedDem,
+    pub(super) dem: Arc<PlacedDem>,
+    pass: Arc<RepeatPass>,
+    /// As [`RepeatPass::changes`] takes them.
+    polarisation: u32,
+    copolars: Vec<Copolar>,
     sampling: Sampling,
     /// The user's number for each rank of class.
     classes: Vec<u32>,
-    tiles: Tiles,
-    bounded: Vec<BoundedTile>,
+    tiles: Arc<Tiles>,
+    bounded: Arc<Vec<BoundedTile>>,
 }
 
 impl Scatterers {
@@ -44,6 +52,7 @@ impl Scatterers {
     pub fn new(
         settings: &Settings,
         dem: PlacedDem,
+        pass: RepeatPass,
         pixel_m: f64,
         extent: Rectangle,
         classes: Vec<u32>,
@@ -65,10 +74,28 @@ impl Scatterers {
             let [low, high] = tile.area(spacing_m);
             !terrain.surface.highest_m(Rectangle { low, high }.corners()).is_nan()
         });
-        let mut bounded: Vec<_> =
-            tiles.placed().filter_map(|(place, tile)| bound(&terrain, place, tile)).collect();
+        let changes = pass.changes(HH, &[]);
+        let mut bounded: Vec<_> = tiles
+            .placed()
+            .filter_map(|(place, tile)| bound(&terrain, changes.as_ref(), place, tile))
+            .collect();
         bounded.par_sort_by_cached_key(|tile| morton(tile.place));
-        Ok(Self { settings: settings.clone(), dem, sampling, classes, tiles, bounded })
+        Ok(Self {
+            settings: settings.clone(),
+            dem: dem.into(),
+            pass: pass.into(),
+            polarisation: HH,
+            copolars: Vec::new(),
+            sampling,
+            classes,
+            tiles: tiles.into(),
+            bounded: bounded.into(),
+        })
+    }
+
+    fn as_tiled(&self) -> Tiled<'_> {
+        let changes = self.pass.changes(self.polarisation, &self.copolars);
+        Tiled { tiles: &self.bounded, terrain: self.terrain(), changes, has_shadows: self.settings.shadows }
     }
 
     pub fn terrain(&self) -> Terrain<'_> {
@@ -92,9 +119,9 @@ impl Scatterers {
         viewpoint: Option<&Viewpoint>,
         targets: &mut [Target],
     ) {
-        let (terrain, mut shadows, mut made) = (self.terrain(), Shadows::default(), Vec::new());
+        let (tiled, mut shadows, mut made) = (self.as_tiled(), Shadows::default(), Vec::new());
         targets.fill(Target::default());
-        for_each_facet(&terrain, tile, numbers.clone(), |slot, number, facet| {
+        for_each_changed_facet(&tiled, tile, numbers.clone(), |slot, number, facet| {
             let &Facet { position, normal, area_m2, phase_turns, class, .. } = facet;
             let (index, class) = ((number - numbers.start) as usize, self.classes[class as usize]);
             targets[index] = Target::surface(position, normal, class, area_m2).with_phase(TAU * phase_turns);
@@ -105,14 +132,14 @@ impl Scatterers {
         });
         for antenna in viewpoint.into_iter().flat_map(Viewpoint::antennas) {
             let mut lit = [0; MASK_WORDS];
-            shadows.light(&terrain, tile, antenna, &mut lit);
+            shadows.light(&tiled.terrain, tile, antenna, &mut lit);
             for &(_, index) in made.iter().filter(|&&(slot, _)| !is_set(&lit, slot)) {
                 targets[index] = Target::default();
             }
         }
     }
 
-    /// The corners of a box around the scatterers. It ignores the Earth's curvature across the extent,
+    /// The corners of a box around the undisplaced ground. It ignores the Earth's curvature across the extent,
     /// which is close enough for finding look directions.
     fn bounds(&self) -> [DVec3; 2] {
         let (extent, [lowest, highest]) = (self.extent(), self.dem.heights_m);
@@ -171,12 +198,27 @@ impl Source for Scatterers {
         Ok(())
     }
 
+    fn polarised(&self, polarimetry: &Polarimetry) -> Option<Arc<dyn Source>> {
+        let polarisation = polarimetry.polarisation.of_clutter() as u32;
+        let copolars: Vec<_> = self.classes.iter().map(|&class| polarimetry.copolar(class)).collect();
+        let is_as_hh = match polarisation {
+            HH => true,
+            HV => false,
+            _ => copolars.iter().all(|&copolar| copolar == Copolar::ALIKE),
+        };
+        (!is_as_hh).then(|| Arc::new(Self { polarisation, copolars, ..self.clone() }) as _)
+    }
+
+    fn pass(&self) -> Option<i64> {
+        self.settings.pass
+    }
+
     fn ground(&self) -> Option<&dyn Ground> {
         Some(self)
     }
 
     fn tiled(&self) -> Option<Tiled<'_>> {
-        Some(Tiled { tiles: &self.bounded, terrain: self.terrain(), has_shadows: self.settings.shadows })
+        Some(self.as_tiled())
     }
 
     fn fingerprint(&self, fingerprint: &mut Fingerprint) -> Result<()> {

@@ -48,6 +48,39 @@ pub struct Terrain {
     /// Terrain this far outside `extent` casts shadows into it. The default is 10 km, or 2,048 of
     /// the DEM's pixels if that is less.
     pub shadow_margin_m: Option<f64>,
+    /// How far the ground has moved. Its scatterers keep their speckle and their shadows.
+    #[serde(default)]
+    pub displacement: Displacement,
+    /// The number of this pass. Passes with different numbers decorrelate by their `coherence`.
+    #[serde(default, deserialize_with = "crate::files::json::whole")]
+    pub pass: Option<i64>,
+    /// From 0 to 1; 1 if not given, and where a file has no value. The ground of two passes has the geometric mean
+    /// of their coherences.
+    pub coherence: Option<GroundMap>,
+}
+
+/// Metres along the ground's own east, north and up. Each is 0 if not given, and where a file has no value.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `east_m`, `north_m` or `up_m`")]
+#[non_exhaustive]
+pub struct Displacement {
+    /// To the east.
+    pub east_m: Option<GroundMap>,
+    /// To the north.
+    pub north_m: Option<GroundMap>,
+    /// Upwards. Subsidence is negative.
+    pub up_m: Option<GroundMap>,
+}
+
+/// A quantity that may vary over the ground.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, or the name of a GeoTIFF")]
+#[non_exhaustive]
+pub enum GroundMap {
+    /// The same everywhere.
+    Uniform(f64),
+    /// A GeoTIFF on any grid, which is interpolated bilinearly.
+    Grid(PathBuf),
 }
 
 /// One file or several.
@@ -115,6 +148,9 @@ impl Terrain {
             shadows_on_targets: false,
             look_step_deg: one(),
             shadow_margin_m: None,
+            displacement: Displacement::default(),
+            pass: None,
+            coherence: None,
         }
     }
 
@@ -140,6 +176,9 @@ impl Terrain {
             shadows_on_targets,
             look_step_deg,
             shadow_margin_m,
+            displacement: Displacement { east_m, north_m, up_m },
+            pass,
+            coherence,
         } = self;
         let shadows = u64::from(*shadows) + u64::from(*shadows_on_targets);
         all.numbers(&[*spacing_m, *look_step_deg]).word(*seed).word(shadows);
@@ -155,6 +194,17 @@ impl Terrain {
         // A terrain that uses neither keeps the hash that stored checkpoints have for it.
         if height_unit_m.is_some() || dem.names().len() > 1 {
             all.word(dem.names().len() as u64).optional(*height_unit_m, |all, unit_m| all.numbers(&[unit_m]));
+        }
+        // So does one that is no repeat pass. The first word is one that no count of files can be.
+        let maps = [east_m, north_m, up_m, coherence].map(Option::as_ref);
+        if pass.is_some() || maps.iter().any(Option::is_some) {
+            all.word(u64::MAX).optional(*pass, |all, pass| all.word(pass as u64));
+            for map in maps {
+                all.optional(map, |all, map| match *map {
+                    GroundMap::Uniform(value) => all.word(0).numbers(&[value]),
+                    GroundMap::Grid(_) => all.word(1),
+                });
+            }
         }
     }
 
@@ -189,6 +239,6 @@ impl Terrain {
                 "extent.{name} ([{low}, {high}]) must be ascending, and within {MAX_REACH_M} m of the origin"
             );
         }
-        Ok(())
+        self.quantities().iter().try_for_each(|quantity| quantity.check())
     }
 }

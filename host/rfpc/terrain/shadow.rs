@@ -3,7 +3,7 @@
 //! The scatterers are laid out for vector instructions once, and can then be lit from any number of antennas.
 
 use glam::{DVec2, DVec3};
-use gpu::rfpc::terrain::facet::{Facet, Site, Terrain, dot};
+use gpu::rfpc::terrain::facet::{Facet, Site, Terrain};
 use gpu::rfpc::terrain::ray::cast;
 use gpu::rfpc::terrain::shadow::{Bracket, Extremes, Sight, Viewpoint, clears, faces};
 use gpu::rfpc::terrain::tile::Tile;
@@ -50,7 +50,7 @@ impl Shadows {
 
     /// Adds the scatterer of a slot that comes after all the earlier ones.
     #[inline(always)]
-    pub fn add(&mut self, slot: usize, &Facet { position, normal, site, .. }: &Facet) {
+    pub fn add(&mut self, slot: usize, &Facet { normal, site, .. }: &Facet) {
         let (first_slot, lane) = (slot / LANES * LANES, slot % LANES);
         if self.batches.last().is_none_or(|batch| batch.first_slot != first_slot) {
             self.batches.push(Batch { first_slot, ..Batch::default() });
@@ -58,7 +58,7 @@ impl Shadows {
         let batch = self.batches.last_mut().expect("there is a batch");
         [batch.map[0][lane], batch.map[1][lane]] = site.map.into();
         [batch.normal[0][lane], batch.normal[1][lane], batch.normal[2][lane]] = normal.into();
-        (batch.height_m[lane], batch.offset_m[lane]) = (site.height_m, dot(normal, position));
+        (batch.height_m[lane], batch.offset_m[lane]) = (site.height_m, site.offset_m);
     }
 
     /// Sets the bits, in their tile's mask, of the scatterers that face an antenna and lie above its horizon.
@@ -119,8 +119,8 @@ fn look(viewpoint: &Viewpoint, antenna: DVec3, batches: &[Batch], sights: &mut [
     };
     for (Batch { map, height_m, normal, offset_m, .. }, sights) in batches.iter().zip(sights) {
         for lane in 0..LANES {
-            let sight = viewpoint
-                .sight(Site { map: DVec2::new(map[0][lane], map[1][lane]), height_m: height_m[lane] });
+            let map = DVec2::new(map[0][lane], map[1][lane]);
+            let sight = viewpoint.sight(Site { map, height_m: height_m[lane], offset_m: offset_m[lane] });
             let normal = DVec3::new(normal[0][lane], normal[1][lane], normal[2][lane]);
             // A NaN is never an extreme.
             let void = if faces(normal, offset_m[lane], antenna) { 0.0 } else { f64::NAN };

@@ -24,7 +24,7 @@ const MAX_LATITUDE_DEG: f64 = 89.0;
 
 /// A lattice, and where on the Earth its nodes are.
 pub(super) struct Places<'a> {
-    frame: &'a Frame,
+    pub frame: &'a Frame,
     pub lattice: Lattice,
     lon_lat: Vec<DVec2>,
 }

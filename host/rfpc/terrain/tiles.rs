@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use std::ops::Range;
 
 const SIDE: i64 = tile::SIDE as i64;
-/// A chosen limit on the list of tiles, which then holds 6.9e10 cells, and takes 448 MiB with their boxes.
+/// A chosen limit on the list of tiles, which then holds 6.9e10 cells, and takes 480 MiB with their boxes.
 const MAX_TILES: i64 = 1 << 22;
 
 /// The tiles of a terrain.

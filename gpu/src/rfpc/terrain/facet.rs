@@ -45,7 +45,7 @@ pub struct Terrain<'a> {
     pub sampling: Sampling,
 }
 
-/// A scatterer's place on the DEM, in which shadows are cast.
+/// A scatterer's place on the DEM, in which shadows are cast. A displacement does not change it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Site {
@@ -53,6 +53,8 @@ pub struct Site {
     pub map: DVec2,
     /// The DEM's own height there.
     pub height_m: f64,
+    /// As [`faces`](super::shadow::faces) asks.
+    pub offset_m: f64,
 }
 
 /// The scatterer of one cell.
@@ -104,7 +106,8 @@ impl Terrain<'_> {
         let (GroundPoint { position, normal, height_m }, spacing_m) = (ground, self.sampling.spacing_m);
         let area_ratio = dot(normal, normal).sqrt();
         let (normal, area_m2) = (normal * (1.0 / area_ratio), area_ratio * (spacing_m * spacing_m));
-        Facet { position, normal, area_m2, phase_turns, class, site: Site { map, height_m } }
+        let site = Site { map, height_m, offset_m: dot(normal, position) };
+        Facet { position, normal, area_m2, phase_turns, class, site }
     }
 }
 

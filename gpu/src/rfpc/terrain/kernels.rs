@@ -3,7 +3,8 @@
 //!
 //! Arrays have [`SLOTS`] elements for each tile, and a mask has [`MASK_WORDS`] words for each tile.
 
-use super::facet::{dot, Sampling, Site, Terrain};
+use super::changes::{CardChanges, Changes};
+use super::facet::{Sampling, Site, Terrain};
 use super::ray::cast;
 use super::shadow::{clears, faces, Extremes, Fan, Viewpoint};
 use super::surface::{CardSurface, Surface};
@@ -43,11 +44,51 @@ pub unsafe fn terrain_make(
 ) {
     launch_bounds::<THREADS, 2>();
     let terrain = Terrain { surface: surface.get(), sampling };
+    let class_peaks = from_raw_parts(class_peaks, class_count as usize);
+    make(&terrain, None, squared, class_peaks, tiles, scatterers, sites);
+}
+
+/// [`terrain_make`] for a terrain that has changes.
+///
+/// # Safety
+/// As for that kernel, and `changes` is as its `get` asks.
+#[kernel]
+#[allow(clippy::too_many_arguments)]
+pub unsafe fn terrain_make_changed(
+    surface: CardSurface,
+    sampling: Sampling,
+    changes: CardChanges,
+    class_peaks: *const f32,
+    class_count: u32,
+    tiles: *const Tile,
+    scatterers: *mut Scatterer,
+    sites: *mut Site,
+) {
+    launch_bounds::<THREADS, 2>();
+    let (terrain, changes) = (Terrain { surface: surface.get(), sampling }, changes.get());
+    let class_peaks = from_raw_parts(class_peaks, class_count as usize);
+    make(&terrain, Some(&changes), changes.rules.squared, class_peaks, tiles, scatterers, sites);
+}
+
+/// Makes the scatterer and the site of this thread's slot.
+#[inline(always)]
+unsafe fn make(
+    terrain: &Terrain,
+    changes: Option<&Changes>,
+    squared: u32,
+    class_peaks: &[f32],
+    tiles: *const Tile,
+    scatterers: *mut Scatterer,
+    sites: *mut Site,
+) {
     let index = thread::block_idx_x() as usize * THREADS as usize + thread::thread_idx_x() as usize;
     let (mut scatterer, mut site) = (Scatterer::zeroed(), Site::zeroed());
     if let Some((cell, _)) = (*tiles.add(index / SLOTS)).cell((index % SLOTS) as u32) {
-        if let Some(facet) = terrain.facet(cell) {
-            scatterer = facet.scatterer(squared, from_raw_parts(class_peaks, class_count as usize));
+        if let Some(mut facet) = terrain.facet(cell) {
+            if let Some(changes) = changes {
+                facet = changes.apply(&terrain.surface, cell, facet);
+            }
+            scatterer = facet.scatterer(squared, class_peaks);
             site = facet.site;
         }
     }
@@ -115,9 +156,10 @@ pub unsafe fn terrain_light(
         for round in 0..ROUNDS {
             let slot = round * THREADS + t;
             if tile.cell(slot).is_some_and(|(_, number)| tile.fan(fan).contains(&number)) {
-                let Scatterer { position, normal, .. } = load_wide(scatterers.add(slot as usize));
-                let sight = viewpoint.sight(*sites.add(slot as usize));
-                if faces(normal, dot(normal, position), antenna) {
+                let Scatterer { normal, .. } = load_wide(scatterers.add(slot as usize));
+                let site = *sites.add(slot as usize);
+                let sight = viewpoint.sight(site);
+                if faces(normal, site.offset_m, antenna) {
                     facing |= 1 << round;
                     extremes = extremes.and(Extremes::of(sight));
                 }

@@ -6,14 +6,16 @@
 //! | [`raster`] | Interpolates a file's pixels, and bounds them from above |
 //! | [`surface`] | Gives the ground's position and normal |
 //! | [`tile`], [`facet`] | Cut the ground into cells, and put a scatterer in each |
+//! | [`changes`], [`speckle`] | Move it and change its amplitude, for a repeat pass or a polarisation |
 //! | [`shadow`], [`ray`] | Find which scatterers the terrain hides from the antenna |
 //! | [`point`] | Finds whether it hides some other target |
 //! | [`kernels`] | Make and light whole tiles on a card |
 //!
 //! A card and the CPU must agree on every scatterer, because one in 1e8 that is lit on one and hidden on the
-//! other changes the echo by 1e-4. So everything here is in f64, and uses only the operations that IEEE 754
-//! rounds exactly, which gives both the same bits.
+//! other changes the echo by 1e-4. So the geometry is in f64, and everything uses only the operations that IEEE
+//! 754 rounds exactly, which gives both the same bits.
 
+pub mod changes;
 pub mod facet;
 pub mod kernels;
 pub mod lattice;
@@ -21,6 +23,7 @@ pub mod point;
 pub mod raster;
 pub mod ray;
 pub mod shadow;
+pub mod speckle;
 pub mod surface;
 pub mod tile;
 

@@ -6,7 +6,6 @@
 //!
 //! Sample n lies n steps from the nadir, and [`shadow`](super::shadow) defines the elevation.
 
-use super::facet::Site;
 use super::lattice::{Bilinear, Square};
 use super::raster::{split, widen, Raster};
 use super::shadow::{Fan, Viewpoint};
@@ -168,7 +167,7 @@ impl Ray<'_> {
         let distance_m = self.distance_m(sample);
         let map = self.place(distance_m);
         let height_m = self.surface.dem().bilinear(self.surface.dem_pixel(map)).0;
-        self.viewpoint.rise_m(Site { map, height_m }) / distance_m
+        self.viewpoint.rise_m(map, height_m) / distance_m
     }
 
     /// What [`Self::elevation`] gives for consecutive samples, in loops that vectorise. It is NaN wherever
@@ -194,7 +193,7 @@ impl Ray<'_> {
             let height_m =
                 Bilinear::through(corners).at(DVec2::new(fractions[0][lane], fractions[1][lane])).0;
             let map = self.place(distance_m(lane));
-            elevations[lane] = self.viewpoint.rise_m(Site { map, height_m }) / distance_m(lane);
+            elevations[lane] = self.viewpoint.rise_m(map, height_m) / distance_m(lane);
         }
         elevations
     }

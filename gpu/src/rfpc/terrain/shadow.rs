@@ -177,7 +177,7 @@ impl Viewpoint {
 
     /// How far some ground lies above the antenna's horizontal.
     #[inline(always)]
-    pub(super) fn rise_m(&self, Site { map, height_m }: Site) -> f64 {
+    pub(super) fn rise_m(&self, map: DVec2, height_m: f64) -> f64 {
         let DVec2 { x, y } = map - self.centre;
         x.mul_add(x, y * y).mul_add(-0.5 / EARTH_RADIUS_M, height_m) - self.antenna_height_m
     }
@@ -194,7 +194,7 @@ impl Viewpoint {
         let reciprocal = 1.0 / (distance_m * sum_m);
         let side = across * distance_m * reciprocal;
         let bearing = if along >= 0.0 { side } else { 2f64.copysign(across) - side };
-        Sight { bearing, distance_m, elevation: self.rise_m(site) * sum_m * reciprocal }
+        Sight { bearing, distance_m, elevation: self.rise_m(site.map, site.height_m) * sum_m * reciprocal }
     }
 
     /// The fan that covers some sights, of which there must be at least one.

@@ -110,7 +110,7 @@ pub fn sample_terrain(laws: &Laws, list: &TileList, count: usize) -> Vec<Scatter
         // A tile at an edge may have few cells, and those are nearest to its first slot.
         let (cell, _) =
             (0..TERRAIN_ORDER).find_map(|shift| cells.cell(slot >> (2 * shift))).or(cells.cell(0))?;
-        Some(list.tiled.terrain.facet(cell)?.scatterer(laws.physics.squared, &laws.class_peaks))
+        Some(list.tiled.facet(cell)?.scatterer(laws.physics.squared, &laws.class_peaks))
     };
     (0..count as u64).filter_map(sample).filter(|target| target.weight > 0.0).collect()
 }
@@ -124,7 +124,7 @@ fn within_tiles(list: &TileList, region: &Chunk, whole: &Size, order: usize) -> 
         let (tile, slot) = drawn(list, i, SAMPLED_TILES);
         let cells =
             probes.iter().filter_map(|probe| list.tile(tile).cells.cell(slot / slots * slots + probe));
-        let heights = cells.filter_map(|(cell, _)| Some(list.tiled.terrain.facet(cell)?.position.z));
+        let heights = cells.filter_map(|(cell, _)| Some(list.tiled.facet(cell)?.position.z));
         let (low, high) = heights.fold((f64::MAX, f64::MIN), |(low, high), z| (low.min(z), high.max(z)));
         (low < high).then(|| (high - low) / 2.0)
     };
@@ -135,13 +135,18 @@ fn within_tiles(list: &TileList, region: &Chunk, whole: &Size, order: usize) -> 
 
     // Higher ground lies farther out along the leaning vertical, and its squares are up to 0.15% larger.
     let lean = region.low.abs().max(region.high.abs()).xy().length() / EARTH_RADIUS_M;
-    let with_relief =
-        |z: f64, margin: f64| (DVec3::splat(margin * (1.002 * half_side_m + lean * z))).with_z(z);
+    let with_relief = |z: f64, margin: f64, stretch_m: f64| {
+        DVec3::splat(margin * (1.002 * half_side_m + lean * z) + stretch_m).with_z(z)
+    };
+    // A displacement that varies smoothly stretches a square by its share of the whole tile's stretch.
+    let stretch_m = f64::from(list.tiles().map(|tile| tile.stretch_m).fold(0.0, f32::max));
+    let share_m = RELIEF_MARGIN * stretch_m * f64::from(1 << order) / f64::from(SIDE);
     Size {
         count: (list.numbers.len() * SLOTS) as f64 / f64::from(slots),
-        mean_m: with_relief(mean_m, 1.0),
-        limit_m: with_relief((most_m + 0.01 * half_side_m).min(whole.bound_m.z), 1.001).min(whole.bound_m),
-        bound_m: with_relief(whole.bound_m.z, 1.2).min(whole.bound_m),
+        mean_m: with_relief(mean_m, 1.0, 0.0),
+        limit_m: with_relief((most_m + 0.01 * half_side_m).min(whole.bound_m.z), 1.001, share_m)
+            .min(whole.bound_m),
+        bound_m: with_relief(whole.bound_m.z, 1.2, stretch_m).min(whole.bound_m),
         most_targets: slots as usize,
     }
 }

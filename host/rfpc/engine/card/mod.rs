@@ -12,6 +12,7 @@
 mod butterfly;
 mod direct;
 mod fast;
+mod held_terrain;
 mod inputs;
 mod levels;
 mod profiles;

@@ -4,20 +4,20 @@
 //! If the card has no room for the DEM and the land cover, the CPU does the same work, with the same bits, and
 //! the results are copied over.
 
+use super::held_terrain::HeldSurface;
 use super::workspace::Workspace;
-use crate::cuda::{Addresses, Buffer, Outbox, Shape, Stream, View, ViewMut, WithViews, launch};
+use crate::cuda::{Buffer, Outbox, Shape, Stream, View, ViewMut, launch};
 use crate::rfpc::engine::cpu;
 use crate::rfpc::engine::division::TileList;
 use crate::rfpc::engine::laws::Laws;
 use crate::rfpc::model::Task;
 use crate::{Monitor, Result};
-use bytemuck::Pod;
 use glam::DVec3;
 use gpu::rfpc::pair::Scatterer;
+use gpu::rfpc::terrain::changes::{Changes, Field};
 use gpu::rfpc::terrain::facet::Site;
 use gpu::rfpc::terrain::kernels::{self, LIGHT_BLOCKS, THREADS, Views, horizons_len};
-use gpu::rfpc::terrain::raster::Level;
-use gpu::rfpc::terrain::surface::{CardArray, CardSurface, Dimensions, Surface};
+use gpu::rfpc::terrain::surface::Surface;
 use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS, Tile};
 use std::sync::Arc;
 
@@ -32,7 +32,7 @@ const LEAST_LIGHT_BLOCKS: usize = 64;
 /// ms.
 const VIEWS_PER_LAUNCH: f64 = 16.0;
 
-/// The memory that the DEMs and the land covers of a task take.
+/// The memory that the DEMs of a task take, with their land covers, displacements and coherences.
 pub fn surfaces_bytes(task: &Task) -> usize {
     let of_surface =
         |Surface { verticals, heights, dem_pixels, summits, levels, classes, class_pixels, .. }| {
@@ -44,10 +44,14 @@ pub fn surfaces_bytes(task: &Task) -> usize {
                 + size_of_val(classes)
                 + size_of_val(class_pixels)
         };
+    let of_changes = |Changes { displacement_m, coherence, copolars, .. }| {
+        let of_field = |Field { raster, pixels, .. }| size_of_val(raster.values) + size_of_val(pixels);
+        displacement_m.into_iter().chain([coherence]).map(of_field).sum::<usize>() + size_of_val(copolars)
+    };
     task.sources
         .iter()
         .filter_map(|source| source.tiled())
-        .map(|tiled| of_surface(tiled.terrain.surface))
+        .map(|tiled| of_surface(tiled.terrain.surface) + tiled.changes.map_or(0, of_changes))
         .sum()
 }
 
@@ -91,12 +95,17 @@ impl Terrains {
         holds_surfaces: bool,
     ) -> Result<Self> {
         let device = stream.device();
-        device.load(kernels::terrain_make)?;
+        for tiled in task.sources.iter().filter_map(|source| source.tiled()) {
+            match tiled.changes {
+                None => device.load(kernels::terrain_make),
+                Some(_) => device.load(kernels::terrain_make_changed),
+            }?;
+        }
         device.load(kernels::terrain_light)?;
         device.load(kernels::terrain_shade)?;
         let surfaces = task.sources.iter().map(|source| {
             let held = source.tiled().filter(|_| holds_surfaces);
-            held.map(|tiled| HeldSurface::new(stream, &tiled.terrain.surface)).transpose()
+            held.map(|tiled| HeldSurface::new(stream, &tiled)).transpose()
         });
         Ok(Self {
             stream: stream.clone(),
@@ -128,23 +137,42 @@ impl Terrains {
         self.made = None;
         let tiles: Vec<_> = list.tiles().map(|tile| tile.cells).collect();
         self.outbox.send(&tiles, self.tiles.slice_mut(0..count))?;
+        let (shape, sampling) = (Shape::covering(len, THREADS), list.tiled.terrain.sampling);
+        let (peaks, class_count) = (self.class_peaks.view(), self.class_peaks.len() as u32);
+        let (tiles, sites) = (self.tiles.slice(0..count), self.sites.slice_mut(0..len));
         // SAFETY: the grid, the scatterers and the sites have `len` elements, which are the slots of the
         // tiles.
         unsafe {
-            launch!(
-                self.stream,
-                Shape::covering(len, THREADS),
-                kernels::terrain_make(
-                    surface.parameter(&self.stream),
-                    list.tiled.terrain.sampling,
-                    self.laws.physics.squared,
-                    self.class_peaks.view(),
-                    self.class_peaks.len() as u32,
-                    self.tiles.slice(0..count),
-                    scatterers,
-                    self.sites.slice_mut(0..len),
-                )
-            )?;
+            match &surface.changes {
+                None => launch!(
+                    self.stream,
+                    shape,
+                    kernels::terrain_make(
+                        surface.parameter(&self.stream),
+                        sampling,
+                        self.laws.physics.squared,
+                        peaks,
+                        class_count,
+                        tiles,
+                        scatterers,
+                        sites,
+                    )
+                ),
+                Some(changes) => launch!(
+                    self.stream,
+                    shape,
+                    kernels::terrain_make_changed(
+                        surface.parameter(&self.stream),
+                        sampling,
+                        changes.parameter(&self.stream),
+                        peaks,
+                        class_count,
+                        tiles,
+                        scatterers,
+                        sites,
+                    )
+                ),
+            }?;
         }
         self.made = Some((list.source, list.numbers.into()));
         Ok(())
@@ -219,63 +247,5 @@ impl Terrains {
         let shape = Shape::covering(scatterers.len(), THREADS);
         // SAFETY: the scatterers are whole tiles, which fill the blocks, and the mask is theirs.
         unsafe { launch!(self.stream, shape, kernels::terrain_shade(lit, scatterers)) }
-    }
-}
-
-/// A copy of a [`Surface`] in the card's memory.
-struct HeldSurface {
-    dimensions: Dimensions,
-    verticals: HeldArray<[f64; 6]>,
-    heights: HeldArray<f32>,
-    dem_pixels: HeldArray<[f64; 2]>,
-    summits: HeldArray<f32>,
-    levels: HeldArray<Level>,
-    classes: HeldArray<f32>,
-    class_pixels: HeldArray<[f64; 2]>,
-}
-
-impl HeldSurface {
-    fn new(stream: &Stream, surface: &Surface) -> Result<Self> {
-        Ok(Self {
-            dimensions: surface.dimensions,
-            verticals: HeldArray::new(stream, surface.verticals)?,
-            heights: HeldArray::new(stream, surface.heights)?,
-            dem_pixels: HeldArray::new(stream, surface.dem_pixels)?,
-            summits: HeldArray::new(stream, surface.summits)?,
-            levels: HeldArray::new(stream, surface.levels)?,
-            classes: HeldArray::new(stream, surface.classes)?,
-            class_pixels: HeldArray::new(stream, surface.class_pixels)?,
-        })
-    }
-
-    fn parameter<'a>(&'a self, stream: &'a Stream) -> WithViews<'a, CardSurface> {
-        WithViews::new(stream.device(), |addresses| CardSurface {
-            dimensions: self.dimensions,
-            verticals: self.verticals.parameter(addresses),
-            heights: self.heights.parameter(addresses),
-            dem_pixels: self.dem_pixels.parameter(addresses),
-            summits: self.summits.parameter(addresses),
-            levels: self.levels.parameter(addresses),
-            classes: self.classes.parameter(addresses),
-            class_pixels: self.class_pixels.parameter(addresses),
-        })
-    }
-}
-
-/// A copy of a slice. Even an empty one takes an element, because a slice's address cannot be null.
-struct HeldArray<T> {
-    buffer: Buffer<T>,
-    len: usize,
-}
-
-impl<T: Pod> HeldArray<T> {
-    fn new(stream: &Stream, values: &[T]) -> Result<Self> {
-        let mut buffer = Buffer::new(stream.device(), values.len().max(1))?;
-        buffer.slice_mut(0..values.len()).upload(stream, values)?;
-        Ok(Self { buffer, len: values.len() })
-    }
-
-    fn parameter<'a>(&'a self, addresses: &Addresses<'a>) -> CardArray<T> {
-        CardArray { start: addresses.of(self.buffer.view()), len: self.len }
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::rfpc::engine::division::TileList;
 use crate::rfpc::engine::laws::Laws;
-use crate::rfpc::terrain::{Shadows, for_each_facet};
+use crate::rfpc::terrain::{Shadows, for_each_changed_facet, for_each_facet};
 use crate::{Monitor, Result};
 use bytemuck::Zeroable;
 use glam::DVec3;
@@ -17,7 +17,7 @@ pub fn make(laws: &Laws, list: &TileList, scatterers: &mut [Scatterer]) {
     scatterers.par_chunks_mut(SLOTS).enumerate().for_each(|(index, scatterers)| {
         let tile = &list.tile(index).cells;
         scatterers.fill(Scatterer::zeroed());
-        for_each_facet(&list.tiled.terrain, tile, 0..tile.cell_count(), |slot, _, facet| {
+        for_each_changed_facet(&list.tiled, tile, 0..tile.cell_count(), |slot, _, facet| {
             scatterers[slot] = facet.scatterer(laws.physics.squared, &laws.class_peaks);
         });
     });

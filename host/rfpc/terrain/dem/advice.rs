@@ -56,14 +56,14 @@ pub(super) fn other_system(
         return Error::Input(format!("{start} Give the task an `origin`, to be shown how to convert it"));
     };
     let mut then = Vec::new();
-    if unit_m != 1.0 {
+    if unit_m != 1.0 && reading.content == Content::Heights {
         then.push(format!(r#"give "height_unit_m": {unit_m}"#));
     }
     if let VerticalDatum::Geoid(geoid) = datum {
         then.push(format!("give the `geoid` of {geoid}"));
     }
     let then = if then.is_empty() { String::new() } else { format!(", and then {}", then.join(" and ")) };
-    let resampling = if reading.content == Content::Heights { "bilinear -ot Float32" } else { "near" };
+    let resampling = if reading.content == Content::Classes { "near" } else { "bilinear -ot Float32" };
     let nodata = reading.nodata.map(|value| format!(" -srcnodata {value}")).unwrap_or_default();
     Error::Input(format!(
         "{start} Convert it as follows{then}: gdalwarp -t_srs '+proj=laea +lat_0={:.4} +lon_0={:.4} +datum=WGS84' \

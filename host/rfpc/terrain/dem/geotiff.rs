@@ -62,6 +62,8 @@ pub(super) fn open(path: &Path, reading: &Reading) -> Result<Tile> {
     let Heights { scale, offset, unit_m, datum, warning, is_corrected } = match reading.content {
         Content::Heights => Heights::of(tags, &keys, reading.unit_m)?,
         Content::Classes => Heights::STORED,
+        Content::Lengths => Heights::of_lengths(tags),
+        Content::Ratios => Heights::STORED.scaled_by_band(tags),
     };
     let crs = if has_side_file { Err("kept in an .aux.xml file".into()) } else { Crs::of(&keys) };
     let crs = crs.map_err(|name| advice::other_system(&name, path, reading, &datum, unit_m))?;

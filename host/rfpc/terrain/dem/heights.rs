@@ -34,7 +34,7 @@ impl Heights {
     /// `given_m` is the unit that the task gives.
     pub fn of(tags: Tags, keys: &GeoKeys, given_m: Option<f64>) -> Result<Self> {
         let Vertical { datum, unit_m: keys_m, is_depth } = Vertical::of(keys)?;
-        let band = tags.band_item("unittype").map(str::trim).filter(|name| !name.is_empty());
+        let band = band_unit(tags);
         let band_m = band.and_then(units::length_m);
         let is_foot = |unit_m: &f64| [FOOT_M, SURVEY_FOOT_M].contains(unit_m);
         let (unit_m, doubt) = match (band_m, keys_m, map_unit_m(keys).filter(is_foot)) {
@@ -62,9 +62,28 @@ impl Heights {
         // For a file with a vertical datum, GDAL puts the scale and offset in the third axis of the transform.
         let (scale, offset) =
             tags.third_axis().filter(|_| datum != VerticalDatum::Unstated).unwrap_or((1.0, 0.0));
+        let unit_m = given_m.unwrap_or(unit_m);
+        Ok(Self { scale, offset, unit_m, datum, warning, is_corrected }.scaled_by_band(tags))
+    }
+
+    /// Lengths that are not heights. They are in the band's unit or else in metres, whatever the map's unit is.
+    pub fn of_lengths(tags: Tags) -> Self {
+        let band = band_unit(tags);
+        let unit_m = band.and_then(units::length_m);
+        let warning = band.filter(|_| unit_m.is_none()).map(|name| {
+            format!("its band's unit, `{name:.40}`, is not a known length, so its values are taken as metres")
+        });
+        Self { unit_m: unit_m.unwrap_or(1.0), warning, ..Self::STORED }.scaled_by_band(tags)
+    }
+
+    /// The same with the band's own scale and offset, where it has them.
+    pub fn scaled_by_band(self, tags: Tags) -> Self {
         let number =
             |role, default| tags.band_item(role).and_then(|text| text.trim().parse().ok()).unwrap_or(default);
-        let (scale, offset) = (number("scale", scale), number("offset", offset));
-        Ok(Self { scale, offset, unit_m: given_m.unwrap_or(unit_m), datum, warning, is_corrected })
+        Self { scale: number("scale", self.scale), offset: number("offset", self.offset), ..self }
     }
+}
+
+fn band_unit(tags: Tags<'_>) -> Option<&str> {
+    tags.band_item("unittype").map(str::trim).filter(|name| !name.is_empty())
 }

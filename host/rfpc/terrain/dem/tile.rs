@@ -13,6 +13,10 @@ pub(crate) enum Content {
     #[default]
     Heights,
     Classes,
+    /// Distances that are not measured from a vertical datum.
+    Lengths,
+    /// Numbers with no unit.
+    Ratios,
 }
 
 /// What the task says of a file.
