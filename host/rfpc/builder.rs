@@ -5,7 +5,7 @@ use super::draft::Draft;
 use super::earth::Geodetic;
 use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing};
 use super::platform::{Flight, FlightPath, Pointing, parse_utc};
-use super::presets::ClassEntry;
+use super::presets::{Backscatter, ClassEntry};
 use super::terrain::Terrain;
 use crate::Result;
 use crate::error::require;
@@ -100,6 +100,12 @@ impl TaskBuilder {
         self
     }
 
+    /// Defines a class of surface that depends on the polarisation. Every channel then needs one.
+    pub fn polarimetric_class(mut self, class: u32, backscatter: Backscatter) -> Self {
+        self.classes.insert(class, ClassEntry::Object(backscatter.into()));
+        self
+    }
+
     /// Receives only targets at these ranges.
     pub fn gate_m(mut self, near_to_far: RangeInclusive<f64>) -> Self {
         self.draft.task.gate_m = near_to_far;
@@ -108,7 +114,7 @@ impl TaskBuilder {
 
     /// Sets the amplitude law.
     pub fn amplitude(mut self, amplitude: Amplitude) -> Self {
-        self.draft.task.amplitude = amplitude;
+        self.draft.choose_amplitude(amplitude);
         self
     }
 

@@ -61,7 +61,8 @@ pub use model::{
 };
 pub use output::EchoWriter;
 pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time};
+pub use presets::Backscatter;
 pub use starter::Starter;
 pub use survey::Design;
-pub use terrain::{Geoid, Terrain};
+pub use terrain::{Displacement, Geoid, GroundMap, Terrain};
 pub use verify::Verification;

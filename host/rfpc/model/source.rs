@@ -120,13 +120,20 @@ pub(crate) trait Source: Send + Sync {
     }
 }
 
-/// The surface of a terrain, on which an image can be focused.
+/// The surface of a terrain before any displacement, on which an image can be focused.
 pub(crate) trait Ground: Sync {
     /// The map coordinates that have scatterers.
     fn extent(&self) -> Rectangle;
 
     /// The position of the ground at some map coordinates, or `None` in a void.
     fn position(&self, map: DVec2) -> Option<DVec3>;
+
+    /// Whether its shadows fall on the task's points and tables.
+    fn shades_targets(&self) -> bool;
+
+    /// Whether this ground, with its margin, lies between a point and an antenna. The point may be anywhere. One
+    /// that is up to 5 m under the ground counts as standing on it, and a deeper one is always hidden.
+    fn hides(&self, point: DVec3, antenna: DVec3) -> bool;
 }
 
 impl Source for Vec<Target> {

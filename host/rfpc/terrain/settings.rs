@@ -39,12 +39,48 @@ pub struct Terrain {
     /// Whether terrain hides other terrain.
     #[serde(default = "yes")]
     pub shadows: bool,
+    /// Whether it hides the task's points and tables too. It needs `shadows`.
+    #[serde(default)]
+    pub shadows_on_targets: bool,
     /// Pulses whose look directions lie within this angle share their shadows.
     #[serde(default = "one")]
     pub look_step_deg: f64,
     /// Terrain this far outside `extent` casts shadows into it. The default is 10 km, or 2,048 of
     /// the DEM's pixels if that is less.
     pub shadow_margin_m: Option<f64>,
+    /// How far the ground has moved. Its scatterers keep their speckle and their shadows.
+    #[serde(default)]
+    pub displacement: Displacement,
+    /// The number of this pass. Passes with different numbers decorrelate by their `coherence`.
+    #[serde(default, deserialize_with = "crate::files::json::whole")]
+    pub pass: Option<i64>,
+    /// From 0 to 1; 1 if not given, and where a file has no value. The ground of two passes has the geometric mean
+    /// of their coherences.
+    pub coherence: Option<GroundMap>,
+}
+
+/// Metres along the ground's own east, north and up. Each is 0 if not given, and where a file has no value.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an object with `east_m`, `north_m` or `up_m`")]
+#[non_exhaustive]
+pub struct Displacement {
+    /// To the east.
+    pub east_m: Option<GroundMap>,
+    /// To the north.
+    pub north_m: Option<GroundMap>,
+    /// Upwards. Subsidence is negative.
+    pub up_m: Option<GroundMap>,
+}
+
+/// A quantity that may vary over the ground.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, or the name of a GeoTIFF")]
+#[non_exhaustive]
+pub enum GroundMap {
+    /// The same everywhere.
+    Uniform(f64),
+    /// A GeoTIFF on any grid, which is interpolated bilinearly.
+    Grid(PathBuf),
 }
 
 /// One file or several.
@@ -109,8 +145,12 @@ impl Terrain {
             extent: None,
             nodata: None,
             shadows: yes(),
+            shadows_on_targets: false,
             look_step_deg: one(),
             shadow_margin_m: None,
+            displacement: Displacement::default(),
+            pass: None,
+            coherence: None,
         }
     }
 
@@ -133,10 +173,15 @@ impl Terrain {
             extent,
             nodata,
             shadows,
+            shadows_on_targets,
             look_step_deg,
             shadow_margin_m,
+            displacement: Displacement { east_m, north_m, up_m },
+            pass,
+            coherence,
         } = self;
-        all.numbers(&[*spacing_m, *look_step_deg]).word(*seed).word((*shadows).into());
+        let shadows = u64::from(*shadows) + u64::from(*shadows_on_targets);
+        all.numbers(&[*spacing_m, *look_step_deg]).word(*seed).word(shadows);
         all.word(land_cover.is_some().into()).optional(*class, |all, class| all.word(class.into()));
         all.optional(*extent, |all, Extent { x_m, y_m }| all.numbers(&x_m).numbers(&y_m));
         for number in [*nodata, *shadow_margin_m] {
@@ -150,6 +195,17 @@ impl Terrain {
         if height_unit_m.is_some() || dem.names().len() > 1 {
             all.word(dem.names().len() as u64).optional(*height_unit_m, |all, unit_m| all.numbers(&[unit_m]));
         }
+        // So does one that is no repeat pass. The first word is one that no count of files can be.
+        let maps = [east_m, north_m, up_m, coherence].map(Option::as_ref);
+        if pass.is_some() || maps.iter().any(Option::is_some) {
+            all.word(u64::MAX).optional(*pass, |all, pass| all.word(pass as u64));
+            for map in maps {
+                all.optional(map, |all, map| match *map {
+                    GroundMap::Uniform(value) => all.word(0).numbers(&[value]),
+                    GroundMap::Grid(_) => all.word(1),
+                });
+            }
+        }
     }
 
     /// The limits on the spacing and on the margin are chosen to be far outside any real use, and catch a
@@ -161,6 +217,7 @@ impl Terrain {
             (0.0..=180.0).contains(&look_step_deg),
             "look_step_deg ({look_step_deg}) must be from 0 to 180"
         );
+        require!(self.shadows || !self.shadows_on_targets, r#"shadows_on_targets needs "shadows": true"#);
         if let Some(unit_m) = self.height_unit_m {
             require!(
                 (1e-6..=1e6).contains(&unit_m.abs()),
@@ -182,6 +239,6 @@ impl Terrain {
                 "extent.{name} ([{low}, {high}]) must be ascending, and within {MAX_REACH_M} m of the origin"
             );
         }
-        Ok(())
+        self.quantities().iter().try_for_each(|quantity| quantity.check())
     }
 }

@@ -6,7 +6,6 @@
 //!
 //! Sample n lies n steps from the nadir, and [`shadow`](super::shadow) defines the elevation.
 
-use super::facet::Site;
 use super::lattice::{Bilinear, Square};
 use super::raster::{split, widen, Raster};
 use super::shadow::{Fan, Viewpoint};
@@ -39,6 +38,21 @@ pub fn cast<const LANES: usize>(
         Ray { surface, viewpoint, direction: direction * (1.0 / length(direction)), horizon: fan.lowest };
     ray.approach::<LANES>(fan.first_on_surface..fan.first_sample);
     ray.follow::<LANES>(fan.first_sample..fan.first_sample + i64::from(fan.samples), &mut keep);
+}
+
+/// Whether the ground at any of some samples has a greater elevation than this one. `direction` is on the map,
+/// and of length 1.
+#[inline(always)]
+pub(super) fn is_blocked<const LANES: usize>(
+    surface: &Surface,
+    viewpoint: &Viewpoint,
+    direction: DVec2,
+    samples: Range<i64>,
+    elevation: f64,
+) -> bool {
+    let mut ray = Ray { surface, viewpoint, direction, horizon: elevation };
+    ray.approach::<LANES>(samples);
+    ray.horizon > elevation
 }
 
 /// A ray that is being cast.
@@ -153,7 +167,7 @@ impl Ray<'_> {
         let distance_m = self.distance_m(sample);
         let map = self.place(distance_m);
         let height_m = self.surface.dem().bilinear(self.surface.dem_pixel(map)).0;
-        self.viewpoint.rise_m(Site { map, height_m }) / distance_m
+        self.viewpoint.rise_m(map, height_m) / distance_m
     }
 
     /// What [`Self::elevation`] gives for consecutive samples, in loops that vectorise. It is NaN wherever
@@ -179,7 +193,7 @@ impl Ray<'_> {
             let height_m =
                 Bilinear::through(corners).at(DVec2::new(fractions[0][lane], fractions[1][lane])).0;
             let map = self.place(distance_m(lane));
-            elevations[lane] = self.viewpoint.rise_m(Site { map, height_m }) / distance_m(lane);
+            elevations[lane] = self.viewpoint.rise_m(map, height_m) / distance_m(lane);
         }
         elevations
     }
