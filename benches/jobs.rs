@@ -1,7 +1,8 @@
 //! Whole jobs as users bring them, from a GeoTIFF to a CPHD file with the `radiant` command, timed from its
-//! start to its exit. The files go to `TMPDIR`, which needs 4 GiB and should be in memory.
+//! start to its exit. The files go to `TMPDIR`, which needs 10 GiB and should be in memory.
 //!
 //!     TMPDIR=/dev/shm cargo bench --bench jobs [-- stripmap aircraft spotlight drone growth-gpu growth-cpu]
+//!     TMPDIR=/dev/shm cargo bench --bench jobs [-- channels-stripmap channels-aircraft channels-spotlight]
 
 #[allow(dead_code)]
 #[path = "../tests/geotiff.rs"]
@@ -50,6 +51,14 @@ fn main() {
         }
     }
 
+    for (name, task) in
+        [("stripmap", stripmap()), ("aircraft", aircraft(5000.0, 8192)), ("spotlight", spotlight(1.0))]
+    {
+        if wanted(&format!("channels-{name}")) {
+            time_variants(&folder, name, &task);
+        }
+    }
+
     // How the time grows: with the data, with the directions of the shadows, and with the roughness of the
     // track.
     for (backend, scale) in
@@ -72,6 +81,48 @@ fn main() {
             });
             println!("  the second takes {:.2} times as long", second / first);
         }
+    }
+}
+
+/// Times a job with one still, monostatic channel, and then with each of the things that cost more.
+fn time_variants(folder: &Folder, name: &str, plain: &Value) {
+    // A second platform flies 2 km ahead and 1 km farther out, with an antenna of half the length.
+    let (mut bistatic, mut pulses) = (plain.clone(), plain["pulses"].clone());
+    let middle: [f64; 3] = serde_json::from_value(pulses["line"]["middle"].clone()).unwrap();
+    pulses["line"]["middle"] = json!([middle[0] - 1e3, middle[1] + 2e3, middle[2]]);
+    let mut antenna = Value::Null;
+    if let Some(length_m) = plain["antenna"]["aperture"]["length_m"].as_f64() {
+        bistatic["antenna"]["signed_sidelobes"] = true.into();
+        antenna = bistatic["antenna"].clone();
+        antenna["aperture"]["length_m"] = (length_m / 2.0).into();
+    }
+    bistatic["channels"] = json!([{"name": "far", "receiver": {"pulses": pulses, "antenna": antenna}}]);
+
+    let (mut continuous, mut polarised, mut moving) = (plain.clone(), plain.clone(), plain.clone());
+    continuous["timing"] = "continuous".into();
+    polarised["channels"] =
+        ["HH", "HV", "VH", "VV"].map(|name| json!({"name": name, "polarisation": name})).into();
+    polarised["classes"]["1"] = json!({"preset": "grass", "band": "C"});
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut within = |most: f64| most * (2.0 * rng.f64() - 1.0);
+    let car = |_| json!({"x": within(4e3), "y": within(4e3), "z": 100, "rcs_m2": 1e3, "vx": within(20.0), "vy": within(20.0)});
+    moving["targets"].as_array_mut().unwrap().push(json!({"points": Vec::from_iter((0..1000).map(car))}));
+
+    folder.write("task.json", plain.to_string());
+    let plain_s = folder.time(&format!("{name}, one still channel"), "--backend gpu");
+    let variants = [
+        ("bistatic", bistatic),
+        ("continuous timing", continuous),
+        ("four polarisations", polarised),
+        ("a thousand movers", moving),
+    ];
+    for (name, task) in variants {
+        folder.write("task.json", task.to_string());
+        let checked = folder.run("--backend gpu --verify 2").summary;
+        let error = checked["verify"]["rms_error"].as_f64().unwrap();
+        assert!(error < 1e-5, "{checked}");
+        let ratio = folder.time(name, "--backend gpu") / plain_s;
+        println!("    {ratio:.2} times as long, with an error of {error:.1e}, on {}", checked["device"]);
     }
 }
 

@@ -11,8 +11,8 @@ use crate::reference::echo::{Beam, Case, LIGHT, Target};
 use crate::suite::Suite;
 use fastrand::Rng;
 use radiant::rfpc::{
-    self, Amplitude, Antenna, Checkpointing, Extent, GroundMap, Job, Method, Options, Pulse, Radar,
-    Reference, Simulator, Task, TaskBuilder, Terrain,
+    self, Amplitude, Antenna, Channel, Checkpointing, Extent, GroundMap, Job, Method, Options, Pulse, Radar,
+    Reference, Simulator, Task, TaskBuilder, Terrain, Timing,
 };
 use radiant::{Backend, Complex32, DVec3, Error, Monitor};
 use std::f64::consts::{PI, TAU};
@@ -23,6 +23,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(it_serves_a_navigation_log);
     suite.both(it_serves_turning_shadows);
     suite.both(it_serves_displaced_ground);
+    suite.both(it_serves_the_shadows_of_two_antennas);
     suite.both(what_is_not_smooth_waits_for_a_higher_level);
     suite.both(no_facet_is_lost_near_normal_incidence);
     suite.both(a_beam_that_leaves_the_scene_keeps_its_accuracy);
@@ -190,6 +191,19 @@ impl Flyover {
 /// A straight track at a grazing angle of 18 degrees, 1 km from the origin.
 fn low_pass(count: usize, length_m: f64) -> impl Iterator<Item = DVec3> {
     (0..count).map(move |i| DVec3::new(-950.0, length_m * (i as f64 / count as f64 - 0.5), 310.0))
+}
+
+fn it_serves_the_shadows_of_two_antennas(backend: &Backend) {
+    let folder = Folder::new();
+    let mut flyover = Flyover::new(&folder, low_pass(300, 90.0), 15.0, 70);
+    (0..).zip(&mut flyover.pulses).for_each(|(i, pulse)| pulse.time_s = Some(f64::from(i) / 300.0));
+    let opposite = Vec::from_iter(low_pass(300, 40.0).map(|at| Pulse::at(at.with_x(700.0))));
+    let builder =
+        flyover.builder().channel(Channel::new("east").with_pulses(opposite)).timing(Timing::Continuous);
+    let share = share_of_terrain(backend, &builder.build().unwrap(), 1e-5);
+    // Less is seen from both sides than from one.
+    let alone = share_of_terrain(backend, &flyover.task(), 1e-5);
+    assert!(0.1 < share && share < 0.9 * alone, "{share}, {alone}");
 }
 
 fn it_serves_turning_shadows(backend: &Backend) {
@@ -361,7 +375,7 @@ fn its_bits_depend_on_neither_range_nor_memory_nor_threads(backend: &Backend) {
 }
 
 /// Tries so many seeds, or `RADIANT_HUNT` of them, and wants a share of them to be interpolated.
-fn hunt(count: u64, share: impl Fn(&mut Rng, f64) -> f64) {
+pub fn hunt(count: u64, share: impl Fn(&mut Rng, f64) -> f64) {
     let count = std::env::var("RADIANT_HUNT").map_or(count, |count| count.parse().unwrap());
     let is_interpolated = |&seed: &u64| {
         let rng = &mut Rng::with_seed(seed);
@@ -373,7 +387,7 @@ fn hunt(count: u64, share: impl Fn(&mut Rng, f64) -> f64) {
     assert!(2 * interpolated > count, "only {interpolated} of {count} tasks were interpolated");
 }
 
-fn decades(rng: &mut Rng, low: f64, high: f64) -> f64 {
+pub fn decades(rng: &mut Rng, low: f64, high: f64) -> f64 {
     10f64.powf(between(rng, low, high))
 }
 
@@ -439,6 +453,21 @@ fn random_tasks_with_terrain_are_accurate(backend: &Backend) {
             let axes = pointing(track[count / 2], DVec3::ZERO, track[count - 1] - track[0]).map(DVec3::from);
             flyover.pulses.iter_mut().for_each(|pulse| pulse.axes = Some(axes));
         }
-        share_of_terrain(backend, &flyover.task(), tolerance)
+        // A third have a second antenna, and a third fly on while their pulses are away.
+        let prf_hz = count as f64 * (range_m / 100.0).min(7e3) / (turn_rad * range_m);
+        (0..).zip(&mut flyover.pulses).for_each(|(i, pulse)| pulse.time_s = Some(f64::from(i) / prf_hz));
+        let (turn, mut builder) = (glam::DQuat::from_rotation_z(between(rng, -2.0, 2.0)), flyover.builder());
+        if rng.u8(..3) == 0 {
+            let moves = rng.bool();
+            let receiver = |i: usize| {
+                let pulse = flyover.pulses[if moves { i } else { count / 2 }];
+                Pulse::at(turn * pulse.position).with_axes(pulse.axes.unwrap().map(|axis| turn * axis))
+            };
+            builder =
+                builder.channel(Channel::new("other").with_pulses(Vec::from_iter((0..count).map(receiver))));
+        }
+        let timing =
+            if rng.u8(..3) == 0 && prf_hz * jitter_m < 1e3 { Timing::Continuous } else { Timing::StopAndGo };
+        share_of_terrain(backend, &builder.timing(timing).build().unwrap(), tolerance)
     });
 }

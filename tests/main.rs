@@ -1,8 +1,10 @@
 //! Every test of the library and the command, in one binary. See `suite.rs`.
 
+mod acquisition;
 mod alone;
 mod antenna_tables;
 mod butterfly;
+mod channels;
 mod classes;
 mod clutter;
 mod command;
@@ -34,6 +36,7 @@ mod kernel_limits;
 mod library;
 mod long_runs;
 mod missing_gpu;
+mod motion;
 mod orbit_files;
 mod partial_sums;
 mod passes;
@@ -95,6 +98,9 @@ fn main() -> std::process::ExitCode {
     track_gaps::register(&mut suite);
     design::register(&mut suite);
     butterfly::register(&mut suite);
+    acquisition::register(&mut suite);
+    channels::register(&mut suite);
+    motion::register(&mut suite);
     cphd::register(&mut suite);
     long_runs::register(&mut suite);
     safe_runs::register(&mut suite);

@@ -6,6 +6,7 @@ use super::earth::Geodetic;
 use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing};
 use super::platform::{Flight, FlightPath, Pointing, parse_utc};
 use super::presets::{Backscatter, ClassEntry};
+use super::targets::{Group, Traits};
 use super::terrain::Terrain;
 use crate::Result;
 use crate::error::require;
@@ -24,6 +25,7 @@ impl Task {
             noise: None,
             flight: None,
             pointing: None,
+            groups: Vec::new(),
             terrains: Vec::new(),
             channels: Vec::new(),
         }
@@ -41,6 +43,7 @@ pub struct TaskBuilder {
     noise: Option<Noise>,
     flight: Option<Flight>,
     pointing: Option<Pointing>,
+    groups: Vec<Group>,
     terrains: Vec<Terrain>,
     channels: Vec<Channel>,
 }
@@ -76,8 +79,13 @@ impl TaskBuilder {
     }
 
     /// Adds targets.
-    pub fn targets(mut self, targets: impl Into<Vec<Target>>) -> Self {
-        self.draft.add_targets(targets.into());
+    pub fn targets(self, targets: impl Into<Vec<Target>>) -> Self {
+        self.group(Group::new(targets))
+    }
+
+    /// Adds targets that move, or whose points depend on the polarisation.
+    pub fn group(mut self, group: Group) -> Self {
+        self.groups.push(group);
         self
     }
 
@@ -142,7 +150,8 @@ impl TaskBuilder {
 
     /// Reads the files that the parts name, and checks everything.
     pub fn build(self) -> Result<Task> {
-        let Self { mut draft, origin, epoch, classes, noise, flight, pointing, terrains, channels } = self;
+        let Self { mut draft, origin, epoch, classes, noise, flight, pointing, groups, terrains, channels } =
+            self;
         Task::check_channel_count(channels.len().max(1))?;
         let prf_hz = flight.as_ref().map(|flight| flight.prf_hz);
         draft.settle(origin, &classes, noise)?;
@@ -157,9 +166,17 @@ impl TaskBuilder {
         for (i, channel) in channels.into_iter().enumerate() {
             channel.add_to(&mut draft, prf_hz).map_err(|error| error.at(format_args!("channels[{i}]")))?;
         }
+        draft.check_pulses()?;
         for (i, terrain) in terrains.iter().enumerate() {
             terrain.add_to(&mut draft).map_err(|error| error.at(format_args!("terrain {i}")))?;
         }
+        let mut first = 0;
+        for group in groups {
+            let len = group.len();
+            group.add_to(&mut draft, first)?;
+            first += len;
+        }
+        Traits::add_gathered(&mut draft)?;
         draft.finish()
     }
 }

@@ -3,16 +3,16 @@
 
 use super::earth::{Frame, Geodetic};
 use super::model::{
-    Amplitude, Antenna, Correction, Noise, Radar, ReceiveChannel, Reference, Target, Task, Timing,
+    Amplitude, Antenna, Correction, HeldRows, Noise, Pulse, Radar, ReceiveChannel, Reference,
+    ScatteringMatrix, Task, Timing,
 };
 use super::presets::{ClassEntry, Scope};
-use crate::Result;
 use crate::error::require;
 use crate::files::table::{Layouts, Table};
+use crate::{Error, Result};
 use glam::DVec3;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub(crate) struct Draft {
     /// Not valid until [`Draft::finish`].
@@ -21,8 +21,9 @@ pub(crate) struct Draft {
     pub folder: PathBuf,
     /// Whether the user chose the amplitude law.
     has_amplitude: bool,
-    /// The targets that are held in memory. They become one source, after all the others.
-    targets: Vec<Target>,
+    /// The targets that are held in memory. Those that are alike become one source, after all the others.
+    gathered: Vec<(ScatteringMatrix, HeldRows)>,
+    times_s: Option<[f64; 2]>,
     /// The polarisations that each class is meant for.
     scopes: BTreeMap<u32, Scope>,
 }
@@ -33,7 +34,8 @@ impl Draft {
             task: Task::empty(radar, reference),
             folder: PathBuf::new(),
             has_amplitude: false,
-            targets: Vec::new(),
+            gathered: Vec::new(),
+            times_s: None,
             scopes: BTreeMap::new(),
         }
     }
@@ -99,26 +101,54 @@ impl Draft {
         task.channels.push(channel);
     }
 
-    pub fn add_targets(&mut self, mut targets: Vec<Target>) {
+    /// Adds rows to those in memory that scatter alike, and that likewise have velocities or none.
+    pub fn gather(&mut self, matrix: ScatteringMatrix, mut rows: HeldRows) {
+        let is_alike = |(other, known): &&mut (ScatteringMatrix, HeldRows)| {
+            *other == matrix && known.velocities.is_empty() == rows.velocities.is_empty()
+        };
         // The first list is often the only one, and may be too large to copy.
-        match self.targets.is_empty() {
-            true => self.targets = targets,
-            false => self.targets.append(&mut targets),
-        }
+        let Some((_, known)) = self.gathered.iter_mut().find(is_alike) else {
+            return self.gathered.push((matrix, rows));
+        };
+        known.targets.append(&mut rows.targets);
+        known.velocities.append(&mut rows.velocities);
     }
 
-    /// Checks the pulses and the targets in memory. Every other source has checked its own.
+    /// The times of the earliest pulse and the latest, for targets that move.
+    pub fn times_s(&mut self) -> Result<[f64; 2]> {
+        if let Some(known) = self.times_s {
+            return Ok(known);
+        }
+        let widen = |[low, high]: [f64; 2], pulse: Pulse| {
+            pulse.time_s.map(|time_s| [low.min(time_s), high.max(time_s)])
+        };
+        self.times_s = self.task.pulses().try_fold([f64::INFINITY, f64::NEG_INFINITY], widen);
+        self.times_s.ok_or_else(|| Error::Input("targets that move need a `time_s` for every pulse".into()))
+    }
+
+    /// Checks the pulses and the channels, which the targets depend on.
+    pub fn check_pulses(&self) -> Result<()> {
+        self.task.check_pulses().and_then(|()| self.task.check_channels())
+    }
+
+    /// The rows that were gathered, which must become sources before [`Draft::finish`].
+    pub fn take_gathered(&mut self) -> Vec<(ScatteringMatrix, HeldRows)> {
+        std::mem::take(&mut self.gathered)
+    }
+
+    /// Joins the parts, which have all been checked.
     pub fn finish(self) -> Result<Task> {
-        let Self { mut task, has_amplitude, targets, scopes, .. } = self;
-        task.check_pulses()?;
-        task.check_channels()?;
+        let Self { mut task, has_amplitude, scopes, .. } = self;
         scopes.into_iter().try_for_each(|(class, scope)| scope.check(class, &mut task))?;
-        for (i, target) in targets.iter().enumerate() {
-            target.check(&task.classes).map_err(|error| error.at(format_args!("target {i}")))?;
+        let shading = task
+            .sources
+            .iter()
+            .filter(|source| source.ground().is_some_and(|ground| ground.shades_targets()));
+        let shading = Vec::from_iter(shading.cloned());
+        for source in task.sources.iter_mut().filter(|_| !shading.is_empty()) {
+            *source = source.shaded_by(&shading).unwrap_or_else(|| source.clone());
         }
-        if !targets.is_empty() {
-            task.sources.push(Arc::new(targets));
-        }
+        task.noise = task.noise.map(|noise| noise.of_collection(|| task.collection_seed()));
         require!(task.target_count() > 0, "there are no targets");
         if !has_amplitude && (task.has_terrain() || task.noise.is_some()) {
             task.warnings.push(

@@ -141,7 +141,7 @@ impl Job {
             monitor.warn(&warning);
             warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning);
         };
-        survey.warnings(&self.task).into_iter().chain(pool.memory_warning()).for_each(warn);
+        survey.warnings(&self.task).into_iter().chain(pool.speed_warnings()).for_each(warn);
         let missing = match has_checkpoint {
             true => self.run_through_checkpoint(&mut pool, monitor, &warn),
             false => self.run_directly(&mut pool, monitor),
@@ -176,8 +176,7 @@ impl Job {
             working_bytes: pool.working_bytes(),
             output_bytes: self.outputs.iter().map(bytes).collect::<Result<_>>()?,
             missing,
-            warnings: [survey.warnings(task), design.warnings(), Vec::from_iter(pool.memory_warning())]
-                .concat(),
+            warnings: [survey.warnings(task), design.warnings(), pool.speed_warnings()].concat(),
             design,
         })
     }

@@ -46,6 +46,7 @@ mod presets;
 mod read;
 mod starter;
 mod survey;
+mod targets;
 mod terrain;
 mod verify;
 
@@ -64,5 +65,6 @@ pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time};
 pub use presets::Backscatter;
 pub use starter::Starter;
 pub use survey::Design;
+pub use targets::{Group, Motion, Scattering};
 pub use terrain::{Displacement, Geoid, GroundMap, Terrain};
 pub use verify::Verification;

@@ -69,6 +69,13 @@ fn unit(a: V) -> V {
     a.map(|x| x / length(a))
 }
 
+/// A ray's direction in some axes, by Cramer's rule.
+fn in_axes(axes: [V; 3], ray: V) -> V {
+    let [a, b, c] = axes.map(unit);
+    let volume = dot(a, cross(b, c));
+    unit([cross(b, c), cross(c, a), cross(a, b)].map(|side| dot(ray, side) / volume))
+}
+
 fn sinc(x: f64) -> f64 {
     if x == 0.0 { 1.0 } else { x.sin() / x }
 }
@@ -102,14 +109,28 @@ impl Case {
         LIGHT / (self.start_hz + self.step_hz * (self.freq_count - 1) as f64 / 2.0)
     }
 
+    /// The nulls of an aperture that lie between its boresight and a ray.
+    pub fn nulls(&self, axes: [V; 3], ray: V) -> f64 {
+        let (Some(Beam::Aperture { length, height }), [x, y, _]) = (&self.beam, in_axes(axes, ray)) else {
+            return 0.0;
+        };
+        (length * x / self.wavelength()).abs().floor() + (height * y / self.wavelength()).abs().floor()
+    }
+
     fn gain(&self, axes: [V; 3], ray: V) -> f64 {
-        let Some(beam) = &self.beam else { return 1.0 };
-        // Cramer's rule.
-        let [a, b, c] = axes.map(unit);
-        let volume = dot(a, cross(b, c));
-        let [x, y, z] = unit([cross(b, c), cross(c, a), cross(a, b)].map(|side| dot(ray, side) / volume));
+        let (gain, peak) = self.gain_and_peak(axes, ray);
+        if self.beam.is_some() && self.cutoff_db.is_some_and(|db| gain < peak * 10f64.powf(db / 10.0)) {
+            0.0
+        } else {
+            gain
+        }
+    }
+
+    pub fn gain_and_peak(&self, axes: [V; 3], ray: V) -> (f64, f64) {
+        let Some(beam) = &self.beam else { return (1.0, 1.0) };
+        let [x, y, z] = in_axes(axes, ray);
         let (theta, phi) = (x.hypot(y).atan2(z), y.atan2(x));
-        let (gain, peak) = match beam {
+        match beam {
             Beam::Aperture { length, height } => {
                 let peak = 4.0 * PI * length * height / self.wavelength().powi(2);
                 let field =
@@ -123,11 +144,10 @@ impl Case {
                 let (theta, phi) = (theta.to_degrees(), phi.to_degrees());
                 (tx.gain(theta, phi) * rx.gain(theta, phi), tx.peak() * rx.peak())
             }
-        };
-        if self.cutoff_db.is_some_and(|db| gain < peak * 10f64.powf(db / 10.0)) { 0.0 } else { gain }
+        }
     }
 
-    fn amplitude(&self, pulse: usize, target: &Target) -> f64 {
+    pub fn amplitude(&self, pulse: usize, target: &Target) -> f64 {
         let (antenna, axes) = self.pulses[pulse];
         let ray = minus(target.position, antenna);
         let range = length(ray);
@@ -154,15 +174,19 @@ impl Case {
     pub fn pulse(&self, pulse: usize, stride: usize) -> Exact {
         let antenna = self.pulses[pulse].0;
         let reference = self.reference.unwrap_or_else(|point| length(minus(point, antenna)));
+        let term = |target: &Target| {
+            (self.amplitude(pulse, target), target.phase, length(minus(target.position, antenna)) - reference)
+        };
+        self.row(self.targets.iter().map(term), stride)
+    }
+
+    /// The sum of some terms, each with its amplitude, its own phase and its range beyond the reference.
+    pub fn row(&self, terms: impl Iterator<Item = (f64, f64, f64)>, stride: usize) -> Exact {
         let (mut row, mut squares) = (vec![Complex64::ZERO; self.freq_count.div_ceil(stride)], 0.0);
-        for target in &self.targets {
-            let amplitude = self.amplitude(pulse, target);
-            if amplitude == 0.0 {
-                continue;
-            }
+        for (amplitude, phase, beyond) in terms.filter(|term| term.0 != 0.0) {
             squares += amplitude * amplitude;
-            let rad_per_hz = -4.0 * PI * (length(minus(target.position, antenna)) - reference) / LIGHT;
-            let mut term = Complex64::from_polar(amplitude, target.phase + rad_per_hz * self.start_hz);
+            let rad_per_hz = -4.0 * PI * beyond / LIGHT;
+            let mut term = Complex64::from_polar(amplitude, phase + rad_per_hz * self.start_hz);
             let step = Complex64::cis(rad_per_hz * self.step_hz * stride as f64);
             for sample in &mut row {
                 *sample += term;

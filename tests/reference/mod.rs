@@ -1,5 +1,6 @@
 //! Plain loops that follow the definitions, and share no code with the kernels or the library.
 
+pub mod acquisition;
 pub mod echo;
 pub mod focus;
 pub mod frames;

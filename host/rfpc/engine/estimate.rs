@@ -92,7 +92,7 @@ pub(super) fn memory_warning(plan: &Plan) -> Option<String> {
 }
 
 /// The seconds that the backend takes for work of this cost.
-fn on_backend(plan: &Plan, cost_ns: f64) -> f64 {
+pub(super) fn on_backend(plan: &Plan, cost_ns: f64) -> f64 {
     1e-9 * cost_ns
         * match plan.backend.card() {
             Some(device) => H100_MULTIPROCESSORS / device.limits().multiprocessors as f64,

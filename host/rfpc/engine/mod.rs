@@ -4,7 +4,7 @@
 //! echo[p, f] = sum over targets t of  a(p, t) exp(j phase_t) exp(-j 4 pi f (R(p, t) - Rref(p)) / c)
 //! ```
 //!
-//! where a is the target's amplitude, R its range from the antenna, Rref the pulse's reference range
+//! where a is the target's amplitude, R its range or half its path, Rref the pulse's reference range
 //! and c the speed of light. `docs/task.md` defines the terms, `docs/rfpc-method.md` explains the
 //! methods, and `docs/glossary.md` has the words.
 //!
@@ -13,7 +13,7 @@
 //! | `simulator`, `delivery` | Go through the pulses, and hand the finished rows over |
 //! | `saving`, `tally` | Keep count of what each row holds, so that a sum can be saved and resumed |
 //! | `plan`, `blocks`, `costs`, `budget` | Choose the method and the azimuth blocks, and share out the memory |
-//! | `estimate` | Foretells the time |
+//! | `estimate`, `sidelobes` | Foretell the time, and warn of what makes it long |
 //! | `laws`, `chunk`, `division` | Put the physics and the targets into the form that the kernels read |
 //! | `accumulator`, `pass` | Add every source to the rows |
 //! | `regions`, `visibility` | Find what some pulses see of a terrain, and plan it |
@@ -45,6 +45,7 @@ mod pass;
 mod plan;
 mod regions;
 mod saving;
+mod sidelobes;
 mod simulator;
 mod tally;
 mod visibility;

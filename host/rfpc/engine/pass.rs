@@ -128,7 +128,8 @@ impl<'a> Pass<'a> {
             let mut batches = self.batches(&stretch);
             for (i, records) in runs(source, self.plan.longest_chunk).enumerate() {
                 let share = (records.end - records.start) as f64 / chunk::records(source) as f64;
-                let steps = ChunkSteps::new(self.number + i, share * source.len() as f64 * self.share_of_one);
+                let steps =
+                    ChunkSteps::new(self.number + i, share * source.count() as f64 * self.share_of_one);
                 let run = Run { source, records, number: first + i, aspect, viewpoint };
                 self.add_run(&run, steps, &stretch, &mut batches, tally)?;
             }

@@ -10,6 +10,7 @@ use super::executor::Summed;
 use super::options::{Method, Options, Work};
 use super::plan::Plan;
 use super::saving::{Store, Summation};
+use super::sidelobes::sidelobe_warning;
 use super::tally::STEP_NUMBERING;
 use crate::error::require;
 use crate::monitor::Progress;
@@ -102,9 +103,12 @@ impl Simulator {
         estimate::seconds(&self.task, &self.plans)
     }
 
-    /// Warns if the task would be much quicker with more memory.
-    pub(crate) fn memory_warning(&self) -> Option<String> {
-        self.plans.iter().find_map(estimate::memory_warning)
+    /// Warns of what makes the task much slower than it need be.
+    pub(crate) fn speed_warnings(&self) -> Vec<String> {
+        [estimate::memory_warning, sidelobe_warning]
+            .iter()
+            .filter_map(|warning| self.plans.iter().find_map(warning))
+            .collect()
     }
 
     /// The pulses in an azimuth block. Splitting a block gives the same bits, but repeats the work

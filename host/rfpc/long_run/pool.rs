@@ -66,9 +66,9 @@ impl Pool {
         Ok(self.simulators[0].estimated_s()? / self.simulators.len() as f64)
     }
 
-    /// Warns if one of them would be much quicker with more memory.
-    pub fn memory_warning(&self) -> Option<String> {
-        self.simulators.iter().find_map(Simulator::memory_warning)
+    /// Warns of what makes them slow. They differ only in their memory, so one has all the warnings.
+    pub fn speed_warnings(&self) -> Vec<String> {
+        self.simulators.iter().map(Simulator::speed_warnings).max_by_key(Vec::len).unwrap_or_default()
     }
 
     /// What each card has done.

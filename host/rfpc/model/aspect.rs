@@ -18,7 +18,7 @@ pub(crate) struct Viewpoint {
 
 impl Viewpoint {
     /// The positions of its one or two antennas.
-    pub fn antennas(&self) -> impl Iterator<Item = DVec3> {
+    pub fn antennas(&self) -> impl Iterator<Item = DVec3> + use<> {
         [self.transmitter].into_iter().chain(self.receiver)
     }
 }

@@ -10,6 +10,7 @@ use super::task::Task;
 use super::timing::Timing;
 use crate::error::require;
 use crate::{Error, Result};
+use gpu::random;
 
 impl Task {
     /// How many channels the echo has. It is 1 for a task that names none.
@@ -59,6 +60,23 @@ impl Task {
             && is_crossed(second.polarisation)
             && self.sources.iter().all(|source| source.is_reciprocal());
         first.has_receiver_of(second) && (first.polarisation == second.polarisation || are_reciprocal)
+    }
+
+    /// A seed that differs between tasks with other tracks, other polarisations or other passes.
+    pub(crate) fn collection_seed(&self) -> u64 {
+        /// Tracks are told apart by so many of their pulses.
+        const SAMPLED_PULSES: usize = 4096;
+        let (count, mut seed) = (self.pulse_count(), 0);
+        let mut mix = |word: u64| seed = random::bits(seed, [word, 0]);
+        for (index, channel) in self.channels.iter().enumerate() {
+            mix(channel.polarisation.map_or(0, |polarisation| 1 + polarisation as u64));
+            for pulse in (0..count).step_by(count.div_ceil(SAMPLED_PULSES)) {
+                let antennas = self.viewpoint(index, pulse).antennas();
+                antennas.flat_map(|position| position.to_array()).for_each(|metres| mix(metres.to_bits()));
+            }
+        }
+        self.sources.iter().filter_map(|source| source.pass()).for_each(|pass| mix(pass as u64));
+        seed
     }
 
     /// Refuses too many channels, before any of them is read.

@@ -7,7 +7,7 @@
 /// What was read differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Correction {
-    /// A column under another name or in another unit, or a row of totals.
+    /// A column under another name or in another unit, a row of totals, or the velocities of targets.
     Table,
     /// A negative theta, or a phi that stops one step short of a turn.
     Pattern,

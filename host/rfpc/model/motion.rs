@@ -11,6 +11,7 @@
 use super::course::Course;
 use super::fingerprint::Fingerprint;
 use glam::{DQuat, DVec3, EulerRot};
+use std::sync::Arc;
 
 /// A table's rates are differences over twice this time. It is chosen so that neither rounding nor the change of
 /// acceleration moves a point by a nanometre while a pulse crosses the body.
@@ -30,7 +31,7 @@ pub(crate) enum Law {
     /// In metres and radians a second.
     Steady { velocity: DVec3, spin: DVec3 },
     /// At least two, at rising times.
-    Table(Vec<Attitude>),
+    Table(Arc<[Attitude]>),
 }
 
 /// One row of a table of poses.
@@ -86,7 +87,7 @@ impl RigidMotion {
         [after.shift_m - before.shift_m, turn].map(|change| change / (after_s - before_s))
     }
 
-    /// A bound on the speed of a point so far from the pivot. For a table it is taken at the rows.
+    /// A bound on the speed of a point so far from the pivot. For a table it is the mean between two rows.
     pub fn top_speed_m_per_s(&self, reach_m: f64) -> f64 {
         let speed = |[velocity, spin]: [DVec3; 2]| velocity.length() + spin.length() * reach_m;
         match &self.law {

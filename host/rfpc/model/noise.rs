@@ -28,9 +28,9 @@ pub struct Noise {
     temperature_k: Option<f64>,
     /// The time in which a pulse sweeps all the frequencies.
     pulse_length_s: Option<f64>,
-    /// Chooses the noise.
+    /// Chooses the noise. Without one, the track and the pass choose it, so that two passes differ.
     #[serde(default, deserialize_with = "crate::files::json::whole")]
-    seed: u64,
+    seed: Option<u64>,
 }
 
 /// The noise of a task, checked.
@@ -38,12 +38,14 @@ pub struct Noise {
 pub(crate) struct WhiteNoise {
     pub power_w: f64,
     pub seed: u64,
+    /// If the user gave no seed, one that follows from the collection. It is mixed with the other.
+    pub collection: Option<u64>,
 }
 
 impl Noise {
     /// Noise with this mean of |noise|^2 in each sample of the echo.
     pub fn from_power(power_w: f64) -> Self {
-        Self { power_w: Some(power_w), temperature_k: None, pulse_length_s: None, seed: 0 }
+        Self { power_w: Some(power_w), temperature_k: None, pulse_length_s: None, seed: None }
     }
 
     /// The noise of a system at this temperature, whose pulses sweep all the frequencies in this time.
@@ -52,13 +54,13 @@ impl Noise {
             power_w: None,
             temperature_k: Some(temperature_k),
             pulse_length_s: Some(pulse_length_s),
-            seed: 0,
+            seed: None,
         }
     }
 
-    /// Other noise of the same power. The default seed is 0.
+    /// Other noise of the same power. Without a seed, the track and the pass choose it.
     pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+        Self { seed: Some(seed), ..self }
     }
 
     pub(crate) fn resolve(self, freq_count: usize) -> Result<WhiteNoise> {
@@ -76,18 +78,25 @@ impl Noise {
             }
         };
         require!((0.0..=1e60).contains(&power_w), "power_w ({power_w:e}) must be from 0 to 1e60");
-        Ok(WhiteNoise { power_w, seed: self.seed ^ SALT })
+        let collection = self.seed.is_none().then_some(0);
+        Ok(WhiteNoise { power_w, seed: self.seed.unwrap_or(0) ^ SALT, collection })
     }
 }
 
 impl WhiteNoise {
-    /// Adds to whole rows of an echo. A sample's noise depends on the seed, its pulse and its
-    /// frequency alone.
-    pub fn add(&self, first_pulse: usize, freq_count: usize, rows: &mut [Complex32]) {
+    /// The same noise, with the seed of its collection if the user gave none.
+    pub fn of_collection(self, seed: impl FnOnce() -> u64) -> Self {
+        Self { collection: self.collection.map(|_| seed()), ..self }
+    }
+
+    /// Adds to whole rows of an echo. A sample's noise depends on the seed, its row and its frequency alone, so
+    /// each channel has its own.
+    pub fn add(&self, first_row: usize, freq_count: usize, rows: &mut [Complex32]) {
+        let seed = self.seed ^ self.collection.unwrap_or(0);
         rows.par_chunks_mut(freq_count).enumerate().for_each(|(row, samples)| {
             for (k, sample) in samples.iter_mut().enumerate() {
                 let [chance, turns] =
-                    random::uniform(random::bits(self.seed, [(first_pulse + row) as u64, k as u64]));
+                    random::uniform(random::bits(seed, [(first_row + row) as u64, k as u64]));
                 *sample +=
                     Complex32::from_polar((-self.power_w * chance.ln()).sqrt() as f32, (TAU * turns) as f32);
             }

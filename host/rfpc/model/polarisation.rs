@@ -3,6 +3,7 @@
 use super::fingerprint::Fingerprint;
 use super::radar::Amplitude;
 use super::target::Classes;
+use num_complex::Complex64;
 use serde::de::{Deserializer, Error as _};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -43,6 +44,18 @@ impl<'de> serde::Deserialize<'de> for Polarisation {
         let name = String::deserialize(deserializer)?;
         let known = Self::ALL.into_iter().find(|known| known.to_string().eq_ignore_ascii_case(&name));
         known.ok_or_else(|| D::Error::custom(format!("`{name}` must be one of HH, HV, VH, VV")))
+    }
+}
+
+/// What multiplies a point's amplitude in HH, HV, VH and VV.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct ScatteringMatrix(pub [Complex64; 4]);
+
+impl ScatteringMatrix {
+    pub const TRIHEDRAL: Self = Self([Complex64::ONE, Complex64::ZERO, Complex64::ZERO, Complex64::ONE]);
+
+    pub fn element(&self, polarisation: Polarisation) -> Complex64 {
+        self.0[polarisation as usize]
     }
 }
 

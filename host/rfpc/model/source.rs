@@ -11,9 +11,6 @@ use crate::Result;
 use glam::{DVec2, DVec3};
 use std::sync::Arc;
 
-/// [`Source::sample`] reads this many pieces.
-const SAMPLED_PIECES: u64 = 8;
-
 /// Numbered targets that are read or made on demand.
 ///
 /// Unless they are [tiled](Source::tiled), the engine takes them in chunks of consecutive numbers (2^20 or
@@ -21,6 +18,11 @@ const SAMPLED_PIECES: u64 = 8;
 pub(crate) trait Source: Send + Sync {
     /// How many targets there are. A number with nothing there holds `Target::default()`.
     fn len(&self) -> u64;
+
+    /// How many of them the task counts here. It is less where another source has the same numbers.
+    fn count(&self) -> u64 {
+        self.len()
+    }
 
     /// Fills `targets` with those from number `start` on, as they are seen from a viewpoint, or with none
     /// hidden. It is called from many threads at once, for one piece at a time, and must always give the
@@ -41,6 +43,11 @@ pub(crate) trait Source: Send + Sync {
 
     /// How all the targets move together, if they do. Their positions and velocities are then the body's own.
     fn motion(&self) -> Option<&RigidMotion> {
+        None
+    }
+
+    /// The same targets under the shadows of some terrains. `None` if the source is terrain itself.
+    fn shaded_by(&self, _terrains: &[Arc<dyn Source>]) -> Option<Arc<dyn Source>> {
         None
     }
 
@@ -97,27 +104,12 @@ pub(crate) trait Source: Send + Sync {
         self.fill(start, viewpoint, &mut targets).map(|()| targets)
     }
 
-    /// Positions that show where the targets lie, for estimates of the geometry. By default they
-    /// are taken from pieces spread evenly from the first to the last.
-    fn sample(&self) -> Result<Vec<DVec3>> {
-        let (pieces, mut positions) = (self.piece_count(), Vec::new());
-        let taken = pieces.min(SAMPLED_PIECES);
-        for i in 0..taken {
-            let targets = self.piece(i * (pieces - 1) / (taken - 1).max(1), None)?;
-            positions
-                .extend(targets.iter().filter(|target| target.size_m2 > 0.0).map(|target| target.position));
-        }
-        Ok(positions)
-    }
+    /// Positions that show where the targets lie, for estimates of the geometry. Those that move are where they
+    /// are halfway through the pulses.
+    fn sample(&self) -> Result<Vec<DVec3>>;
 
-    /// Adds all that decides the targets, apart from the contents of the task's files. By default it
-    /// adds the targets themselves, which suits a source with one aspect.
-    fn fingerprint(&self, fingerprint: &mut Fingerprint) -> Result<()> {
-        fingerprint.word(self.len()).pieces(self.piece_count(), |own, piece| {
-            self.piece(piece, None)?.iter().for_each(|target| target.fingerprint(own));
-            Ok(())
-        })
-    }
+    /// Adds all that decides the targets, apart from the contents of the task's files.
+    fn fingerprint(&self, fingerprint: &mut Fingerprint) -> Result<()>;
 }
 
 /// The surface of a terrain before any displacement, on which an image can be focused.
@@ -134,19 +126,4 @@ pub(crate) trait Ground: Sync {
     /// Whether this ground, with its margin, lies between a point and an antenna. The point may be anywhere. One
     /// that is up to 5 m under the ground counts as standing on it, and a deeper one is always hidden.
     fn hides(&self, point: DVec3, antenna: DVec3) -> bool;
-}
-
-impl Source for Vec<Target> {
-    fn len(&self) -> u64 {
-        self.as_slice().len() as u64
-    }
-
-    fn fill(&self, start: u64, _: Option<&Viewpoint>, targets: &mut [Target]) -> Result<()> {
-        targets.copy_from_slice(&self[start as usize..][..targets.len()]);
-        Ok(())
-    }
-
-    fn resident_bytes(&self) -> u64 {
-        size_of_val(self.as_slice()) as u64
-    }
 }

@@ -128,7 +128,7 @@ impl Task {
 
     /// How many targets there are, lit or not.
     pub fn target_count(&self) -> u64 {
-        self.sources.iter().map(|source| source.len()).sum()
+        self.sources.iter().map(|source| source.count()).sum()
     }
 
     /// How many of the targets are scatterers of terrain, lit or not.
@@ -223,7 +223,7 @@ impl Task {
             Reference::Point(point) => all.word(1).vector(point),
         };
         all.optional(antenna.as_ref(), |all, antenna| antenna.fingerprint(all));
-        all.optional(*noise, |all, WhiteNoise { power_w, seed }| all.numbers(&[power_w]).word(seed));
+        all.optional(*noise, |all, WhiteNoise { power_w, seed, .. }| all.numbers(&[power_w]).word(seed));
         all.optional(frame.map(|frame| frame.origin()), |all, Geodetic { lat_deg, lon_deg, height_m }| {
             all.numbers(&[lat_deg, lon_deg, height_m])
         });

@@ -6,5 +6,6 @@ mod antenna;
 mod channels;
 mod file;
 mod pulses;
+mod target_rows;
 mod targets;
 mod task;

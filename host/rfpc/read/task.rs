@@ -6,6 +6,7 @@ use crate::error::require;
 use crate::files::{self, Inputs};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Provenance, Task};
+use crate::rfpc::targets::Traits;
 use std::path::Path;
 
 impl Task {
@@ -70,8 +71,10 @@ fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs
     for (i, entry) in file.channels.into_iter().flatten().enumerate() {
         entry.add_to(&mut draft, prf_hz).map_err(|error| error.at(format_args!("channels[{i}]")))?;
     }
+    draft.check_pulses()?;
     for (i, entry) in file.targets.into_iter().enumerate() {
         entry.add_to(&mut draft).map_err(|error| error.at(format_args!("targets[{i}]")))?;
     }
+    Traits::add_gathered(&mut draft)?;
     draft.finish()
 }

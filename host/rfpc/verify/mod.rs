@@ -1,0 +1,128 @@
+//! Checks random samples of an echo against the plain sum in f64, for `--verify`.
+//!
+//! The formulas of the manual are written out in `formula` a second time, on purpose. This module reads
+//! the task's numbers and shares no arithmetic with the engine, so a fault there cannot cancel itself
+//! here. Keep it that way: it must import nothing from `engine` or from the `gpu` crate.
+
+mod formula;
+
+use super::model::{PIECE_LEN, Task};
+use crate::monitor::Progress;
+use crate::{Monitor, Result};
+use formula::{Formula, Sum, Targets};
+use glam::DVec3;
+use gpu::random;
+use num_complex::{Complex32, Complex64};
+use rayon::prelude::*;
+
+/// How far some samples of an echo are from the sum in f64. Each error is taken over the r.m.s.
+/// sample of its pulse, or over the root of the sum of its squared amplitudes if that is larger.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Verification {
+    /// How many were compared.
+    pub samples: usize,
+    /// The root of their mean square. It estimates a pulse's error, which the tolerance bounds.
+    pub rms_error: f64,
+    /// The largest. One sample may exceed the tolerance: most of the error lies at the band's edges.
+    pub worst_error: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Sample {
+    row: usize,
+    freq: usize,
+    value: Complex32,
+    /// The mean square of its row.
+    power: f64,
+}
+
+/// Samples that are each drawn evenly from all the rows offered so far (reservoir sampling).
+pub(super) struct Samples {
+    kept: Vec<Sample>,
+    rows_seen: usize,
+}
+
+impl Samples {
+    pub fn new(count: usize) -> Self {
+        Self { kept: vec![Sample::default(); count], rows_seen: 0 }
+    }
+
+    /// `energies` has the sum of the squares of each row.
+    pub fn offer(&mut self, first_row: usize, rows: &[Complex32], energies: &[f64]) {
+        let freq_count = rows.len() / energies.len();
+        self.rows_seen += energies.len();
+        for (i, sample) in self.kept.iter_mut().enumerate() {
+            let [row, freq] = random::uniform(random::bits(0, [i as u64, first_row as u64]));
+            let (row, freq) = ((row * self.rows_seen as f64) as usize, (freq * freq_count as f64) as usize);
+            if let Some(energy) = energies.get(row) {
+                let (value, power) = (rows[row * freq_count + freq], energy / freq_count as f64);
+                *sample = Sample { row: first_row + row, freq, value, power };
+            }
+        }
+    }
+
+    /// How many have been drawn.
+    pub fn count(&self) -> usize {
+        if self.rows_seen == 0 { 0 } else { self.kept.len() }
+    }
+
+    /// `progress` counts samples.
+    pub fn verify(
+        &self,
+        task: &Task,
+        monitor: &Monitor,
+        progress: &Progress,
+    ) -> Result<Option<Verification>> {
+        if self.count() == 0 {
+            return Ok(None);
+        }
+        let (mut samples, mut expected) = (self.kept.clone(), Vec::new());
+        let channel = |sample: &Sample| sample.row / task.pulse_count();
+        samples.sort_by_key(|sample| sample.row);
+        for samples in samples.chunk_by(|a, b| channel(a) == channel(b)) {
+            expected.extend(sums(&task.channel(channel(&samples[0])), samples, monitor, progress)?);
+        }
+        let errors = samples.iter().zip(expected).map(|(sample, sum)| {
+            let distance =
+                (Complex64::new(sample.value.re.into(), sample.value.im.into()) - sum.value).norm();
+            if distance == 0.0 { 0.0 } else { distance / sample.power.max(sum.squares).sqrt() }
+        });
+        let (squares, worst_error) =
+            errors.fold((0.0, 0f64), |(sum, worst), error| (sum + error * error, worst.max(error)));
+        let rms_error = (squares / samples.len() as f64).sqrt();
+        Ok(Some(Verification { samples: samples.len(), rms_error, worst_error }))
+    }
+}
+
+/// The sums of some samples of one channel, which are in the order of their pulses. `task` has that channel alone.
+fn sums(task: &Task, samples: &[Sample], monitor: &Monitor, progress: &Progress) -> Result<Vec<Sum>> {
+    let (formula, mut sums) = (Formula::new(task), vec![Sum::default(); samples.len()]);
+    let len: u64 = task.sources.iter().map(|source| source.len()).sum();
+    let pulse = |sample: &Sample| sample.row % task.pulse_count();
+    for source in &task.sources {
+        let (aspects, mut done) = (task.aspects(0, &**source), 0);
+        for samples in samples.chunk_by(|a, b| aspects.of(pulse(a)) == aspects.of(pulse(b))) {
+            let viewpoint = task.viewpoint(0, aspects.middle(aspects.of(pulse(&samples[0]))));
+            let of_pieces = (0..source.piece_count()).into_par_iter().map(|piece| {
+                let targets = source.piece(piece, Some(&viewpoint))?;
+                let mut velocities =
+                    vec![DVec3::ZERO; if source.has_velocities() { targets.len() } else { 0 }];
+                source.fill_velocities(piece * PIECE_LEN as u64, &mut velocities)?;
+                let moving = Targets { targets: &targets, velocities: &velocities, motion: source.motion() };
+                let sum = |sample: &Sample| {
+                    monitor.check().map(|()| formula.sum(pulse(sample), sample.freq, &moving))
+                };
+                let sums = samples.par_iter().map(sum).collect();
+                progress.add((samples.len() * targets.len()) as f64 / len as f64);
+                sums
+            });
+            let add = |a: Vec<Sum>, b: Vec<Sum>| Ok(a.into_iter().zip(b).map(|(a, b)| a.and(b)).collect());
+            for sum in of_pieces.try_reduce(|| vec![Sum::default(); samples.len()], add)? {
+                sums[done] = sums[done].and(sum);
+                done += 1;
+            }
+        }
+    }
+    Ok(sums)
+}
