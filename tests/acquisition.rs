@@ -160,12 +160,12 @@ fn each_antenna_has_its_own_beam(backend: &Backend) {
 }
 
 fn an_unsigned_aperture_is_not_interpolated_across_a_null(backend: &Backend) {
-    let mut of = Acquisition::of(spotlight(flight(1200, 0.1), 24, 500), 1000.0);
+    let mut of = Acquisition::of(spotlight(flight(1200, 0.3), 24, 1100), 1000.0);
     let axes = of.case.pulses[600].1;
     of.case.pulses.iter_mut().for_each(|pulse| pulse.1 = axes);
-    of.case.beam = Some(Beam::Aperture { length: 3.0, height: 0.2 });
+    of.case.beam = Some(Beam::Aperture { length: 1.0, height: 0.2 });
     of.receiver =
-        Receiver { offset: DVec3::X, beam: Some(Beam::Aperture { length: 1.9, height: 0.2 }), pulses: None };
+        Receiver { offset: DVec3::X, beam: Some(Beam::Aperture { length: 0.6, height: 0.2 }), pulses: None };
     let unsigned = assert_all_accurate(backend, &of, 1e-5);
     let signed = assert_all_accurate(backend, &Acquisition { signed: true, ..of }, 1e-5);
     assert!(unsigned < 0.9 && signed > 0.99, "{unsigned}, {signed}");
@@ -286,7 +286,7 @@ fn random_acquisitions_are_accurate(backend: &Backend) {
 
 fn random_motions_are_accurate(backend: &Backend) {
     hunt(8, |rng, tolerance| {
-        let mut of = random_acquisition(rng, 300);
+        let mut of = random_acquisition(rng, 500);
         let (duration, wavelength) = (of.times[of.times.len() - 1], LIGHT / of.case.start_hz);
         let size =
             of.case.targets.iter().map(|target| DVec3::from(target.position).length()).fold(0.0, f64::max);
@@ -297,10 +297,10 @@ fn random_motions_are_accurate(backend: &Backend) {
                 velocity: speed * in_cube(rng),
                 spin: speed / size * in_cube(rng),
             });
-            of.continuous &= rng.bool();
+            of.continuous &= rng.u8(..3) == 0;
         }
         if of.body.is_none() || rng.u8(..3) == 0 {
-            of.velocities = (0..300).map(|_| in_cube(rng) * speed * f64::from(rng.u8(..8) == 0)).collect();
+            of.velocities = (0..500).map(|_| in_cube(rng) * speed * f64::from(rng.u8(..8) == 0)).collect();
         }
         assert_all_accurate(backend, &of, tolerance)
     });
