@@ -200,7 +200,7 @@ fn sums_that_cannot_be_saved_earn_a_warning() {
     assert!(folder.read("echo.npy") == expected);
 }
 
-/// All but those of the terrains, which lie on each other on purpose.
+/// All but those of the terrains, which are coarse and lie on each other on purpose.
 fn run_for_warnings(job: &Job, monitor: &Monitor) -> Vec<String> {
     let is_of_the_scene =
         |warning: &String| warning.contains("overlaps") || warning.contains("resolution cell");
