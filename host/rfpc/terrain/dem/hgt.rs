@@ -33,7 +33,7 @@ pub(super) fn is_named(path: &Path) -> bool {
 }
 
 pub(super) fn open(path: &Path, reading: &Reading) -> Result<Tile> {
-    let length = bytes(path)?.len();
+    let length = archive::len(path, MAX_BYTES, is_tile)? as usize;
     let size = SIZES.into_iter().map(USizeVec2::from).find(|size| 2 * size.element_product() == length);
     let size =
         size.ok_or_else(|| Error::Input(format!("it has {length} bytes, and so is no whole .hgt tile")))?;
@@ -55,7 +55,8 @@ pub(super) fn open(path: &Path, reading: &Reading) -> Result<Tile> {
 
 impl Pixels for Hgt {
     fn read(&self, Window { start, size }: Window) -> Result<Vec<f32>> {
-        let bytes = bytes(&self.path)?;
+        // A tile is read whole each time, so that a mosaic of many holds only one in memory.
+        let bytes = archive::read(&self.path, MAX_BYTES, is_tile)?;
         let rows = bytes.as_chunks().0.chunks_exact(self.columns).skip(start.y).take(size.y);
         require!(rows.len() == size.y, "it has changed since it was opened");
         let stored =
@@ -67,9 +68,9 @@ impl Pixels for Hgt {
     }
 }
 
-/// A tile is read whole each time, so that a mosaic of many holds only one in memory.
-fn bytes(path: &Path) -> Result<Vec<u8>> {
-    archive::read(path, MAX_BYTES, |name| files::extension(name.as_ref()) == "hgt")
+/// Whether an entry of a zip file is the tile.
+fn is_tile(name: &str) -> bool {
+    files::extension(name.as_ref()) == "hgt"
 }
 
 fn name(path: &Path) -> String {

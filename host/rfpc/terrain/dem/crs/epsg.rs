@@ -5,12 +5,21 @@
 
 use crate::files::table::units::{FOOT_M, SURVEY_FOOT_M};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// GeoTIFF has room for these codes.
 const CODES: Range<u16> = 1024..32767;
 
-pub(super) fn system(code: u16) -> Option<Value> {
+/// A system's definition. It is parsed only once, since each tile of a mosaic asks for it several times.
+pub(super) fn system(code: u16) -> Option<Arc<Value>> {
+    static PARSED: Mutex<BTreeMap<u16, Option<Arc<Value>>>> = Mutex::new(BTreeMap::new());
+    let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+    parsed.entry(code).or_insert_with(|| parse(code).map(Arc::new)).clone()
+}
+
+fn parse(code: u16) -> Option<Value> {
     serde_json::from_str(epsg_utils::epsg_to_projjson(code.into()).ok()?).ok()
 }
 
@@ -31,7 +40,7 @@ pub(super) fn find(pointers: &[&str], code: u16) -> Option<(Value, Value)> {
     // Geographic systems come first, since most parts are theirs.
     let mentions =
         |&system: &u16| epsg_utils::epsg_to_projjson(system.into()).is_ok_and(|text| text.contains(&digits));
-    (4000..CODES.end).chain(CODES.start..4000).filter(mentions).filter_map(system).find_map(|system| {
+    (4000..CODES.end).chain(CODES.start..4000).filter(mentions).filter_map(parse).find_map(|system| {
         let mut parts = pointers.iter().filter_map(|pointer| system.pointer(pointer));
         let part = parts.find(|part| code_of(part) == Some(code))?.clone();
         Some((system, part))
