@@ -144,6 +144,8 @@ fn the_tasks_that_we_ship_earn_no_warning() {
         let report = folder.json(&format!("rfpc {kind}/task.json -o echo.cphd --dry-run"));
         assert_eq!(report["warnings"], json!([]), "{kind}");
     }
+    folder.write("airborne/island.json", include_str!("../examples/island.json"));
+    assert_eq!(folder.json("rfpc airborne/island.json --dry-run")["warnings"], json!([]));
     folder.write("task.json", include_str!("../task.json"));
     assert_eq!(folder.json("rfpc task.json --dry-run")["warnings"], json!([]));
 }

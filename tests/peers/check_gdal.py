@@ -238,6 +238,47 @@ def check_land_cover():
         assert (map_coordinates(values, pixels, order=0, mode="nearest") != table["class"]).mean() < 1e-3
 
 
+def check_repeat_pass() -> None:
+    """A displacement has its band's scale and unit but never its map's, and a coherence has its band's scale."""
+
+    def in_half_millimetres(file: rasterio.io.DatasetWriter) -> None:
+        file.scales = [0.5]
+        file.set_band_unit(1, "mm")
+
+    def in_percent(file: rasterio.io.DatasetWriter) -> None:
+        file.scales = [0.01]
+
+    write(FOLDER / "dem.tif", hillside(), "EPSG:4269", "zion")
+    still, (lon, lat, height), _ = scatterers("zion")
+    for crs, options, unit_m in [
+        ("EPSG:26912", {"dtype": "int16", "turn_deg": 10, "edit": in_half_millimetres}, 1e-3),
+        ("EPSG:2224", {}, 1),
+    ]:
+        write(FOLDER / "up.tif", hillside().T, crs, "zion", pixel_m=50, **options)
+        _, (_, _, moved), summary = scatterers("zion", displacement={"up_m": "up.tif"})
+        values, pixels, _ = as_gdal_reads("up.tif", lon, lat)
+        expected = map_coordinates(values, pixels, order=1, cval=np.nan) * unit_m
+        inner = np.isfinite(expected)
+        assert inner.mean() > 0.9 and not summary["warnings"]
+        assert np.abs(moved - height - expected)[inner].max() < TOLERANCE_M * unit_m, crs
+
+    write(FOLDER / "g.tif", np.full((9, 9), 64), "EPSG:26912", "zion", 400, dtype="uint8", edit=in_percent)
+    second, _, _ = scatterers("zion", coherence="g.tif", **{"pass": 1})
+    turn = np.exp(1j * (second["phase_rad"] - still["phase_rad"]))
+    gain = second["area_m2"] / still["area_m2"]
+    assert abs((np.sqrt(gain) * turn).mean() - 0.8) < 0.015
+
+    # The advice for a system that is not read must keep the unit.
+    write(FOLDER / "dem.tif", hillside(), "EPSG:4326", "otago")
+    write(FOLDER / "up.tif", np.full((9, 9), 40), "EPSG:27200", "otago", 900, edit=in_half_millimetres)
+    refusal = SCENES.run(PLACES["otago"], displacement={"up_m": "up.tif"}).stderr
+    subprocess.run(
+        re.search("gdalwarp .*", refusal)[0], shell=True, cwd=FOLDER, check=True, capture_output=True
+    )
+    still, moved = (scatterers("otago", displacement={"up_m": up})[0]["z"] for up in [0, "up.converted.tif"])
+    assert np.abs(moved - still - 0.02).max() < 1e-6
+
+
 def follow_advice(place, **terrain):
     """Runs the command in a refusal. Returns the refusal, and the settings that it asks for."""
     refusal = SCENES.run(PLACES[place], **terrain)
@@ -322,6 +363,7 @@ def main():
     check_geoid()
     check_negative_scale()
     check_land_cover()
+    check_repeat_pass()
     check_other_systems()
     check_other_formats()
     sys.exit(failures > 0)

@@ -36,6 +36,7 @@ class Scenes:
             "origin": {"lat_deg": lon_lat[1], "lon_deg": lon_lat[0], "height_m": 100},
             "radar": {"start_freq_hz": 5.4e9, "step_freq_hz": 0, "freq_count": 1},
             "range": {"reference_m": 0},
+            "amplitude": "field",
             "pulses": {"points": [{"x": 0, "y": 0, "z": 7e5}]},
             "targets": [{"terrain": {"dem": "dem.tif", "class": 1, "spacing_m": 11, **terrain}}],
             "classes": {str(n): [-10, 0, 0, 0, 0, 0] for n in range(1, 8)},

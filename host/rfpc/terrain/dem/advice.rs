@@ -3,7 +3,7 @@
 use super::crs::VerticalDatum;
 use super::tile::{Content, Reading};
 use crate::{Error, files};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Formats that GDAL reads, by their extensions.
 const OTHER_FORMATS: [(&[&str], &str); 10] = [
@@ -21,7 +21,11 @@ const OTHER_FORMATS: [(&[&str], &str); 10] = [
 
 /// The last two arguments of a command that converts a file: its name, and one for the result beside it.
 pub(super) fn from_and_to(path: &Path) -> String {
-    [path, &path.with_extension("converted.tif")].map(files::quoted).join(" ")
+    [path, &converted(path)].map(files::quoted).join(" ")
+}
+
+fn converted(path: &Path) -> PathBuf {
+    path.with_extension("converted.tif")
 }
 
 /// The error for a file that is not a TIFF.
@@ -43,13 +47,15 @@ pub(super) fn other_format(path: &Path) -> Error {
 ///
 /// The command projects it about the task's origin, which keeps its pixels square at any latitude. It leaves the
 /// values as they are, where gdalwarp would by default add a geoid or change their unit. The new file no longer
-/// says what they are, so the task has to.
+/// says what they are, so the task has to. No key gives the unit of other lengths, so a second command puts
+/// `band_unit` back.
 pub(super) fn other_system(
     name: &str,
     path: &Path,
     reading: &Reading,
     datum: &VerticalDatum,
     unit_m: f64,
+    band_unit: Option<&str>,
 ) -> Error {
     let start = format!("the coordinate system is {name}, which Radiant does not read.");
     let Some(origin) = reading.origin else {
@@ -65,11 +71,15 @@ pub(super) fn other_system(
     let then = if then.is_empty() { String::new() } else { format!(", and then {}", then.join(" and ")) };
     let resampling = if reading.content == Content::Classes { "near" } else { "bilinear -ot Float32" };
     let nodata = reading.nodata.map(|value| format!(" -srcnodata {value}")).unwrap_or_default();
+    let restore = band_unit.filter(|_| reading.content == Content::Lengths && unit_m != 1.0).map(|unit| {
+        format!(" && gdal_edit.py -units '{}' {}", unit.replace('\'', ""), files::quoted(&converted(path)))
+    });
     Error::Input(format!(
         "{start} Convert it as follows{then}: gdalwarp -t_srs '+proj=laea +lat_0={:.4} +lon_0={:.4} +datum=WGS84' \
-         -novshift -r {resampling}{nodata} -dstalpha {}",
+         -novshift -r {resampling}{nodata} -dstalpha {}{}",
         origin.lat_deg,
         origin.lon_deg,
-        from_and_to(path)
+        from_and_to(path),
+        restore.unwrap_or_default()
     ))
 }

@@ -3,7 +3,7 @@
 use super::advice::{self, from_and_to};
 use super::crs::Crs;
 use super::grid::{Grid, Window};
-use super::heights::Heights;
+use super::heights::{Heights, band_unit};
 use super::tags::Tags;
 use super::tile::{Content, Pixels, Reading, Tile};
 use crate::error::require;
@@ -66,7 +66,8 @@ pub(super) fn open(path: &Path, reading: &Reading) -> Result<Tile> {
         Content::Ratios => Heights::STORED.scaled_by_band(tags),
     };
     let crs = if has_side_file { Err("kept in an .aux.xml file".into()) } else { Crs::of(&keys) };
-    let crs = crs.map_err(|name| advice::other_system(&name, path, reading, &datum, unit_m))?;
+    let crs =
+        crs.map_err(|name| advice::other_system(&name, path, reading, &datum, unit_m, band_unit(tags)))?;
     let grid = Grid::new(crs, to_map, USizeVec2::new(layout.width, layout.height))?;
     let is_flipped = tags.has_negative_dy();
     let flip =

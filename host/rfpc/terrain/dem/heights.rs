@@ -84,6 +84,7 @@ impl Heights {
     }
 }
 
-fn band_unit(tags: Tags<'_>) -> Option<&str> {
+/// The name of the unit that the band gives.
+pub(super) fn band_unit(tags: Tags<'_>) -> Option<&str> {
     tags.band_item("unittype").map(str::trim).filter(|name| !name.is_empty())
 }
