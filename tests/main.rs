@@ -54,6 +54,7 @@ mod tables;
 mod task_files;
 mod terrain;
 mod terrain_warnings;
+mod track_errors;
 mod track_gaps;
 mod window;
 
@@ -92,6 +93,7 @@ fn main() -> std::process::ExitCode {
     focus_command::register(&mut suite);
     platforms::register(&mut suite);
     orbit_files::register(&mut suite);
+    track_errors::register(&mut suite);
     track_gaps::register(&mut suite);
     design::register(&mut suite);
     butterfly::register(&mut suite);

@@ -13,15 +13,24 @@ pub struct Args {
     /// The table, which a task can name as its `pulses`
     #[arg(short, long, value_name = "FILE.csv", default_value = "track.csv")]
     output: PathBuf,
+    /// Write where the antenna truly is, with the `errors` of its pulses
+    #[arg(long = "true")]
+    is_true: bool,
+    /// Write the track of this channel's receiver, in place of the transmitter's
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(Args { task, output, json }: Args) -> Result<()> {
+pub fn run(Args { task, output, is_true, channel, json }: Args) -> Result<()> {
     let task = Task::load(task)?;
     task.warnings().iter().for_each(|warning| notice!("warning: {warning}"));
-    task.write_track(super::outputs::create(&output)?)?;
+    if !task.has_track_errors(channel.as_deref())? && is_true {
+        notice!("warning: these pulses have no `errors`, so the true track is the reported one");
+    }
+    task.write_track_of(channel.as_deref(), is_true, super::outputs::create(&output)?)?;
     let (pulses, output, epoch) = (task.pulse_count(), output.to_string_lossy(), task.epoch());
     super::console::print(match (json, &epoch) {
         (true, _) => serde_json::json!({ "output": output, "pulses": pulses, "epoch": epoch }).to_string(),

@@ -4,7 +4,7 @@ use super::channel::Channel;
 use super::draft::Draft;
 use super::earth::Geodetic;
 use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing};
-use super::platform::{Flight, FlightPath, Pointing, parse_utc};
+use super::platform::{Flight, FlightPath, Pointing, TrackErrors, parse_utc};
 use super::presets::{Backscatter, ClassEntry};
 use super::terrain::Terrain;
 use crate::Result;
@@ -24,6 +24,7 @@ impl Task {
             noise: None,
             flight: None,
             pointing: None,
+            errors: None,
             terrains: Vec::new(),
             channels: Vec::new(),
         }
@@ -41,6 +42,7 @@ pub struct TaskBuilder {
     noise: Option<Noise>,
     flight: Option<Flight>,
     pointing: Option<Pointing>,
+    errors: Option<TrackErrors>,
     terrains: Vec<Terrain>,
     channels: Vec<Channel>,
 }
@@ -61,6 +63,11 @@ impl TaskBuilder {
     /// Gives the pulses on a path their axes, which an antenna needs.
     pub fn pointing(self, pointing: Pointing) -> Self {
         Self { pointing: Some(pointing), ..self }
+    }
+
+    /// Moves the antenna off its pulses or its path, for the echo alone.
+    pub fn track_errors(self, errors: TrackErrors) -> Self {
+        Self { errors: Some(errors), ..self }
     }
 
     /// Adds a channel. With any, the echo has the rows of each in turn.
@@ -142,7 +149,8 @@ impl TaskBuilder {
 
     /// Reads the files that the parts name, and checks everything.
     pub fn build(self) -> Result<Task> {
-        let Self { mut draft, origin, epoch, classes, noise, flight, pointing, terrains, channels } = self;
+        let Self { mut draft, origin, epoch, classes, noise, flight, pointing, errors, terrains, channels } =
+            self;
         Task::check_channel_count(channels.len().max(1))?;
         let prf_hz = flight.as_ref().map(|flight| flight.prf_hz);
         draft.settle(origin, &classes, noise)?;
@@ -153,6 +161,9 @@ impl TaskBuilder {
         );
         if let Some(flight) = flight {
             flight.add_to(&mut draft, pointing.as_ref()).map_err(|error| error.at("pulses"))?;
+        }
+        if let Some(errors) = errors {
+            errors.add_to(&mut draft, None).map_err(|error| error.at("pulses"))?;
         }
         for (i, channel) in channels.into_iter().enumerate() {
             channel.add_to(&mut draft, prf_hz).map_err(|error| error.at(format_args!("channels[{i}]")))?;

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::model::{Antenna, Polarisation, Pulse, ReceiveChannel, Track};
-use super::platform::{Flight, FlightPath, Pointing};
+use super::platform::{Flight, FlightPath, Pointing, TrackErrors};
 use crate::Result;
 use crate::error::require;
 use glam::DVec3;
@@ -19,6 +19,7 @@ pub struct Channel {
     name: String,
     offset_m: DVec3,
     pulses: Option<Pulses>,
+    errors: Option<TrackErrors>,
     antenna: Option<Antenna>,
     polarisation: Option<Polarisation>,
 }
@@ -32,7 +33,14 @@ enum Pulses {
 impl Channel {
     /// A channel that the transmitter's own antenna receives.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), offset_m: DVec3::ZERO, pulses: None, antenna: None, polarisation: None }
+        Self {
+            name: name.into(),
+            offset_m: DVec3::ZERO,
+            pulses: None,
+            errors: None,
+            antenna: None,
+            polarisation: None,
+        }
     }
 
     /// The same, with the receiver moved along its antenna's axes X, Y and Z.
@@ -50,6 +58,11 @@ impl Channel {
         Self { pulses: Some(Pulses::Path(path.into(), pointing)), ..self }
     }
 
+    /// The same, with the receiver moved off its own pulses or path, for the echo alone.
+    pub fn with_track_errors(self, errors: TrackErrors) -> Self {
+        Self { errors: Some(errors), ..self }
+    }
+
     /// The same, with another antenna than the transmitter's.
     pub fn with_antenna(self, antenna: Antenna) -> Self {
         Self { antenna: Some(antenna), ..self }
@@ -62,19 +75,23 @@ impl Channel {
 
     /// Adds it to a draft that has the transmitter's pulses. `prf_hz` is theirs, if they are on a path.
     pub(crate) fn add_to(self, draft: &mut Draft, prf_hz: Option<f64>) -> Result<()> {
-        let Self { name, offset_m, pulses, antenna, polarisation } = self;
-        let count = draft.task.pulse_count();
+        let Self { name, offset_m, pulses, errors, antenna, polarisation } = self;
+        require!(
+            errors.is_none() || pulses.is_some(),
+            "track errors go with a receiver's own pulses or path; without those it has the transmitter's errors"
+        );
+        let (count, sender) = (draft.task.pulse_count(), draft.task.track.clone());
         let track = pulses.map(|pulses| {
-            receiver_track(draft, antenna.as_ref(), |draft| match pulses {
-                Pulses::Table(pulses) => {
-                    draft.task.track = Arc::new(pulses);
-                    Ok(())
+            receiver_track(draft, antenna.as_ref(), |draft| {
+                match pulses {
+                    Pulses::Table(pulses) => draft.task.track = Arc::new(pulses),
+                    Pulses::Path(path, pointing) => {
+                        require!(prf_hz.is_some(), "a receiver on a path needs a transmitter on a path");
+                        Flight { path, count, prf_hz: prf_hz.unwrap_or_default() }
+                            .add_to(draft, pointing.as_ref())?;
+                    }
                 }
-                Pulses::Path(path, pointing) => {
-                    require!(prf_hz.is_some(), "a receiver on a path needs a transmitter on a path");
-                    Flight { path, count, prf_hz: prf_hz.unwrap_or_default() }
-                        .add_to(draft, pointing.as_ref())
-                }
+                errors.map_or(Ok(()), |errors| errors.add_to(draft, Some(sender)))
             })
         });
         draft.add_channel(ReceiveChannel {

@@ -60,7 +60,7 @@ pub use model::{
     Timing,
 };
 pub use output::EchoWriter;
-pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time};
+pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time, TrackErrors};
 pub use presets::Backscatter;
 pub use starter::Starter;
 pub use survey::Design;

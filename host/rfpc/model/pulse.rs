@@ -9,6 +9,8 @@ use rayon::prelude::*;
 
 /// A day of pulses at 3 kHz. A checkpoint counts them in 32 bits.
 pub(crate) const MAX_PULSES: usize = 1 << 28;
+/// A chosen limit on memory. A table's pulses are all held there, so it is lower than a path's limit.
+pub(crate) const MAX_TABLE_PULSES: usize = 1 << 24;
 
 /// Unit axes that enclose less volume than this count as lying in one plane.
 const MIN_AXES_VOLUME: f64 = 1e-6;

@@ -1,28 +1,57 @@
 //! Writes a task's pulses as a table that reads back to the same bits.
 
 use crate::files::Output;
-use crate::rfpc::model::Task;
+use crate::rfpc::model::{Pulse, Task};
 use crate::{Error, Result};
 
 impl Task {
     /// Writes the positions, times and axes of the pulses as a .csv table, which a task can name as
     /// its `pulses`.
     pub fn write_track(&self, output: Output) -> Result<()> {
-        write(self, output)
+        self.write_track_of(None, false, output)
+    }
+
+    /// The same for the receiver of the `channel` with this name, or else the transmitter. With `is_true`, the
+    /// positions include the track's errors.
+    pub fn write_track_of(&self, channel: Option<&str>, is_true: bool, output: Output) -> Result<()> {
+        let receiver = channel.map(|name| self.channel_named(name)).transpose()?;
+        let antennas = if is_true { Self::actual } else { Self::reported };
+        write(self, output, |pulse| match receiver {
+            Some(channel) => antennas(self, channel, pulse).receiver,
+            None => antennas(self, 0, pulse).transmitter,
+        })
+    }
+
+    /// Whether the transmitter, or the receiver of the `channel` with this name, has track errors.
+    pub(crate) fn has_track_errors(&self, channel: Option<&str>) -> Result<bool> {
+        let receiver = channel.map(|name| self.channel_named(name)).transpose()?;
+        Ok(receiver.map_or(&*self.track, |channel| self.receiver_track(channel)).has_errors())
+    }
+
+    fn channel_named(&self, name: &str) -> Result<usize> {
+        self.channel_names().position(|known| known.to_lowercase() == name.to_lowercase()).ok_or_else(|| {
+            Error::Input(match Vec::from_iter(self.channel_names()) {
+                names if names.is_empty() => {
+                    format!("there is no channel {name:?}: the task has no `channels`")
+                }
+                names => format!("there is no channel {name:?}: the task has {names:?}"),
+            })
+        })
     }
 }
 
-fn write(task: &Task, output: Output) -> Result<()> {
+fn write(task: &Task, output: Output, pulse: impl Fn(usize) -> Pulse) -> Result<()> {
     let path = output.path();
     task.check_not_input(path)?;
     output.check_extension("csv")?;
-    let timed = task.pulses().all(|pulse| pulse.time_s.is_some());
-    let pointed = task.pulses().all(|pulse| pulse.axes.is_some());
+    let pulses = || (0..task.pulse_count()).map(&pulse);
+    let timed = pulses().all(|pulse| pulse.time_s.is_some());
+    let pointed = pulses().all(|pulse| pulse.axes.is_some());
     let write = || -> csv::Result<()> {
         let mut table = csv::Writer::from_writer(output.file());
         let axes = ["xx", "xy", "xz", "yx", "yy", "yz", "zx", "zy", "zz"].into_iter().filter(|_| pointed);
         table.write_record(["x", "y", "z"].into_iter().chain(timed.then_some("time_s")).chain(axes))?;
-        for pulse in task.pulses() {
+        for pulse in pulses() {
             let axes = pulse.axes.filter(|_| pointed).into_iter().flatten().flat_map(|axis| axis.to_array());
             let cells =
                 pulse.position.to_array().into_iter().chain(pulse.time_s.filter(|_| timed)).chain(axes);

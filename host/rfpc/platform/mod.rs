@@ -1,4 +1,5 @@
-//! Tracks that are made by rule: a path, a pulse rate and a way of pointing the antenna.
+//! Tracks that are made by rule: a path, a pulse rate and a way of pointing the antenna. Any track may also
+//! have errors.
 //! `docs/platforms.md` is the manual.
 //!
 //! The public types here are also the task file's entries, so their doc comments are the
@@ -6,15 +7,18 @@
 
 mod doubts;
 mod ephemeris;
+mod errors;
 mod flight;
 mod gaps;
 mod inertial;
 mod orbit;
 mod path;
 mod pointing;
+mod sway;
 mod time;
 mod vectors;
 
+pub use errors::TrackErrors;
 pub(crate) use flight::Flight;
 pub use flight::FlightPath;
 pub use orbit::{Orbit, Time};

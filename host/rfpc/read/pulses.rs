@@ -5,8 +5,8 @@ use crate::error::require;
 use crate::files::json::needs_one_of;
 use crate::files::table::{Column, Row};
 use crate::rfpc::draft::Draft;
-use crate::rfpc::model::Pulse;
-use crate::rfpc::platform::{Circle, Flight, FlightPath, Line, Orbit, Pointing, parse_utc};
+use crate::rfpc::model::{MAX_TABLE_PULSES, Pulse};
+use crate::rfpc::platform::{Circle, Flight, FlightPath, Line, Orbit, Pointing, TrackErrors, parse_utc};
 use crate::rfpc::positions::{Positions, X, Y, Z};
 use crate::{Error, Result};
 use glam::DVec3;
@@ -35,9 +35,6 @@ const COLUMNS: [Column; 13] = [
 const AXES: Range<usize> = 4..13;
 const EACH_AXIS: [usize; 3] = [4, 7, 10];
 
-/// A chosen limit on memory. A table's pulses are all held there, so it is lower than a path's limit.
-const MAX_ROWS: usize = 1 << 24;
-
 /// Where the antenna is at each pulse: a table (`file` or `points`), or a path with `count` and `prf_hz`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `file`, `points`, `line`, `circle` or `orbit`")]
@@ -59,6 +56,8 @@ pub struct PulsesEntry {
     pointing: Option<Pointing>,
     /// The UTC date and time from which the pulses' times count, for CPHD, as 2021-12-23T05:11:22.
     epoch: Option<String>,
+    /// Moves the antenna off this track, for the echo alone.
+    errors: Option<TrackErrors>,
 }
 
 /// The antenna's position, and optionally a time and all nine components of its axes: `xy` is the
@@ -90,7 +89,14 @@ impl PulsesEntry {
         }
     }
 
-    pub fn add_to(self, draft: &mut Draft) -> Result<()> {
+    /// Makes these the draft's pulses. If it has some already, those are the transmitter's and these a receiver's.
+    pub fn add_to(mut self, draft: &mut Draft) -> Result<()> {
+        let (errors, sender) = (self.errors.take(), draft.task.track.clone());
+        self.add_reported(draft)?;
+        errors.map_or(Ok(()), |errors| errors.add_to(draft, Some(sender)))
+    }
+
+    fn add_reported(self, draft: &mut Draft) -> Result<()> {
         let paths = [
             self.line.map(FlightPath::from),
             self.circle.map(Into::into),
@@ -132,7 +138,7 @@ impl PulsesEntry {
                 let why = if needs_axes { "an antenna needs axes" } else { "the axes are incomplete" };
                 columns.require(AXES).map_err(|error| error.at(why))?;
             }
-            table.collect(MAX_ROWS, |row| {
+            table.collect(MAX_TABLE_PULSES, |row| {
                 columns.filled(row, 0..COLUMNS.len())?;
                 positions.with_local(row, &EACH_AXIS, |row| pulse(row, needs_axes))
             })
