@@ -3,6 +3,7 @@
 mod alone;
 mod antenna_tables;
 mod butterfly;
+mod circular_orbits;
 mod classes;
 mod clutter;
 mod command;
@@ -49,6 +50,7 @@ mod safe_runs;
 mod scenes;
 mod scenes_command;
 mod steady;
+mod steering;
 mod suite;
 mod tables;
 mod task_files;
@@ -92,6 +94,8 @@ fn main() -> std::process::ExitCode {
     focus::register(&mut suite);
     focus_command::register(&mut suite);
     platforms::register(&mut suite);
+    steering::register(&mut suite);
+    circular_orbits::register(&mut suite);
     orbit_files::register(&mut suite);
     track_errors::register(&mut suite);
     track_gaps::register(&mut suite);

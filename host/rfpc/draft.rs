@@ -5,6 +5,7 @@ use super::earth::{Frame, Geodetic};
 use super::model::{
     Amplitude, Antenna, Correction, Noise, Radar, ReceiveChannel, Reference, Target, Task, Timing,
 };
+use super::platform::Bursts;
 use super::presets::{ClassEntry, Scope};
 use crate::Result;
 use crate::error::require;
@@ -21,6 +22,8 @@ pub(crate) struct Draft {
     pub folder: PathBuf,
     /// Whether the user chose the amplitude law.
     has_amplitude: bool,
+    /// The transmitter's bursts, which a receiver on a path keeps to as well.
+    pub bursts: Option<Bursts>,
     /// The targets that are held in memory. They become one source, after all the others.
     targets: Vec<Target>,
     /// The polarisations that each class is meant for.
@@ -33,6 +36,7 @@ impl Draft {
             task: Task::empty(radar, reference),
             folder: PathBuf::new(),
             has_amplitude: false,
+            bursts: None,
             targets: Vec::new(),
             scopes: BTreeMap::new(),
         }

@@ -118,6 +118,11 @@ impl Frame {
         self.to_local(place.to_ecef())
     }
 
+    /// The ellipsoid's unit normal through a point, in these axes.
+    pub fn up_at(&self, local: DVec3) -> DVec3 {
+        self.axes.transpose() * self.geodetic(local).up()
+    }
+
     pub fn geodetic(&self, local: DVec3) -> Geodetic {
         Geodetic::from_ecef(self.to_ecef(local))
     }

@@ -15,7 +15,7 @@
 //!
 //! In a gap the vectors may be chosen otherwise, as [`super::gaps`] explains.
 
-use super::path::{Path, State};
+use super::path::{Path, State, bisect};
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::earth::Frame;
@@ -110,8 +110,7 @@ impl Ephemeris {
     }
 
     /// The times at which the platform passes `point` at this squint: that is, when the angle of the line
-    /// of sight ahead of broadside falls through `squint_rad`. Each is found between two vectors by 60
-    /// rounds of bisection, which is more than the 53 bits of an f64.
+    /// of sight ahead of broadside falls through `squint_rad`.
     pub fn passes_s(&self, point: DVec3, squint_rad: f64) -> impl Iterator<Item = f64> {
         let ahead = move |time_s| {
             let Point { position, velocity, .. } = self.interpolate(time_s);
@@ -119,15 +118,9 @@ impl Ephemeris {
         };
         let intervals =
             self.vectors.windows(2).map(|pair| [pair[0].time_s, pair[1].time_s].map(|t| t - self.start_s));
-        intervals.filter(move |&[before, after]| ahead(before) && !ahead(after)).map(
-            move |[mut before, mut after]| {
-                for _ in 0..60 {
-                    let middle = f64::midpoint(before, after);
-                    *if ahead(middle) { &mut before } else { &mut after } = middle;
-                }
-                before
-            },
-        )
+        intervals
+            .filter(move |&[before, after]| ahead(before) && !ahead(after))
+            .map(move |interval| bisect(interval, ahead))
     }
 
     /// How far the position would move if the farthest condition were dropped. That estimates the error of
@@ -212,8 +205,7 @@ impl Ephemeris {
 impl Path for Ephemeris {
     fn at(&self, time_s: f64) -> State {
         let Point { position, velocity, .. } = self.interpolate(time_s);
-        let up =
-            self.frame.map_or(DVec3::Z, |frame| frame.axes().transpose() * frame.geodetic(position).up());
+        let up = self.frame.map_or(DVec3::Z, |frame| frame.up_at(position));
         State { position, velocity, up }
     }
 }

@@ -1,8 +1,10 @@
-//! Evenly timed pulses along a path: pulse p is sent at time p / PRF.
+//! Pulses along a path: where the platform is as each is sent, and where it points.
 
 use super::orbit::Orbit;
 use super::path::{Circle, Line, Path};
-use super::pointing::{Aim, Pointing, Steering};
+use super::pointing::{Aim, Pointing};
+use super::schedule::Schedule;
+use super::steering::Steering;
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::draft::Draft;
@@ -18,7 +20,7 @@ pub enum FlightPath {
     Line(Line),
     /// A level circle.
     Circle(Circle),
-    /// A path through state vectors.
+    /// A path through state vectors, or a circular orbit.
     Orbit(Orbit),
 }
 
@@ -57,7 +59,9 @@ impl Flight {
             pointing.is_some() || draft.task.antenna.is_none(),
             r#"an antenna needs `pointing`, as {{"spotlight": {{"point": [0, 0, 0]}}}} or {{"stripmap": {{}}}}"#
         );
-        let duration_s = (count - 1) as f64 / prf_hz;
+        draft.bursts = pointing.and_then(Pointing::bursts).or(draft.bursts);
+        let schedule = Schedule::new(prf_hz, draft.bursts).map_err(|error| error.at("pointing"))?;
+        let duration_s = schedule.time_s(count - 1);
         let aim = pointing.map_or(Ok(Aim::default()), Pointing::aim).map_err(|error| error.at("pointing"))?;
         require!(
             !aim.places_the_pulses || matches!(&self.path, FlightPath::Orbit(orbit) if !orbit.is_timed()),
@@ -73,13 +77,13 @@ impl Flight {
                     "an orbit with dates needs no `epoch`"
                 );
                 draft.task.epoch = draft.task.epoch.or(start);
-                Box::new(path)
+                path
             }
         };
         let middle = path.at(duration_s / 2.0);
-        let steering = pointing.map(|pointing| pointing.steering(aim, &middle));
+        let steering = pointing.map(|pointing| pointing.steering(aim, &middle, &schedule));
         let steering = steering.transpose().map_err(|error| error.at("pointing"))?;
-        draft.task.track = Arc::new(Platform { path, count, prf_hz, steering });
+        draft.task.track = Arc::new(Platform { path, count, schedule, steering });
         Ok(())
     }
 }
@@ -88,7 +92,7 @@ impl Flight {
 struct Platform {
     path: Box<dyn Path>,
     count: usize,
-    prf_hz: f64,
+    schedule: Schedule,
     steering: Option<Steering>,
 }
 
@@ -98,9 +102,9 @@ impl Track for Platform {
     }
 
     fn pulse(&self, index: usize) -> Pulse {
-        let time_s = index as f64 / self.prf_hz;
+        let time_s = self.schedule.time_s(index);
         let state = self.path.at(time_s);
-        let axes = self.steering.map(|steering| steering.axes(&state));
+        let axes = self.steering.map(|steering| steering.axes(&state, self.schedule.in_burst_s(index)));
         Pulse { position: state.position, time_s: Some(time_s), axes }
     }
 

@@ -12,8 +12,8 @@ use glam::{DMat3, DVec3};
 use sofars::{erst, pnp};
 
 /// The Earth's spin in rad/s and its GM in m^3/s^2, which are defining parameters of WGS 84.
-const SPIN: DVec3 = DVec3::new(0.0, 0.0, 7.292_115e-5);
-const GM: f64 = 3.986_004_418e14;
+pub(super) const SPIN: DVec3 = DVec3::new(0.0, 0.0, 7.292_115e-5);
+pub(super) const GM: f64 = 3.986_004_418e14;
 
 /// Leap seconds keep UT1 within 0.9 s of UTC, and the pole has stayed within 0.7 arcseconds of its place.
 const MAX_TURN_RAD: f64 = 0.9 * SPIN.z + 3.4e-6;

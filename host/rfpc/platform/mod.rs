@@ -5,6 +5,7 @@
 //! The public types here are also the task file's entries, so their doc comments are the
 //! descriptions in its JSON Schema.
 
+mod circular;
 mod doubts;
 mod ephemeris;
 mod errors;
@@ -14,6 +15,8 @@ mod inertial;
 mod orbit;
 mod path;
 mod pointing;
+mod schedule;
+mod steering;
 mod sway;
 mod time;
 mod vectors;
@@ -24,4 +27,5 @@ pub use flight::FlightPath;
 pub use orbit::{Orbit, Time};
 pub use path::{Circle, Line};
 pub use pointing::{Pointing, Side};
+pub(crate) use schedule::Bursts;
 pub(crate) use time::parse_utc;

@@ -1,11 +1,13 @@
-//! Chooses which part of a file of state vectors is flown, and puts it in the task's frame.
+//! An orbit as a task gives it. For a file of state vectors, this chooses which part is flown, and puts it in the
+//! task's frame. An orbit by its altitude is made in [`super::circular`].
 
+use super::circular::{Circular, Direction, Pass};
 use super::doubts::{DOUBTFUL_M, Doubts};
 use super::ephemeris::{Ephemeris, StateVector};
 use super::gaps;
 use super::inertial::Inertial;
 use super::path::Path;
-use super::pointing::Aim;
+use super::pointing::{Aim, Side};
 use super::time::{Clock, Instant, Scale};
 use super::vectors::{self, Centred, Vectors, Wanted};
 use crate::error::require;
@@ -16,20 +18,23 @@ use crate::{Error, Result};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use std::path::PathBuf;
+use std::path::{Display, Path as FilePath, PathBuf};
 
 /// A round number below the Earth's polar radius of 6,357 km. A shorter Earth-fixed vector is a mistake,
 /// such as one in kilometres or in the task's own frame.
 const MIN_RADIUS_M: f64 = 6.3e6;
 
-/// A path through state vectors. Unless it is given a start or a middle, the middle pulse is where the
-/// beam crosses the spotlight's point or the origin, on the nearest pass.
+/// A path through a file's state vectors, or a circular orbit by its altitude. Unless it is given a start or a
+/// middle, the middle pulse is where the beam crosses the spotlight's point or the origin, on the nearest pass.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "an object with `file`")]
+#[serde(
+    deny_unknown_fields,
+    expecting = "an object with `file`, or with `altitude_m`, `inclination_deg` and `incidence_deg`"
+)]
 pub struct Orbit {
     /// A Sentinel-1 .EOF file or annotation, an OEM, an SP3 file or a TLE, which may be zipped. Or a table with
     /// x, y, z, `time` (UTC) or `time_s`, and optionally vx, vy, vz.
-    file: PathBuf,
+    file: Option<PathBuf>,
     /// The time of the first pulse.
     start: Option<Time>,
     /// The time halfway from the first pulse to the last.
@@ -38,6 +43,16 @@ pub struct Orbit {
     frame: Option<Axes>,
     /// The name or the number of one satellite, in a file that has several.
     satellite: Option<String>,
+    /// In place of a file: the height above the ellipsoid at which a circular orbit passes the origin.
+    altitude_m: Option<f64>,
+    /// The angle of that orbit's plane to the equator. It is about 98 for a sun-synchronous one.
+    inclination_deg: Option<f64>,
+    /// The angle at the origin between the vertical and the satellite, at zero Doppler.
+    incidence_deg: Option<f64>,
+    /// The side of the track that the origin is on. The default is that of `pointing`, or else right.
+    side: Option<Side>,
+    /// The default is `ascending`.
+    direction: Option<Direction>,
 }
 
 /// A time on the clock of an orbit's file.
@@ -66,10 +81,36 @@ enum Axes {
 }
 
 impl Orbit {
+    const EMPTY: Self = Self {
+        file: None,
+        start: None,
+        middle: None,
+        frame: None,
+        satellite: None,
+        altitude_m: None,
+        inclination_deg: None,
+        incidence_deg: None,
+        side: None,
+        direction: None,
+    };
+
     /// The orbit in a Sentinel-1 .EOF file or annotation, an OEM, an SP3 file, a TLE, or a table of Earth-fixed
     /// state vectors. The task needs an origin.
     pub fn new(file: impl Into<PathBuf>) -> Self {
-        Self { file: file.into(), start: None, middle: None, frame: None, satellite: None }
+        Self { file: Some(file.into()), ..Self::EMPTY }
+    }
+
+    /// A circular orbit that ascends past the task's origin at this height above the ellipsoid, and sees it on this
+    /// side and at this incidence at zero Doppler.
+    pub fn circular(altitude_m: f64, inclination_deg: f64, side: Side, incidence_deg: f64) -> Self {
+        let [altitude_m, inclination_deg, incidence_deg] =
+            [altitude_m, inclination_deg, incidence_deg].map(Some);
+        Self { altitude_m, inclination_deg, incidence_deg, side: Some(side), ..Self::EMPTY }
+    }
+
+    /// The same circular orbit, passing southwards.
+    pub fn descending(self) -> Self {
+        Self { direction: Some(Direction::Descending), ..self }
     }
 
     /// The same orbit with its first pulse at this time.
@@ -114,18 +155,57 @@ impl Orbit {
         duration_s: f64,
         aim: Aim,
         draft: &mut Draft,
+    ) -> Result<(Box<dyn Path>, Option<Timestamp>)> {
+        let numbers = [self.altitude_m, self.inclination_deg, self.incidence_deg];
+        match (&self.file, numbers, self.side, self.direction) {
+            (Some(file), [None, None, None], None, None) => {
+                let (path, start) = self.through_vectors(file, duration_s, aim, draft)?;
+                Ok((Box::new(path), start))
+            }
+            (None, [Some(altitude_m), Some(inclination_deg), Some(incidence_deg)], side, direction) => {
+                let (side, direction) = (side.or(aim.side).unwrap_or(Side::Right), direction.unwrap_or_default());
+                let pass = Pass { altitude_m, inclination_deg, incidence_deg, side, direction };
+                Ok((Box::new(self.by_altitude(pass, duration_s, aim, draft)?), None))
+            }
+            _ => Err(Error::Input(
+                "give either `file`, or `altitude_m`, `inclination_deg` and `incidence_deg` and perhaps `side` and `direction`".into(),
+            )),
+        }
+    }
+
+    fn by_altitude(&self, pass: Pass, duration_s: f64, aim: Aim, draft: &Draft) -> Result<Circular> {
+        require!(
+            !self.is_timed() && self.frame.is_none() && self.satellite.is_none(),
+            "`start`, `middle`, `frame` and `satellite` go with a `file`; to date the pulses, give them an `epoch`"
+        );
+        require!(
+            aim.side.is_none_or(|side| side == pass.side),
+            "the origin is on one `side`, and `pointing` looks to the other: give both the same"
+        );
+        let no_origin = || Error::Input("an orbit by its altitude needs the task's `origin`".into());
+        pass.orbit(draft.task.frame.ok_or_else(no_origin)?)?.centred_on(aim, duration_s)
+    }
+
+    fn through_vectors(
+        &self,
+        file: &FilePath,
+        duration_s: f64,
+        aim: Aim,
+        draft: &mut Draft,
     ) -> Result<(Ephemeris, Option<Timestamp>)> {
         require!(self.start.is_none() || self.middle.is_none(), "give `start` or `middle`, not both");
-        let mut read = self.read(duration_s, draft)?;
-        let (file, clock) = (self.file.display(), Clock(read.epoch));
+        let mut read = self.read(file, duration_s, draft)?;
+        let (file, clock) = (file.display(), Clock(read.epoch));
         let frame = draft.task.frame.filter(|_| self.frame != Some(Axes::Local));
         let vectors = Self::in_local_axes(&mut read, frame).map_err(|error| error.at(&file))?;
         let mut orbit = Ephemeris::new(vectors, frame).map_err(|error| error.at(&file))?;
 
-        // A bridge over a gap moves the path, and so the pass.
-        let start_s = self.start_s(&orbit, duration_s, aim, clock)?;
+        let mut start_s = self.start_s(&file, &orbit, duration_s, aim, clock)?;
         let gaps = gaps::bridge(&mut orbit, [start_s, start_s + duration_s], DOUBTFUL_M);
-        let start_s = self.start_s(&orbit, duration_s, aim, clock)?;
+        // A bridge over a gap moves the path, and so the pass.
+        if !gaps.is_empty() {
+            start_s = self.start_s(&file, &orbit, duration_s, aim, clock)?;
+        }
         let flown_s = [start_s, start_s + duration_s];
         let [first_s, last_s] = orbit.interval_s();
         let flown = format!("the pulses run from {}", clock.show_span(flown_s));
@@ -158,7 +238,14 @@ impl Orbit {
     }
 
     /// The time of the first pulse.
-    fn start_s(&self, orbit: &Ephemeris, duration_s: f64, aim: Aim, clock: Clock) -> Result<f64> {
+    fn start_s(
+        &self,
+        file: &Display,
+        orbit: &Ephemeris,
+        duration_s: f64,
+        aim: Aim,
+        clock: Clock,
+    ) -> Result<f64> {
         if let Some((time, key, share)) = self.given_time() {
             return Ok(clock.seconds(time).map_err(|error| error.at(key))? - share * duration_s);
         }
@@ -167,14 +254,12 @@ impl Orbit {
         let Some(middle_s) = passes.min_by(|a, b| range_m(a).total_cmp(&range_m(b))) else {
             require!(
                 orbit.passes_s(aim.point, aim.squint_rad).next().is_none(),
-                "{} passes {} only with it on the other `side`",
-                self.file.display(),
+                "{file} passes {} only with it on the other `side`",
                 aim.point
             );
             return Err(Error::Input(format!(
-                "{} covers {}, and in that time does not pass {} at this squint: check `origin`, or \
+                "{file} covers {}, and in that time does not pass {} at this squint: check `origin`, or \
                  give `start` or `middle`",
-                self.file.display(),
                 clock.show_span(orbit.interval_s()),
                 aim.point
             )));
@@ -183,7 +268,7 @@ impl Orbit {
     }
 
     /// Reads the file, and settles which axes its vectors are in.
-    fn read(&self, duration_s: f64, draft: &mut Draft) -> Result<Vectors> {
+    fn read(&self, file: &FilePath, duration_s: f64, draft: &mut Draft) -> Result<Vectors> {
         require!(
             draft.task.frame.is_some() || self.frame == Some(Axes::Local),
             r#"Earth-fixed vectors need the task's `origin`; for vectors in x, y and z, add "frame": "local""#
@@ -197,7 +282,7 @@ impl Orbit {
             _ => None,
         };
         let wanted = Wanted { satellite: self.satellite.as_deref(), start, duration_s };
-        let mut read = vectors::read(&self.file, &wanted, draft)?;
+        let mut read = vectors::read(file, &wanted, draft)?;
         let given = self.frame.map(Axes::centred);
         // Vectors in the task's own axes turn with the Earth too, and an .EOF has no other name for them.
         let is_local = |vector: &StateVector| vector.position.length() < MIN_RADIUS_M;
@@ -206,7 +291,7 @@ impl Orbit {
                 given.map_or_else(|| read.vectors.iter().any(is_local), |given| given == stated)
             }),
             "{}: the file says which frame it is in, and `frame` says another: leave `frame` out",
-            self.file.display()
+            file.display()
         );
         read.axes = read.axes.or(given.flatten());
         Ok(read)

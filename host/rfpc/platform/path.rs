@@ -26,6 +26,16 @@ pub(crate) trait Path: Send + Sync {
     fn at(&self, time_s: f64) -> State;
 }
 
+/// Where `holds` stops being true, between an end at which it is and one at which it is not. It takes 60 rounds of
+/// bisection, which is more than the 53 bits of an f64.
+pub(super) fn bisect([mut inside, mut outside]: [f64; 2], holds: impl Fn(f64) -> bool) -> f64 {
+    for _ in 0..60 {
+        let middle = f64::midpoint(inside, outside);
+        *if holds(middle) { &mut inside } else { &mut outside } = middle;
+    }
+    inside
+}
+
 /// A straight path at a steady speed, placed by its start or by its middle.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `velocity_m_per_s`, and `start` or `middle`")]
