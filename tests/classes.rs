@@ -2,11 +2,16 @@
 
 use crate::suite::Suite;
 use crate::task_files::{assert_refused, builder, task_with};
-use radiant::rfpc::{Backscatter, Channel, Polarisation, Target, Task};
+use radiant::Backend;
+use radiant::rfpc::{
+    Amplitude, Backscatter, Channel, Options, Polarisation, Pulse, Radar, Reference, Target, Task, simulate,
+};
 use serde_json::{Value, json};
 
 pub fn register(suite: &mut Suite) {
     suite.plain(a_class_that_is_not_meant_for_a_channel_earns_a_warning);
+    suite.both(x_band_presets_give_their_models_sigma0);
+    suite.plain(the_sea_has_no_cross_polarisation);
     suite.plain(faults_in_a_polarimetric_class_are_refused);
 }
 
@@ -44,6 +49,36 @@ fn a_class_that_is_not_meant_for_a_channel_earns_a_warning() {
             "{class}: {warnings}"
         );
     }
+}
+
+fn x_band_presets_give_their_models_sigma0(backend: &Backend) {
+    // The models' values at 9.5 GHz and 60 degrees of incidence.
+    for (preset, polarisation, expected_db) in
+        [("soil", "HV", -24.7), ("sea_state_3", "HH", -31.7), ("sea_state_3", "VV", -26.1)]
+    {
+        let power = |target: Target| {
+            let radar = Radar { start_freq_hz: 9.5e9, step_freq_hz: 1e6, freq_count: 1, power_w: 1.0 };
+            let task = Task::builder(radar, Reference::Range(0.0))
+                .amplitude(Amplitude::Field)
+                .pulses([Pulse::at([100.0 * 3_f64.sqrt(), 0.0, 100.0])])
+                .preset(1, preset, "X", polarisation)
+                .targets([target]);
+            let task = task.build().unwrap();
+            assert!(task.warnings().is_empty());
+            simulate(&task, backend, &Options::default()).unwrap()[0].norm_sqr()
+        };
+        let sigma0 =
+            power(Target::surface([0.0; 3], [0.0, 0.0, 1.0], 1, 1.0)) / power(Target::point([0.0; 3], 1.0));
+        assert!((10.0 * sigma0.log10() - expected_db).abs() < 0.2, "{preset} {polarisation}: {sigma0}");
+    }
+}
+
+fn the_sea_has_no_cross_polarisation() {
+    let sea = json!({ "preset": "sea_state_3", "band": "X" });
+    assert!(task(&sea, &["HH", "VV"]).unwrap().warnings().concat().contains("is for X band"));
+    assert_refused(task(&sea, &["HH", "VH"]), &["classes.1", "has no HV"]);
+    let crossed = json!({ "preset": "sea_state_3", "band": "X", "polarisation": "HV" });
+    assert_refused(task(&crossed, &[]), &["sea_state_3", "`HV` must be one of HH, VV"]);
 }
 
 fn faults_in_a_polarimetric_class_are_refused() {

@@ -1,11 +1,13 @@
 //! Finds a preset's coefficients by its name, its band and its polarisation.
 
-use super::ulaby_dobson;
+use super::{ulaby_dobson, x_band};
 use crate::{Error, Result, files};
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 /// The usual limits of the radar letter bands. They decide only whether a preset earns a warning.
-const BANDS_HZ: [(&str, RangeInclusive<f64>); 3] = [("L", 1e9..=2e9), ("S", 2e9..=4e9), ("C", 4e9..=8e9)];
+const BANDS_HZ: [(&str, RangeInclusive<f64>); 4] =
+    [("L", 1e9..=2e9), ("S", 2e9..=4e9), ("C", 4e9..=8e9), ("X", 8e9..=12e9)];
 
 /// The surface, the band, the polarisation, and p1 to p6.
 pub(super) type Fit = (&'static str, &'static str, &'static str, [f64; 6]);
@@ -15,7 +17,8 @@ pub(super) struct Preset(Vec<&'static Fit>);
 
 impl Preset {
     pub fn find(name: &str, band: &str) -> Result<Self> {
-        let fits = narrow(ulaby_dobson::FITS.iter().collect(), "preset", name, |fit| fit.0)?;
+        let fits =
+            narrow(ulaby_dobson::FITS.iter().chain(&x_band::FITS).collect(), "preset", name, |fit| fit.0)?;
         narrow(fits, "band", band, |fit| fit.1).map(Self).map_err(|error| error.at(name))
     }
 
@@ -61,8 +64,8 @@ fn narrow(
     if !matching.is_empty() {
         return Ok(matching);
     }
-    let mut known: Vec<_> = others.into_iter().map(column).collect();
-    known.dedup();
+    let mut seen = BTreeSet::new();
+    let known: Vec<_> = others.into_iter().map(column).filter(|&value| seen.insert(value)).collect();
     let nearest = files::nearest(wanted, known.iter().copied()).filter(|_| key == "preset");
     let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
     Err(Error::Input(format!("{key} `{wanted}` must be one of {}{hint}", known.join(", "))))

@@ -30,9 +30,10 @@ pub(crate) enum ClassEntry {
 #[serde(deny_unknown_fields)]
 #[must_use]
 pub struct Backscatter {
-    /// soil, grass, short_vegetation, shrubs, dry_snow or wet_snow.
+    /// At L, S and C band: soil, grass, short_vegetation, shrubs, dry_snow or wet_snow. At X band: soil, smooth_soil,
+    /// or sea_state_0 to sea_state_6.
     preset: Option<String>,
-    /// The preset's band: L, S or C.
+    /// The preset's band: L, S, C or X.
     band: Option<String>,
     /// HH, HV, VH or VV. Without it, the preset gives each channel the sigma0 of its own polarisation.
     polarisation: Option<String>,

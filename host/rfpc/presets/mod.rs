@@ -13,6 +13,7 @@ mod catalogue;
 mod entry;
 mod scope;
 mod ulaby_dobson;
+mod x_band;
 
 pub use entry::Backscatter;
 pub(crate) use entry::ClassEntry;
