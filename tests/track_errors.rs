@@ -4,12 +4,13 @@ use crate::command::Folder;
 use crate::platforms::assert_near;
 use crate::suite::Suite;
 use crate::task_files::{assert_refused, builder, load};
-use radiant::DVec3;
-use radiant::rfpc::{Channel, Line, Target, TrackErrors};
+use radiant::rfpc::{Channel, Line, Options, Target, TrackErrors, simulate};
+use radiant::{Backend, DVec3};
 use serde_json::{Value, json};
 
 pub fn register(suite: &mut Suite) {
     suite.plain(the_true_track_is_the_reported_one_plus_a_table);
+    suite.both(the_echo_comes_from_the_true_track_and_its_reference_from_the_reported_one);
     suite.plain(a_sway_has_its_rms_and_its_correlation_time);
     suite.plain(a_sway_is_smooth_and_depends_on_its_seed_and_the_time_alone);
     suite.plain(a_receiver_has_its_own_errors_or_the_transmitters);
@@ -47,7 +48,12 @@ fn the_true_track_is_the_reported_one_plus_a_table() {
     folder.write("errors.csv", "dz (mm);dx (cm);dy\n500;25;-1\n0;-50;2\n");
     let table = json!({ "points": [{ "x": -600, "y": 0, "z": 800 }, { "x": -600, "y": 5, "z": 800 }],
                         "errors": { "file": "errors.csv" } });
-    for pulses in [table, line(2, 10.0, json!({ "file": "errors.csv" }))] {
+    let header = b"\x93NUMPY\x01\x00\x3c\x00{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }\n";
+    folder.write(
+        "errors.npy",
+        [header, [0.25, -1.0, 0.5, -0.5, 2.0, 0.0].map(f64::to_le_bytes).as_flattened()].concat(),
+    );
+    for pulses in [line(2, 10.0, json!({ "file": "errors.npy" })), table] {
         let task = load(&folder, json!({ "pulses": pulses })).unwrap();
         let reported = [[-600.0, 0.0, 800.0], [-600.0, 5.0, 800.0]].map(DVec3::from);
         assert!(task.pulses().map(|pulse| pulse.position).eq(reported));
@@ -60,6 +66,20 @@ fn the_true_track_is_the_reported_one_plus_a_table() {
     folder.fails("track task.json -o errors.csv", 2, &["the task reads this file"]);
     load(&folder, json!({})).unwrap();
     folder.fails("track task.json --true", 0, &["warning", "no `errors`"]);
+}
+
+fn the_echo_comes_from_the_true_track_and_its_reference_from_the_reported_one(backend: &Backend) {
+    let (folder, sway) = (Folder::new(), json!({ "rms_m": 0.2, "correlation_time_s": 0.5 }));
+    let task = json!({ "pulses": line(200, 100.0, sway), "range": { "reference_point": [0, 0, 0] } });
+    let echo = simulate(&load(&folder, task).unwrap(), backend, &Options::default()).unwrap();
+    let (reported, actual) = (written(&folder, ""), written(&folder, "--true"));
+    assert_eq!(echo.len(), 200 * 16);
+    for (i, sample) in echo.iter().enumerate() {
+        let (offset_m, freq_hz) =
+            (actual[i / 16].length() - reported[i / 16].length(), 1e9 + 1e6 * (i % 16) as f64);
+        let phase = -4.0 * std::f64::consts::PI * freq_hz * offset_m / 299_792_458.0;
+        assert!((sample * radiant::Complex32::cis(-phase as f32)).arg().abs() < 2e-5, "sample {i}");
+    }
 }
 
 fn a_sway_has_its_rms_and_its_correlation_time() {

@@ -2,7 +2,7 @@
 //! can be read at any time from any thread, so a table need never be in memory.
 
 use super::units::Conversion;
-use super::{Columns, Layouts, Row};
+use super::{Columns, Layouts, Quantity, Row};
 use crate::error::require;
 use crate::{Error, Result};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
@@ -55,7 +55,7 @@ impl<const N: usize> Npy<N> {
             (DType::Record(fields), shape) => (fields, shape, false),
             (dtype, [shape @ .., 3]) => {
                 let fields =
-                    ["x", "y", "z"].map(|name| npyz::Field { name: name.into(), dtype: dtype.clone() });
+                    plain_names(layouts).map(|name| npyz::Field { name: name.into(), dtype: dtype.clone() });
                 (fields.into(), shape, header.order() == Order::Fortran)
             }
             (_, shape) => {
@@ -169,6 +169,16 @@ fn read_header(mut file: impl Read) -> io::Result<NpyHeader> {
     NpyHeader::from_reader(
         &[&magic[..], &[3, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat()[..],
     )
+}
+
+/// The columns of a plain array. They are the reader's own if it wants three lengths and no more, as dx, dy and dz.
+fn plain_names<const N: usize>(layouts: Layouts<N>) -> [&'static str; 3] {
+    match layouts.choices[0][..] {
+        [x, y, z] if [x, y, z].iter().all(|column| column.quantity == Quantity::Metres) => {
+            [x.name, y.name, z.name]
+        }
+        _ => ["x", "y", "z"],
+    }
 }
 
 fn decoder(dtype: &DType) -> Option<Decode> {

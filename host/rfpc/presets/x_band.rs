@@ -41,6 +41,7 @@ mod tests {
     /// The empirical model of Y. Oh, K. Sarabandi and F. T. Ulaby, IEEE Trans. Geosci. Remote Sens. 30(2), 1992, as
     /// in code 10.5 of Ulaby and Long's *Microwave Radar and Radiometric Remote Sensing*. SenSE has the same
     /// constants. The permittivity is that of the code's own example at 9.5 GHz, for a moisture of 16%.
+    #[allow(clippy::approx_constant, reason = "6.28 is a permittivity")]
     fn soil_db(rms_height_m: f64, polarisation: &str, incidence_deg: f64) -> f64 {
         let (permittivity, theta) = (Complex64::new(6.28, -1.53), incidence_deg.to_radians());
         let reflectivity = |theta: f64, weight: Complex64| {
