@@ -6,6 +6,7 @@ use super::model::{
     Amplitude, Antenna, Correction, HeldRows, Noise, Pulse, Radar, ReceiveChannel, Reference,
     ScatteringMatrix, Task, Timing,
 };
+use super::platform::Bursts;
 use super::presets::{ClassEntry, Scope};
 use crate::error::require;
 use crate::files::table::{Layouts, Table};
@@ -24,6 +25,8 @@ pub(crate) struct Draft {
     /// The targets that are held in memory. Those that are alike become one source, after all the others.
     gathered: Vec<(ScatteringMatrix, HeldRows)>,
     times_s: Option<[f64; 2]>,
+    /// The transmitter's bursts, which a receiver on a path keeps to as well.
+    pub bursts: Option<Bursts>,
     /// The polarisations that each class is meant for.
     scopes: BTreeMap<u32, Scope>,
 }
@@ -36,6 +39,7 @@ impl Draft {
             has_amplitude: false,
             gathered: Vec::new(),
             times_s: None,
+            bursts: None,
             scopes: BTreeMap::new(),
         }
     }
