@@ -46,6 +46,9 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
     }
 
     let mut lines = vec![("echo", size(task))];
+    if let (Some(name), count @ 2..) = (&design.channel, task.channel_count()) {
+        lines.push(("channel", format!("the figures are those of {name:?}, the first of {count}")));
+    }
     lines.extend(describe(design));
     lines.extend(task.notes().iter().map(|note| ("note", note.clone())));
     let method = method.as_str().unwrap_or_default();
@@ -70,6 +73,10 @@ fn describe(design: &Design) -> impl Iterator<Item = (&'static str, String)> {
         length_m.map(|m| format!("{m:.*} m {what}", if m < 10.0 { 3 } else { 1 }))
     };
     let hertz = |hz: f64| with_prefix(hz) + "Hz";
+    let (of_sight, in_pulse, in_range) = match design.bistatic_angle_deg {
+        Some(_) => (" of the bisector", "of half path in a pulse", "apart in half path"),
+        None => ("", "in a pulse", "apart in slant range"),
+    };
     let groups = [
         (
             "band",
@@ -78,7 +85,8 @@ fn describe(design: &Design) -> impl Iterator<Item = (&'static str, String)> {
         (
             "geometry",
             vec![
-                design.incidence_deg.map(|deg| format!("incidence {deg:.1} deg")),
+                design.bistatic_angle_deg.map(|deg| format!("bistatic angle {deg:.3} deg")),
+                design.incidence_deg.map(|deg| format!("incidence{of_sight} {deg:.1} deg")),
                 Some(format!("aperture {:.3} deg", design.aperture_deg)),
                 design.duration_s.map(|s| format!("{s:.3} s of pulses")),
             ],
@@ -94,14 +102,14 @@ fn describe(design: &Design) -> impl Iterator<Item = (&'static str, String)> {
         (
             "swath",
             vec![
-                metres(Some(design.swath_m), "in a pulse"),
+                metres(Some(design.swath_m), in_pulse),
                 design.ranges_m.map(|[near, far]| format!("from {near:.1} to {far:.1} m over all pulses")),
             ],
         ),
         (
             "aliases",
             vec![
-                metres(design.range_period_m, "apart in slant range"),
+                metres(design.range_period_m, in_range),
                 metres(design.azimuth_period_m, "apart in azimuth"),
             ],
         ),

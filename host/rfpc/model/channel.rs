@@ -33,6 +33,11 @@ impl ReceiveChannel {
         self.offset_m == DVec3::ZERO && self.track.is_none() && self.antenna.is_none()
     }
 
+    /// Whether it is received elsewhere than at the transmitter.
+    pub fn is_apart(&self) -> bool {
+        self.offset_m != DVec3::ZERO || self.track.is_some()
+    }
+
     /// Whether two channels are received at the same place by the same antenna.
     pub fn has_receiver_of(&self, other: &Self) -> bool {
         let track = |of: &Self| of.track.as_ref().map(|track| Arc::as_ptr(track).cast::<()>());

@@ -61,6 +61,24 @@ impl Task {
         first.has_receiver_of(second) && (first.polarisation == second.polarisation || are_reciprocal)
     }
 
+    /// The first channel that has the same receiver as this one.
+    pub(crate) fn first_with_receiver_of(&self, channel: usize) -> usize {
+        self.channels
+            .iter()
+            .position(|other| other.has_receiver_of(&self.channels[channel]))
+            .unwrap_or(channel)
+    }
+
+    /// A message with the names of the channels for which it holds, if the task has `channels`.
+    pub(crate) fn of_channels(&self, holds: impl Fn(usize) -> bool, text: String) -> String {
+        let names = self.channel_names().enumerate().filter(|&(i, _)| holds(i));
+        match &Vec::from_iter(names.map(|(_, name)| format!("{name:?}")))[..] {
+            [] => text,
+            [name] => format!("channel {name}: {text}"),
+            names => format!("channels {}: {text}", names.join(", ")),
+        }
+    }
+
     /// Refuses too many channels, before any of them is read.
     pub(crate) fn check_channel_count(count: usize) -> Result<()> {
         require!(

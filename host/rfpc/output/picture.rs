@@ -1,5 +1,5 @@
 //! Draws the range-compressed echo in dB, with one range period from left to right and the pulses from top
-//! to bottom.
+//! to bottom. Each channel has a band of its own, and all are on one scale.
 //!
 //! The range profile of a pulse with F frequencies is the inverse FFT of its row, padded with zeros to M
 //! samples and weighted by Hann's window:
@@ -28,6 +28,9 @@ const HEIGHT: usize = 768;
 /// The chosen dynamic range, from the brightest pixel down to black.
 const SHOWN_DB: f64 = 50.0;
 
+/// The colour of the line that parts two channels. No level has it.
+const RULE: [u8; 4] = [128, 128, 128, u8::MAX];
+
 /// The picture of an echo, while its rows arrive.
 pub struct Picture {
     /// Hann's window, which keeps sidelobes from hiding weak targets.
@@ -36,7 +39,9 @@ pub struct Picture {
     /// The column at which the transform starts: that of the reference range.
     reference_column: usize,
     pulse_count: usize,
-    pulses_seen: usize,
+    rows_seen: usize,
+    /// The lines of `power` that each channel has.
+    band_lines: usize,
     /// In f64 because the power of an echo from orbit is too small for f32.
     power: Vec<[f64; WIDTH]>,
 }
@@ -52,14 +57,17 @@ impl Picture {
             }
             _ => 0.0,
         };
+        let channels = task.channel_count();
+        let band_lines = task.pulse_count().min(HEIGHT / channels - usize::from(channels > 1));
         Self {
             window,
             fft: FftPlanner::new().plan_fft_inverse((2 * count).next_power_of_two().max(WIDTH)),
             reference_column: ((0.5 - middle_periods).rem_euclid(1.0) * WIDTH as f64).round() as usize
                 % WIDTH,
             pulse_count: task.pulse_count(),
-            pulses_seen: 0,
-            power: vec![[0.0; WIDTH]; task.pulse_count().min(HEIGHT)],
+            rows_seen: 0,
+            band_lines,
+            power: vec![[0.0; WIDTH]; channels * band_lines],
         }
     }
 
@@ -71,9 +79,9 @@ impl Picture {
         for rows in rows.chunks(at_once * self.window.len()) {
             let profiles: Vec<_> = rows.par_chunks(self.window.len()).map(|row| self.profile(row)).collect();
             for profile in profiles {
-                let line = self.pulses_seen * self.power.len() / self.pulse_count;
+                let line = self.rows_seen * self.band_lines / self.pulse_count;
                 self.power[line].iter_mut().zip(profile).for_each(|(pixel, power)| *pixel = pixel.max(power));
-                self.pulses_seen += 1;
+                self.rows_seen += 1;
             }
         }
     }
@@ -98,8 +106,15 @@ impl Picture {
             let colorous::Color { r, g, b } = colorous::INFERNO.eval_continuous(level.max(0.0));
             [r, g, b, u8::MAX]
         };
-        let lines = (0..HEIGHT).map(|y| &self.power[y * self.power.len() / HEIGHT]);
-        let pixels: Vec<_> = lines.flatten().map(|&power| colour(power)).collect();
+        let (bands, mut pixels) = (self.power.chunks(self.band_lines), Vec::with_capacity(WIDTH * HEIGHT));
+        let channels = bands.len();
+        for (channel, band) in bands.enumerate() {
+            if channel > 0 {
+                pixels.extend([RULE; WIDTH]);
+            }
+            let height = (channel + 1) * HEIGHT / channels - pixels.len() / WIDTH;
+            pixels.extend((0..height).flat_map(|y| band[y * band.len() / height].map(colour)));
+        }
         files::png::write(output, WIDTH, &pixels)
     }
 }

@@ -1,12 +1,19 @@
 //! What a task's geometry implies, estimated from a sample of its pulses and targets.
 
+mod aperture;
+mod beams;
 mod design;
+mod doppler;
 mod geometry;
 mod interval;
+mod sampling;
 mod slips;
 mod spacing;
+mod steering;
 
+pub(crate) use beams::{APERTURE_LEVEL, Lobe};
 pub use design::Design;
-pub(crate) use design::SINC_WIDTH;
-pub(crate) use geometry::{APERTURE_LEVEL, Survey};
+pub(crate) use design::{SINC_WIDTH, finest_resolution_m};
+pub(crate) use geometry::Survey;
 pub(crate) use interval::Interval;
+pub(crate) use sampling::{SAMPLED_PULSES, sampled_pulses};

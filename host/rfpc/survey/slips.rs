@@ -1,8 +1,9 @@
 //! Recognises tasks that are valid, but whose numbers were probably meant in another frame or unit.
 
-use crate::Result;
-use crate::rfpc::model::{Reference, Task};
+use super::sampling::{SAMPLED_PULSES, sampled_pulses};
+use crate::rfpc::model::{Reference, Task, Track};
 use glam::{DVec3, Vec3Swizzles};
+use rayon::prelude::*;
 use std::ops::RangeInclusive;
 
 /// The distances from the Earth's centre of the ground and of aircraft, and of low orbits too, in round figures.
@@ -26,34 +27,42 @@ const BURIED_M: f64 = 5.0;
 /// A frequency below this was surely written in MHz or GHz. The lowest radars work at some MHz.
 const LEAST_HZ: f64 = 1e5;
 
-/// A warning for each such slip. `antennas` are the positions of some pulses, and `bounds` the corners
-/// of the box around the targets.
-pub(super) fn warnings(task: &Task, antennas: &[DVec3], bounds: [DVec3; 2]) -> impl Iterator<Item = String> {
+/// A warning for each such slip. `bounds` are the corners of the box around the targets.
+pub(super) fn warnings(task: &Task, bounds: [DVec3; 2]) -> impl Iterator<Item = String> {
     let start_hz = task.radar.start_freq_hz;
     let unit = (start_hz > 0.0 && start_hz < LEAST_HZ)
         .then(|| format!("start_freq_hz is {start_hz}, and is in hertz: 9.6 GHz is written 9.6e9"));
-    wrong_frame(task, antennas, bounds).into_iter().chain(unit)
+    wrong_frame(task, &*task.track, bounds).or_else(|| wrong_receivers(task, bounds)).into_iter().chain(unit)
+}
+
+/// The first slip in the frame of a receiver's own pulses, with all the channels that have it.
+fn wrong_receivers(task: &Task, bounds: [DVec3; 2]) -> Option<String> {
+    let slips: Vec<_> =
+        task.channels.iter().map(|channel| wrong_frame(task, channel.track.as_deref()?, bounds)).collect();
+    let first = slips.iter().flatten().next()?;
+    Some(task.of_channels(|channel| slips[channel].as_ref() == Some(first), format!("receiver: {first}")))
 }
 
 /// Warns if most of the targets that are not terrain lie under one, as they do when their heights are above sea
-/// level and the terrain's are above the ellipsoid.
-pub(super) fn buried(task: &Task) -> Result<Option<String>> {
+/// level and the terrain's are above the ellipsoid. `samples` has the sample of each source.
+pub(super) fn buried(task: &Task, samples: &[Vec<DVec3>]) -> Option<String> {
     let grounds: Vec<_> = task.sources.iter().filter_map(|source| source.ground()).collect();
-    let others = task.sources.iter().filter(|source| source.ground().is_none() && !grounds.is_empty());
-    let targets = others.map(|source| source.sample()).collect::<Result<Vec<_>>>()?.concat();
+    let others = task.sources.iter().zip(samples).filter(|(source, _)| source.ground().is_none());
     let depth_m =
         |target: &DVec3| Some(grounds.iter().find_map(|ground| ground.position(target.xy()))?.z - target.z);
-    let mut depths_m: Vec<_> = targets.iter().filter_map(depth_m).collect();
+    let mut depths_m: Vec<_> = others.flat_map(|(_, sample)| sample).filter_map(depth_m).collect();
     depths_m.sort_by(f64::total_cmp);
-    Ok(depths_m.get(depths_m.len() / 2).filter(|&&depth_m| depth_m > BURIED_M).map(|depth_m| {
+    depths_m.get(depths_m.len() / 2).filter(|&&depth_m| depth_m > BURIED_M).map(|depth_m| {
         format!(
             "the targets lie about {depth_m:.0} m under the terrain: check that both have their heights above the \
              ellipsoid, and in the same unit"
         )
-    }))
+    })
 }
 
-fn wrong_frame(task: &Task, antennas: &[DVec3], [low, high]: [DVec3; 2]) -> Option<String> {
+fn wrong_frame(task: &Task, track: &dyn Track, [low, high]: [DVec3; 2]) -> Option<String> {
+    let antennas: Vec<_> =
+        sampled_pulses(track.len(), SAMPLED_PULSES).map(|i| track.pulse(i).position).collect();
     let all = |holds: &dyn Fn(DVec3) -> bool| antennas.iter().all(|&antenna| holds(antenna));
     let centre = low.midpoint(high);
     let scene_is_local = centre.length() < SCENE_M;
@@ -96,7 +105,10 @@ fn wrong_frame(task: &Task, antennas: &[DVec3], [low, high]: [DVec3; 2]) -> Opti
             sight(position).length() / 1e3
         ));
     }
-    (scene_is_local && all(&|antenna| antenna.z < low.z.min(0.0) - 1.0)).then(|| {
+    // One end of a bistatic pair may well stand on the ground, in a valley or beyond the horizon.
+    let is_station =
+        task.channels.iter().any(|channel| channel.track.is_some()) && all(&|antenna| antenna == antennas[0]);
+    (scene_is_local && !is_station && all(&|antenna| antenna.z < low.z.min(0.0) - 1.0)).then(|| {
         "the antenna is below z = 0 and below every target, but z is up. If the track is north, east and down, swap \
          its x and y and change the sign of z".into()
     })

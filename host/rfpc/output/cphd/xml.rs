@@ -1,52 +1,82 @@
 //! Writes the XML block of a CPHD file, with the elements in the order of the standard's schema.
 //!
-//! It holds only numbers and fixed words. None of the user's text goes in, so nothing needs escaping, and
-//! nor does the time of writing, so a task always gives the same bytes.
+//! The only text of the user's that goes in is the channels' names, which are escaped. The time of writing does not,
+//! so a task always gives the same bytes.
 
-use super::collection::{Collection, PARAMETER_BYTES, PARAMETERS};
-use super::geometry::Geometry;
+use super::antenna::AntennaBlock;
+use super::collection::Collection;
+use super::element::{constant, element, xyz};
+use super::geometry;
+use super::parameters::Parameters;
 use crate::rfpc::earth::Geodetic;
+use crate::{Error, Result};
 use glam::{DVec2, DVec3};
-
-/// `element!("A": x, y)` is `<A>xy</A>`, and `element!("A" ["b=\"1\""]: x)` is `<A b="1">x</A>`.
-macro_rules! element {
-    ($name:tt $([$attributes:expr])?: $($content:expr),+ $(,)?) => {
-        format!("<{0}{1}>{2}</{0}>", $name, String::new() $(+ " " + &$attributes)?, [$($content.to_string()),+].concat())
-    };
-}
+use num_complex::Complex32;
+use quick_xml::escape::escape;
 
 /// The file's header repeats these two.
 pub const CLASSIFICATION: &str = "UNCLASSIFIED";
 pub const RELEASE_INFO: &str = "UNRESTRICTED";
 
-/// The name of the one channel, and of its dwell polynomials.
-const ID: &str = "1";
+/// The radar's mode, if its beam is steered along the track.
+pub const STEERED_MODE: &str = "DYNAMIC STRIPMAP";
 
-pub fn describe(collection: &Collection) -> String {
-    let last = collection.task.pulse_count() - 1;
-    let ends = [0, last].map(|pulse| collection.pulse(pulse));
-    // The dwell is the time for which a point is seen. It is given as the whole collection everywhere.
-    let [first_s, last_s] = ends.each_ref().map(|pulse| pulse.sent_s.midpoint(pulse.received_s));
-    let dwell_s = [first_s.midpoint(last_s), last_s - first_s];
+/// The mode otherwise.
+pub fn plain_mode(collection: &Collection) -> &'static str {
+    if collection.is_spotlight() { "SPOTLIGHT" } else { "STRIPMAP" }
+}
+
+pub fn describe(collection: &Collection, antennas: Option<&AntennaBlock>) -> Result<String> {
+    let (parameters, (reference, geometry)) =
+        (Parameters::new(collection, antennas), reference_channel(collection)?);
     let cphd = element!("CPHD" [r#"xmlns="http://api.nsgreg.nga.mil/schema/cphd/1.1.0""#]:
         identity(collection),
-        global(collection, ends.map(|pulse| pulse.sent_s)),
+        global(collection, [0, collection.task.pulse_count() - 1].map(|pulse| collection.sent_s(pulse))),
         scene_coordinates(collection),
-        data(collection),
-        channel(collection),
-        parameters(),
-        dwell(dwell_s),
-        reference_geometry(collection, dwell_s),
+        data(collection, parameters.bytes()),
+        channels(collection, reference, antennas),
+        parameters.describe(),
+        dwell(collection),
+        reference_geometry(collection, reference, geometry),
+        antennas.map(|antennas| antennas.describe(collection)).unwrap_or_default(),
     );
-    format!(r#"<?xml version="1.0" encoding="UTF-8"?>{cphd}"#)
+    Ok(format!(r#"<?xml version="1.0" encoding="UTF-8"?>{cphd}"#))
+}
+
+/// The name of a channel, and of its dwell polynomials.
+fn id(Collection { task, .. }: &Collection, channel: usize) -> String {
+    escape(task.channel_names().nth(channel).unwrap_or("1")).into()
+}
+
+/// What `describe` makes of each channel's number and name, one after another.
+fn each_channel(collection: &Collection, describe: impl Fn(usize, String) -> String) -> String {
+    (0..collection.task.channel_count()).map(|channel| describe(channel, id(collection, channel))).collect()
+}
+
+fn is_bistatic(Collection { task, .. }: &Collection) -> bool {
+    task.channels.iter().any(|channel| channel.is_apart())
+}
+
+/// The channel whose geometry the file gives, and that geometry. In a bistatic collection, it is the first channel
+/// whose receiver is apart from the transmitter, and whose angles the standard can hold.
+fn reference_channel(collection: &Collection) -> Result<(usize, String)> {
+    let (task, pulse) = (&collection.task, collection.reference_pulse());
+    let describe = |channel| match geometry::bistatic(collection, &collection.vector(channel, pulse)) {
+        Ok(geometry) => Ok((channel, geometry)),
+        Err(error) => Err(Error::Input(task.of_channels(|other| other == channel, error.to_string()))),
+    };
+    let apart = (0..task.channel_count()).filter(|&channel| task.channels[channel].is_apart());
+    let bistatic = apart.map(describe).min_by_key(Result::is_err);
+    bistatic.unwrap_or_else(|| Ok((0, geometry::monostatic(collection, &collection.vector(0, pulse))?)))
 }
 
 fn identity(collection: &Collection) -> String {
     element!("CollectionID":
         element!("CollectorName": "Radiant"),
+        if is_bistatic(collection) { element!("IlluminatorName": "Radiant") } else { String::new() },
         element!("CoreName": "SIMULATION"),
-        element!("CollectType": "MONOSTATIC"),
-        element!("RadarMode": element!("ModeType": if collection.is_spotlight() { "SPOTLIGHT" } else { "STRIPMAP" })),
+        element!("CollectType": if is_bistatic(collection) { "BISTATIC" } else { "MONOSTATIC" }),
+        element!("RadarMode": element!("ModeType": if collection.is_steered { STEERED_MODE } else { plain_mode(collection) })),
         element!("Classification": CLASSIFICATION),
         element!("ReleaseInfo": RELEASE_INFO),
     )
@@ -98,85 +128,81 @@ fn scene_coordinates(
     )
 }
 
-fn data(Collection { task, .. }: &Collection) -> String {
+fn data(collection: &Collection, parameter_bytes: usize) -> String {
+    let (pulses, frequencies) = (collection.task.pulse_count(), collection.task.freq_count());
     element!("Data":
         element!("SignalArrayFormat": "CF8"),
-        element!("NumBytesPVP": PARAMETER_BYTES),
-        element!("NumCPHDChannels": 1),
-        element!("Channel":
-            element!("Identifier": ID),
-            element!("NumVectors": task.pulse_count()),
-            element!("NumSamples": task.freq_count()),
-            element!("SignalArrayByteOffset": 0),
-            element!("PVPArrayByteOffset": 0),
-        ),
+        element!("NumBytesPVP": parameter_bytes),
+        element!("NumCPHDChannels": collection.task.channel_count()),
+        each_channel(collection, |channel, id| element!("Channel":
+            element!("Identifier": id),
+            element!("NumVectors": pulses),
+            element!("NumSamples": frequencies),
+            element!("SignalArrayByteOffset": channel * pulses * frequencies * size_of::<Complex32>()),
+            element!("PVPArrayByteOffset": channel * pulses * parameter_bytes),
+        )),
         element!("NumSupportArrays": 0),
     )
 }
 
-fn channel(collection: &Collection) -> String {
+fn channels(collection: &Collection, reference: usize, antennas: Option<&AntennaBlock>) -> String {
     let Collection { band_hz: [low_hz, high_hz], delays_s: [early_s, late_s], .. } = *collection;
-    element!("Channel":
-        element!("RefChId": ID),
-        element!("FXFixedCPHD": true),
-        element!("TOAFixedCPHD": true),
-        element!("SRPFixedCPHD": true),
+    let parameters = |channel: usize, id: String| {
+        let polarisation = collection.task.channels[channel].polarisation;
+        let [sent, received] =
+            polarisation.map_or(["UNSPECIFIED"; 2], |known| known.indices().map(|i| ["H", "V"][i]));
         element!("Parameters":
-            element!("Identifier": ID),
+            element!("Identifier": id),
             element!("RefVectorIndex": collection.reference_pulse()),
             element!("FXFixed": true),
             element!("TOAFixed": true),
             element!("SRPFixed": true),
-            element!("Polarization": element!("TxPol": "UNSPECIFIED"), element!("RcvPol": "UNSPECIFIED")),
+            element!("Polarization": element!("TxPol": sent), element!("RcvPol": received)),
             element!("FxC": low_hz.midpoint(high_hz)),
             element!("FxBW": high_hz - low_hz),
             element!("TOASaved": late_s - early_s),
-            element!("DwellTimes": element!("CODId": ID), element!("DwellId": ID)),
-        ),
+            element!("DwellTimes": element!("CODId": id), element!("DwellId": id)),
+            antennas.map(|antennas| antennas.of_channel(channel)).unwrap_or_default(),
+        )
+    };
+    element!("Channel":
+        element!("RefChId": id(collection, reference)),
+        element!("FXFixedCPHD": true),
+        element!("TOAFixedCPHD": true),
+        element!("SRPFixedCPHD": true),
+        each_channel(collection, parameters),
     )
 }
 
-fn parameters() -> String {
-    let mut offset = 0;
-    let fields = PARAMETERS.map(|(name, size)| {
-        let format = if size == 1 { "F8" } else { "X=F8;Y=F8;Z=F8;" };
-        let field =
-            element!(name: element!("Offset": offset), element!("Size": size), element!("Format": format));
-        offset += size;
-        field
+/// The centre and the length of the time for which a channel sees a point. It is given as the whole collection
+/// everywhere.
+fn dwell_s(collection: &Collection, channel: usize) -> [f64; 2] {
+    let [first_s, last_s] = [0, collection.task.pulse_count() - 1]
+        .map(|pulse| collection.vector(channel, pulse).reference_s(collection.scene_ecef));
+    [first_s.midpoint(last_s), last_s - first_s]
+}
+
+fn dwell(collection: &Collection) -> String {
+    let times = [(0, "CODTime"), (1, "DwellTime")].map(|(i, name)| {
+        let count = format!("Num{name}s");
+        let time = |channel, id: String| {
+            element!(name: element!("Identifier": id), constant(&format!("{name}Poly"), dwell_s(collection, channel)[i]))
+        };
+        element!(count: collection.task.channel_count()) + &each_channel(collection, time)
     });
-    element!("PVP": fields.concat())
+    element!("Dwell": times.concat())
 }
 
-fn dwell([centre_s, length_s]: [f64; 2]) -> String {
-    let constant = |name: &str, value: f64| element!(name [r#"order1="0" order2="0""#]: element!("Coef" [r#"exponent1="0" exponent2="0""#]: value));
-    element!("Dwell":
-        element!("NumCODTimes": 1),
-        element!("CODTime": element!("Identifier": ID), constant("CODTimePoly", centre_s)),
-        element!("NumDwellTimes": 1),
-        element!("DwellTime": element!("Identifier": ID), constant("DwellTimePoly", length_s)),
-    )
-}
-
-fn reference_geometry(collection: &Collection, [centre_s, length_s]: [f64; 2]) -> String {
-    let pulse = collection.pulse(collection.reference_pulse());
-    let Geometry { looks_left, figures } = Geometry::of(collection, &pulse);
+fn reference_geometry(collection: &Collection, channel: usize, geometry: String) -> String {
+    let (vector, [centre_s, length_s]) =
+        (collection.vector(channel, collection.reference_pulse()), dwell_s(collection, channel));
     element!("ReferenceGeometry":
         element!("SRP": element!("ECF": xyz(collection.scene_ecef)), element!("IAC": xyz(DVec3::ZERO))),
-        element!("ReferenceTime": pulse.sent_s.midpoint(pulse.received_s)),
+        element!("ReferenceTime": vector.reference_s(collection.scene_ecef)),
         element!("SRPCODTime": centre_s),
         element!("SRPDwellTime": length_s),
-        element!("Monostatic":
-            element!("ARPPos": xyz(pulse.position)),
-            element!("ARPVel": xyz(pulse.velocity)),
-            element!("SideOfTrack": if looks_left { "L" } else { "R" }),
-            figures.map(|(name, figure)| element!(name: figure)).concat(),
-        ),
+        geometry,
     )
-}
-
-fn xyz(vector: DVec3) -> String {
-    [element!("X": vector.x), element!("Y": vector.y), element!("Z": vector.z)].concat()
 }
 
 fn lat_lon(place: Geodetic) -> String {
