@@ -23,7 +23,8 @@ impl<'a> Xml<'a> {
             let (attributes, rest) = rest.split_once('>').filter(|_| rest.starts_with(['>', ' ']))?;
             Some((attributes, Self(rest.split_once(&format!("</{name}>"))?.0)))
         };
-        self.0.split(&format!("<{name}")).skip(1).filter_map(element).collect()
+        let start = format!("<{name}");
+        self.0.match_indices(&start).filter_map(|(i, _)| element(&self.0[i + start.len()..])).collect()
     }
 
     /// The first element of each name in turn, as in `Data/NumBytesPVP`.

@@ -81,7 +81,8 @@ fn a_bistatic_pair_has_the_resolutions_of_its_bisector() {
             ("azimuth_resolution_m", 0.886 * 0.03 * 5000.0 / 100.0),
             ("azimuth_period_m", 0.03 * 5000.0 / 0.1),
             ("swath_m", 80.0),
-            ("doppler_over_prf", 40.0 / 5000.0 * 0.1 / 0.03),
+            // Its edges are those of the near corners, from the far ends of the track.
+            ("doppler_over_prf", 2.0 * (70.0 / 4971.0 - 50.0 / 5000.0) * 0.1 / 0.03),
         ];
         assert_figures(&report, &expected);
         assert_eq!((&report["design"]["channel"], &report["warnings"]), (&json!("a"), &json!([])));
@@ -195,8 +196,11 @@ fn a_receiver_in_another_frame_earns_a_warning() {
 fn bursts_have_their_own_prf_and_aperture() {
     let pulses = squinted(|i| 0.0106 * (i.rem_euclid(16.0) - 8.0), 20.0);
     let mut changes = json!({ "radar": radar(1e6), "range": { "reference_point": [0, 0, 0] }, "pulses": pulses, "targets": strip(50) });
-    let (period, doppler) =
-        (("azimuth_period_m", 0.03 * 1000.0 / 0.1), ("doppler_over_prf", 0.1 * 0.1 / 0.03));
+    // The band's edges are those of the near corners, from the far ends of the track.
+    let (period, doppler) = (
+        ("azimuth_period_m", 0.03 * 1000.0 / 0.1),
+        ("doppler_over_prf", 2.0 * (107.6 / 976.8 - 57.6 / 1001.7) * 0.1 / 0.03),
+    );
     let report = dry_run(&changes);
     assert_figures(&report, &[("prf_hz", 1000.0), period, doppler]);
     assert_eq!(report["warnings"], json!([]));
