@@ -139,19 +139,16 @@ fn vectors_have_their_own_axes_where_the_beam_jumps() {
     assert!(assert_has_gains(&file, "a", 0.02) > 3.0);
 }
 
-/// A uniformly lit aperture of 100 wavelengths is 10 dB down at a sine of 0.00738, and 3 dB down at 0.00442.
+/// A uniformly lit aperture of 100 wavelengths is 10 dB down at a sine of 0.00738.
 fn a_pattern_states_where_it_holds() {
-    for (cutoff_db, edge_db, edge) in [(Value::Null, -10.0, 0.00738), (json!(-6), -3.0, 0.00442)] {
-        let antenna = json!({ "aperture": { "length_m": 3, "height_m": 0.3 }, "cutoff_db": cutoff_db });
-        let pulses = stripmap([-600.0, 0.0, 800.0], 50.0, 100.0);
-        let file =
-            Cphd::of(task(json!({ "antenna": antenna, "pulses": pulses, "channels": [{ "name": "a" }] })));
-        let limits = file.xml().at("ProductInfo/Parameter").0;
-        let numbers: Vec<f64> = limits.split(' ').filter_map(|word| word.parse().ok()).collect();
-        assert!(numbers[0] <= 0.02 && (numbers[1] - edge_db).abs() <= 0.1, "{limits}");
-        for (found, expected) in numbers[2..].iter().zip([-edge, edge, -10.0 * edge, 10.0 * edge]) {
-            assert!((found / expected - 1.0).abs() < 0.012, "{limits}");
-        }
+    let antenna = json!({ "aperture": { "length_m": 3, "height_m": 0.3 }, "cutoff_db": -6 });
+    let pulses = stripmap([-600.0, 0.0, 800.0], 50.0, 100.0);
+    let file = Cphd::of(task(json!({ "antenna": antenna, "pulses": pulses, "channels": [{ "name": "a" }] })));
+    let limits = file.xml().at("ProductInfo/Parameter").0;
+    let numbers: Vec<f64> = limits.split(' ').filter_map(|word| word.parse().ok()).collect();
+    assert!(numbers.len() == 7 && numbers[0] <= 0.01, "{limits}");
+    for (found, expected) in numbers[1..].iter().zip([-10.0, -0.00738, 0.00738, -0.0738, 0.0738, -6.0]) {
+        assert!((found / expected - 1.0).abs() < 0.012, "{limits}");
     }
 }
 

@@ -98,14 +98,16 @@ fn a_bistatic_pair_has_the_resolutions_of_its_bisector() {
     assert!(!text.contains("azimuth"), "{text}");
 }
 
-/// One sinc falls to a half at 0.6034, and its square at 0.4429.
+/// A sinc falls to a half at 0.6034, and its square at 0.4429, which is also where a cutoff of -3 dB ends one beam.
 fn the_aperture_of_two_beams_is_that_of_their_product() {
-    for (receiver_m, edge) in [(2.0, 0.4429), (0.01, 0.6034)] {
+    for (receiver_m, cutoff_db, edge) in [(2.0, -99, 0.4429), (0.01, -99, 0.6034), (0.01, -3, 0.4429)] {
+        let mut antenna = aperture(receiver_m);
+        antenna["cutoff_db"] = json!(cutoff_db);
         let report = dry_run(&json!({
             "radar": radar(1e6),
             "antenna": aperture(2.0),
             "pulses": pointed(line([-3000, 0, 4000], 100, 400.0), "stripmap"),
-            "channels": [{ "name": "a", "receiver": { "offset_m": [1, 0, 0], "antenna": aperture(receiver_m) } }],
+            "channels": [{ "name": "a", "receiver": { "offset_m": [1, 0, 0], "antenna": antenna } }],
             "targets": strip(50),
         }));
         assert_figures(

@@ -66,6 +66,12 @@ CASES = {
         "pulses": line({"stripmap": {"squint_deg": -6.0}}, 800),
     },
     "orbit": {"pulses": orbit(10)},
+    "sliding": {"antenna": ANTENNA, "pulses": line({"sliding": {"speed_ratio": 0.3}}, 400)},
+    "tops": {
+        "antenna": {"aperture": {"length_m": 0.1, "height_m": 0.2}},
+        "pulses": line({"tops": {"steering_deg_per_s": 9, "burst_pulses": 100, "cycle_s": 0.4}}, 400),
+        "channels": [{"name": "fore", "receiver": {"offset_m": [0.5, 0, 0]}}],
+    },
     "polarimetric": {
         "antenna": ANTENNA,
         "channels": [{"name": f"<{name}> & é", "polarisation": name} for name in ("HH", "VV")],
@@ -93,7 +99,7 @@ CASES = {
         "channels": [{"name": "tandem", "receiver": {"offset_m": [-300, 150, 20]}}, STILL],
     },
 }
-MODES = {"stripmap": "STRIPMAP"}
+MODES = {"stripmap": "STRIPMAP", "sliding": "DYNAMIC STRIPMAP", "tops": "DYNAMIC STRIPMAP"}
 
 
 def simulate(radiant: str, folder: Path, name: str) -> Path:

@@ -1,7 +1,8 @@
 //! The beams of a channel, and what they see at one pulse.
 //!
 //! A level is the square root of the two-way gain over its peak, so the level L is 20 log10(L) dB of two-way
-//! gain. With two antennas it is the geometric mean of their one-way gains, each over its own peak.
+//! gain. With two antennas it is the geometric mean of their one-way gains, each over its own peak, and the
+//! higher of their cutoffs applies to that mean.
 
 use crate::rfpc::engine::{Gain, Options};
 use crate::rfpc::model::{Antenna, Antennas, Beam, Pulse, Task};
@@ -24,7 +25,7 @@ impl Lobe {
         Self(Gain::new(Some(antenna), task.radar.wavelength_m(), 1, Options::default().tolerance))
     }
 
-    /// The transmitter's antenna alone. Its level is its one-way gain over its peak.
+    /// The transmitter's antenna alone. Its level is its one-way gain over its peak, with no cutoff.
     pub fn sending(task: &Task) -> Option<Self> {
         Some(Self::one_way(task.antenna.as_ref()?, 0, task))
     }
@@ -35,12 +36,13 @@ impl Lobe {
     }
 
     fn one_way(antenna: &Antenna, side: usize, task: &Task) -> Self {
-        let mut antenna = antenna.clone();
-        if let Beam::Tables { tx, rx } = &antenna.beam {
-            let table = [tx, rx][side];
-            antenna.beam = Beam::Tables { tx: table.clone(), rx: table.clone() };
-        }
-        Self::two_way(&antenna, task)
+        let beam = match &antenna.beam {
+            Beam::Tables { tx, rx } => {
+                Beam::Tables { tx: [tx, rx][side].clone(), rx: [tx, rx][side].clone() }
+            }
+            beam => beam.clone(),
+        };
+        Self::two_way(&Antenna::new(beam), task)
     }
 
     /// The level in a direction that is given in the antenna's axes.
@@ -59,6 +61,8 @@ pub(super) struct Beams {
     pub channel: usize,
     /// A monostatic channel's one antenna, or else the transmitter's and the receiver's.
     lobes: Vec<Option<Lobe>>,
+    /// A level of two antennas that is below this counts as zero.
+    cutoff: f64,
 }
 
 impl Beams {
@@ -67,7 +71,9 @@ impl Beams {
             true => vec![task.antenna.as_ref().map(|antenna| Lobe::two_way(antenna, task))],
             false => vec![Lobe::sending(task), Lobe::receiving(task, channel)],
         };
-        Self { channel, lobes }
+        let antennas = task.antenna.iter().chain(task.receiver_antenna(channel));
+        let cutoffs = antennas.filter_map(|antenna| antenna.cutoff_db).map(|db| 10f64.powf(db / 20.0));
+        Self { channel, lobes, cutoff: cutoffs.fold(0.0, f64::max) }
     }
 
     pub fn view<'a>(&'a self, task: &'a Task, pulse: usize) -> View<'a> {
@@ -106,7 +112,11 @@ impl View<'_> {
             lobe.as_ref().map_or(1.0, |lobe| lobe.level(to_axes * (target - pulse.position)))
         });
         let product: f64 = levels.product();
-        if self.beams.lobes.len() == 1 { product } else { product.sqrt() }
+        match self.beams.lobes.len() {
+            1 => product,
+            _ if product.sqrt() < self.beams.cutoff => 0.0,
+            _ => product.sqrt(),
+        }
     }
 
     /// The position and the boresight of each antenna that has a beam.

@@ -150,11 +150,17 @@ impl Description {
         let fits = (0..=MAX_ORDER).map(|order| [0, 1].map(|axis| fitted(&frames, axis, order)));
         // Of the orders that follow well, the lowest is taken.
         let badness = |axes: &_| error_rad(axes).max(FOLLOWS_RAD / 10.0);
+        let mut gain = lobe.map_or_else(GainFit::isotropic, |lobe| GainFit::of(&lobe, table, to_axes));
+        if let Some(cutoff_db) = antenna.and_then(|antenna| antenna.cutoff_db) {
+            gain.limits += &format!(
+                "; the samples have nothing where the two-way gain is below {cutoff_db} dB of its peak"
+            );
+        }
         Self {
             end,
             axes: fits.min_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap_or_default(),
             centre_m: to_axes.inverse() * offset_m,
-            gain: lobe.map_or_else(GainFit::isotropic, |lobe| GainFit::of(&lobe, table, to_axes)),
+            gain,
         }
     }
 }

@@ -14,14 +14,14 @@ use crate::rfpc::survey::Lobe;
 use glam::{DMat3, DVec2, DVec3};
 use std::f64::consts::TAU;
 
-/// The edge is this far below the peak, unless a cutoff comes first. Nearer to a null, dB soon defeat a polynomial.
+/// The edge is this far below the peak. Nearer to a null, dB soon defeat a polynomial.
 const EDGE_DB: f64 = -10.0;
 /// A gain that rises by this much again belongs to a sidelobe. A smaller rise is a ripple.
 const RIPPLE_DB: f64 = 1.0;
 /// The lobe ends at this sine from the frame's Z at the latest, since direction cosines crowd together beyond it.
 const WIDEST_SINE: f64 = 0.95;
 
-/// The highest sum of exponents. With it, a uniformly lit aperture is within 0.02 dB.
+/// The highest sum of exponents. With it, a uniformly lit aperture is within 0.01 dB.
 const DEGREE: usize = 8;
 /// The samples: so many rays, with so many points on each.
 const RAYS: usize = 48;
