@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_warning_names_the_channels_for_which_it_holds);
     suite.plain(a_receiver_in_another_frame_earns_a_warning);
     suite.plain(bursts_have_their_own_prf_and_aperture);
+    suite.plain(a_beam_that_passes_quickly_is_not_missed);
     suite.plain(the_picture_has_a_band_for_each_channel);
 }
 
@@ -212,6 +213,14 @@ fn bursts_have_their_own_prf_and_aperture() {
     let pulses = 0.886 * 0.03 * 1000.0 / 0.1 / report["design"]["azimuth_resolution_m"].as_f64().unwrap();
     assert!((4.9..6.1).contains(&pulses), "{report}");
     assert_figures(&report, &[("prf_hz", 1000.0), period]);
+}
+
+/// The point is lit only in the middle of some bursts, and every sixteenth pulse is near the end of one.
+fn a_beam_that_passes_quickly_is_not_missed() {
+    let pulses = squinted(|i| 0.02 * (i.rem_euclid(16.0) - 8.0), 0.0);
+    let report = dry_run(&json!({ "radar": radar(1e6), "antenna": aperture(1.0), "pulses": pulses }));
+    assert_figures(&report, &[("doppler_over_prf", 0.886 * 2.0 * 50.0 / 1000.0)]);
+    assert_eq!(report["warnings"], json!([]));
 }
 
 /// The half paths are 1,000 m and 3,000 m, so the second channel is 14 dB weaker.

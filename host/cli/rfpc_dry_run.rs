@@ -85,7 +85,9 @@ fn describe(design: &Design) -> impl Iterator<Item = (&'static str, String)> {
         (
             "geometry",
             vec![
-                design.bistatic_angle_deg.map(|deg| format!("bistatic angle {deg:.3} deg")),
+                design
+                    .bistatic_angle_deg
+                    .map(|deg| format!("bistatic angle {deg:.*} deg", if deg < 0.1 { 5 } else { 1 })),
                 design.incidence_deg.map(|deg| format!("incidence{of_sight} {deg:.1} deg")),
                 Some(format!("aperture {:.3} deg", design.aperture_deg)),
                 design.duration_s.map(|s| format!("{s:.3} s of pulses")),

@@ -7,7 +7,7 @@
 use super::beams::{APERTURE_LEVEL, Beams};
 use super::geometry::Survey;
 use super::interval::Interval;
-use super::sampling::{FINELY_SAMPLED_PULSES, SAMPLED_PULSES, sampled_pulses};
+use super::sampling::{FINELY_SAMPLED_PULSES, sampled_pulses};
 use crate::rfpc::model::{LIGHT_M_PER_S, Task};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -63,7 +63,7 @@ impl<'a> Cadence<'a> {
 pub(super) fn band_over_prf(task: &Task, survey: &Survey, beams: &Beams, cadence: &Cadence) -> f64 {
     let last = task.pulse_count() - 1;
     let pulses =
-        sampled_pulses(last + 1, SAMPLED_PULSES).filter(|_| last > 0).map(|index| index.min(last - 1));
+        sampled_pulses(last + 1, survey.pulse_count).filter(|_| last > 0).map(|index| index.min(last - 1));
     let steps_m = pulses
         .filter(|&index| !cadence.is_pause(index, index + 1))
         .map(|index| steps_m(task, survey, beams, index));

@@ -6,7 +6,7 @@
 
 use super::beams::{Beams, Lobe, SWATH_LEVEL};
 use super::interval::Interval;
-use super::sampling::{SAMPLED_PULSES, sampled_pulses, thinned};
+use super::sampling::{SAMPLED_PULSES, sampled_pulses, steered_pulses, thinned};
 use super::slips;
 use super::steering::steering_sign;
 use crate::Result;
@@ -20,7 +20,9 @@ pub(crate) struct Survey {
     lobe: Option<Lobe>,
     /// The positions of the sampled targets.
     pub(super) targets: Vec<DVec3>,
-    /// The corners of the box around them.
+    /// How many pulses are sampled.
+    pub(super) pulse_count: usize,
+    /// The corners of the box around the targets.
     pub bounds: [DVec3; 2],
     /// What each receiver sees, in the order of their first channels. Polarisations share a receiver.
     pub(super) swaths: Vec<Swath>,
@@ -42,22 +44,25 @@ pub(super) struct Swath {
 }
 
 impl Swath {
-    fn of(task: &Task, channel: usize, targets: &[DVec3]) -> Self {
+    fn of(task: &Task, channel: usize, survey: &Survey) -> Self {
         let beams = Beams::of(task, channel);
         let of_pulse = |index| {
             let view = beams.view(task, index);
-            let seen = targets.iter().filter(|&&target| view.level(target) >= SWATH_LEVEL);
+            let seen = survey.targets.iter().filter(|&&target| view.level(target) >= SWATH_LEVEL);
             let ranges_m: Interval = seen.map(|&target| view.range_m(target)).collect();
             (ranges_m, view.range_m(task.reference.scene_point()))
         };
-        let pulses: Vec<_> = sampled_pulses(task.pulse_count(), SAMPLED_PULSES).map(of_pulse).collect();
-        let mut swath = Self { beams, ranges_m: Interval::EMPTY, offsets_m: Interval::EMPTY, width_m: 0.0 };
-        for (ranges_m, scene_m) in pulses {
-            swath.ranges_m = swath.ranges_m.join(ranges_m);
-            swath.offsets_m = swath.offsets_m.join(ranges_m.shifted(-scene_m));
-            swath.width_m = swath.width_m.max(ranges_m.width());
+        let sample = |count| sampled_pulses(task.pulse_count(), count).map(of_pulse).collect::<Vec<_>>();
+        let mut pulses = sample(SAMPLED_PULSES);
+        // The offsets go into CPHD's header, which must not change, so they never come from more pulses.
+        let offsets_m = pulses.iter().map(|(ranges_m, scene_m)| ranges_m.shifted(-scene_m));
+        let offsets_m = offsets_m.fold(Interval::EMPTY, Interval::join);
+        if survey.pulse_count > SAMPLED_PULSES {
+            pulses.extend(sample(survey.pulse_count));
         }
-        swath
+        let ranges_m = pulses.into_iter().map(|(ranges_m, _)| ranges_m);
+        let width_m = ranges_m.clone().map(Interval::width).fold(0.0, f64::max);
+        Self { beams, ranges_m: ranges_m.fold(Interval::EMPTY, Interval::join), offsets_m, width_m }
     }
 }
 
@@ -67,17 +72,22 @@ impl Survey {
         let (burial, targets) = (slips::buried(task, &samples), samples.concat());
         let bounds =
             [DVec3::min, DVec3::max].map(|end| targets.iter().copied().reduce(end).unwrap_or_default());
-        let targets = thinned(targets, bounds);
-        let receivers =
-            (0..task.channel_count()).filter(|&channel| task.first_with_receiver_of(channel) == channel);
-        Ok(Self {
+        let mut survey = Self {
             lobe: task.antenna.as_ref().map(|antenna| Lobe::two_way(antenna, task)),
-            swaths: receivers.map(|channel| Swath::of(task, channel, &targets)).collect(),
-            targets,
+            targets: thinned(targets, bounds),
+            pulse_count: SAMPLED_PULSES,
             bounds,
+            swaths: Vec::new(),
             period_m: if task.freq_count() > 1 { task.radar.period_m() } else { f64::INFINITY },
             burial,
-        })
+        };
+        if survey.steering_sign(task, &*task.track).is_some() {
+            survey.pulse_count = steered_pulses(survey.targets.len());
+        }
+        let receivers =
+            (0..task.channel_count()).filter(|&channel| task.first_with_receiver_of(channel) == channel);
+        survey.swaths = receivers.map(|channel| Swath::of(task, channel, &survey)).collect();
+        Ok(survey)
     }
 
     /// The level of the task's antenna, as the engine finds it, in a direction that is given in its axes.

@@ -15,6 +15,13 @@ pub(super) const FINELY_SAMPLED_PULSES: usize = 1 << 16;
 /// this many cells a side. It is a chosen limit on the survey's work.
 const GRID_CELLS: usize = 64;
 
+/// How many pulses to sample under a beam that is steered, and so passes over a small scene in a few. It is as many
+/// as the work on the largest sample of targets allows.
+pub(super) fn steered_pulses(targets: usize) -> usize {
+    (SAMPLED_PULSES * 2 * GRID_CELLS * GRID_CELLS / targets.max(1))
+        .clamp(SAMPLED_PULSES, FINELY_SAMPLED_PULSES)
+}
+
 /// At most `count` of the numbers below `len`, spread evenly from the first to the last.
 pub(crate) fn sampled_pulses(len: usize, count: usize) -> impl IndexedParallelIterator<Item = usize> + use<> {
     let count = count.min(len);

@@ -25,6 +25,9 @@ use crate::Result;
 use crate::error::require;
 use glam::DVec3;
 
+/// A bisector with a shorter level part is vertical, but for the rounding of Earth-fixed positions.
+const LEAST_LEAN: f64 = 1e-9;
+
 /// One antenna, in east-north-up axes at the reference point.
 struct Platform<'a> {
     state: &'a State,
@@ -76,14 +79,11 @@ pub fn bistatic(collection: &Collection, Vector { transmitter, receiver }: &Vect
     let sine = tx.cross(rcv).length();
     let opening_rad_per_s = if sine > 0.0 { -(tx.dot(rcv_rate) + rcv.dot(tx_rate)) / sine } else { 0.0 };
     // The standard sets to 0 the angles that a bisector lacks if it is vertical, or keeps its bearing.
-    let level = bisector.truncate().length();
-    let sideways = DVec3::Z.cross(bisector).normalize_or_zero().dot(rate);
+    let level = Some(bisector.truncate().length()).filter(|&level| level > LEAST_LEAN);
+    let sideways = level.map_or(0.0, |level| DVec3::Z.cross(bisector).dot(rate) / level);
     let slant_normal = (sideways != 0.0).then(|| bisector.cross(rate).normalize() * sideways.signum());
-    let [azimuth_deg, turning_rad_per_s, graze_rad] = if level > 0.0 {
-        [bearing_deg(bisector), -sideways / level, bisector.z.atan2(level)]
-    } else {
-        [0.0; 3]
-    };
+    let [azimuth_deg, turning_rad_per_s, graze_rad] =
+        level.map_or([0.0; 3], |level| [bearing_deg(bisector), -sideways / level, bisector.z.atan2(level)]);
     let platform = |name: &str, platform: &Platform| {
         let State { time_s, position, velocity } = *platform.state;
         element!(name: element!("Time": time_s), element!("Pos": xyz(position)), element!("Vel": xyz(velocity)), platform.describe())
