@@ -86,6 +86,7 @@ fn a_bistatic_pair_has_the_resolutions_of_its_bisector() {
             ("doppler_over_prf", 2.0 * (70.0 / 4971.0 - 50.0 / 5000.0) * 0.1 / 0.03),
         ];
         assert_figures(&report, &expected);
+        assert_eq!(report["channels"], json!(["a"]));
         assert_eq!((&report["design"]["channel"], &report["warnings"]), (&json!("a"), &json!([])));
     }
     let mut changes = json!({ "pulses": still, "channels": [{ "name": "a", "receiver": { "pulses": line([0, 900, 50], 0, 1000.0) } }, { "name": "b" }] });

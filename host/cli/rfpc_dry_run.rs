@@ -27,6 +27,7 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
         let outputs = outputs.iter().zip(output_bytes);
         let outputs = outputs.map(|(path, bytes)| json!({ "file": path.to_string_lossy(), "bytes": bytes }));
         return print(json!({
+            "channels": Vec::from_iter(task.channel_names()),
             "pulses": task.pulse_count(),
             "frequencies": task.freq_count(),
             "targets": task.target_count(),
