@@ -5,6 +5,7 @@ use crate::cphd::squinted;
 use crate::image::Image;
 use crate::suite::Suite;
 use crate::task_files::task_with;
+use crate::{passes, terrain};
 use serde_json::{Value, json};
 
 pub fn register(suite: &mut Suite) {
@@ -12,6 +13,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(the_aperture_of_two_beams_is_that_of_their_product);
     suite.plain(a_receiver_s_own_beam_gives_no_false_doppler);
     suite.plain(a_warning_names_the_channels_for_which_it_holds);
+    suite.plain(terrain_may_be_too_coarse_for_one_channel_alone);
     suite.plain(a_receiver_in_another_frame_earns_a_warning);
     suite.plain(bursts_have_their_own_prf_and_aperture);
     suite.plain(a_beam_that_passes_quickly_is_not_missed);
@@ -170,6 +172,23 @@ fn a_warning_names_the_channels_for_which_it_holds() {
     let advice = |text: &str| text.split(' ').rev().find_map(|word| word.parse::<f64>().ok()).unwrap();
     let cured = dry_run(&task(advice(warnings[1]) * 0.999, advice(warnings[2]) * 1.01));
     assert_eq!(cured["warnings"], json!([warnings[0]]));
+}
+
+/// The antenna's own resolutions are 35 m by 19 m. A receiver that stands still doubles the second.
+fn terrain_may_be_too_coarse_for_one_channel_alone() {
+    let mut task = terrain::task(
+        terrain::OVERHEAD,
+        json!({ "spacing_m": 16, "extent": { "x_m": [-99, 99], "y_m": [-99, 99] } }),
+    );
+    let line = |speed: f64| json!({ "line": { "middle": [-3000, 0, 4000], "velocity_m_per_s": [0, speed, 0] }, "count": 32, "prf_hz": 1 });
+    (task["radar"]["step_freq_hz"], task["pulses"], task["amplitude"]) =
+        (json!(1e5), line(0.2), json!("field"));
+    task["channels"] = json!([{ "name": "still", "receiver": { "pulses": line(0.0) } }, { "name": "own" }]);
+    let folder = passes::plain();
+    folder.write("task.json", task.to_string());
+    let warnings = folder.json("rfpc task.json --backend cpu --dry-run")["warnings"].clone();
+    let is_named = warnings[0].as_str().unwrap().starts_with(r#"channel "own": a terrain's spacing"#);
+    assert!(is_named && warnings[1].is_null(), "{warnings}");
 }
 
 fn a_receiver_in_another_frame_earns_a_warning() {

@@ -86,10 +86,7 @@ impl Design {
     pub(crate) fn from_survey(task: &Task, survey: &Survey) -> Self {
         let (radar, swath, centre, cadence) =
             (&task.radar, &survey.swaths[0], survey.centre(), Cadence::of(task));
-        let aperture = match survey.steering_sign(task, &*task.track) {
-            Some(sign) => Aperture::of_one_sweep(task, &swath.beams, centre, sign),
-            None => Aperture::of(task, &swath.beams, centre, |i, j| cadence.is_pause(i, j)),
-        };
+        let aperture = aperture(task, survey, swath, &cadence);
         let [slant_resolution_m, ground_resolution_m, azimuth_resolution_m] =
             resolutions_m(task, survey, &aperture);
         Self {
@@ -128,6 +125,20 @@ pub(crate) fn finest_resolution_m(task: &Task, survey: &Survey) -> f64 {
     let aperture = Aperture::of(task, &survey.swaths[0].beams, survey.centre(), |_, _| false);
     let [slant_m, ground_m, azimuth_m] = resolutions_m(task, survey, &aperture);
     [ground_m.or(slant_m), azimuth_m].into_iter().flatten().fold(f64::INFINITY, f64::min)
+}
+
+/// A receiver's resolutions in ground range and in azimuth, if it has both.
+pub(super) fn cell_m(task: &Task, survey: &Survey, swath: &Swath, cadence: &Cadence) -> Option<(f64, f64)> {
+    let [_, ground_m, azimuth_m] = resolutions_m(task, survey, &aperture(task, survey, swath, cadence));
+    ground_m.zip(azimuth_m)
+}
+
+/// A receiver's aperture at the scene's centre.
+fn aperture(task: &Task, survey: &Survey, swath: &Swath, cadence: &Cadence) -> Aperture {
+    match survey.steering_sign(task, &*task.track) {
+        Some(sign) => Aperture::of_one_sweep(task, &swath.beams, survey.centre(), sign),
+        None => Aperture::of(task, &swath.beams, survey.centre(), |i, j| cadence.is_pause(i, j)),
+    }
 }
 
 /// In slant range, in ground range and in azimuth.

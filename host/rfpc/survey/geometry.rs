@@ -121,7 +121,7 @@ impl Survey {
                  but far targets alias onto near ones unless step_freq_hz is below {step_hz:.0}"
             )
         });
-        let miss = self.warning(task, |swath| swath.ranges_m.ends().is_none().then_some(0.0), |_| {
+        let miss = self.warning(task, |swath| swath.ranges_m.ends().is_none().then_some(()), |_| {
             "no sampled target is both in the range gate and in the main beam: check the gate, the pointing and \
              the times"
                 .into()
@@ -139,15 +139,20 @@ impl Survey {
 
     /// One warning that names all the channels for which `excess` gives a figure. Its `text` has the largest
     /// of those, so that its advice serves them all.
-    pub(super) fn warning(
+    pub(super) fn warning<T: Copy + PartialOrd>(
         &self,
         task: &Task,
-        excess: impl Fn(&Swath) -> Option<f64>,
-        text: impl FnOnce(f64) -> String,
+        excess: impl Fn(&Swath) -> Option<T>,
+        text: impl FnOnce(T) -> String,
     ) -> Option<String> {
         let found: Vec<_> =
             self.swaths.iter().filter_map(|swath| Some((swath.beams.channel, excess(swath)?))).collect();
-        let text = text(found.iter().map(|&(_, figure)| figure).reduce(f64::max)?);
+        let text = text(
+            found
+                .iter()
+                .map(|&(_, figure)| figure)
+                .reduce(|most, next| if next > most { next } else { most })?,
+        );
         let holds = |channel| found.iter().any(|&(first, _)| first == task.first_with_receiver_of(channel));
         Some(task.of_channels(holds, text))
     }

@@ -4,8 +4,9 @@
 //! scatterers in a resolution cell = ground resolution * azimuth resolution / spacing^2
 //! ```
 
-use super::design::Design;
-use super::geometry::Survey;
+use super::design::cell_m;
+use super::doppler::Cadence;
+use super::geometry::{Survey, Swath};
 use crate::rfpc::model::Task;
 
 /// With so many scatterers in a cell, an image's amplitudes are close to Rayleigh's distribution.
@@ -17,10 +18,14 @@ const FEWEST: f64 = 3.0;
 pub(super) fn warning(task: &Task, survey: &Survey) -> Option<String> {
     let spacings_m = task.terrains().filter_map(|source| Some(source.tiled()?.terrain.sampling.spacing_m));
     let spacing_m = spacings_m.reduce(f64::max)?;
-    let design = Design::from_survey(task, survey);
-    let (ground_m, azimuth_m) = design.ground_resolution_m.zip(design.azimuth_resolution_m)?;
-    let count = ground_m * azimuth_m / spacing_m.powi(2);
-    (count < FEWEST).then(|| {
+    let cadence = Cadence::of(task);
+    let excess = |swath: &Swath| {
+        let (ground_m, azimuth_m) = cell_m(task, survey, swath, &cadence)?;
+        let cells_each = spacing_m.powi(2) / (ground_m * azimuth_m);
+        (cells_each > FEWEST.recip()).then_some((cells_each, ground_m, azimuth_m))
+    };
+    survey.warning(task, excess, |(_, ground_m, azimuth_m)| {
+        let count = ground_m * azimuth_m / spacing_m.powi(2);
         let advised_m = (ground_m * azimuth_m / ADVISED).sqrt();
         let [count, ground_m, azimuth_m, advised_m] = [count, ground_m, azimuth_m, advised_m].map(two_digits);
         format!(
