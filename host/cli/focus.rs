@@ -27,6 +27,9 @@ pub struct Args {
     /// The complex image as .npy, or its power in dB as .png; may be repeated
     #[arg(short, long, value_name = "FILE", default_value = "image.png")]
     output: Vec<PathBuf>,
+    /// Focus only this one of the task's channels [default: all]
+    #[arg(long, value_name = "NAME")]
+    channel: Option<String>,
     /// The least and greatest x and y of the pixels, in metres [default: around the targets]
     #[arg(long, value_name = "X0,X1,Y0,Y1", value_parser = numbers::<4>, allow_hyphen_values = true)]
     extent: Option<[f64; 4]>,
@@ -39,8 +42,8 @@ pub struct Args {
     /// The weights over the band and the aperture
     #[arg(long, value_enum, default_value = "none")]
     window: Window,
-    /// Give each pixel the pulses that have it within a beam this wide; 180 is all [default: in stripmap
-    /// the antenna's 3 dB beam, and otherwise 180]
+    /// Give each pixel the pulses that have it within a beam this wide; 180 is all [default: the 3 dB
+    /// beam of an antenna that sweeps over the scene, and otherwise 180]
     #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
     beam: Option<f64>,
     /// Average the power of N x N pixels in the .png, which smooths speckle
@@ -62,6 +65,15 @@ pub struct Args {
     backend: BackendArgs,
 }
 
+/// A target as it was measured in one channel.
+#[derive(serde::Serialize)]
+struct Point<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    channel: Option<&'a str>,
+    target: DVec3,
+    peak: Measure,
+}
+
 fn numbers<const N: usize>(text: &str) -> std::result::Result<[f64; N], String> {
     let numbers = values::list(text, &[',']).filter(|all: &[f64; N]| all.iter().all(|n| n.is_finite()));
     numbers.ok_or(format!("expected {N} numbers between commas"))
@@ -76,7 +88,10 @@ pub fn run(args: Args) -> Result<()> {
     let extent = args.extent.map(|[x0, x1, y0, y1]| Extent::new([x0, x1], [y0, y1]));
     let (watch, mut outputs) = (Watch::new("pulses"), Vec::new());
     let (focuser, image, compute_s) = args.backend.start(&mut backend, |backend| {
-        let focuser = Focuser::open(&task, &args.echo, backend, &settings)?;
+        let mut focuser = Focuser::open(&task, &args.echo, backend, &settings)?;
+        if let Some(name) = &args.channel {
+            focuser = focuser.with_channel(name).map_err(|error| error.at("--channel"))?;
+        }
         let grid = focuser.grid(extent, args.spacing, args.height)?;
         // A second try, on the CPU, keeps the outputs of the first: a pipe can be opened only once.
         if outputs.is_empty() {
@@ -97,8 +112,12 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
     let measures = focuser.measure(&positions, &watch.monitor)?;
-    let measures: Vec<_> =
-        positions.iter().zip(measures).filter_map(|(at, found)| Some((at, found?))).collect();
+    let channels: Vec<_> = focuser.channels().map(|channel| task.channel_names().nth(channel)).collect();
+    let asked = channels.iter().flat_map(|&channel| positions.iter().map(move |&target| (channel, target)));
+    let measures: Vec<_> = asked
+        .zip(measures)
+        .filter_map(|((channel, target), peak)| Some(Point { channel, target, peak: peak? }))
+        .collect();
     let mut picture_db = None;
     for output in outputs {
         match &*files::extension(output.path()) {
@@ -113,8 +132,9 @@ pub fn run(args: Args) -> Result<()> {
     let height_m = if let Surface::Plane(z) = grid.surface() { Some(z) } else { None };
     let (columns, rows, spacing_m) = (grid.columns(), grid.rows(), grid.spacing_m());
     if args.json {
-        let points: Vec<_> =
-            measures.iter().map(|(target, peak)| json!({"target": target, "peak": peak})).collect();
+        let channels: Vec<_> = (channels.iter().flatten().zip(focuser.beams_deg()))
+            .map(|(name, beam_deg)| json!({"name": name, "beam_deg": beam_deg}))
+            .collect();
         return print(json!({
             "outputs": names,
             "columns": columns,
@@ -127,7 +147,8 @@ pub fn run(args: Args) -> Result<()> {
             "window": args.window,
             "beam_deg": focuser.beam_deg(),
             "png_db": picture_db,
-            "points": points,
+            "channels": channels,
+            "points": measures,
             "backend": backend.kind(),
             "device": backend.name(),
             "compute_s": compute_s,
@@ -140,19 +161,26 @@ pub fn run(args: Args) -> Result<()> {
     print(format_args!("image      {columns} x {rows} pixels of {spacing_m} m on {surface}, north up"))?;
     print(format_args!("extent     x from {west:.2} to {east:.2} m, y from {south:.2} to {north:.2} m"))?;
     let pulses = task.pulse_count();
-    print(match focuser.beam_deg() {
-        Some(beam_deg) => format!(
-            "aperture   those of {pulses} pulses that have a pixel in a beam of {beam_deg:.3} degrees"
-        ),
-        None => format!("aperture   all {pulses} pulses"),
-    })?;
+    for (i, (channel, beam_deg)) in channels.iter().zip(focuser.beams_deg()).enumerate() {
+        let aperture = beam_deg.map_or(format!("all {pulses} pulses"), |beam_deg| {
+            format!("those of {pulses} pulses that have a pixel in a beam of {beam_deg:.3} degrees")
+        });
+        print(match channel {
+            Some(name) if args.channel.is_some() => format!("channel    {name}, from {aperture}"),
+            Some(name) => format!("channel {i:<2} {name}, from {aperture}"),
+            None => format!("aperture   {aperture}"),
+        })?;
+    }
     print(format_args!("focused    in {compute_s:.2} s on {}", backend.name()))?;
     if let Some([black, white]) = picture_db {
         print(format_args!("picture    black at {black:.1} dB, white at {white:.1} dB"))?;
+        if channels.len() > 1 {
+            print(format_args!("           {}", image.captions().join(" | ")))?;
+        }
     }
     task.notes().iter().try_for_each(|note| print(format_args!("note       {note}")))?;
     print(format_args!("wrote      {}", names.join(", ")))?;
-    print_measures(&measures)
+    measures.chunk_by(|a, b| a.channel == b.channel).try_for_each(print_measures)
 }
 
 fn create(path: &Path, focuser: &Focuser) -> Result<Output> {
@@ -162,14 +190,13 @@ fn create(path: &Path, focuser: &Focuser) -> Result<Output> {
     super::outputs::create(path)
 }
 
-fn print_measures(measures: &[(&DVec3, Measure)]) -> Result<()> {
-    if !measures.is_empty() {
-        print(format_args!(
-            "\n{:32} peak dB  along    offset m  resolution m  theory m  PSLR dB  ISLR dB",
-            "target"
-        ))?;
-    }
-    for (target, Measure { amplitude, range, azimuth, .. }) in measures {
+/// Prints the table of one channel, which has at least one point.
+fn print_measures(points: &[Point]) -> Result<()> {
+    print(format_args!(
+        "\n{:32} peak dB  along    offset m  resolution m  theory m  PSLR dB  ISLR dB",
+        points[0].channel.map_or("target".into(), |name| format!("target in {name}"))
+    ))?;
+    for Point { target, peak: Measure { amplitude, range, azimuth, .. }, .. } in points {
         let heading = format!("{:32} {:7.1}", format!("{target:.2}"), 20.0 * amplitude.log10());
         for (heading, along, cut) in [(&*heading, "range", range), ("", "azimuth", azimuth)] {
             let Cut { offset_m, resolution_m, theory_m, pslr_db, islr_db } = cut;

@@ -10,6 +10,7 @@ mod heat_args;
 mod heat_scene;
 mod heat_summary;
 mod init;
+mod interfere;
 mod interrupt;
 mod manual;
 mod outputs;
@@ -52,6 +53,8 @@ enum Command {
     Rfpc(rfpc::Args),
     /// Form the image of a simulated echo by backprojection, and measure point targets
     Focus(Box<focus::Args>),
+    /// Make the interferogram and the coherence of two complex images on one grid
+    Interfere(interfere::Args),
     /// Crop, flip, rotate, resize and blur video, as Y4M or raw frames, from a file or a pipe
     Frames(frames::Args),
     /// Write the scatterers that a task's terrain makes, as a table of targets
@@ -76,6 +79,7 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Rfpc(args) => rfpc::run(args),
             Self::Focus(args) => focus::run(*args),
+            Self::Interfere(args) => interfere::run(args),
             Self::Frames(args) => frames::run(args),
             Self::Scene(args) => scene::run(args),
             Self::Track(args) => track::run(args),

@@ -1,7 +1,9 @@
-//! The two kernels that add a group of pulses to an image: one fits cubics to their range profiles, and the
-//! other backprojects those. The parent module has the formula.
+//! The kernels that add a group of pulses to an image: one fits cubics to their range profiles, and another
+//! backprojects those, for one antenna or for two. The parent module has the formula.
 
-use super::{add_product, Anchor, Cubic, PulseGeometry, Reach, Rules, Sums, Tile, TILE};
+use super::{
+    add_product, Anchored, BistaticGeometry, Cubic, Geometry, PulseGeometry, Reach, Rules, Sums, Tile, TILE,
+};
 use crate::simt::{any_in_block, launch_bounds};
 use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 use glam::Vec3;
@@ -49,12 +51,41 @@ pub unsafe fn focus_backproject(
     rules: Rules,
 ) {
     launch_bounds::<THREADS, 3>();
+    backproject(tiles, sums, geometries, profiles, pulses, rules);
+}
+
+/// [`focus_backproject`] for a transmitter and a receiver in two places.
+///
+/// # Safety
+/// The same, with `BistaticAnchor`s of dynamic shared memory.
+#[kernel]
+pub unsafe fn focus_backproject_bistatic(
+    tiles: *const Tile,
+    sums: *mut Sums,
+    geometries: *const BistaticGeometry,
+    profiles: *const Cubic,
+    pulses: u32,
+    rules: Rules,
+) {
+    launch_bounds::<THREADS, 2>();
+    backproject(tiles, sums, geometries, profiles, pulses, rules);
+}
+
+#[inline(always)]
+unsafe fn backproject<G: Geometry>(
+    tiles: *const Tile,
+    sums: *mut Sums,
+    geometries: *const G,
+    profiles: *const Cubic,
+    pulses: u32,
+    rules: Rules,
+) {
     let (t, block) = (thread::thread_idx_x() as usize % THREADS as usize, thread::block_idx_x() as usize);
-    let (tile, anchors) = (&*tiles.add(block), dynamic_shared_mem::<Anchor>());
+    let (tile, anchors) = (&*tiles.add(block), dynamic_shared_mem::<G::Anchor>());
     let (mut reached, mut weighted) = (false, false);
     if t < pulses as usize {
-        let anchor = Anchor::new(&rules, &*geometries.add(t), tile.centre, tile.radius_m);
-        (reached, weighted) = (anchor.reach != Reach::Nothing, anchor.reach != Reach::Everything);
+        let anchor = (*geometries.add(t)).anchor(&rules, tile.centre, tile.radius_m);
+        (reached, weighted) = (anchor.reach() != Reach::Nothing, anchor.reach() != Reach::Everything);
         *anchors.add(t) = anchor;
     }
     if !any_in_block(reached) {
@@ -64,8 +95,8 @@ pub unsafe fn focus_backproject(
     let pixel = |i: usize| t + i * THREADS as usize;
     let offsets = core::array::from_fn(|i| tile.offset(pixel(i)));
     let own = match any_in_block(weighted) {
-        true => sum::<true>(&rules, anchors, profiles, pulses, &offsets),
-        false => sum::<false>(&rules, anchors, profiles, pulses, &offsets),
+        true => sum::<true, _>(&rules, anchors, profiles, pulses, &offsets),
+        false => sum::<false, _>(&rules, anchors, profiles, pulses, &offsets),
     };
     for (i, own) in own.iter().enumerate() {
         if !offsets[i].x.is_nan() {
@@ -76,9 +107,9 @@ pub unsafe fn focus_backproject(
 
 /// The sums of one thread's pixels over the launch's pulses. Without `WEIGHTED` the loop has no branch.
 #[inline(always)]
-unsafe fn sum<const WEIGHTED: bool>(
+unsafe fn sum<const WEIGHTED: bool, A: Anchored>(
     rules: &Rules,
-    anchors: *const Anchor,
+    anchors: *const A,
     profiles: *const Cubic,
     pulses: u32,
     offsets: &[Vec3; PIXELS],
@@ -86,7 +117,7 @@ unsafe fn sum<const WEIGHTED: bool>(
     let mut sums = [Complex32::ZERO; PIXELS];
     for pulse in 0..pulses {
         let (anchor, first_cell) = (&*anchors.add(pulse as usize), pulse * rules.cells);
-        if WEIGHTED && anchor.reach == Reach::Nothing {
+        if WEIGHTED && anchor.reach() == Reach::Nothing {
             continue;
         }
         for i in 0..PIXELS {

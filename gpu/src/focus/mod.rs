@@ -14,11 +14,14 @@
 //! R - A = (R^2 - A^2) / (R + A),   R^2 - A^2 = 2 A u.e + e^2
 //! ```
 //!
-//! Nothing large cancels in that, so it is found in f32, and cards with slow f64 lose nothing.
+//! Nothing large cancels in that, so it is found in f32, and cards with slow f64 lose nothing. `bistatic` does
+//! the same for two antennas.
 
+mod bistatic;
 pub mod kernels;
 mod profile;
 
+pub use bistatic::{BistaticAnchor, BistaticGeometry};
 pub use profile::{Cubic, SPLINE_ORDER};
 
 use crate::math::{fast_phasor, fast_recip, fast_sqrt, horner};
@@ -35,6 +38,9 @@ pub const TILE: usize = 1024;
 /// Adding this to a number below 2^22 in size rounds it, and leaves the integer in the low bits of the sum.
 /// That is because the sum lies between 2^23 and 2^24, where f32 holds exactly the integers.
 const ROUND: f32 = 1.5 * (1 << 23) as f32;
+
+/// A floor on a range, which avoids dividing by zero for an antenna at a tile's centre.
+const NEAREST_M: f64 = 1e-6;
 
 /// Pixels that lie close together, in any arrangement.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -59,7 +65,26 @@ impl Tile {
 /// The sum of each pixel of a tile.
 pub type Sums = [Complex32; TILE];
 
-/// The antenna at one pulse.
+/// Where a pulse is sent and received.
+pub trait Geometry: Pod + Send + Sync {
+    /// A tile's centre as the pulse sees it.
+    type Anchor: Anchored;
+
+    /// The anchor of the tile with this centre and radius.
+    fn anchor(&self, rules: &Rules, centre: DVec3, radius_m: f64) -> Self::Anchor;
+}
+
+/// What a tile's pixels need to know of a pulse.
+pub trait Anchored: Copy {
+    /// Which pixels the pulse serves.
+    fn reach(&self) -> Reach;
+
+    /// The place of the pixel at `offset` from the centre. `WEIGHTED` must be set unless the reach is
+    /// [`Reach::Everything`].
+    fn place<const WEIGHTED: bool>(&self, rules: &Rules, offset: Vec3) -> Place;
+}
+
+/// One antenna that sends a pulse and receives its echo in the same place.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct PulseGeometry {
@@ -102,21 +127,52 @@ pub enum Reach {
     Everything,
 }
 
-/// A tile's centre as one pulse sees it.
+impl Reach {
+    /// For a tile whose ranges are within `radius_m` of `range_m`. The last argument is whether some pixel
+    /// may be in the beam, and whether all surely are.
+    #[inline(always)]
+    fn of(rules: &Rules, range_m: f64, radius_m: f64, [some_in_beam, all_in_beam]: [bool; 2]) -> Self {
+        let [near_m, far_m] = [rules.gate_m[0] - range_m, rules.gate_m[1] - range_m];
+        if near_m > radius_m || far_m < -radius_m || !some_in_beam {
+            Self::Nothing
+        } else if near_m > -radius_m || far_m < radius_m || !all_in_beam || rules.tapered != 0 {
+            Self::Weighted
+        } else {
+            Self::Everything
+        }
+    }
+}
+
+/// The way from an antenna to a tile's centre.
 #[derive(Clone, Copy)]
-#[repr(C, align(16))]
-pub struct Anchor {
+#[repr(C)]
+struct Leg {
     /// Twice the unit vector from the antenna to the centre.
     away: Vec3,
     /// The reciprocal of the centre's range.
     per_range: f32,
+}
+
+/// A pixel's range R from an antenna, beside the centre's range A.
+#[derive(Clone, Copy)]
+struct PixelRange {
+    /// R - A.
+    further_m: f32,
+    /// R / A.
+    ratio: f32,
+}
+
+/// A tile's centre as one pulse sees it.
+#[derive(Clone, Copy)]
+#[repr(C, align(16))]
+pub struct Anchor {
+    leg: Leg,
     /// The carrier's phase, in 2^-32 turns.
     phase: u32,
     /// The centre's place in the profile: a cell, and the distance from that cell's middle.
     cell: u32,
     within_cell: f32,
-    /// Which pixels the pulse serves.
-    pub reach: Reach,
+    reach: Reach,
     /// The centre's place across the beam, and the pulse's `sweep` over the centre's range.
     across: f32,
     across_per_m: Vec3,
@@ -140,55 +196,91 @@ fn dot(a: Vec3, b: Vec3, plus: f32) -> f32 {
     a.x.mul_add(b.x, a.y.mul_add(b.y, a.z.mul_add(b.z, plus)))
 }
 
-impl Anchor {
-    /// The anchor of the tile with this centre and radius.
+impl Leg {
     #[inline(always)]
-    pub fn new(rules: &Rules, geometry: &PulseGeometry, centre: DVec3, radius_m: f64) -> Self {
-        let away = centre - geometry.position;
-        // The floor of a micrometre avoids dividing by zero for an antenna at the centre.
-        let range_m = away.length_squared().sqrt().max(1e-6);
-        let per_range = 1.0 / range_m;
-        let [turns, cells] =
-            [rules.turns_per_m, rules.cells_per_m].map(|k| k * (range_m - geometry.reference_m));
+    fn new(away: DVec3, per_range: f64) -> Self {
+        Self { away: (away * (2.0 * per_range)).as_vec3(), per_range: per_range as f32 }
+    }
 
-        let [near_m, far_m] = [rules.gate_m[0] - range_m, rules.gate_m[1] - range_m];
-        let across_m = geometry.sweep.dot(away);
+    /// The range of the pixel at `offset` from the centre.
+    #[inline(always)]
+    fn to(&self, offset: Vec3) -> PixelRange {
+        // This is (R^2 - A^2) / A.
+        let squares_m = dot(self.away, offset, dot(offset, offset, 0.0) * self.per_range);
+        let ratio = fast_sqrt(squares_m.mul_add(self.per_range, 1.0).abs());
+        PixelRange { further_m: squares_m * fast_recip(ratio + 1.0), ratio }
+    }
+}
+
+impl PixelRange {
+    /// The pixel's place across the beam, from the centre's place and the pulse's sweep over A.
+    #[inline(always)]
+    fn across(&self, across_per_m: Vec3, offset: Vec3, of_centre: f32) -> f32 {
+        dot(across_per_m, offset, of_centre) * fast_recip(self.ratio)
+    }
+}
+
+impl Geometry for PulseGeometry {
+    type Anchor = Anchor;
+
+    #[inline(always)]
+    fn anchor(&self, rules: &Rules, centre: DVec3, radius_m: f64) -> Anchor {
+        let away = centre - self.position;
+        let range_m = away.length_squared().sqrt().max(NEAREST_M);
+        let (per_range, across_m) = (1.0 / range_m, self.sweep.dot(away));
         // A pixel is in the beam if |across_m| <= its range. Over the tile, the two sides together change by
         // at most this.
-        let doubt_m = radius_m * (1.0 + geometry.sweep.length_squared().sqrt());
-        let reach = if near_m > radius_m || far_m < -radius_m || across_m.abs() - doubt_m > range_m {
-            Reach::Nothing
-        } else if near_m > -radius_m
-            || far_m < radius_m
-            || across_m.abs() + doubt_m > range_m
-            || rules.tapered != 0
-        {
-            Reach::Weighted
-        } else {
-            Reach::Everything
-        };
+        let doubt_m = radius_m * (1.0 + self.sweep.length_squared().sqrt());
+        let in_beam = [across_m.abs() - doubt_m <= range_m, across_m.abs() + doubt_m <= range_m];
+        Anchor::new(
+            rules,
+            Leg::new(away, per_range),
+            [range_m, self.reference_m],
+            Reach::of(rules, range_m, radius_m, in_beam),
+            (across_m * per_range, self.sweep * per_range),
+        )
+    }
+}
+
+impl Anchored for Anchor {
+    #[inline(always)]
+    fn reach(&self) -> Reach {
+        self.reach
+    }
+
+    #[inline(always)]
+    fn place<const WEIGHTED: bool>(&self, rules: &Rules, offset: Vec3) -> Place {
+        let range = self.leg.to(offset);
+        let across = range.across(self.across_per_m, offset, self.across);
+        self.place_at::<WEIGHTED>(rules, range.further_m, across)
+    }
+}
+
+impl Anchor {
+    #[inline(always)]
+    fn new(
+        rules: &Rules,
+        leg: Leg,
+        [range_m, reference_m]: [f64; 2],
+        reach: Reach,
+        (across, across_per_m): (f64, DVec3),
+    ) -> Self {
+        let [turns, cells] = [rules.turns_per_m, rules.cells_per_m].map(|k| k * (range_m - reference_m));
         Self {
-            away: (away * (2.0 * per_range)).as_vec3(),
-            per_range: per_range as f32,
+            leg,
             phase: ((turns - turns.floor()) * (1u64 << 32) as f64) as u32,
             cell: cells.floor() as i64 as u32,
             within_cell: (cells - cells.floor() - 0.5) as f32,
             reach,
-            across: (across_m * per_range) as f32,
-            across_per_m: (geometry.sweep * per_range).as_vec3(),
-            gate_m: [near_m as f32, far_m as f32],
+            across: across as f32,
+            across_per_m: across_per_m.as_vec3(),
+            gate_m: [(rules.gate_m[0] - range_m) as f32, (rules.gate_m[1] - range_m) as f32],
         }
     }
 
-    /// The place of the pixel at `offset` from the centre. `WEIGHTED` must be set unless the reach is
-    /// [`Reach::Everything`].
+    /// The place of a pixel whose range is so much more than the centre's, and which lies there across the beam.
     #[inline(always)]
-    pub fn place<const WEIGHTED: bool>(&self, rules: &Rules, offset: Vec3) -> Place {
-        // These are (R^2 - A^2) / A, then R / A, and then R - A.
-        let squares_m = dot(self.away, offset, dot(offset, offset, 0.0) * self.per_range);
-        let ratio = fast_sqrt(squares_m.mul_add(self.per_range, 1.0).abs());
-        let further_m = squares_m * fast_recip(ratio + 1.0);
-
+    fn place_at<const WEIGHTED: bool>(&self, rules: &Rules, further_m: f32, across: f32) -> Place {
         let cells = further_m.mul_add(rules.cells_per_m as f32, self.within_cell);
         let whole_cells = cells + ROUND;
         // The whole turns are taken away and 3 is added. Between 2 and 4 the low 22 bits of an f32 are its
@@ -198,7 +290,6 @@ impl Anchor {
         let mut factor = fast_phasor((turns.to_bits() << 10).wrapping_add(self.phase));
 
         if WEIGHTED {
-            let across = dot(self.across_per_m, offset, self.across) * fast_recip(ratio);
             let weight = horner(fast_phasor(across.mul_add(0.5, 3.0).to_bits() << 10).re, rules.window);
             let served =
                 (across.abs() <= 1.0) & (self.gate_m[0] <= further_m) & (further_m <= self.gate_m[1]);

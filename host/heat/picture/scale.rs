@@ -3,11 +3,8 @@
 use super::palette::round_step;
 use super::{BLACK, Palette, WHITE};
 use crate::Picture;
-use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
+use crate::picture::LETTER_WIDTH;
 use std::ops::Range;
-
-const FONT: (FontWeight, RasterHeight) = (FontWeight::Regular, RasterHeight::Size20);
-const LETTER_WIDTH: usize = get_raster_width(FONT.0, FONT.1);
 
 // The layout, in pixels.
 const MIN_WIDTH: usize = 320;
@@ -16,48 +13,11 @@ const BAR_ROWS: Range<usize> = 12..28;
 const TICK_ROWS: Range<usize> = 28..33;
 const TEXT_ROW: usize = 34;
 const HEIGHT: usize = 58;
-/// A picture this many times wider has a scale that many times larger.
-const WIDTH_PER_MAGNIFICATION: usize = 900;
 
 impl Picture {
     /// The picture with a scale below it, if the palette's style has one.
     pub(crate) fn with_scale(self, palette: &Palette) -> Self {
-        if !palette.scale {
-            return self;
-        }
-        let width = self.width.max(MIN_WIDTH);
-        let mut pixels = self.pixels;
-        if self.width < width {
-            let narrow = pixels;
-            pixels = vec![WHITE; narrow.len() / self.width * width];
-            for (to, from) in pixels.chunks_mut(width).zip(narrow.chunks(self.width)) {
-                to[(width - self.width) / 2..][..self.width].copy_from_slice(from);
-            }
-        }
-        let magnification = (width / WIDTH_PER_MAGNIFICATION).clamp(1, 16);
-        let scale = scale(width.div_ceil(magnification), palette);
-        pixels.reserve_exact(width * HEIGHT * magnification);
-        for y in 0..HEIGHT * magnification {
-            pixels.extend(
-                (0..width).map(|x| scale.pixels[y / magnification * scale.width + x / magnification]),
-            );
-        }
-        Self { width, pixels }
-    }
-
-    /// Black text on white, centred on column `centre` as nearly as fits.
-    fn write_text(&mut self, text: &str, centre: usize, top: usize) {
-        let length = text.len() * LETTER_WIDTH;
-        let left = centre.saturating_sub(length / 2).min(self.width.saturating_sub(length));
-        let letters = text.chars().filter_map(|letter| get_raster(letter, FONT.0, FONT.1));
-        for (i, letter) in letters.take(self.width / LETTER_WIDTH).enumerate() {
-            for (y, inks) in letter.rows().enumerate() {
-                let start = (top + y) * self.width + left + i * LETTER_WIDTH;
-                for (pixel, ink) in self.pixels[start..].iter_mut().zip(inks) {
-                    *pixel = u32::from_le_bytes([!ink, !ink, !ink, 255]);
-                }
-            }
-        }
+        if palette.scale { self.with_legend(MIN_WIDTH, |width| scale(width, palette)) } else { self }
     }
 }
 

@@ -12,10 +12,9 @@
 //! interpolates the profile with a quintic B-spline, which is six boxes convolved and so has the spectrum
 //! S. Dividing by S here cancels that loss.
 
-use super::echo::Echo;
+use super::echo::ChannelEcho;
 use super::window::Window;
 use crate::Result;
-use crate::error::require;
 use gpu::focus::SPLINE_ORDER;
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -59,10 +58,10 @@ impl Compressor {
         self.weights.len() / 2
     }
 
-    /// Fills `profiles` with the range profiles of the pulses from `first` on, each times its `weight`.
+    /// Fills `profiles` with the range profiles of a channel's pulses from `first` on, each times its `weight`.
     pub fn compress(
         &self,
-        echo: &dyn Echo,
+        echo: &ChannelEcho,
         first: usize,
         weight: impl Fn(usize) -> f64 + Sync,
         profiles: &mut [Complex32],
@@ -73,8 +72,6 @@ impl Compressor {
                 let pulse = first + i;
                 let (band, padding) = profile.split_at_mut(self.weights.len());
                 echo.read(pulse, band)?;
-                let finite = band.iter().fold(true, |finite, sample| finite & sample.is_finite());
-                require!(finite, "pulse {pulse} of the echo has a sample that is not a finite complex64");
                 let pulse_weight = weight(pulse) as f32;
                 band.iter_mut()
                     .zip(&self.weights)

@@ -1,8 +1,10 @@
 //! Chooses the grid that suits a task.
 //!
-//! Each pulse and frequency f fills the image's spectrum at 2 f / c cycles a metre along its line of
-//! sight. Pixels sample the image fully when their spacing is below 1 over the width of that spectrum.
+//! Each pulse and frequency f fills the image's spectrum at 2 f / c cycles a metre times the gradient of
+//! its half path, which for one antenna is the line of sight.
+//! Pixels sample the image fully when their spacing is below 1 over the width of that spectrum.
 
+use super::aperture::Aperture;
 use super::focuser::Focuser;
 use super::grid::{Grid, Surface};
 use crate::rfpc::model::{Extent, Rectangle};
@@ -21,6 +23,8 @@ const MARGIN_CELLS: f64 = 12.0;
 impl Focuser<'_> {
     /// A grid that holds the targets and samples their image fully, except where an argument says
     /// otherwise. Without a height it lies on the terrain, or else at the targets' middle height.
+    ///
+    /// It suits all the task's channels, and so is the same whichever of them is focused.
     pub fn grid(
         &self,
         extent: Option<Extent>,
@@ -45,12 +49,14 @@ impl Focuser<'_> {
             false => Rectangle { low: low.xy(), high: high.xy() },
             true => Rectangle::around(self.task.grounds().flat_map(|ground| ground.extent().corners())),
         };
-        let bandwidth = self.bandwidth(extent.unwrap_or(targets), height_m.unwrap_or(middle_m))?;
+        let bandwidths = self.bandwidths(extent.unwrap_or(targets), height_m.unwrap_or(middle_m))?;
         // The margin is in cells of the coarser direction, but of at most eight times the finer one.
-        let margin_m = MARGIN_CELLS / bandwidth.min_element().max(bandwidth.max_element() / 8.0);
+        let finest = bandwidths.iter().map(|bandwidth| bandwidth.max_element()).fold(0.0, f64::max);
+        let coarsest = bandwidths.iter().map(|bandwidth| bandwidth.min_element()).fold(finest, f64::min);
+        let margin_m = MARGIN_CELLS / coarsest.max(finest / 8.0);
         let area = extent.unwrap_or(if has_terrain { targets } else { targets.grown(margin_m) });
         let spacing_m = spacing_m.unwrap_or_else(|| {
-            let fine_enough_m = (OVERSAMPLING * bandwidth.max_element()).recip();
+            let fine_enough_m = (OVERSAMPLING * finest).recip();
             let large_enough_m = area.size().max_element().max(margin_m) / MIN_PIXELS;
             two_digits_below(fine_enough_m.min(large_enough_m))
         });
@@ -64,20 +70,17 @@ impl Focuser<'_> {
         )
     }
 
-    /// The width of the image's spectrum along x and along y, in cycles per metre. It is the greatest among
-    /// 5 x 5 places of an area.
-    fn bandwidth(&self, area: Rectangle, height_m: f64) -> Result<DVec2> {
-        const SIDE: u32 = 5;
-        let fraction = |i: u32| DVec2::new((i % SIDE).into(), (i / SIDE).into()) / f64::from(SIDE - 1);
-        let widest = (0..SIDE * SIDE)
-            .filter_map(|i| {
-                self.aperture.lines_of_sight((area.low + area.size() * fraction(i)).extend(height_m))
-            })
-            .map(|lines_of_sight| {
-                DVec2::new(lines_of_sight.bandwidth(DVec3::X), lines_of_sight.bandwidth(DVec3::Y))
-            })
-            .fold(DVec2::ZERO, DVec2::max);
-        (widest.max_element() > 0.0).then_some(widest).ok_or_else(|| {
+    /// The [`bandwidth`] of each receiver that resolves anything in an area.
+    fn bandwidths(&self, area: Rectangle, height_m: f64) -> Result<Vec<DVec2>> {
+        let channels = &self.task.channels;
+        let has_new_receiver =
+            |i: usize| !channels[..i].iter().any(|other| other.has_receiver_of(&channels[i]));
+        let bandwidths: Vec<_> = (self.apertures.iter())
+            .filter(|aperture| has_new_receiver(aperture.channel))
+            .map(|aperture| bandwidth(aperture, area, height_m))
+            .filter(|bandwidth| bandwidth.max_element() > 0.0)
+            .collect();
+        (!bandwidths.is_empty()).then_some(bandwidths).ok_or_else(|| {
             Error::Input(
                 "the pulses resolve nothing there, or the gate and the beam leave it out; to image it anyway, give \
                  both an extent and a spacing"
@@ -85,6 +88,19 @@ impl Focuser<'_> {
             )
         })
     }
+}
+
+/// The width of an image's spectrum along x and along y, in cycles per metre. It is the greatest among 5 x 5
+/// places of an area.
+fn bandwidth(aperture: &Aperture, area: Rectangle, height_m: f64) -> DVec2 {
+    const SIDE: u32 = 5;
+    let fraction = |i: u32| DVec2::new((i % SIDE).into(), (i / SIDE).into()) / f64::from(SIDE - 1);
+    (0..SIDE * SIDE)
+        .filter_map(|i| aperture.lines_of_sight((area.low + area.size() * fraction(i)).extend(height_m)))
+        .map(|lines_of_sight| {
+            DVec2::new(lines_of_sight.bandwidth(DVec3::X), lines_of_sight.bandwidth(DVec3::Y))
+        })
+        .fold(DVec2::ZERO, DVec2::max)
 }
 
 /// Rounds a number down to two significant digits.

@@ -1,24 +1,17 @@
 //! An echo to be focused: in memory, or in a file that is read a pulse at a time.
 
+use super::array::{ArrayFile, Encoding, Layout, npy_layout};
 use crate::error::require;
 use crate::files;
 use crate::rfpc::model::{Reference, Task};
 use crate::{Error, Result};
-use npyz::{DType, NpyHeader, Order};
 use num_complex::Complex32;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-
-/// This much of a file is read to find its shape. It is a chosen bound, well above the header of a .npy
-/// echo and the header and XML of a CPHD file that Radiant writes.
-const MAX_HEADER_BYTES: u64 = 64 << 10;
+use std::path::Path;
 
 /// The rows of an echo, which any thread can read in any order.
 pub(super) trait Echo: Send + Sync {
-    /// Fills `row` with all the frequencies of a pulse.
-    fn read(&self, pulse: usize, row: &mut [Complex32]) -> Result<()>;
+    /// Fills `samples` with all the frequencies of a row.
+    fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()>;
 
     /// The range at which a target has no phase.
     fn reference(&self, task: &Task) -> Reference {
@@ -27,120 +20,112 @@ pub(super) trait Echo: Send + Sync {
 }
 
 impl Echo for &[Complex32] {
-    fn read(&self, pulse: usize, row: &mut [Complex32]) -> Result<()> {
-        row.copy_from_slice(&self[pulse * row.len()..][..row.len()]);
+    fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()> {
+        samples.copy_from_slice(&self[row * samples.len()..][..samples.len()]);
         Ok(())
     }
 }
 
-/// How a file stores a sample. CPHD has two big-endian f32.
-#[derive(Clone, Copy, PartialEq)]
-enum Encoding {
-    Complex64,
-    Complex128,
-    Cphd,
+/// The rows of one channel.
+pub(super) struct ChannelEcho<'a> {
+    pub echo: &'a dyn Echo,
+    pub first_row: usize,
+    /// The words that name the channel in a message.
+    pub in_channel: String,
 }
 
-impl Encoding {
-    fn sample_bytes(self) -> usize {
-        if self == Self::Complex128 { 16 } else { 8 }
+impl ChannelEcho<'_> {
+    /// Fills `samples` with all the frequencies of a pulse, and checks them.
+    pub fn read(&self, pulse: usize, samples: &mut [Complex32]) -> Result<()> {
+        self.echo.read(self.first_row + pulse, samples)?;
+        require!(
+            samples.iter().fold(true, |finite, sample| finite & sample.is_finite()),
+            "pulse {pulse} of the echo{} has a sample that is not a finite complex64",
+            self.in_channel
+        );
+        Ok(())
     }
 }
 
-/// A .npy or .cphd file that has a task's pulses and frequencies.
-pub(super) struct EchoFile {
-    path: PathBuf,
-    file: Mutex<File>,
-    encoding: Encoding,
-    /// Where the first sample lies in the file.
-    offset: u64,
-}
+/// A .npy or .cphd file that has a task's channels, pulses and frequencies.
+pub(super) struct EchoFile(ArrayFile);
 
 impl EchoFile {
     pub fn open(path: &Path, task: &Task) -> Result<Self> {
-        let file = File::open(path).map_err(Error::read(path))?;
-        let length = file.metadata().map_err(Error::read(path))?.len();
-        let mut head = Vec::new();
-        (&file).take(MAX_HEADER_BYTES).read_to_end(&mut head).map_err(Error::read(path))?;
-
-        let shape = [task.pulse_count(), task.freq_count()].map(|n| n as u64);
-        let header = if files::extension(path) == "cphd" { cphd_header } else { npy_header };
-        let (encoding, offset) = header(&head, shape).map_err(|error| error.at(path.display()))?;
-        let expected = offset.saturating_add(shape[0] * shape[1] * encoding.sample_bytes() as u64);
-        require!(length >= expected, "{}: it is cut short, at {length} of {expected} bytes", path.display());
-        Ok(Self { path: path.into(), file: Mutex::new(file), encoding, offset })
-    }
-
-    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(bytes)
+        let layout = |head: &[u8]| {
+            let layout = match &*files::extension(path) {
+                "cphd" => cphd_layout(head, task)?,
+                _ => npy_layout(head, "an echo is a .npy or .cphd file", "echo")?,
+            };
+            check_shape(&layout.shape, task).map(|()| layout)
+        };
+        ArrayFile::open(path, layout).map(Self)
     }
 }
 
 impl Echo for EchoFile {
-    fn read(&self, pulse: usize, row: &mut [Complex32]) -> Result<()> {
-        let mut bytes = vec![0; row.len() * self.encoding.sample_bytes()];
-        self.read_at(self.offset + pulse as u64 * bytes.len() as u64, &mut bytes)
-            .map_err(Error::read(&self.path))?;
-        let parts = bytemuck::cast_slice_mut(row);
-        match self.encoding {
-            Encoding::Complex64 => decode(&bytes, parts, f32::from_le_bytes),
-            Encoding::Complex128 => decode(&bytes, parts, |bytes| f64::from_le_bytes(bytes) as f32),
-            Encoding::Cphd => decode(&bytes, parts, f32::from_be_bytes),
-        }
-        Ok(())
+    fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()> {
+        self.0.read(row, samples)
     }
 
     fn reference(&self, task: &Task) -> Reference {
-        match self.encoding {
+        match self.0.layout.encoding {
             Encoding::Cphd => Reference::Point(task.reference.scene_point()),
             _ => task.reference,
         }
     }
 }
 
-fn decode<const B: usize>(bytes: &[u8], parts: &mut [f32], part: impl Fn([u8; B]) -> f32) {
-    parts.iter_mut().zip(bytes.as_chunks().0).for_each(|(slot, &bytes)| *slot = part(bytes));
+/// The shape of a task's echo in words.
+pub(super) fn describe_shape(task: &Task) -> String {
+    let of_one = format!("{} pulses of {} frequencies", task.pulse_count(), task.freq_count());
+    match task.channel_count() {
+        _ if !task.has_channels => format!("{of_one}, and no `channels`"),
+        1 => format!("1 channel of {of_one}"),
+        channels => format!("{channels} channels of {of_one}"),
+    }
 }
 
-fn check_shape(found: &[u64], [pulses, freqs]: [u64; 2]) -> Result<()> {
+/// A lone channel need not have an axis of its own.
+fn check_shape(found: &[u64], task: &Task) -> Result<()> {
+    let shape = [task.channel_count(), task.pulse_count(), task.freq_count()].map(|n| n as u64);
     require!(
-        found == [pulses, freqs],
-        "its shape is {found:?}, and the task has {pulses} pulses of {freqs} frequencies"
+        found == shape || (shape[0] == 1 && found == &shape[1..]),
+        "its shape is {found:?}, and the task has {}",
+        describe_shape(task)
     );
     Ok(())
 }
 
-fn npy_header(head: &[u8], shape: [u64; 2]) -> Result<(Encoding, u64)> {
-    let mut rest = head;
-    let header = NpyHeader::from_reader(&mut rest).map_err(|error| {
-        Error::Input(format!("an echo is a .npy or .cphd file, and this is not: {error}"))
-    })?;
-    check_shape(header.shape(), shape)?;
-    let kind = match header.dtype() {
-        DType::Plain(kind) => kind.to_string(),
-        other => other.descr(),
-    };
-    let offset = (head.len() - rest.len()) as u64;
-    let fault = match (kind.as_str(), header.order()) {
-        ("<c8", Order::C) => return Ok((Encoding::Complex64, offset)),
-        ("<c16", Order::C) => return Ok((Encoding::Complex128, offset)),
-        (_, Order::C) => format!("its type is {kind}"),
-        _ => "it is in Fortran order".into(),
-    };
-    Err(Error::Input(format!("{fault}; save `numpy.ascontiguousarray(echo, numpy.complex64)`")))
-}
-
 /// Only the samples are taken from the file. The geometry is the task's.
-fn cphd_header(head: &[u8], shape: [u64; 2]) -> Result<(Encoding, u64)> {
+fn cphd_layout(head: &[u8], task: &Task) -> Result<Layout> {
+    fn value<'a>(text: &'a str, after: &str) -> Option<&'a str> {
+        text.split_once(after)?.1.split(['<', '\n']).next()
+    }
+    let number = |text: &str, after: &str| value(text, after)?.parse::<u64>().ok();
     let head = String::from_utf8_lossy(head);
-    let data = head.split_once("<Data>").map_or("", |(_, data)| data);
-    let number = |text: &str, after: &str| -> Result<u64> {
-        let digits = text.split_once(after).and_then(|(_, rest)| rest.split(['<', '\n']).next());
-        let number = digits.and_then(|digits| digits.parse().ok()).filter(|_| data.contains(">CF8<"));
-        number.ok_or_else(|| Error::Input("this is not CPHD as `radiant rfpc` writes it".into()))
+    let read = || {
+        let data = head.split_once("<Data>")?.1.split_once("</Data>")?.0;
+        let channels: Vec<_> = data.split("<Channel>").skip(1).collect();
+        let size = |channel: &str| Some([number(channel, "<NumVectors>")?, number(channel, "<NumSamples>")?]);
+        let [pulses, freqs] = size(channels.first()?).filter(|_| data.contains(">CF8<"))?;
+        let bytes = pulses.checked_mul(freqs)?.checked_mul(size_of::<Complex32>() as u64)?;
+        let name = |(channel, i): (&&str, u64)| {
+            let is_next = number(channel, "<SignalArrayByteOffset>")? == bytes.checked_mul(i)?;
+            let name = quick_xml::escape::unescape(value(channel, "<Identifier>")?).ok()?;
+            (is_next && size(channel)? == [pulses, freqs]).then(|| name.into_owned())
+        };
+        let names: Vec<_> = channels.iter().zip(0..).map(name).collect::<Option<_>>()?;
+        let shape = vec![names.len() as u64, pulses, freqs];
+        let offset = number(&head, "SIGNAL_BLOCK_BYTE_OFFSET := ")?;
+        Some((Layout { shape, encoding: Encoding::Cphd, offset }, names))
     };
-    check_shape(&[number(data, "<NumVectors>")?, number(data, "<NumSamples>")?], shape)?;
-    Ok((Encoding::Cphd, number(&head, "SIGNAL_BLOCK_BYTE_OFFSET := ")?))
+    let (layout, names) =
+        read().ok_or_else(|| Error::Input("this is not CPHD as `radiant rfpc` writes it".into()))?;
+    let wanted: Vec<_> = task.channel_names().collect();
+    require!(
+        names.len() != wanted.len() || names == wanted,
+        "its channels are {names:?}, and the task's are {wanted:?}"
+    );
+    Ok(layout)
 }

@@ -2,23 +2,26 @@
 
 use super::aperture::{Aperture, Settings};
 use super::compress::Compressor;
-use super::echo::{Echo, EchoFile};
-use super::grid::Grid;
+use super::echo::{ChannelEcho, Echo, EchoFile, describe_shape};
+use super::grid::{Grid, MAX_PIXELS};
 use super::image::{Image, MadeFrom};
+use super::on_cpu::OnCpu;
+use super::on_gpu::{Backprojected, OnGpu, room_for_tiles};
 use super::projector::{Place, Projector, Take, batch_len};
 use super::tiling::Tiling;
 use super::window::Window;
-use super::{on_cpu, on_gpu};
 use crate::error::require;
 use crate::rfpc::model::Task;
 use crate::rfpc::survey::Survey;
-use crate::{Backend, Monitor, Result};
+use crate::{Backend, Error, Monitor, Result};
 use gpu::focus::Rules;
 use num_complex::Complex32;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
-/// The image of a task's echo, row by row from the north.
+/// The image of a task's echo, row by row from the north. With several channels, the image of each follows
+/// that of the one before.
 pub fn focus(
     task: &Task,
     echo: &[Complex32],
@@ -33,32 +36,35 @@ pub fn focus(
 /// they take 640 MiB with their sums.
 const MAX_TILES: usize = 1 << 15;
 
-/// Focuses one echo, on any pixels.
+/// Focuses the channels of one echo, on any pixels.
 pub struct Focuser<'a> {
     pub(super) task: &'a Task,
     echo: Box<dyn Echo + 'a>,
     made_from: MadeFrom,
     backend: Backend,
-    pub(super) aperture: Aperture<'a>,
+    /// One for each of the task's channels.
+    pub(super) apertures: Vec<Aperture<'a>>,
+    /// The one channel that is focused, unless all are.
+    chosen: Option<usize>,
     compressor: Compressor,
-    rules: Rules,
     /// Made when it is first needed, because it reads some of the targets.
     survey: OnceLock<Survey>,
 }
 
 impl<'a> Focuser<'a> {
-    /// A focuser for an echo in memory, which has a row of frequencies for each of the task's pulses.
+    /// A focuser for an echo in memory, which has a row of frequencies for each of the task's pulses,
+    /// in each channel in turn.
     pub fn new(
         task: &'a Task,
         echo: &'a [Complex32],
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
-        let (pulses, freqs) = (task.pulse_count(), task.freq_count());
         require!(
-            echo.len() == pulses * freqs,
-            "the echo has {} samples, and the task has {pulses} pulses of {freqs} frequencies",
-            echo.len()
+            echo.len() == task.row_count() * task.freq_count(),
+            "the echo has {} samples, and the task has {}",
+            echo.len(),
+            describe_shape(task)
         );
         Self::of(task, Box::new(echo), None, backend, settings)
     }
@@ -82,24 +88,41 @@ impl<'a> Focuser<'a> {
         settings: &Settings,
     ) -> Result<Self> {
         let survey = OnceLock::new();
-        let aperture = Aperture::new(task, settings, || surveyed(&survey, task))?;
-        let compressor = Compressor::new(task.freq_count(), settings.window);
-        let across_beam = aperture.window_across_beam();
-        let rules = Rules {
-            turns_per_m: task.radar.turns_per_m(compressor.carrier() as f64),
-            cells_per_m: compressor.cells() as f64 / task.radar.period_m(),
-            gate_m: [*task.gate_m.start(), *task.gate_m.end()],
-            window: across_beam.polynomial().map(|c| c as f32),
-            cells: compressor.cells() as u32,
-            tapered: (across_beam != Window::None).into(),
-        };
-        let made_from = MadeFrom { task: task.clone(), echo: path.map(Into::into) };
-        Ok(Self { task, echo, made_from, backend: backend.clone(), aperture, compressor, rules, survey })
+        let aperture = |channel| Aperture::new(task, channel, settings, || surveyed(&survey, task));
+        Ok(Self {
+            task,
+            echo,
+            made_from: MadeFrom { task: task.clone(), echo: path.map(Into::into) },
+            backend: backend.clone(),
+            apertures: (0..task.channel_count()).map(aperture).collect::<Result<_>>()?,
+            chosen: None,
+            compressor: Compressor::new(task.freq_count(), settings.window),
+            survey,
+        })
     }
 
-    /// The width of the processed beam, or `None` if every pixel takes all the pulses.
+    /// The same focuser for only the channel of this name, in capitals or not.
+    pub fn with_channel(self, name: &str) -> Result<Self> {
+        let names: Vec<_> = self.task.channel_names().collect();
+        require!(!names.is_empty(), "the task has no `channels`, so none can be chosen");
+        let chosen = names.iter().position(|known| known.to_lowercase() == name.to_lowercase());
+        let unknown = || Error::Input(format!("there is no channel {name:?}: the task has {names:?}"));
+        Ok(Self { chosen: Some(chosen.ok_or_else(unknown)?), ..self })
+    }
+
+    /// The numbers of the task's channels that are focused.
+    pub fn channels(&self) -> Range<usize> {
+        self.chosen.map_or(0..self.task.channel_count(), |chosen| chosen..chosen + 1)
+    }
+
+    /// The width of the first focused channel's processed beam, or `None` if every pixel takes all the pulses.
     pub fn beam_deg(&self) -> Option<f64> {
-        self.aperture.beam_deg()
+        self.beams_deg().next().flatten()
+    }
+
+    /// The same for each channel that is focused.
+    pub fn beams_deg(&self) -> impl Iterator<Item = Option<f64>> {
+        self.apertures[self.channels()].iter().map(Aperture::beam_deg)
     }
 
     /// The task's own warnings, and one more if the image will have aliases in range.
@@ -117,66 +140,156 @@ impl<'a> Focuser<'a> {
         surveyed(&self.survey, self.task)
     }
 
-    /// Forms the image. The monitor's progress counts pulses.
+    /// Forms the image of each channel. The monitor's progress counts the pulses of all of them.
     pub fn image(&self, grid: &Grid, monitor: &Monitor) -> Result<Image> {
-        let tiling = Tiling::new(grid, self.task)?;
+        let (channels, len) = (self.channels().len(), grid.columns() * grid.rows());
+        require!(
+            channels * len <= MAX_PIXELS,
+            "{channels} channels of {} x {} pixels are more than the {MAX_PIXELS} that an image may have; give a \
+             larger spacing or a smaller extent, or focus one channel at a time",
+            grid.columns(),
+            grid.rows()
+        );
+        let (tiling, apertures) = (Tiling::new(grid, self.task)?, &self.apertures[self.channels()]);
         let room = match self.backend.card() {
-            Some(device) => on_gpu::room_for_tiles(device, &self.rules)?.min(MAX_TILES),
+            Some(device) => room_for_tiles(device, &self.rules(&apertures[0]))?.min(MAX_TILES),
             None => MAX_TILES,
         };
-        let progress = monitor.start(self.task.pulse_count() as u64);
-        let mut image = bytemuck::zeroed_vec(grid.columns() * grid.rows());
-        for first in (0..tiling.len()).step_by(room) {
-            let count = room.min(tiling.len() - first);
-            self.project(
-                count,
-                &|i, tile| tiling.place(first + i, tile),
-                &|pulses| {
-                    progress.add((pulses * count) as f64 / tiling.len() as f64);
-                    monitor.check()
-                },
-                &mut |i, sums| tiling.paste(first + i, sums, &mut image),
-            )?;
+        let progress = monitor.start((channels * self.task.pulse_count()) as u64);
+        let mut pixels = bytemuck::zeroed_vec(channels * len);
+        for (aperture, image) in apertures.iter().zip(pixels.chunks_mut(len)) {
+            for first in (0..tiling.len()).step_by(room) {
+                let count = room.min(tiling.len() - first);
+                self.project(
+                    aperture,
+                    count,
+                    &|i, tile| tiling.place(first + i, tile),
+                    &|pulses| {
+                        progress.add((pulses * count) as f64 / tiling.len() as f64);
+                        monitor.check()
+                    },
+                    &mut |i, sums| tiling.paste(first + i, sums, image),
+                )?;
+            }
+            if image.iter().all(|&pixel| pixel == Complex32::ZERO) {
+                monitor.warn(&format!(
+                    "the image{} is all zero: the echo is, or no pixel is in the gate and the beam",
+                    self.in_channel(aperture)
+                ));
+            }
         }
-        if image.iter().all(|&pixel| pixel == Complex32::ZERO) {
-            monitor.warn("the image is all zero: the echo is, or no pixel is in the gate and the beam");
-        }
-        Ok(Image { grid: *grid, pixels: image, made_from: self.made_from.clone() })
+        let is_stack = self.task.has_channels && self.chosen.is_none();
+        Ok(Image {
+            grid: *grid,
+            pixels,
+            channels: self.channels(),
+            is_stack,
+            made_from: self.made_from.clone(),
+        })
     }
 
-    /// Backprojects the whole echo onto `count` tiles, which `place` fills in, and hands their sums to
+    /// The words that name a channel in a message. There are none for a task without `channels`.
+    pub(super) fn in_channel(&self, aperture: &Aperture) -> String {
+        let name = self.task.channel_names().nth(aperture.channel);
+        name.map(|name| format!(" in channel {name:?}")).unwrap_or_default()
+    }
+
+    fn rules(&self, aperture: &Aperture) -> Rules {
+        let (Self { task, compressor, .. }, across_beam) = (self, aperture.window_across_beam());
+        Rules {
+            turns_per_m: task.radar.turns_per_m(compressor.carrier() as f64),
+            cells_per_m: compressor.cells() as f64 / task.radar.period_m(),
+            gate_m: [*task.gate_m.start(), *task.gate_m.end()],
+            window: across_beam.polynomial().map(|c| c as f32),
+            cells: compressor.cells() as u32,
+            tapered: (across_beam != Window::None).into(),
+        }
+    }
+
+    /// Backprojects a channel's whole echo onto `count` tiles, which `place` fills in, and hands their sums to
     /// `take`. `done` is called after each batch of pulses, and an error from it stops the work.
     pub(super) fn project(
         &self,
+        aperture: &Aperture,
         count: usize,
         place: Place,
-        done: &dyn Fn(usize) -> Result<()>,
+        done: Done,
         take: Take,
     ) -> Result<()> {
-        match &self.backend {
+        let reference = self.echo.reference(self.task);
+        match aperture.is_monostatic() {
             _ if count == 0 => Ok(()),
-            Backend::Cpu => self.feed(on_cpu::OnCpu::new(count, place, self.rules), done)?.finish(take),
+            true => self.project_from(
+                |pulse| aperture.monostatic(pulse, reference),
+                aperture,
+                count,
+                place,
+                done,
+                take,
+            ),
+            false => self.project_from(
+                |pulse| aperture.bistatic(pulse, reference),
+                aperture,
+                count,
+                place,
+                done,
+                take,
+            ),
+        }
+    }
+
+    /// The same with the kernel for a kind of geometry.
+    fn project_from<G: Backprojected>(
+        &self,
+        geometry: impl Fn(usize) -> G,
+        aperture: &Aperture,
+        count: usize,
+        place: Place,
+        done: Done,
+        take: Take,
+    ) -> Result<()> {
+        let rules = self.rules(aperture);
+        match &self.backend {
+            Backend::Cpu => self.feed(OnCpu::new(count, place, rules), geometry, aperture, done, take),
             Backend::Gpu(device) => {
-                self.feed(on_gpu::OnGpu::new(device, count, place, self.rules)?, done)?.finish(take)
+                self.feed(OnGpu::new(device, count, place, rules)?, geometry, aperture, done, take)
             }
         }
     }
 
     /// Compresses the pulses a batch at a time, and adds each batch to the projector.
-    fn feed<P: Projector>(&self, mut projector: P, done: &dyn Fn(usize) -> Result<()>) -> Result<P> {
-        let (count, most) = (self.task.pulse_count(), batch_len(&self.rules));
-        let reference = self.echo.reference(self.task);
+    fn feed<G>(
+        &self,
+        mut projector: impl Projector<G>,
+        geometry: impl Fn(usize) -> G,
+        aperture: &Aperture,
+        done: Done,
+        take: Take,
+    ) -> Result<()> {
+        let (count, most) = (self.task.pulse_count(), batch_len(&self.rules(aperture)));
+        let echo = ChannelEcho {
+            echo: &*self.echo,
+            first_row: aperture.channel * count,
+            in_channel: self.in_channel(aperture),
+        };
         for pulses in (0..count).step_by(most).map(|first| first..count.min(first + most)) {
             let samples = &mut projector.samples()[..pulses.len() * self.compressor.cells()];
-            let weight = |pulse| self.aperture.weight_along_track(pulse);
-            self.compressor.compress(&*self.echo, pulses.start, weight, samples)?;
-            let geometries: Vec<_> = pulses.map(|pulse| self.aperture.geometry(pulse, reference)).collect();
+            self.compressor.compress(
+                &echo,
+                pulses.start,
+                |pulse| aperture.weight_along_track(pulse),
+                samples,
+            )?;
+            let geometries: Vec<_> = pulses.map(&geometry).collect();
             projector.add(&geometries)?;
             done(geometries.len())?;
         }
-        Ok(projector)
+        projector.finish(take)
     }
 }
+
+/// Is told how many more pulses have been added.
+type Done<'a> = &'a dyn Fn(usize) -> Result<()>;
 
 fn surveyed<'a>(survey: &'a OnceLock<Survey>, task: &Task) -> Result<&'a Survey> {
     match survey.get() {

@@ -6,7 +6,7 @@ use crate::rfpc::model::{Extent, is_position};
 use glam::{DVec2, DVec3};
 
 /// A chosen limit on an image, which is held in host memory: 2 GiB of complex64.
-const MAX_PIXELS: f64 = (1 << 28) as f64;
+pub(super) const MAX_PIXELS: usize = 1 << 28;
 
 /// What the pixels lie on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +42,7 @@ impl Grid {
         }
         let size = ((high - low) / spacing_m + 1e-6).floor() + 1.0;
         require!(
-            size.element_product() <= MAX_PIXELS,
+            size.element_product() <= MAX_PIXELS as f64,
             "at a spacing of {spacing_m} m the image would be {:.0} x {:.0} pixels, and it may have at most \
              {MAX_PIXELS}; give a larger spacing or a smaller extent",
             size.x,

@@ -14,6 +14,7 @@
 //! the distance from the peak to the first null when there is no window. `docs/focus.md` has the expected
 //! figures.
 
+use super::aperture::Aperture;
 use super::focuser::Focuser;
 use super::grid::Grid;
 use super::tiling::fill;
@@ -49,7 +50,7 @@ pub struct Measure {
     pub position: DVec3,
     /// The magnitude of the image at the peak.
     pub amplitude: f64,
-    /// The response along the line of sight.
+    /// The response along the line of sight, which for two antennas is near their bisector.
     pub range: Cut,
     /// The response across the line of sight, in the slant plane.
     pub azimuth: Cut,
@@ -73,7 +74,7 @@ pub struct Cut {
 
 impl Focuser<'_> {
     /// The positions of the task's point targets that lie within a grid, in the task's order. If
-    /// there are more than `most`, the strongest are taken.
+    /// there are more than `most`, the strongest are taken. One that moves is where it is at time 0.
     pub fn point_targets(&self, grid: &Grid, most: usize) -> Result<Vec<DVec3>> {
         let Extent { x_m: [west, east], y_m: [south, north] } = grid.extent();
         let is_inside = |p: DVec3| (west..=east).contains(&p.x) && (south..=north).contains(&p.y);
@@ -94,7 +95,8 @@ impl Focuser<'_> {
     }
 
     /// For each position, the response of the peak that lies within two resolution cells of it. Where
-    /// there is none, the monitor gets a warning that says why.
+    /// there is none, the monitor gets a warning that says why. With several channels, all the positions
+    /// of the first are followed by those of the second, and so on.
     pub fn measure(&self, positions: &[DVec3], monitor: &Monitor) -> Result<Vec<Option<Measure>>> {
         for position in positions {
             require!(
@@ -102,9 +104,27 @@ impl Focuser<'_> {
                 "the position to measure, {position}, must be finite and within 1e10 m"
             );
         }
+        let of_channel = |aperture| self.measure_channel(aperture, positions, monitor);
+        Ok(self.apertures[self.channels()].iter().map(of_channel).collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    fn measure_channel(
+        &self,
+        aperture: &Aperture,
+        positions: &[DVec3],
+        monitor: &Monitor,
+    ) -> Result<Vec<Option<Measure>>> {
+        let in_channel = self.in_channel(aperture);
         let cells = |&position: &DVec3| {
             let lines_of_sight =
-                self.aperture.lines_of_sight(position).ok_or("no pulse has it in the gate and the beam")?;
+                aperture.lines_of_sight(position).ok_or("no pulse has it in the gate and the beam")?;
+            if lines_of_sight.burst_count() > 1 {
+                monitor.warn(&format!(
+                    "{position} is seen by {} bursts{in_channel}, whose sum has fringes in azimuth: its figures are \
+                     those of one fringe",
+                    lines_of_sight.burst_count()
+                ));
+            }
             let cells = lines_of_sight.cells().ok_or("it takes a band and a moving antenna to resolve it")?;
             Ok((position, cells.map(|(direction, cell_m)| direction * cell_m)))
         };
@@ -116,7 +136,7 @@ impl Focuser<'_> {
         let found: Vec<Plane> = planes.iter().flatten().copied().collect();
         let patch =
             |tile: usize, i: usize| on_patch(found[tile], [i % PATCH_SIDE, i / PATCH_SIDE].map(|n| n as f64));
-        let mut patches = self.powers(found.len(), monitor, patch)?.into_iter();
+        let mut patches = self.powers(aperture, found.len(), monitor, patch)?.into_iter();
         let peak = |plane: Found<Plane>| {
             let plane = plane?;
             let peak = patches.next().and_then(|powers| peak_of_patch(&powers)).ok_or(NO_PEAK)?;
@@ -126,7 +146,7 @@ impl Focuser<'_> {
 
         let step_cells = 2.0 * CUT_CELLS / TILE as f64;
         let found: Vec<Plane> = peaks.iter().flatten().copied().collect();
-        let cuts = self.powers(2 * found.len(), monitor, |tile, i| {
+        let cuts = self.powers(aperture, 2 * found.len(), monitor, |tile, i| {
             let (peak, cells) = found[tile / 2];
             peak + cells[tile % 2] * step_cells * (i as f64 - (TILE / 2) as f64)
         })?;
@@ -139,7 +159,7 @@ impl Focuser<'_> {
                 Ok(Cut {
                     offset_m: (position - asked).dot(direction),
                     resolution_m: width * step_cells * cell_m,
-                    theory_m: self.aperture.window.width_cells() * cell_m,
+                    theory_m: aperture.window.width_cells() * cell_m,
                     pslr_db,
                     islr_db,
                 })
@@ -148,7 +168,7 @@ impl Focuser<'_> {
             Ok(Measure { position, amplitude, range: range?, azimuth: azimuth? })
         };
         let or_warn = |(found, asked): (Found<Measure>, _)| {
-            found.inspect_err(|why| monitor.warn(&format!("{asked} is not measured: {why}"))).ok()
+            found.inspect_err(|why| monitor.warn(&format!("{asked} is not measured{in_channel}: {why}"))).ok()
         };
         Ok(peaks.into_iter().zip(positions).map(measure).zip(positions).map(or_warn).collect())
     }
@@ -157,6 +177,7 @@ impl Focuser<'_> {
     /// of an echo from orbit is too small for f32.
     fn powers(
         &self,
+        aperture: &Aperture,
         count: usize,
         monitor: &Monitor,
         position: impl Fn(usize, usize) -> DVec3 + Sync,
@@ -164,7 +185,7 @@ impl Focuser<'_> {
         let mut powers = Vec::new();
         let of_tile = |sums: &Sums| sums.iter().map(|sum| f64::from(sum.norm()).powi(2)).collect();
         let place = |number, tile: &mut _| fill(tile, |i| Some(position(number, i)));
-        self.project(count, &place, &|_| monitor.check(), &mut |_, sums| {
+        self.project(aperture, count, &place, &|_| monitor.check(), &mut |_, sums| {
             powers.extend(sums.iter().map(of_tile))
         })?;
         Ok(powers)

@@ -6,11 +6,12 @@
 //! image(x) = sum of  w(p, f) echo[p, f] exp(+j 4 pi f (R(p, x) - Rref(p)) / c)
 //! ```
 //!
-//! where R is the pixel's range, Rref the pulse's reference range and w the window. The sum over f is
-//! range compression, and is done once for each pulse by an FFT. `docs/focus.md` is the manual.
+//! where R is the pixel's range (for two antennas, its half path), Rref the pulse's reference range and w the
+//! window. The sum over f is range compression, and is done once for each pulse by an FFT. Each channel has
+//! an image of its own. `docs/focus.md` is the manual.
 //!
 //! [`focus`] does it in one call. A [`Focuser`] also reads the echo from a file, chooses a grid,
-//! reports progress and measures point targets.
+//! reports progress and measures point targets. [`interfere`] compares the phases of two images.
 //!
 //! ```
 //! use radiant::rfpc::focus::{Grid, Settings, Surface, focus};
@@ -33,17 +34,23 @@
 //! ```
 
 mod aperture;
+mod array;
+mod beam;
 mod check;
 mod compress;
 mod default_grid;
 mod echo;
 mod focuser;
+mod fringes;
 mod grid;
 mod image;
+mod interferogram;
 mod measure;
 mod on_cpu;
 mod on_gpu;
+mod panels;
 mod projector;
+mod slc;
 mod tiling;
 mod window;
 
@@ -52,5 +59,9 @@ pub(crate) use check::check;
 pub use focuser::{Focuser, focus};
 pub use grid::{Grid, Surface};
 pub use image::Image;
+#[cfg(feature = "cli")]
+pub(crate) use interferogram::check_not_input;
+pub use interferogram::{Interferogram, interfere};
 pub use measure::{Cut, Measure};
+pub use slc::Slc;
 pub use window::Window;

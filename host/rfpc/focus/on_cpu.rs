@@ -4,7 +4,7 @@
 use super::projector::{Place, Projector, Take, batch_len, place_tiles};
 use crate::Result;
 use bytemuck::zeroed_vec;
-use gpu::focus::{Anchor, Cubic, PulseGeometry, Reach, Rules, Sums, TILE, Tile, add_product};
+use gpu::focus::{Anchored, Cubic, Geometry, Reach, Rules, Sums, TILE, Tile, add_product};
 use multiversion::multiversion;
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -32,12 +32,12 @@ impl OnCpu {
     }
 }
 
-impl Projector for OnCpu {
+impl<G: Geometry> Projector<G> for OnCpu {
     fn samples(&mut self) -> &mut [Complex32] {
         &mut self.samples
     }
 
-    fn add(&mut self, geometries: &[PulseGeometry]) -> Result<()> {
+    fn add(&mut self, geometries: &[G]) -> Result<()> {
         let cells = self.rules.cells as usize;
         (self.samples.par_chunks(cells).zip(self.profiles.par_chunks_mut(cells)).take(geometries.len()))
             .for_each(|(samples, profile)| fit(samples, profile));
@@ -70,7 +70,7 @@ struct Places {
 
 impl Places {
     #[inline(always)]
-    fn find<const WEIGHTED: bool>(&mut self, tile: &Tile, anchor: &Anchor, rules: &Rules) {
+    fn find<const WEIGHTED: bool>(&mut self, tile: &Tile, anchor: &impl Anchored, rules: &Rules) {
         for i in 0..TILE {
             let place = anchor.place::<WEIGHTED>(rules, tile.offset(i));
             (self.cell[i], self.within_cell[i]) = (place.cell, place.within_cell);
@@ -83,10 +83,10 @@ impl Places {
 /// the loops before and after it vectorise.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+fma", "x86_64+avx2+fma"))]
 #[inline(never)] // Its arrays must stay out of the frames of rayon's recursion.
-fn backproject(
+fn backproject<G: Geometry>(
     tile: &Tile,
     sums: &mut Sums,
-    geometries: &[PulseGeometry],
+    geometries: &[G],
     profiles: &[Cubic],
     rules: &Rules,
 ) {
@@ -94,8 +94,8 @@ fn backproject(
     let mut values = [Complex32::ZERO; TILE];
     let mut own = [[0.0; TILE]; 2];
     for (geometry, profile) in geometries.iter().zip(profiles.chunks_exact(rules.cells as usize)) {
-        let anchor = Anchor::new(rules, geometry, tile.centre, tile.radius_m);
-        match anchor.reach {
+        let anchor = geometry.anchor(rules, tile.centre, tile.radius_m);
+        match anchor.reach() {
             Reach::Nothing => continue,
             Reach::Weighted => places.find::<true>(tile, &anchor, rules),
             Reach::Everything => places.find::<false>(tile, &anchor, rules),

@@ -13,9 +13,9 @@
 
 use super::projector::{Place, Projector, Take, batch_len, place_tiles};
 use crate::Result;
-use crate::cuda::{Buffer, Device, Event, Pinned, Shape, Stream, launch};
+use crate::cuda::{Buffer, Device, Event, Pinned, Shape, Stream, View, ViewMut, launch};
 use gpu::focus::kernels::{self, THREADS};
-use gpu::focus::{Anchor, Cubic, PulseGeometry, Rules, Sums, Tile};
+use gpu::focus::{BistaticGeometry, Cubic, Geometry, PulseGeometry, Rules, Sums, Tile};
 use num_complex::Complex32;
 
 /// With 1,024 pixels in a tile and at most 256 pulses in a batch, a launch then has at most 2^32 pairs
@@ -34,7 +34,51 @@ pub(super) fn room_for_tiles(device: &Device, rules: &Rules) -> Result<usize> {
     Ok((bytes / (size_of::<Tile>() + size_of::<Sums>())).max(1))
 }
 
-pub(super) struct OnGpu {
+/// A kind of geometry, with the kernel that backprojects its pulses.
+pub(super) trait Backprojected: Geometry {
+    fn load(device: &Device) -> Result<()>;
+
+    /// Adds some pulses to the sums of some tiles.
+    ///
+    /// # Safety
+    /// Each tile has its sums. There are at most `THREADS` geometries, each of which has its profile, and
+    /// the stream waits for whatever writes them.
+    unsafe fn launch(
+        stream: &Stream,
+        tiles: (View<Tile>, ViewMut<Sums>),
+        pulses: (View<Self>, View<Cubic>),
+        rules: Rules,
+    ) -> Result<()>;
+}
+
+macro_rules! backprojected {
+    ($geometry:ty, $kernel:ident) => {
+        impl Backprojected for $geometry {
+            fn load(device: &Device) -> Result<()> {
+                device.load(kernels::$kernel)
+            }
+
+            unsafe fn launch(
+                stream: &Stream,
+                (tiles, sums): (View<Tile>, ViewMut<Sums>),
+                (geometries, profiles): (View<Self>, View<Cubic>),
+                rules: Rules,
+            ) -> Result<()> {
+                let shape =
+                    Shape::grid(tiles.len(), 1, THREADS).with_shared::<Self::Anchor>(THREADS as usize);
+                let pulses = geometries.len() as u32;
+                // SAFETY: each tile has a block with room for its anchors, and the caller answers for the rest.
+                unsafe {
+                    launch!(stream, shape, kernels::$kernel(tiles, sums, geometries, profiles, pulses, rules))
+                }
+            }
+        }
+    };
+}
+backprojected!(PulseGeometry, focus_backproject);
+backprojected!(BistaticGeometry, focus_backproject_bistatic);
+
+pub(super) struct OnGpu<G: Backprojected> {
     compute: Stream,
     upload: Stream,
     /// Reached once the latest batch's cubics are fitted. By then no kernel reads that batch's samples,
@@ -45,19 +89,19 @@ pub(super) struct OnGpu {
     tiles: Buffer<Tile>,
     sums: Buffer<Sums>,
     /// Where each pulse of the latest batch was sent from, and room for the same of the next batch.
-    geometries: [Buffer<PulseGeometry>; 2],
+    geometries: [Buffer<G>; 2],
     /// A batch's range profiles, as samples and as cubics.
     samples: Buffer<Complex32>,
     profiles: Buffer<Cubic>,
     rules: Rules,
 }
 
-impl OnGpu {
+impl<G: Backprojected> OnGpu<G> {
     /// Puts `count` tiles on the card, with sums of zero. If the card cannot do the job, this is the
     /// only step that fails with `Error::NoGpu`.
     pub fn new(device: &Device, count: usize, place: Place, rules: Rules) -> Result<Self> {
         device.load(kernels::focus_fit)?;
-        device.load(kernels::focus_backproject)?;
+        G::load(device)?;
         let (pulses, cells) = (batch_len(&rules), batch_len(&rules) * rules.cells as usize);
         let staged = count.min(STAGED_TILES) * size_of::<Tile>() / size_of::<Complex32>();
         let mut own = Self {
@@ -88,12 +132,12 @@ fn room_for<T: bytemuck::Pod>(staging: &mut [Complex32]) -> &mut [T] {
     bytemuck::pod_align_to_mut(staging).1
 }
 
-impl Projector for OnGpu {
+impl<G: Backprojected> Projector<G> for OnGpu<G> {
     fn samples(&mut self) -> &mut [Complex32] {
         &mut self.staging
     }
 
-    fn add(&mut self, geometries: &[PulseGeometry]) -> Result<()> {
+    fn add(&mut self, geometries: &[G]) -> Result<()> {
         let (pulses, rules) = (geometries.len(), self.rules);
         let in_use = 0..pulses * rules.cells as usize;
         self.upload.wait_for(&self.fitted)?;
@@ -114,17 +158,10 @@ impl Projector for OnGpu {
         let (geometries, profiles) = (self.geometries[0].slice(0..pulses), profiles.view());
         for first in (0..self.tiles.len()).step_by(TILES_PER_LAUNCH) {
             let part = first..self.tiles.len().min(first + TILES_PER_LAUNCH);
-            let shape = Shape::grid(part.len(), 1, THREADS).with_shared::<Anchor>(THREADS as usize);
             let (tiles, sums) = (self.tiles.slice(part.clone()), self.sums.slice_mut(part));
-            // SAFETY: each block has a tile and its sums. The buffers hold at most `THREADS` pulses, whose
+            // SAFETY: each tile has its sums. The buffers hold at most `THREADS` pulses, whose
             // geometries are uploaded and whose profiles are fitted earlier on this stream.
-            unsafe {
-                launch!(
-                    self.compute,
-                    shape,
-                    kernels::focus_backproject(tiles, sums, geometries, profiles, pulses as u32, rules)
-                )?
-            };
+            unsafe { G::launch(&self.compute, (tiles, sums), (geometries, profiles), rules)? };
         }
         Ok(())
     }

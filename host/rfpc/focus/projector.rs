@@ -2,7 +2,7 @@
 //! sums a batch at a time.
 
 use crate::Result;
-use gpu::focus::{PulseGeometry, Rules, Sums, Tile};
+use gpu::focus::{Rules, Sums, Tile};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
@@ -13,13 +13,13 @@ pub(super) type Place<'a> = &'a (dyn Fn(usize, &mut Tile) + Sync);
 /// Receives the number of a tile, and the sums of consecutive tiles from that one on.
 pub(super) type Take<'a> = &'a mut dyn FnMut(usize, &[Sums]);
 
-/// A backend's sums for some tiles.
-pub(super) trait Projector {
+/// A backend's sums for some tiles. `G` is the geometry of a pulse.
+pub(super) trait Projector<G> {
     /// Room for the range profiles of the next batch of pulses.
     fn samples(&mut self) -> &mut [Complex32];
 
     /// Adds that batch.
-    fn add(&mut self, geometries: &[PulseGeometry]) -> Result<()>;
+    fn add(&mut self, geometries: &[G]) -> Result<()>;
 
     /// Hands over all the sums, in order.
     fn finish(self, take: Take) -> Result<()>;

@@ -1,0 +1,124 @@
+//! `radiant interfere`: from two complex images to their interferogram and its coherence.
+
+use super::console::print;
+use super::values;
+use super::watch::Watch;
+use crate::error::require;
+use crate::rfpc::focus::{Slc, check_not_input, interfere};
+use crate::{Output, Result, files};
+use serde_json::json;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A complex image from `focus`. Alone, it is an image of several channels, two of which are compared
+    #[arg(value_name = "A.npy")]
+    first: PathBuf,
+    /// Another on the same grid. The interferogram is A times the conjugate of B
+    #[arg(value_name = "B.npy")]
+    second: Option<PathBuf>,
+    /// As .npy, complex64 whose angle is the phase and whose magnitude is the coherence; as .png, a picture of
+    /// both; may be repeated
+    #[arg(short, long, value_name = "FILE", default_value = "interferogram.png")]
+    output: Vec<PathBuf>,
+    /// The channel of A and that of B, counted from 0 [default: 0,1 of a lone image]
+    #[arg(long, value_name = "I,J", value_parser = channels, allow_hyphen_values = true)]
+    channels: Option<[usize; 2]>,
+    /// Average over blocks of N x N pixels, or of R rows by C columns
+    #[arg(long, value_name = "N|RxC", default_value = "5", value_parser = looks, allow_hyphen_values = true)]
+    looks: [usize; 2],
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+fn channels(text: &str) -> std::result::Result<[usize; 2], &'static str> {
+    values::list(text, &[',']).ok_or(
+        "expected two numbers from 0, as 0,1. A .npy has no names, but `focus` prints each channel's number",
+    )
+}
+
+fn looks(text: &str) -> std::result::Result<[usize; 2], &'static str> {
+    let looks = text.parse().map(|side| [side; 2]).or_else(|_| values::size(text)).ok();
+    looks
+        .filter(|looks| !looks.contains(&0))
+        .ok_or("expected a whole number from 1, or rows by columns, as 2x8")
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let paths = [&args.first, args.second.as_ref().unwrap_or(&args.first)];
+    let images = [Slc::open(paths[0])?, Slc::open(paths[1])?];
+    let channels = args.channels.map_or_else(|| default_channels(&args, &images), Ok)?;
+    let [a, b] = images;
+    let (a, b) = (a.with_channel(channels[0])?, b.with_channel(channels[1])?);
+    let outputs: Vec<_> = args.output.iter().map(|path| create(path, &paths)).collect::<Result<_>>()?;
+
+    let watch = Watch::new("rows");
+    let interferogram = interfere(&a, &b, args.looks, &watch.monitor)?;
+    for output in outputs {
+        match &*files::extension(output.path()) {
+            "npy" => interferogram.write_npy(output)?,
+            _ => interferogram.write_png(output)?,
+        }
+    }
+    let warnings = watch.finish();
+
+    let names: Vec<_> = args.output.iter().map(|path| path.to_string_lossy()).collect();
+    let (columns, rows, [down, across]) = (interferogram.columns(), interferogram.rows(), args.looks);
+    let (coherence, phase_rad) = (interferogram.mean_coherence(), interferogram.mean_phase_rad());
+    if args.json {
+        return print(json!({
+            "outputs": names,
+            "images": paths.map(|path| path.to_string_lossy()),
+            "channels": channels,
+            "columns": columns,
+            "rows": rows,
+            "looks": args.looks,
+            "mean_coherence": coherence,
+            "mean_phase_rad": phase_rad,
+            "warnings": warnings,
+        }));
+    }
+    let [first, second] = [(&a, 0), (&b, 1)].map(|(image, i)| match image.channel_count() {
+        1 => paths[i].display().to_string(),
+        _ => format!("channel {} of {}", channels[i], paths[i].display()),
+    });
+    print(format_args!("pair       {first} times the conjugate of {second}"))?;
+    print(format_args!(
+        "size       {columns} x {rows} pixels, each of {down} rows by {across} columns of the images"
+    ))?;
+    print(format_args!("coherence  {coherence:.3} on average"))?;
+    print(format_args!("phase      {phase_rad:.3} rad ({:.1} degrees) on average", phase_rad.to_degrees()))?;
+    print(format_args!("wrote      {}", names.join(", ")))
+}
+
+/// The first two channels of a lone image. Between two images, no channel is guessed.
+fn default_channels(Args { first, second, .. }: &Args, images: &[Slc; 2]) -> Result<[usize; 2]> {
+    let Some(second) = second else {
+        require!(
+            images[0].channel_count() > 1,
+            "{} has one channel, so a second image is needed",
+            first.display()
+        );
+        return Ok([0, 1]);
+    };
+    for (path, count) in [first, second].into_iter().zip(images.iter().map(Slc::channel_count)) {
+        require!(
+            count == 1,
+            "{} has {count} channels: say which to take of each image, as --channels 0,0",
+            path.display()
+        );
+    }
+    Ok([0, 0])
+}
+
+fn create(path: &Path, images: &[&PathBuf]) -> Result<Output> {
+    let (name, extension) = (path.display(), files::extension(path));
+    require!(
+        !["tif", "tiff"].contains(&&*extension),
+        "{name}: GeoTIFF is not written, as a .npy image does not say where its pixels are; use .npy or .png"
+    );
+    require!(["npy", "png"].contains(&&*extension), "{name}: an interferogram must end in .npy or .png");
+    check_not_input(path, images)?;
+    super::outputs::create(path)
+}
