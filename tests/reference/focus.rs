@@ -28,3 +28,14 @@ pub fn hamming(u: f64) -> f64 {
 pub fn sine_along_track(antenna: DVec3, x_axis: DVec3, point: DVec3) -> f64 {
     (point - antenna).normalize().dot(x_axis)
 }
+
+/// The half path to a point of a pulse that leaves `transmitter`, and where its echo is received. `receiver`
+/// gives the receiver's place so many seconds later.
+pub fn half_path(transmitter: DVec3, receiver: impl Fn(f64) -> DVec3, point: DVec3) -> (f64, DVec3) {
+    let (mut path_m, mut arrival) = (0.0, DVec3::ZERO);
+    for _ in 0..6 {
+        arrival = receiver(path_m / LIGHT_M_PER_S);
+        path_m = point.distance(transmitter) + point.distance(arrival);
+    }
+    (path_m / 2.0, arrival)
+}
