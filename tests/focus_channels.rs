@@ -1,4 +1,5 @@
-//! `radiant focus` on channels and steered beams, against radar theory. The echoes are plain sums in f64.
+//! `radiant focus` on channels and steered beams, against radar theory. All but the last test
+//! make their echoes by a plain sum in f64.
 
 use crate::command::{Folder, flag};
 use crate::interfere::{means, npy, read_npy, read_png};
@@ -16,6 +17,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(tops_has_the_resolution_and_the_grid_of_one_burst);
     suite.plain(polarisations_are_shown_in_the_pauli_basis_and_other_channels_side_by_side);
     suite.plain(a_wrong_channel_or_echo_is_refused);
+    suite.both(simulated_channels_from_orbit_focus_in_place_from_npy_and_cphd);
 }
 
 const ANTENNA: DVec3 = DVec3::new(-4000.0, 0.0, 3000.0);
@@ -192,14 +194,14 @@ fn a_sliding_spotlight_takes_its_beam() {
 }
 
 fn tops_has_the_resolution_and_the_grid_of_one_burst() {
-    // In bursts of 60 m the footprint has three times the platform's speed. One starts every 100 m.
+    // In bursts of 60 m the footprint has three times the platform's speed. One starts every 140 m.
     let tops = |shift_m: f64| {
-        let within = move |y: f64| (y + shift_m + 50.0).rem_euclid(100.0) - 50.0;
-        let mut flight = Flight::new(1200, 300.0, |y| 2.0 * within(y) / ANTENNA.length());
+        let within = move |y: f64| (y + shift_m + 70.0).rem_euclid(140.0) - 70.0;
+        let mut flight = Flight::new(1680, 420.0, |y| 2.0 * within(y) / ANTENNA.length());
         flight.0.retain(|(position, _)| within(position.y).abs() < 30.0);
         measured(&flight, "--extent 0,0,-1000,1000")
     };
-    let (in_one, in_two) = (tops(0.0), tops(50.0));
+    let (in_one, in_two) = (tops(0.0), tops(70.0));
     let cell_m = 3.0 / 0.8859;
     assert_near(number(&in_one["points"][0]["peak"]["azimuth"]["resolution_m"]), 0.8859 * cell_m, 0.05);
     assert!(!in_one["warnings"].to_string().contains("bursts"), "{in_one}");
@@ -272,4 +274,40 @@ fn a_wrong_channel_or_echo_is_refused() {
     plain.write("one.npy", folder.read("one.npy"));
     plain.fails("focus task.json", 2, &["[2, 4, 64]", "no `channels`"]);
     plain.fails("focus task.json one.npy --channel fore", 2, &["--channel", "no `channels`"]);
+}
+
+fn simulated_channels_from_orbit_focus_in_place_from_npy_and_cphd(backend: &Backend) {
+    let line = |x: f64, y: f64| json!({"middle": [x, y, 6e5], "velocity_m_per_s": [0, 7500, 0]});
+    let mut task = json!({
+        "origin": {"lat_deg": 0, "lon_deg": 0},
+        "radar": {"start_freq_hz": freq_hz(0), "step_freq_hz": BAND_HZ / FREQS as f64, "freq_count": FREQS},
+        "range": {"reference_m": 721_000},
+        "amplitude": "field",
+        "timing": "continuous",
+        "pulses": {"line": line(-4e5, 0.0), "count": 128, "prf_hz": 200, "pointing": {"stripmap": {}}},
+        "channels": [
+            {"name": "own"},
+            {"name": "<fore & high>", "receiver": {"offset_m": [5, 30, 0]}},
+            {"name": "far", "receiver": {"pulses": {"line": line(-3e5, 1e5)}}},
+        ],
+        "targets": [{"points": [{"x": 20, "y": -30, "z": 0}]}],
+    });
+    let folder = Folder::new();
+    folder.write("task.json", task.to_string());
+    folder.run(&format!("rfpc task.json -o echo.npy -o echo.cphd {}", flag(backend)));
+    for echo in ["echo.npy", "echo.cphd"] {
+        let flags = format!("-o a.npy --extent 20,20,-30,-30 --spacing 1 --measure {}", flag(backend));
+        let summary = folder.json(&format!("focus task.json {echo} {flags}"));
+        let (shape, peaks) = read_npy(&folder, "a.npy");
+        assert_eq!(shape, [3, 1, 1]);
+        for (i, peak) in peaks.iter().enumerate() {
+            assert_near(peak.arg().into(), 0.0, 2e-3);
+            for cut in ["range", "azimuth"] {
+                assert_near(number(&summary["points"][i]["peak"][cut]["offset_m"]), 0.0, 0.02);
+            }
+        }
+    }
+    task["channels"].as_array_mut().unwrap().swap(0, 2);
+    folder.write("task.json", task.to_string());
+    folder.fails("focus task.json echo.cphd", 2, &[r#"its channels are ["own", "<fore & high>", "far"]"#]);
 }

@@ -95,7 +95,8 @@ fn each_pixel_is_the_complex_coherence_of_its_block() {
 }
 
 fn coherence_and_phase_come_out_as_they_were_put_in() {
-    let (a, other) = (speckle(1, 200 * 200), speckle(2, 200 * 200));
+    let mut a = speckle(1, 2 * 200 * 200);
+    let other = a.split_off(200 * 200);
     let b: Vec<_> =
         turned(&a, -1.0).iter().zip(&other).map(|(a, other)| 3.0 * (0.6 * a + 0.8 * other)).collect();
     let folder = with_pair([200, 200], &a, &b);

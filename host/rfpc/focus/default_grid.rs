@@ -38,6 +38,7 @@ impl Focuser<'_> {
             None if has_terrain => Surface::Terrain,
             _ => Surface::Plane(height_m.unwrap_or(middle_m)),
         };
+        surface.check()?;
         let grid = |area: Rectangle, spacing_m| {
             Grid::new([area.low.x, area.high.x], [area.low.y, area.high.y], spacing_m, surface)
         };

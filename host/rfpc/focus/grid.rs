@@ -18,6 +18,15 @@ pub enum Surface {
     Terrain,
 }
 
+impl Surface {
+    pub(super) fn check(self) -> Result<()> {
+        if let Self::Plane(z) = self {
+            require!(is_position(DVec3::splat(z)), "the height ({z}) must be finite");
+        }
+        Ok(())
+    }
+}
+
 /// Square pixels in rows along x, from the greatest y down, so that north is up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Grid {
@@ -37,9 +46,7 @@ impl Grid {
             "the extent in x ({x_m:?}) and in y ({y_m:?}) must each be finite and ascending"
         );
         require!(spacing_m > 0.0 && spacing_m.is_finite(), "the spacing ({spacing_m}) must be positive");
-        if let Surface::Plane(z) = surface {
-            require!(is_position(DVec3::splat(z)), "the height ({z}) must be finite");
-        }
+        surface.check()?;
         let size = ((high - low) / spacing_m + 1e-6).floor() + 1.0;
         require!(
             size.element_product() <= MAX_PIXELS as f64,
