@@ -14,7 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(a_bistatic_target_focuses_in_place_in_phase_and_as_theory_says);
     suite.both(still_ground_is_coherent_between_receivers_along_the_track);
     suite.plain(a_sliding_spotlight_takes_its_beam);
-    suite.plain(tops_has_the_resolution_and_the_grid_of_one_burst);
+    suite.both(a_pixel_of_tops_takes_one_burst);
     suite.plain(polarisations_are_shown_in_the_pauli_basis_and_other_channels_side_by_side);
     suite.plain(a_wrong_channel_or_echo_is_refused);
     suite.both(simulated_channels_from_orbit_focus_in_place_from_npy_and_cphd);
@@ -193,21 +193,28 @@ fn a_sliding_spotlight_takes_its_beam() {
     assert!(measured(&staring, "--spacing 9")["beam_deg"].is_null());
 }
 
-fn tops_has_the_resolution_and_the_grid_of_one_burst() {
-    // In bursts of 60 m the footprint has three times the platform's speed. One starts every 140 m.
-    let tops = |shift_m: f64| {
-        let within = move |y: f64| (y + shift_m + 70.0).rem_euclid(140.0) - 70.0;
-        let mut flight = Flight::new(1680, 420.0, |y| 2.0 * within(y) / ANTENNA.length());
-        flight.0.retain(|(position, _)| within(position.y).abs() < 30.0);
-        measured(&flight, "--extent 0,0,-1000,1000")
-    };
-    let (in_one, in_two) = (tops(0.0), tops(70.0));
-    let cell_m = 3.0 / 0.8859;
-    assert_near(number(&in_one["points"][0]["peak"]["azimuth"]["resolution_m"]), 0.8859 * cell_m, 0.05);
-    assert!(!in_one["warnings"].to_string().contains("bursts"), "{in_one}");
-    assert!(in_two["warnings"].to_string().contains("seen by 2 bursts"), "{in_two}");
+fn a_pixel_of_tops_takes_one_burst(backend: &Backend) {
+    // A burst of 60 m starts every 100 m, and its footprint has three times the platform's speed. So each of the
+    // two targets is seen by a second burst too.
+    let within = |y: f64| (y + 50.0).rem_euclid(100.0) - 50.0;
+    let mut flight = Flight::new(1200, 300.0, |y| 2.0 * within(y) / ANTENNA.length());
+    flight.0.retain(|(position, _)| within(position.y).abs() < 30.0);
+    let places = [DVec3::new(0.0, 55.0, 0.0), DVec3::new(20.0, 45.0, 0.0)];
+    let folder = flight.folder(&places, json!({"antenna": {"aperture": {"length_m": 2, "height_m": 0.3}}}));
+    flight.write_echo(&folder, &[flight.echo(|own| own, &places.map(|place| (place, Complex64::ONE)))]);
+    let run = |flags: &str| folder.json(&format!("focus task.json -o a.npy {flags} {}", flag(backend)));
+
+    // The beam is 69.2 m long, and passes in a third of that.
+    let summary = run("--extent -100,100,40,60 --spacing 5 --measure");
+    let pixels = read_npy(&folder, "a.npy").1;
+    for (i, pixel) in [41 + 20, 3 * 41 + 24].into_iter().enumerate() {
+        assert!((pixels[pixel] - 69.2 / 3.0 / 0.25).norm() < 1.5, "{}", pixels[pixel]);
+        let azimuth = &summary["points"][i]["peak"]["azimuth"];
+        assert_near(number(&azimuth["resolution_m"]), 3.0, 0.06);
+        assert_near(number(&azimuth["theory_m"]), 3.0, 0.06);
+    }
     // The ground range cell of 1.87 m is the finer one.
-    assert!([in_one, in_two].iter().all(|summary| summary["spacing_m"] == 1.5));
+    assert_eq!(run("--extent 0,0,-1000,1000")["spacing_m"], 1.5);
 }
 
 fn polarisations_are_shown_in_the_pauli_basis_and_other_channels_side_by_side() {

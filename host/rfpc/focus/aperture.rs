@@ -1,7 +1,8 @@
 //! Decides which of a channel's pulses serve a pixel, and finds what they can resolve there.
 //!
 //! A pulse serves a pixel that is in the range gate and in the processed beam, which `beam` chooses. The
-//! window's weight is that of the pixel's place across the beam. A spotlight's pixels take every pulse.
+//! window's weight is that of the pixel's place across the beam. A spotlight's pixels take every pulse, and
+//! those of TOPS the pulses of one burst.
 //!
 //! With dt and dr the unit vectors to a point from the transmitter and from the receiver, the half path has
 //! the gradient g = (dt + dr) / 2. It bisects the bistatic angle beta, and its length is cos(beta / 2). For one
@@ -12,6 +13,7 @@
 //! the azimuth component of g changes over the aperture.
 
 use super::beam::ProcessedBeam;
+use super::bursts::Bursts;
 use super::window::Window;
 use crate::Result;
 use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Reference, Task, Timing};
@@ -39,6 +41,7 @@ pub(super) struct Aperture<'a> {
     pub channel: usize,
     /// Without one, every pixel takes all the pulses.
     beam: Option<ProcessedBeam>,
+    pub bursts: Bursts,
     pub window: Window,
 }
 
@@ -46,8 +49,6 @@ pub(super) struct Aperture<'a> {
 pub(super) struct LinesOfSight {
     /// The module's g, in the order of the pulses.
     gradients: Vec<DVec3>,
-    /// Where each burst's gradients end. There is one burst unless the beam jumps, as in TOPS.
-    burst_ends: Vec<usize>,
     /// The turns of phase in a metre of range, at the edges of the band.
     turns_per_m: [f64; 2],
     is_monostatic: bool,
@@ -61,7 +62,7 @@ impl<'a> Aperture<'a> {
         survey: impl FnOnce() -> Result<&'s Survey>,
     ) -> Result<Self> {
         let beam = ProcessedBeam::choose(task, channel, settings.beam_deg, survey)?;
-        Ok(Self { task, channel, beam, window: settings.window })
+        Ok(Self { task, channel, beam, bursts: Bursts::of(task, beam.as_ref()), window: settings.window })
     }
 
     pub fn beam_deg(&self) -> Option<f64> {
@@ -119,16 +120,12 @@ impl<'a> Aperture<'a> {
                 .map(|from| (point - from).normalize_and_length().0);
             let across = sweeps[0].dot(outward) + sweeps[1].dot(back);
             (self.task.gate_m.contains(&trip.range_m()) && across.abs() <= 1.0)
-                .then(|| (outward.midpoint(back), sweeps[0] + sweeps[1]))
+                .then(|| outward.midpoint(back))
         };
-        let (gradients, sweeps): (Vec<_>, Vec<_>) =
-            (0..self.task.pulse_count()).into_par_iter().filter_map(sight).unzip();
-        // A burst ends where the beam turns by more than half its width before it has the point again.
-        let ends_burst =
-            |&end: &usize| sweeps.get(end).is_none_or(|next| next.distance(sweeps[end - 1]) > 1.0);
+        let pulses = self.bursts.pulses(self.bursts.of_point(point));
+        let gradients: Vec<_> = pulses.into_par_iter().filter_map(sight).collect();
         let radar = &self.task.radar;
         (!gradients.is_empty()).then(|| LinesOfSight {
-            burst_ends: (1..=gradients.len()).filter(ends_burst).collect(),
             gradients,
             turns_per_m: [-0.5, radar.freq_count as f64 - 0.5].map(|k| radar.turns_per_m(k)),
             is_monostatic: self.is_monostatic(),
@@ -137,18 +134,10 @@ impl<'a> Aperture<'a> {
 }
 
 impl LinesOfSight {
-    pub fn burst_count(&self) -> usize {
-        self.burst_ends.len()
-    }
-
-    /// The width of the image's spectrum along a unit vector, in cycles per metre. Of several bursts it is that
-    /// of the widest, since the gaps between their spectra hold no detail.
+    /// The width of the image's spectrum along a unit vector, in cycles per metre.
     pub fn bandwidth(&self, along: DVec3) -> f64 {
-        let of_burst = |(&start, &end): (&usize, &usize)| {
-            let gradients = self.gradients[start..end].iter();
-            gradients.flat_map(|g| self.turns_per_m.map(|k| k * g.dot(along))).collect::<Interval>().width()
-        };
-        [0].iter().chain(&self.burst_ends).zip(&self.burst_ends).map(of_burst).fold(0.0, f64::max)
+        let ends = self.gradients.iter().flat_map(|g| self.turns_per_m.map(|k| k * g.dot(along)));
+        ends.collect::<Interval>().width()
     }
 
     /// The directions of slant range and of azimuth at the middle of the aperture, each with the length of

@@ -91,6 +91,16 @@ impl ProcessedBeam {
         2.0 * self.edge.asin().to_degrees()
     }
 
+    /// Whether the transmitter's beam has a share in it.
+    pub fn follows_transmitter(&self) -> bool {
+        self.shares[0].1 != 0.0
+    }
+
+    /// The vector whose dot product with d is the transmitter's own u.
+    pub fn of_transmitter(&self, pulse: &Pulse) -> DVec3 {
+        sideways(pulse, self.shares[0].0) / self.edge
+    }
+
     /// The vectors whose dot products with d, from the transmitter and from the receiver, add up to u.
     pub fn sweeps(&self, antennas: &Antennas) -> [DVec3; 2] {
         let sweep = |pulse, (axis, share): (usize, f64)| match share {

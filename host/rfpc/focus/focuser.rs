@@ -1,6 +1,7 @@
 //! Takes an echo through range compression and backprojection, on either backend.
 
 use super::aperture::{Aperture, Settings};
+use super::bursts::Bursts;
 use super::compress::Compressor;
 use super::echo::{ChannelEcho, Echo, EchoFile, describe_shape};
 use super::grid::{Grid, MAX_PIXELS};
@@ -14,8 +15,9 @@ use crate::error::require;
 use crate::rfpc::model::Task;
 use crate::rfpc::survey::Survey;
 use crate::{Backend, Error, Monitor, Result};
-use gpu::focus::Rules;
+use gpu::focus::{Rules, Tile};
 use num_complex::Complex32;
+use rayon::prelude::*;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -158,18 +160,26 @@ impl<'a> Focuser<'a> {
         let progress = monitor.start((channels * self.task.pulse_count()) as u64);
         let mut pixels = bytemuck::zeroed_vec(channels * len);
         for (aperture, image) in apertures.iter().zip(pixels.chunks_mut(len)) {
-            for first in (0..tiling.len()).step_by(room) {
-                let count = room.min(tiling.len() - first);
-                self.project(
-                    aperture,
-                    count,
-                    &|i, tile| tiling.place(first + i, tile),
-                    &|pulses| {
-                        progress.add((pulses * count) as f64 / tiling.len() as f64);
+            let bursts = &aperture.bursts;
+            for (burst, tiles) in tiles_of_bursts(&tiling, bursts).iter().enumerate() {
+                if tiles.is_empty() {
+                    progress.add(bursts.pulses(burst).len() as f64);
+                }
+                for part in tiles.chunks(room) {
+                    let place = |i: usize, tile: &mut Tile| {
+                        tiling.place(part[i], tile);
+                        bursts.keep(burst, tile);
+                    };
+                    let done = |pulses: usize| {
+                        progress.add((pulses * part.len()) as f64 / tiles.len() as f64);
                         monitor.check()
-                    },
-                    &mut |i, sums| tiling.paste(first + i, sums, image),
-                )?;
+                    };
+                    self.project((aperture, burst), part.len(), &place, &done, &mut |i, mut sums| {
+                        for row in part[i..][..sums.len()].chunk_by(|a, b| a + 1 == *b) {
+                            tiling.paste(row[0], sums.split_off(..row.len()).unwrap_or_default(), image);
+                        }
+                    })?;
+                }
             }
             if image.iter().all(|&pixel| pixel == Complex32::ZERO) {
                 monitor.warn(&format!(
@@ -206,11 +216,11 @@ impl<'a> Focuser<'a> {
         }
     }
 
-    /// Backprojects a channel's whole echo onto `count` tiles, which `place` fills in, and hands their sums to
+    /// Backprojects one burst of a channel onto `count` tiles, which `place` fills in, and hands their sums to
     /// `take`. `done` is called after each batch of pulses, and an error from it stops the work.
     pub(super) fn project(
         &self,
-        aperture: &Aperture,
+        burst @ (aperture, _): Burst,
         count: usize,
         place: Place,
         done: Done,
@@ -221,7 +231,7 @@ impl<'a> Focuser<'a> {
             _ if count == 0 => Ok(()),
             true => self.project_from(
                 |pulse| aperture.monostatic(pulse, reference),
-                aperture,
+                burst,
                 count,
                 place,
                 done,
@@ -229,7 +239,7 @@ impl<'a> Focuser<'a> {
             ),
             false => self.project_from(
                 |pulse| aperture.bistatic(pulse, reference),
-                aperture,
+                burst,
                 count,
                 place,
                 done,
@@ -242,17 +252,17 @@ impl<'a> Focuser<'a> {
     fn project_from<G: Backprojected>(
         &self,
         geometry: impl Fn(usize) -> G,
-        aperture: &Aperture,
+        burst: Burst,
         count: usize,
         place: Place,
         done: Done,
         take: Take,
     ) -> Result<()> {
-        let rules = self.rules(aperture);
+        let rules = self.rules(burst.0);
         match &self.backend {
-            Backend::Cpu => self.feed(OnCpu::new(count, place, rules), geometry, aperture, done, take),
+            Backend::Cpu => self.feed(OnCpu::new(count, place, rules), geometry, burst, done, take),
             Backend::Gpu(device) => {
-                self.feed(OnGpu::new(device, count, place, rules)?, geometry, aperture, done, take)
+                self.feed(OnGpu::new(device, count, place, rules)?, geometry, burst, done, take)
             }
         }
     }
@@ -262,17 +272,17 @@ impl<'a> Focuser<'a> {
         &self,
         mut projector: impl Projector<G>,
         geometry: impl Fn(usize) -> G,
-        aperture: &Aperture,
+        (aperture, burst): Burst,
         done: Done,
         take: Take,
     ) -> Result<()> {
-        let (count, most) = (self.task.pulse_count(), batch_len(&self.rules(aperture)));
+        let (all, most) = (aperture.bursts.pulses(burst), batch_len(&self.rules(aperture)));
         let echo = ChannelEcho {
             echo: &*self.echo,
-            first_row: aperture.channel * count,
+            first_row: aperture.channel * self.task.pulse_count(),
             in_channel: self.in_channel(aperture),
         };
-        for pulses in (0..count).step_by(most).map(|first| first..count.min(first + most)) {
+        for pulses in all.clone().step_by(most).map(|first| first..all.end.min(first + most)) {
             let samples = &mut projector.samples()[..pulses.len() * self.compressor.cells()];
             self.compressor.compress(
                 &echo,
@@ -290,6 +300,26 @@ impl<'a> Focuser<'a> {
 
 /// Is told how many more pulses have been added.
 type Done<'a> = &'a dyn Fn(usize) -> Result<()>;
+
+/// A channel, and the number of one of its bursts.
+pub(super) type Burst<'a> = (&'a Aperture<'a>, usize);
+
+/// For each burst, the numbers of the tiles that have pixels of it.
+fn tiles_of_bursts(tiling: &Tiling, bursts: &Bursts) -> Vec<Vec<usize>> {
+    if bursts.len() == 1 {
+        return vec![(0..tiling.len()).collect()];
+    }
+    let of_tiles =
+        (0..tiling.len()).into_par_iter().map_init(bytemuck::zeroed_box::<Tile>, |tile, number| {
+            tiling.place(number, tile);
+            bursts.of_tile(tile)
+        });
+    let mut tiles = vec![Vec::new(); bursts.len()];
+    for (number, of_tile) in of_tiles.collect::<Vec<_>>().into_iter().enumerate() {
+        tiles[of_tile].iter_mut().for_each(|tiles| tiles.push(number));
+    }
+    tiles
+}
 
 fn surveyed<'a>(survey: &'a OnceLock<Survey>, task: &Task) -> Result<&'a Survey> {
     match survey.get() {

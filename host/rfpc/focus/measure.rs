@@ -14,8 +14,7 @@
 //! the distance from the peak to the first null when there is no window. `docs/focus.md` has the expected
 //! figures.
 
-use super::aperture::Aperture;
-use super::focuser::Focuser;
+use super::focuser::{Burst, Focuser};
 use super::grid::Grid;
 use super::tiling::fill;
 use crate::error::require;
@@ -104,13 +103,26 @@ impl Focuser<'_> {
                 "the position to measure, {position}, must be finite and within 1e10 m"
             );
         }
-        let of_channel = |aperture| self.measure_channel(aperture, positions, monitor);
-        Ok(self.apertures[self.channels()].iter().map(of_channel).collect::<Result<Vec<_>>>()?.concat())
+        let mut measures = Vec::new();
+        for aperture in &self.apertures[self.channels()] {
+            let mut of_channel = vec![None; positions.len()];
+            let mut order: Vec<_> =
+                positions.iter().map(|&at| aperture.bursts.of_point(at)).zip(0..).collect();
+            order.sort();
+            for of_burst in order.chunk_by(|a, b| a.0 == b.0) {
+                let own: Vec<_> = of_burst.iter().map(|&(_, i): &(usize, usize)| positions[i]).collect();
+                let found = self.measure_burst((aperture, of_burst[0].0), &own, monitor)?;
+                of_burst.iter().zip(found).for_each(|(&(_, i), found)| of_channel[i] = found);
+            }
+            measures.append(&mut of_channel);
+        }
+        Ok(measures)
     }
 
-    fn measure_channel(
+    /// The same in one channel, for positions that take one burst.
+    fn measure_burst(
         &self,
-        aperture: &Aperture,
+        burst @ (aperture, _): Burst,
         positions: &[DVec3],
         monitor: &Monitor,
     ) -> Result<Vec<Option<Measure>>> {
@@ -118,13 +130,6 @@ impl Focuser<'_> {
         let cells = |&position: &DVec3| {
             let lines_of_sight =
                 aperture.lines_of_sight(position).ok_or("no pulse has it in the gate and the beam")?;
-            if lines_of_sight.burst_count() > 1 {
-                monitor.warn(&format!(
-                    "{position} is seen by {} bursts{in_channel}, whose sum has fringes in azimuth: its figures are \
-                     those of one fringe",
-                    lines_of_sight.burst_count()
-                ));
-            }
             let cells = lines_of_sight.cells().ok_or("it takes a band and a moving antenna to resolve it")?;
             Ok((position, cells.map(|(direction, cell_m)| direction * cell_m)))
         };
@@ -136,7 +141,7 @@ impl Focuser<'_> {
         let found: Vec<Plane> = planes.iter().flatten().copied().collect();
         let patch =
             |tile: usize, i: usize| on_patch(found[tile], [i % PATCH_SIDE, i / PATCH_SIDE].map(|n| n as f64));
-        let mut patches = self.powers(aperture, found.len(), monitor, patch)?.into_iter();
+        let mut patches = self.powers(burst, found.len(), monitor, patch)?.into_iter();
         let peak = |plane: Found<Plane>| {
             let plane = plane?;
             let peak = patches.next().and_then(|powers| peak_of_patch(&powers)).ok_or(NO_PEAK)?;
@@ -146,7 +151,7 @@ impl Focuser<'_> {
 
         let step_cells = 2.0 * CUT_CELLS / TILE as f64;
         let found: Vec<Plane> = peaks.iter().flatten().copied().collect();
-        let cuts = self.powers(aperture, 2 * found.len(), monitor, |tile, i| {
+        let cuts = self.powers(burst, 2 * found.len(), monitor, |tile, i| {
             let (peak, cells) = found[tile / 2];
             peak + cells[tile % 2] * step_cells * (i as f64 - (TILE / 2) as f64)
         })?;
@@ -177,7 +182,7 @@ impl Focuser<'_> {
     /// of an echo from orbit is too small for f32.
     fn powers(
         &self,
-        aperture: &Aperture,
+        burst: Burst,
         count: usize,
         monitor: &Monitor,
         position: impl Fn(usize, usize) -> DVec3 + Sync,
@@ -185,7 +190,7 @@ impl Focuser<'_> {
         let mut powers = Vec::new();
         let of_tile = |sums: &Sums| sums.iter().map(|sum| f64::from(sum.norm()).powi(2)).collect();
         let place = |number, tile: &mut _| fill(tile, |i| Some(position(number, i)));
-        self.project(aperture, count, &place, &|_| monitor.check(), &mut |_, sums| {
+        self.project(burst, count, &place, &|_| monitor.check(), &mut |_, sums| {
             powers.extend(sums.iter().map(of_tile))
         })?;
         Ok(powers)

@@ -36,6 +36,7 @@
 mod aperture;
 mod array;
 mod beam;
+mod bursts;
 mod check;
 mod compress;
 mod default_grid;

@@ -90,7 +90,7 @@ impl<'a> Tiling<'a> {
         fill(tile, |i| place(i).and_then(|place| grounds.iter().find_map(|ground| ground.position(place))));
     }
 
-    /// Writes the sums of the tiles from number `first` on.
+    /// Writes the sums of the tiles from number `first` on. A sum of zero leaves what another burst has written.
     pub fn paste(&self, first: usize, sums: &[Sums], image: &mut [Complex32]) {
         let (columns, end) = (self.grid.columns(), first + sums.len());
         let bands = image.par_chunks_mut(columns * self.side).enumerate();
@@ -98,7 +98,7 @@ impl<'a> Tiling<'a> {
             for number in first.max(band * self.across)..end.min((band + 1) * self.across) {
                 let places = self.pixels(number);
                 for (i, &sum) in sums[number - first].iter().enumerate() {
-                    if let Some([column, row]) = places(i) {
+                    if let Some([column, row]) = places(i).filter(|_| sum != Complex32::ZERO) {
                         pixels[(row - band * self.side) * columns + column] = sum;
                     }
                 }
