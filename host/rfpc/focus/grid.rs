@@ -6,7 +6,7 @@ use crate::rfpc::model::{Extent, is_position};
 use glam::{DVec2, DVec3};
 
 /// A chosen limit on an image, which is held in host memory: 2 GiB of complex64.
-const MAX_PIXELS: f64 = (1 << 28) as f64;
+pub(super) const MAX_PIXELS: usize = 1 << 28;
 
 /// What the pixels lie on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,6 +16,15 @@ pub enum Surface {
     Plane(f64),
     /// The task's terrain. A pixel with no ground is 0.
     Terrain,
+}
+
+impl Surface {
+    pub(super) fn check(self) -> Result<()> {
+        if let Self::Plane(z) = self {
+            require!(is_position(DVec3::splat(z)), "the height ({z}) must be finite");
+        }
+        Ok(())
+    }
 }
 
 /// Square pixels in rows along x, from the greatest y down, so that north is up.
@@ -37,12 +46,10 @@ impl Grid {
             "the extent in x ({x_m:?}) and in y ({y_m:?}) must each be finite and ascending"
         );
         require!(spacing_m > 0.0 && spacing_m.is_finite(), "the spacing ({spacing_m}) must be positive");
-        if let Surface::Plane(z) = surface {
-            require!(is_position(DVec3::splat(z)), "the height ({z}) must be finite");
-        }
+        surface.check()?;
         let size = ((high - low) / spacing_m + 1e-6).floor() + 1.0;
         require!(
-            size.element_product() <= MAX_PIXELS,
+            size.element_product() <= MAX_PIXELS as f64,
             "at a spacing of {spacing_m} m the image would be {:.0} x {:.0} pixels, and it may have at most \
              {MAX_PIXELS}; give a larger spacing or a smaller extent",
             size.x,
