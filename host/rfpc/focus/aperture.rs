@@ -80,8 +80,7 @@ impl<'a> Aperture<'a> {
 
     /// Whether each echo is received just where its pulse was sent.
     pub fn is_monostatic(&self) -> bool {
-        let channel = &self.task.channels[self.channel];
-        channel.offset_m == DVec3::ZERO && channel.track.is_none() && self.task.timing == Timing::StopAndGo
+        !self.task.channels[self.channel].is_apart() && self.task.timing == Timing::StopAndGo
     }
 
     /// The geometry of a pulse, if the channel [is monostatic](Self::is_monostatic).

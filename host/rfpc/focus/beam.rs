@@ -15,15 +15,12 @@
 //! receivers are offset along the track get the same part of the ground's spectrum, and are coherent.
 
 use crate::error::require;
-use crate::rfpc::engine::{Gain, Options};
-use crate::rfpc::model::{Antenna, Antennas, Beam, Pulse, Task, Track};
-use crate::rfpc::survey::{APERTURE_LEVEL, Survey};
+use crate::rfpc::model::{Antennas, Pulse, Task};
+use crate::rfpc::survey::{APERTURE_LEVEL, Lobe, SAMPLED_PULSES, Survey};
 use crate::{Error, Result};
 use glam::DVec3;
 
-/// This many pulses are sampled to tell whether a beam sweeps over the scene. The count is chosen to be
-/// cheap, and is odd so that the middle pulse is among them.
-const SAMPLED_PULSES: usize = 65;
+/// Which of the sampled pulses is the middle one.
 const MIDDLE: usize = SAMPLED_PULSES / 2;
 
 /// A beam that moves by less than this stands still. It is a margin for rounding.
@@ -80,7 +77,10 @@ impl ProcessedBeam {
             (shares[lead.end].1, shares[other.end]) = (0.5, (other.axis, 0.5 * sign));
             edge = match task.channels[channel].antenna {
                 Some(_) => lead.edge.into_iter().chain(other.edge).reduce(f64::min),
-                None => task.antenna.as_ref().and_then(|antenna| half_power_edge(task, antenna, lead.axis)),
+                None => task
+                    .antenna
+                    .as_ref()
+                    .and_then(|antenna| half_power_edge(&Lobe::two_way(antenna, task), lead.axis)),
             };
         }
         let asked = beam_deg.map(|beam_deg| (beam_deg / 2.0).to_radians().sin());
@@ -133,11 +133,11 @@ impl Scan {
     /// A beam sweeps if its aim moves off the boresight by more than half as much as the line of sight turns, as
     /// in stripmap and TOPS. One that slides more slowly sweeps if its aim leaves the 3 dB beam.
     fn new(task: &Task, channel: usize, end: usize, scene: DVec3) -> Option<Self> {
-        let (track, antenna): (&dyn Track, _) = [
-            (&*task.track, task.antenna.as_ref()),
-            (task.receiver_track(channel), task.receiver_antenna(channel)),
-        ][end];
-        if antenna.is_none() && (0..track.len()).any(|pulse| track.pulse(pulse).check(true).is_err()) {
+        let (track, lobe) = match end {
+            0 => (&*task.track, Lobe::sending(task)),
+            _ => (task.receiver_track(channel), Lobe::receiving(task, channel)),
+        };
+        if lobe.is_none() && (0..track.len()).any(|pulse| track.pulse(pulse).check(true).is_err()) {
             return None;
         }
         let pulses: [_; SAMPLED_PULSES] = std::array::from_fn(|i| {
@@ -152,7 +152,7 @@ impl Scan {
         let [x, y] =
             [0, 1].map(|axis| sines(&pulses, axis, aim).into_iter().map(f64::abs).fold(0.0, f64::max));
         let (axis, furthest) = (usize::from(y > x), x.max(y));
-        let edge = antenna.and_then(|antenna| half_power_edge(task, &one_way(antenna, end), axis));
+        let edge = lobe.and_then(|lobe| half_power_edge(&lobe, axis));
         let slides = furthest > SLOWEST_SLIDE * turned && edge.is_some_and(|edge| furthest > edge);
         let sweeps = furthest > STILL_RAD && (furthest > turned / 2.0 || slides);
         Some(Self { end, pulses, aim, axis: if sweeps { axis } else { 0 }, furthest, edge, sweeps })
@@ -188,22 +188,13 @@ fn sideways(pulse: &Pulse, axis: usize) -> DVec3 {
     pulse.axes.map_or(DVec3::ZERO, |axes| axes[1 - axis].normalize().cross(axes[2].normalize()).normalize())
 }
 
-/// An antenna that has, both ways, the pattern with which this one sends (0) or receives (1).
-fn one_way(antenna: &Antenna, end: usize) -> Antenna {
-    let Beam::Tables { tx, rx } = &antenna.beam else { return antenna.clone() };
-    let pattern = [tx, rx][end];
-    Antenna { beam: Beam::Tables { tx: pattern.clone(), rx: pattern.clone() }, ..*antenna }
-}
-
 /// The sine of the angle from the boresight, along an axis, at which the one-way gain has halved on both
 /// sides. The search widens the angle by 0.05% at a time. It is `None` if the gain never halves, or is
 /// already below half its peak on the boresight.
-fn half_power_edge(task: &Task, antenna: &Antenna, axis: usize) -> Option<f64> {
-    // The level in f64 depends neither on the amplitude law nor on the tolerance.
-    let gain = Gain::new(Some(antenna), task.radar.wavelength_m(), 1, Options::default().tolerance);
+fn half_power_edge(lobe: &Lobe, axis: usize) -> Option<f64> {
     let inside = |sine: f64| {
         let direction = DVec3::AXES[axis] * sine + DVec3::Z * (1.0 - sine * sine).sqrt();
-        gain.beam.level(gain.patterns(), direction) >= APERTURE_LEVEL
+        lobe.level(direction) >= APERTURE_LEVEL
     };
     let mut sines =
         std::iter::successors(Some(1e-6), |sine| Some(sine * 1.0005)).take_while(|&sine| sine < 1.0);

@@ -73,11 +73,8 @@ impl Focuser<'_> {
 
     /// The [`bandwidth`] of each receiver that resolves anything in an area.
     fn bandwidths(&self, area: Rectangle, height_m: f64) -> Result<Vec<DVec2>> {
-        let channels = &self.task.channels;
-        let has_new_receiver =
-            |i: usize| !channels[..i].iter().any(|other| other.has_receiver_of(&channels[i]));
         let bandwidths: Vec<_> = (self.apertures.iter())
-            .filter(|aperture| has_new_receiver(aperture.channel))
+            .filter(|aperture| self.task.first_with_receiver_of(aperture.channel) == aperture.channel)
             .map(|aperture| bandwidth(aperture, area, height_m))
             .filter(|bandwidth| bandwidth.max_element() > 0.0)
             .collect();

@@ -20,7 +20,7 @@ pub(crate) struct Lobe(Gain);
 
 impl Lobe {
     /// An antenna that sends and receives.
-    pub(super) fn two_way(antenna: &Antenna, task: &Task) -> Self {
+    pub fn two_way(antenna: &Antenna, task: &Task) -> Self {
         // The level in f64 depends neither on the amplitude law nor on the tolerance.
         Self(Gain::new(Some(antenna), task.radar.wavelength_m(), 1, Options::default().tolerance))
     }

@@ -4,7 +4,7 @@
 //! target that is inside the range gate and the main lobe. A range is the half path, from the antennas' reported
 //! places to where a target is at time 0.
 
-use super::beams::{Beams, Lobe, SWATH_LEVEL};
+use super::beams::{Beams, SWATH_LEVEL};
 use super::interval::Interval;
 use super::sampling::{SAMPLED_PULSES, sampled_pulses, steered_pulses, thinned};
 use super::slips;
@@ -16,8 +16,6 @@ use rayon::prelude::*;
 
 /// Where a task's targets lie, and how its pulses see them.
 pub(crate) struct Survey {
-    /// The gain of the task's antenna, if it has one.
-    lobe: Option<Lobe>,
     /// The positions of the sampled targets.
     pub(super) targets: Vec<DVec3>,
     /// How many pulses are sampled.
@@ -73,7 +71,6 @@ impl Survey {
         let bounds =
             [DVec3::min, DVec3::max].map(|end| targets.iter().copied().reduce(end).unwrap_or_default());
         let mut survey = Self {
-            lobe: task.antenna.as_ref().map(|antenna| Lobe::two_way(antenna, task)),
             targets: thinned(targets, bounds),
             pulse_count: SAMPLED_PULSES,
             bounds,
@@ -88,11 +85,6 @@ impl Survey {
             (0..task.channel_count()).filter(|&channel| task.first_with_receiver_of(channel) == channel);
         survey.swaths = receivers.map(|channel| Swath::of(task, channel, &survey)).collect();
         Ok(survey)
-    }
-
-    /// The level of the task's antenna, as the engine finds it, in a direction that is given in its axes.
-    pub fn level(&self, direction: DVec3) -> f64 {
-        self.lobe.as_ref().map_or(1.0, |lobe| lobe.level(direction))
     }
 
     /// The middle of the box around the targets.
