@@ -112,8 +112,10 @@ impl Subaperture {
             return Variation::Zero;
         }
         if scene.physics.beam.kind != kind::NONE {
-            let of_beam = |seen| scene.physics.beam.variation(scene.patterns, seen, self.beam_drift);
-            variation = variation.max(self.seen(polar).map_or(Variation::Abrupt, of_beam));
+            variation = variation.max(match self.seen(polar) {
+                Some(seen) => scene.physics.beam.variation(scene.patterns, seen, self.beam_drift),
+                None => Variation::Abrupt,
+            });
         }
         if target.class != POINT {
             variation = variation.max(self.of_incidence(scene, target, polar));

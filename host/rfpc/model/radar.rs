@@ -82,13 +82,6 @@ impl Reference {
         }
     }
 
-    pub(crate) fn range_m(&self, antenna: DVec3) -> f64 {
-        match *self {
-            Self::Range(range_m) => range_m,
-            Self::Point(point) => point.distance(antenna),
-        }
-    }
-
     pub(super) fn check(&self) -> Result<()> {
         match *self {
             Self::Range(range) => {

@@ -15,7 +15,7 @@ use crate::Result;
 use crate::error::require;
 use crate::files::{self, Inputs};
 use crate::rfpc::earth::{Frame, Geodetic};
-use glam::{DMat3, DVec3};
+use glam::DVec3;
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -158,12 +158,6 @@ impl Task {
 
     pub(crate) fn has_terrain(&self) -> bool {
         self.grounds().next().is_some()
-    }
-
-    /// The matrix that writes a direction in the antenna's axes at a pulse.
-    pub(crate) fn to_antenna_axes(&self, pulse: &Pulse) -> DMat3 {
-        let axes = self.antenna.as_ref().and_then(|_| pulse.unit_axes());
-        axes.map_or(DMat3::IDENTITY, |axes| axes.inverse())
     }
 
     /// Refuses an output that would replace one of the task's own files.

@@ -14,7 +14,7 @@ impl Task {
     /// The same for the receiver of the `channel` with this name, or else the transmitter. With `is_true`, the
     /// positions include the track's errors.
     pub fn write_track_of(&self, channel: Option<&str>, is_true: bool, output: Output) -> Result<()> {
-        let receiver = channel.map(|name| self.channel_named(name)).transpose()?;
+        let receiver = channel.map(|name| self.channel_index(name)).transpose()?;
         let antennas = if is_true { Self::actual } else { Self::reported };
         write(self, output, |pulse| match receiver {
             Some(channel) => antennas(self, channel, pulse).receiver,
@@ -24,19 +24,8 @@ impl Task {
 
     /// Whether the transmitter, or the receiver of the `channel` with this name, has track errors.
     pub(crate) fn has_track_errors(&self, channel: Option<&str>) -> Result<bool> {
-        let receiver = channel.map(|name| self.channel_named(name)).transpose()?;
+        let receiver = channel.map(|name| self.channel_index(name)).transpose()?;
         Ok(receiver.map_or(&*self.track, |channel| self.receiver_track(channel)).has_errors())
-    }
-
-    fn channel_named(&self, name: &str) -> Result<usize> {
-        self.channel_names().position(|known| known.to_lowercase() == name.to_lowercase()).ok_or_else(|| {
-            Error::Input(match Vec::from_iter(self.channel_names()) {
-                names if names.is_empty() => {
-                    format!("there is no channel {name:?}: the task has no `channels`")
-                }
-                names => format!("there is no channel {name:?}: the task has {names:?}"),
-            })
-        })
     }
 }
 
