@@ -87,7 +87,7 @@ pub fn unfold(even: Complex32, odd: Complex32) -> [Complex32; 2] {
 }
 
 macro_rules! term_kernels {
-    ($($(#[$doc:meta])* $name:ident: |$scene:ident, $apc:ident, $index:ident, $load:ident| $pair:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident, $blocks:literal: |$scene:ident, $apc:ident, $index:ident, $load:ident| $pair:expr;)*) => {$(
         $(#[$doc])*
         ///
         /// # Safety
@@ -100,7 +100,7 @@ macro_rules! term_kernels {
             count: u32,
             terms: *mut Term,
         ) {
-            launch_bounds::<THREADS, 4>();
+            launch_bounds::<THREADS, $blocks>();
             let $index = (thread::block_idx_x() * THREADS + thread::thread_idx_x()) as usize;
             if $index < count as usize {
                 let ($scene, pulse) = (scene.get(), thread::block_idx_y() as usize);
@@ -113,9 +113,9 @@ macro_rules! term_kernels {
 
 term_kernels! {
     /// `terms[pulse][target]`, a thread for each, if the physics is plain. The grid is (targets / THREADS, pulses).
-    echo_terms: |scene, apc, index, load| scene.range_and_amplitude(apc, &load(index));
+    echo_terms, 4: |scene, apc, index, load| scene.range_and_amplitude(apc, &load(index));
     /// The same for any physics. A target that has a velocity must have it among the `count`.
-    echo_terms_followed: |scene, apc, index, load| scene.follow_nth(apc, index, load);
+    echo_terms_followed, 3: |scene, apc, index, load| scene.follow_nth(apc, index, load);
 }
 
 /// One launch of [`echo_sum`].

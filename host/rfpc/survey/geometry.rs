@@ -2,7 +2,7 @@
 //!
 //! The dry run, CPHD's swath and the default grid of an image all start from this survey. A pulse sees a
 //! target that is inside the range gate and the main lobe. A range is the half path, from the antennas' reported
-//! places to where a target is at time 0.
+//! places to where a target is halfway through the pulses.
 
 use super::beams::{Beams, SWATH_LEVEL};
 use super::interval::Interval;

@@ -190,7 +190,7 @@ kernels! {
     /// Sifts the targets of one antenna in flight.
     butterfly_sift_in_flight = geometry::IN_FLIGHT, 4;
     /// Sifts the targets of two antennas.
-    butterfly_sift_bistatic = geometry::BISTATIC, 4;
+    butterfly_sift_bistatic = geometry::BISTATIC, 3;
 }
 
 /// Walks the tree of skeletons for every target, and marks it in those that take it. It adds the pairs that

@@ -213,7 +213,7 @@ impl<const BEAM: u32> Look<BEAM> {
         // A smooth target needs no guard, but the quick way of all but an aperture holds only at small angles.
         match Self::kind(beam) {
             kind::NONE => 1.0,
-            NARROW => {
+            NARROW if BEAM == NARROW => {
                 let field = self.narrow.field(offset, beyond.estimate, beyond.per_m);
                 field * field
             }
@@ -233,7 +233,9 @@ impl<const BEAM: u32> Look<BEAM> {
     pub fn field(&self, beam: &Beam, patterns: Patterns, offset: Vec3, beyond: Beyond) -> f32 {
         match Self::kind(beam) {
             kind::NONE => 1.0,
-            NARROW => beam.with_its_sign(self.narrow.field(offset, beyond.estimate, beyond.per_m)),
+            NARROW if BEAM == NARROW => {
+                beam.with_its_sign(self.narrow.field(offset, beyond.estimate, beyond.per_m))
+            }
             kind::APERTURE => beam.with_its_sign(beam.aperture_field_near(&self.bearing, self.seen(offset))),
             _ => fast_sqrt(self.level(beam, patterns, offset, beyond)),
         }

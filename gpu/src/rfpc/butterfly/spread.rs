@@ -172,13 +172,13 @@ kernels! {
     /// Spreads smooth targets in flight, with no antenna.
     butterfly_spread_in_flight = InFlight<kind::NONE>, 2, 3;
     /// Spreads smooth targets in flight, with an aperture and narrow tiles.
-    butterfly_spread_in_flight_narrow = InFlight<NARROW>, 2, 3;
+    butterfly_spread_in_flight_narrow = InFlight<NARROW>, 2, 2;
     /// Spreads smooth targets in flight, with any antenna.
     butterfly_spread_in_flight_any = InFlight<ANY>, 1, 3;
     /// Spreads smooth targets for two antennas that have no beams.
     butterfly_spread_bistatic = Bistatic<kind::NONE>, 2, 3;
     /// Spreads smooth targets, with two apertures and narrow tiles.
-    butterfly_spread_bistatic_narrow = Bistatic<NARROW>, 1, 3;
+    butterfly_spread_bistatic_narrow = Bistatic<NARROW>, 2, 2;
     /// Spreads smooth targets, with any two antennas.
     butterfly_spread_bistatic_any = Bistatic<ANY>, 1, 2;
 }
