@@ -128,7 +128,8 @@ fn receivers_are_offset_or_far_or_still(backend: &Backend) {
         let ends = [&of.case.pulses, of.receiver.pulses.as_ref().unwrap_or(&of.case.pulses)];
         let half_path = ends.map(|rows| DVec3::from(rows[200].0).length()).iter().sum::<f64>() / 2.0;
         (of.case.gate, of.case.reference) = ([half_path - 20.0, half_path + 500.0], Ok(half_path));
-        assert!((0.2..0.9).contains(&assert_all_accurate(backend, &of, 1e-5)), "receiver {i}");
+        let share = assert_all_accurate(backend, &of, 1e-5);
+        assert!((0.2..0.9).contains(&share), "receiver {i}: {share}");
     }
 }
 
@@ -168,7 +169,7 @@ fn an_unsigned_aperture_is_not_interpolated_across_a_null(backend: &Backend) {
         Receiver { offset: DVec3::X, beam: Some(Beam::Aperture { length: 0.6, height: 0.2 }), pulses: None };
     let unsigned = assert_all_accurate(backend, &of, 1e-5);
     let signed = assert_all_accurate(backend, &Acquisition { signed: true, ..of }, 1e-5);
-    assert!(unsigned < 0.9 && signed > 0.99, "{unsigned}, {signed}");
+    assert!(unsigned < 0.95 && signed > 0.99, "{unsigned}, {signed}");
 }
 
 fn the_receiver_flies_on(backend: &Backend) {

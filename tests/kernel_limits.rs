@@ -55,7 +55,8 @@ fn dynamic_shared_bytes(kernel: &str) -> Option<usize> {
     let of_heat_warps = |warps: u32| (warps * heat::SHARED_CELLS_PER_WARP) as usize * size_of::<f32>();
     Some(match kernel {
         name if name.starts_with("butterfly_spread") => {
-            spread::shared_bytes(spread::WIDEST_WINDOW, rfpc::pair::geometry::BISTATIC)
+            let of = |geometry| spread::shared_bytes(spread::widest_window(geometry), geometry);
+            of(rfpc::pair::geometry::MONOSTATIC).max(of(rfpc::pair::geometry::BISTATIC))
         }
         "echo_sum" => rfpc::direct::SHARED_LEN * size_of::<AlignedComplex>(),
         "echo_transform" => rfpc::fft::SHARED_LEN * size_of::<AlignedComplex>(),

@@ -235,7 +235,8 @@ fn a_kill_within_a_block_keeps_the_work() {
     for _ in 0..3 {
         let saved = || sums(&folder).first().and_then(|path| fs::read(path).ok());
         let before = saved();
-        let mut child = folder.command(&format!("{SLOWLY} --save-interval-ms 0")).spawn().unwrap();
+        let mut child =
+            folder.command(&format!("{SLOWLY} --save-interval-ms 0")).stderr(Stdio::null()).spawn().unwrap();
         while saved() == before && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_millis(1));
         }

@@ -26,19 +26,27 @@ pub(super) struct Accumulator {
     aspects: Vec<Aspects>,
     slots: Vec<Option<Held>>,
     planned: Vec<Regions>,
+    /// Another channel, and what [`planning`] has made for it.
+    pub ahead: Option<(usize, Regions)>,
 }
 
 impl Accumulator {
     pub fn new(plan: &Plan, channel: usize) -> Result<Self> {
-        Self::with(plan, channel, None)
+        Self::with(plan, channel, None, None)
     }
 
     /// Goes on to a channel whose plan [fits the same memory](Plan::fits_memory_of).
     pub fn for_channel(self, plan: &Plan, channel: usize) -> Result<Self> {
-        Self::with(plan, channel, Some(self.executor))
+        let first = self.ahead.filter(|(of, _)| *of == channel).map(|(_, regions)| regions);
+        Self::with(plan, channel, Some(self.executor), first)
     }
 
-    fn with(plan: &Plan, channel: usize, earlier: Option<Box<dyn Executor>>) -> Result<Self> {
+    fn with(
+        plan: &Plan,
+        channel: usize,
+        earlier: Option<Box<dyn Executor>>,
+        first: Option<Regions>,
+    ) -> Result<Self> {
         let sources = &plan.task.sources;
         let aspects: Vec<_> = sources.iter().map(|source| plan.task.aspects(0, &**source)).collect();
         let executor = || -> Result<Box<dyn Executor>> {
@@ -49,14 +57,17 @@ impl Accumulator {
             }
         };
         // The first stretch of terrain is planned while a card loads its kernels.
-        let looks_ahead = plan.butterfly.is_some() && plan.backend.card().is_some();
-        let (terrain, of_sources) = (sources.iter().position(|source| source.tiled().is_some()), &aspects);
-        let first = terrain
-            .filter(|_| looks_ahead)
-            .map(|source| move || Regions::new(plan, source, &of_sources[source], 0, true));
-        let (executor, first) = meanwhile(first, executor);
-        let (slots, planned) = (vec![None; plan.budget.slots], Vec::from_iter(first));
-        Ok(Self { executor: executor?, channel, block: Block::default(), aspects, slots, planned })
+        let (executor, made) = meanwhile(planning(plan).filter(|_| first.is_none()), executor);
+        let (slots, planned) = (vec![None; plan.budget.slots], Vec::from_iter(first.or(made)));
+        Ok(Self {
+            executor: executor?,
+            channel,
+            block: Block::default(),
+            aspects,
+            slots,
+            planned,
+            ahead: None,
+        })
     }
 
     /// Gives the executor a row of zeros for each of `pulses`, which lie in one azimuth block.
@@ -99,4 +110,11 @@ impl Accumulator {
         }
         Ok(())
     }
+}
+
+/// The work of planning a channel's first stretch of terrain, if a card would otherwise wait for it.
+pub(super) fn planning(plan: &Plan) -> Option<impl FnOnce() -> Regions + Send> {
+    let (task, looks_ahead) = (&plan.task, plan.butterfly.is_some() && plan.backend.card().is_some());
+    let terrain = task.sources.iter().position(|source| source.tiled().is_some()).filter(|_| looks_ahead)?;
+    Some(move || Regions::new(plan, terrain, &task.aspects(0, &*task.sources[terrain]), 0, true))
 }

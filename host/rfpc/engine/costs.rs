@@ -85,9 +85,8 @@ impl Costs {
         };
         match laws.is_monostatic() {
             true => costs,
-            false => {
-                Self { pair: costs.followed_pair, terms: costs.terms + costs.followed_pair / 2.0, ..costs }
-            }
+            // Either method follows each wave.
+            false => Self { pair: costs.followed_pair, terms: costs.terms + costs.followed_pair, ..costs },
         }
     }
 

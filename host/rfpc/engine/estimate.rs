@@ -42,11 +42,8 @@ const LEAST_WARNED_S: f64 = 3.0;
 
 /// The seconds that one backend takes for a whole task, which has a plan for each channel.
 pub(super) fn seconds(task: &Task, plans: &[Plan]) -> Result<f64> {
-    let distinct = plans
-        .iter()
-        .enumerate()
-        .filter(|&(channel, _)| !(0..channel).any(|other| task.are_twins(other, channel)));
-    let summing_s = distinct.map(|(_, plan)| summing_s(plan)).sum::<Result<f64>>()?;
+    let summing_s =
+        task.distinct_channels().map(|channel| summing_s(&plans[channel])).sum::<Result<f64>>()?;
     let writing_s =
         (task.row_count() * task.freq_count() * size_of::<Complex32>()) as f64 / WRITTEN_BYTES_PER_S;
     if plans[0].backend.card().is_none() {

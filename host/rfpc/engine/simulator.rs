@@ -3,12 +3,13 @@
 //! Pulses are planned in azimuth blocks, whose length is fixed for a task. Every choice is
 //! made for a whole block, so a pulse has the same bits whichever other pulses are asked for.
 
-use super::accumulator::Accumulator;
+use super::accumulator::{Accumulator, planning};
 use super::delivery::{Delivery, Portion};
 use super::estimate;
 use super::executor::Summed;
 use super::options::{Method, Options, Work};
 use super::plan::Plan;
+use super::regions::meanwhile;
 use super::saving::{Store, Summation};
 use super::sidelobes::sidelobe_warning;
 use super::tally::STEP_NUMBERING;
@@ -191,8 +192,9 @@ impl Simulator {
         mut sink: impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
         let Self { task, plans, accumulator, interpolated_pairs, delivery, progress, monitor } = self;
-        let (plans, monitor) = (&plans[..], &monitor.inner());
-        let mut channels = Channels { plans, accumulator, store, monitor, progress, interpolated_pairs };
+        let (task, plans, monitor) = (&*task, &plans[..], &monitor.inner());
+        let mut channels =
+            Channels { task, plans, accumulator, store, monitor, progress, interpolated_pairs };
         let mut parts = portions.flat_map(|portion| parts_that_fit(plans, portion));
         let mut deliver = |part, summed| delivery.deliver(task, &part, summed, &mut sink);
         if plans.iter().any(|plan| plan.budget.row_sets == 1) {
@@ -221,7 +223,7 @@ impl Simulator {
     pub fn run_in_place(&mut self) -> Result<()> {
         let Self { task, plans, accumulator, interpolated_pairs, progress, monitor, .. } = self;
         let mut channels =
-            Channels { plans, accumulator, store: None, monitor, progress, interpolated_pairs };
+            Channels { task, plans, accumulator, store: None, monitor, progress, interpolated_pairs };
         let all = Portion { rows: 0..task.row_count(), twins: Vec::new() };
         parts_that_fit(plans, all).try_for_each(|part| channels.sum(&part, || Ok(())).map(drop))
     }
@@ -235,6 +237,7 @@ impl Simulator {
 
 /// What it takes to sum rows of any channel.
 struct Channels<'a> {
+    task: &'a Task,
     plans: &'a [Plan],
     accumulator: &'a mut Option<Accumulator>,
     store: Option<&'a dyn Store>,
@@ -251,8 +254,8 @@ impl Channels<'_> {
         Portion { rows, twins }: &Portion,
         wait: impl FnOnce() -> Result<()>,
     ) -> Result<Box<dyn Summed>> {
-        let Self { plans, store, monitor, .. } = *self;
-        let channel = rows.start / plans[0].task.pulse_count();
+        let Self { task, plans, store, monitor, .. } = *self;
+        let channel = rows.start / task.pulse_count();
         let plan = &plans[channel];
         if self.accumulator.as_ref().is_some_and(|last| !plan.fits_memory_of(&plans[last.channel])) {
             *self.accumulator = None;
@@ -268,7 +271,14 @@ impl Channels<'_> {
             progress,
             interpolated_pairs: self.interpolated_pairs,
         };
-        summation.sum(rows.start - plan.first_row..rows.end - plan.first_row)
+        // While a channel ends, the next that is no twin is planned.
+        let next =
+            task.distinct_channels().find(|&next| next > channel && rows.end % task.pulse_count() == 0);
+        let (summed, planned) = meanwhile(next.and_then(|next| planning(&plans[next])), || {
+            summation.sum(rows.start - plan.first_row..rows.end - plan.first_row)
+        });
+        summation.accumulator.ahead = next.zip(planned);
+        summed
     }
 }
 

@@ -62,6 +62,11 @@ impl Task {
         first.has_receiver_of(second) && (first.polarisation == second.polarisation || are_reciprocal)
     }
 
+    /// The channels that are no earlier one's twin.
+    pub(crate) fn distinct_channels(&self) -> impl Iterator<Item = usize> {
+        (0..self.channel_count()).filter(|&channel| !(0..channel).any(|other| self.are_twins(other, channel)))
+    }
+
     /// A seed that differs between tasks with other tracks, other polarisations or other passes.
     pub(crate) fn collection_seed(&self) -> u64 {
         /// Tracks are told apart by so many of their pulses.

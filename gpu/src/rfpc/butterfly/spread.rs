@@ -29,7 +29,13 @@ use num_complex::Complex32;
 const BOUNDED_THREADS: u32 = 128;
 
 /// The most cells in a window. With it, three warps fit a multiprocessor of Turing.
-pub const WIDEST_WINDOW: u32 = 56;
+pub const fn widest_window(geometry: u32) -> u32 {
+    if geometry == geometry::BISTATIC {
+        48
+    } else {
+        56
+    }
+}
 
 /// The dynamic shared memory of a block, in bytes: the staged targets, and then the window with a filter's
 /// width to spare at either end.
@@ -155,7 +161,7 @@ macro_rules! kernels {
 }
 
 // After the way of finding terms come the targets that a lane takes at once, and the warps on each scheduler.
-// Both are the most that the registers allow.
+// Together they are the most that the registers allow.
 kernels! {
     /// Spreads smooth targets, with no antenna.
     butterfly_spread = Smooth<kind::NONE>, 2, 3;

@@ -13,7 +13,7 @@ use gpu::rfpc::butterfly::energy::Energy;
 use gpu::rfpc::butterfly::link::{self, Link, Links};
 use gpu::rfpc::butterfly::merge::{self, Merge, Weights};
 use gpu::rfpc::butterfly::sift::{self, Light, Sift};
-use gpu::rfpc::butterfly::spread::{self, Arrays, Spread, WIDEST_WINDOW};
+use gpu::rfpc::butterfly::spread::{self, Arrays, Spread};
 use gpu::rfpc::butterfly::taps::SEGMENT;
 use gpu::rfpc::butterfly::tile::{self, Bounds, Tile};
 use gpu::rfpc::butterfly::{Indices, Node, Skeleton};
@@ -188,9 +188,10 @@ impl Levels<'_> {
         let (Self { step, flight, .. }, level) = (self, links.level);
         let groups =
             self.skeletons_of(links).map(|skeleton| skeleton.nodes.count().div_ceil(WARP)).fold(1, u32::max);
+        let geometry = step.physics.geometry;
         // A narrower window lets more warps share a multiprocessor.
         let typical = 1.2 * flight.design.levels[level.index as usize].mean_cells;
-        let window = (typical as u32).next_multiple_of(SEGMENT as u32).min(WIDEST_WINDOW);
+        let window = (typical as u32).next_multiple_of(SEGMENT as u32).min(spread::widest_window(geometry));
         let (sampling, filter) = (flight.settings.sampling, flight.settings.spread);
         let job = Spread {
             level,
@@ -218,7 +219,6 @@ impl Levels<'_> {
         let mut shape =
             Shape::grid(level.tiles.count() as usize, (level.skeletons.count() * groups) as usize, WARP);
         shape.blocks[2] = self.blocks_across(links, window);
-        let geometry = step.physics.geometry;
         let shape = shape.with_shared::<u8>(spread::shared_bytes(window, geometry));
         // SAFETY: as for the sifting, which has made the marks. The profiles have room for any level of the
         // layout.
