@@ -1,6 +1,6 @@
 //! Finds a preset's coefficients by its name, its band and its polarisation.
 
-use super::{ulaby_dobson, x_band};
+use super::{Fit, ulaby_dobson, x_band};
 use crate::{Error, Result, files};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -8,9 +8,6 @@ use std::ops::RangeInclusive;
 /// The usual limits of the radar letter bands. They decide only whether a preset earns a warning.
 const BANDS_HZ: [(&str, RangeInclusive<f64>); 4] =
     [("L", 1e9..=2e9), ("S", 2e9..=4e9), ("C", 4e9..=8e9), ("X", 8e9..=12e9)];
-
-/// The surface, the band, the polarisation, and p1 to p6.
-pub(super) type Fit = (&'static str, &'static str, &'static str, [f64; 6]);
 
 /// The fits of one surface at one band. There is at least one.
 pub(super) struct Preset(Vec<&'static Fit>);

@@ -21,3 +21,6 @@ pub(crate) use scope::Scope;
 
 /// In the order of [`Polarisation::of_clutter`](super::Polarisation::of_clutter).
 const POLARISATIONS: [&str; 3] = ["HH", "HV", "VV"];
+
+/// The surface, the band, the polarisation, and p1 to p6.
+type Fit = (&'static str, &'static str, &'static str, [f64; 6]);

@@ -3,7 +3,7 @@
 //! These are the fits in F. T. Ulaby and M. C. Dobson, *Handbook of Radar Scattering Statistics for Terrain*
 //! (1989), as transcribed in DartsTST.jl, except for soil at L band HH, which that project fitted anew.
 
-use super::catalogue::Fit;
+use super::Fit;
 
 // The fits bound p6 at 3.142, which is not a rounded pi that should be exact.
 #[allow(clippy::approx_constant)]

@@ -3,7 +3,7 @@
 //! Neither model has the form of a class, so each row is Radiant's own minimax fit to one at 9.5 GHz. The tests
 //! below have the models' formulas and sources, and hold each fit to its model.
 
-use super::catalogue::Fit;
+use super::Fit;
 
 pub(super) static FITS: [Fit; 20] = [
     ("soil", "X", "HH", [-19.22, -2.5697e-3, -5.674, 12.985, 1.151, -0.068]),

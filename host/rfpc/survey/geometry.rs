@@ -10,7 +10,7 @@ use super::sampling::{SAMPLED_PULSES, sampled_pulses, steered_pulses, thinned};
 use super::slips;
 use super::steering::steering_sign;
 use crate::Result;
-use crate::rfpc::model::{LIGHT_M_PER_S, Task, Track};
+use crate::rfpc::model::{Task, Track};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -27,7 +27,7 @@ pub(crate) struct Survey {
     /// The range period, c / (2 step). It is infinite for a single frequency.
     pub period_m: f64,
     /// The warning of [`slips::buried`].
-    burial: Option<String>,
+    pub(super) burial: Option<String>,
 }
 
 /// The ranges of the targets that are in the gate and the beams of one receiver.
@@ -101,32 +101,6 @@ impl Survey {
     pub fn steering_sign(&self, task: &Task, track: &dyn Track) -> Option<f64> {
         let ([low, high], point) = (self.bounds, task.reference.scene_point());
         steering_sign(track, [low.with_z(low.z.min(point.z)), high.with_z(high.z.max(point.z))])
-    }
-
-    /// The task's own warnings, those about its frames and units, and whether its beam misses or its ranges alias.
-    pub fn warnings(&self, task: &Task) -> Vec<String> {
-        let period_m = self.period_m;
-        let aliasing = self.warning(task, |swath| Some(swath.width_m).filter(|&m| m > period_m), |swath_m| {
-            let step_hz = LIGHT_M_PER_S / (2.0 * swath_m);
-            format!(
-                "the swath ({swath_m:.1} m) is wider than the range period ({period_m:.1} m): the echo is exact, \
-                 but far targets alias onto near ones unless step_freq_hz is below {step_hz:.0}"
-            )
-        });
-        let miss = self.warning(task, |swath| swath.ranges_m.ends().is_none().then_some(()), |_| {
-            "no sampled target is both in the range gate and in the main beam: check the gate, the pointing and \
-             the times"
-                .into()
-        });
-        task.warnings
-            .iter()
-            .cloned()
-            .chain(slips::warnings(task, self.bounds))
-            .chain(self.burial.clone())
-            .chain(miss)
-            .chain(aliasing)
-            .chain(super::spacing::warning(task, self))
-            .collect()
     }
 
     /// One warning that names all the channels for which `excess` gives a figure. Its `text` has the largest

@@ -10,6 +10,7 @@ mod sampling;
 mod slips;
 mod spacing;
 mod steering;
+mod warnings;
 
 pub(crate) use beams::{APERTURE_LEVEL, Lobe};
 pub use design::Design;

@@ -21,6 +21,7 @@ mod bounds;
 mod chart;
 mod dem;
 mod facets;
+mod files;
 mod open;
 mod raster;
 mod repeat;

@@ -1,9 +1,9 @@
 //! Reads a terrain's files, checks them against its settings, and adds its scatterers to a task.
 
 use super::chart::{self, MAX_REACH_M, outline};
-use super::dem::{Content, Grid, Mosaic, Reading};
+use super::dem::{Content, Grid, Reading};
+use super::files::open;
 use super::repeat::RepeatPass;
-use super::report;
 use super::scatterers::Scatterers;
 use super::settings::{Geoid, Terrain};
 use super::surface::{Layer, PlacedDem, Places};
@@ -16,7 +16,6 @@ use crate::{Error, Result};
 use glam::{DVec2, Vec3Swizzles};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 /// By default, terrain this far outside the extent casts shadows into it. It is a chosen distance: the
@@ -95,12 +94,6 @@ impl Scatterers {
         scatterers.report(&dem.datum, &geoid_m, &mut draft.task);
         Ok(scatterers)
     }
-}
-
-/// Opens some files that the task names.
-pub(super) fn open(names: &[PathBuf], reading: &Reading, draft: &mut Draft) -> Result<Mosaic> {
-    let paths: Vec<_> = names.iter().map(|name| draft.path(name)).collect();
-    Mosaic::open(&paths, reading).inspect(|files| report::files(files, &mut draft.task))
 }
 
 /// The class of ground that has no land cover.

@@ -2,7 +2,7 @@
 //! `gpu::rfpc::terrain::changes` changes each scatterer. `docs/passes.md` has the model.
 
 use super::dem::{Content, Reading};
-use super::open::open;
+use super::files::open;
 use super::settings::{GroundMap, Terrain};
 use super::surface::{Layer, Places};
 use crate::error::require;

@@ -1,25 +1,10 @@
 //! Tells the user how a terrain's files were understood, and warns of what is probably a mistake.
 
-use super::dem::{self, Mosaic, VerticalDatum};
+use super::dem::{self, VerticalDatum};
 use super::scatterers::Scatterers;
 use super::settings::Geoid;
-use crate::rfpc::model::{Correction, Ground, Rectangle, Task};
+use crate::rfpc::model::{Ground, Rectangle, Task};
 use glam::DVec2;
-
-/// Adds what each of some files has to say. Tiles that say the same are named together.
-pub(super) fn files(files: &Mosaic, task: &mut Task) {
-    let mut said: Vec<(&String, Vec<_>)> = Vec::new();
-    for (warning, path) in
-        files.tiles.iter().flat_map(|tile| tile.warnings.iter().zip(std::iter::repeat(&tile.path)))
-    {
-        match said.iter_mut().find(|(earlier, _)| *earlier == warning) {
-            Some((_, paths)) => paths.push(path.clone()),
-            None => said.push((warning, vec![path.clone()])),
-        }
-    }
-    task.warnings.extend(said.iter().map(|(warning, paths)| format!("{}: {warning}", dem::list_name(paths))));
-    task.corrections.extend(files.tiles.iter().any(|tile| tile.is_corrected).then_some(Correction::Terrain));
-}
 
 impl Scatterers {
     /// Adds a note and warnings to a task that does not have these scatterers yet.
