@@ -12,9 +12,12 @@ schema = json.loads(subprocess.check_output([radiant, "schema"]))
 jsonschema.Draft7Validator.check_schema(schema)
 validator = jsonschema.Draft7Validator(schema)
 
-for kind in ["points", "airborne", "orbit"]:
+kinds = ["points", "airborne", "orbit", "interferometry", "subsidence"]
+kinds += ["moving-targets", "isar", "polarimetry", "motion-errors", "bistatic"]
+for kind in kinds:
     subprocess.check_output([radiant, "init", kind, folder / kind])
-for path in [Path("task.json"), *folder.glob("*/task.json")]:
+tasks = [path for path in folder.glob("*/*.json") if path.name != "task.schema.json"]
+for path in [Path("task.json"), *tasks]:
     task = json.loads(path.read_text())
     validator.validate(task)
     assert not validator.is_valid(task | {"amplitud": "field"})

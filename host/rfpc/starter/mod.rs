@@ -1,18 +1,18 @@
 //! Working tasks to start from, with all the files that they name.
 
+mod farm;
+mod island;
+mod raster;
+mod tables;
+
+pub(super) use raster::CENTRE;
+
 use super::model::Task;
-use super::terrain::sample;
 use crate::error::require;
 use crate::files::Output;
 use crate::{Error, Result};
-use glam::DVec3;
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
-
-/// The Earth's gravitational constant and its rate of rotation, as WGS 84 defines them.
-const EARTH_GM_M3_PER_S2: f64 = 3.986_004_418e14;
-const EARTH_RAD_PER_S: f64 = 7.292_115e-5;
 
 /// A working task to start from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +25,20 @@ pub enum Starter {
     Airborne,
     /// The same island, seen from a satellite
     Orbit,
+    /// Fringes of height, from two satellites side by side
+    Interferometry,
+    /// Fringes of sinking ground, and lost coherence, from two passes
+    Subsidence,
+    /// Vehicles on a road, seen by two receivers along the track
+    MovingTargets,
+    /// An airliner that turns before a radar that stands still
+    Isar,
+    /// Fields and reflectors in four polarisations
+    Polarimetry,
+    /// An image that a swaying track blurs, and the true track restores
+    MotionErrors,
+    /// The island, seen by a receiver far from the transmitter
+    Bistatic,
 }
 
 impl Starter {
@@ -54,40 +68,35 @@ impl Starter {
 
     /// The name and the contents of each file. The task is the first.
     fn files(self) -> Vec<(&'static str, Vec<u8>)> {
-        let task = match self {
-            Self::Points => include_str!("points.json"),
-            Self::Airborne => include_str!("airborne.json"),
-            Self::Orbit => include_str!("orbit.json"),
+        let one = |name, text: &str| vec![(name, Vec::from(text))];
+        let two = |names: [_; 2], contents: [_; 2]| Vec::from_iter(names.into_iter().zip(contents));
+        let island = || two(["island.tif", "island-cover.tif"], island::heights_and_cover());
+        let farm = || two(["farm.tif", "farm-cover.tif"], farm::heights_and_cover());
+        let (task, others) = match self {
+            Self::Points => (include_str!("points.json"), vec![]),
+            Self::Airborne => (include_str!("airborne.json"), vec![island()]),
+            Self::Orbit => {
+                (include_str!("orbit.json"), vec![island(), one("orbit.csv", &tables::state_vectors())])
+            }
+            Self::Interferometry => (include_str!("interferometry.json"), vec![island()]),
+            Self::Subsidence => {
+                let later = one("later.json", include_str!("subsidence-later.json"));
+                let changes = two(["bowl.tif", "coherence.tif"], island::bowl_and_coherence());
+                (include_str!("subsidence.json"), vec![later, island(), changes])
+            }
+            Self::MovingTargets => (include_str!("moving-targets.json"), vec![farm()]),
+            Self::Isar => {
+                let circling = one("circling.json", include_str!("isar-circling.json"));
+                (include_str!("isar.json"), vec![circling, one("airliner.csv", &tables::airliner())])
+            }
+            Self::Polarimetry => (include_str!("polarimetry.json"), vec![farm()]),
+            Self::MotionErrors => {
+                let true_track = one("true-track.json", include_str!("motion-errors-true-track.json"));
+                (include_str!("motion-errors.json"), vec![true_track, farm()])
+            }
+            Self::Bistatic => (include_str!("bistatic.json"), vec![island()]),
         };
-        let mut files = vec![("task.json", task.into()), ("task.schema.json", Task::schema().into())];
-        if !matches!(self, Self::Points) {
-            files.extend(["island.tif", "island-cover.tif"].into_iter().zip(sample::island()));
-        }
-        if matches!(self, Self::Orbit) {
-            files.push(("orbit.csv", state_vectors().into()));
-        }
-        files
+        let first = [one("task.json", task), one("task.schema.json", &Task::schema())];
+        first.into_iter().chain(others).flatten().collect()
     }
-}
-
-/// Two minutes of a circular orbit, 700 km high, that passes 450 km to the west of the island and heads
-/// roughly north. Those figures are chosen to resemble a radar satellite's.
-///
-/// A circular orbit of radius r turns at sqrt(GM / r^3) in inertial axes. Each position is then turned back
-/// by the Earth's rotation since the middle time, which makes it Earth-fixed.
-fn state_vectors() -> String {
-    let centre = sample::CENTRE.to_ecef();
-    let (radius_m, up) = (centre.length() + 700e3, centre.normalize());
-    let forward = DVec3::Z.reject_from(up).normalize().rotate_axis(up, 10_f64.to_radians());
-    let abeam = up.rotate_axis(forward, -450e3 / centre.length());
-    let rad_per_s = (EARTH_GM_M3_PER_S2 / radius_m.powi(3)).sqrt();
-    let mut table = String::from("time,x,y,z\n");
-    for second in (0..=120).step_by(10) {
-        let time_s = f64::from(second - 60);
-        let (sin, cos) = (rad_per_s * time_s).sin_cos();
-        let DVec3 { x, y, z } =
-            (radius_m * (abeam * cos + forward * sin)).rotate_z(-EARTH_RAD_PER_S * time_s);
-        let _ = writeln!(table, "2025-06-01T19:{:02}:{:02}Z,{x:.6},{y:.6},{z:.6}", second / 60, second % 60);
-    }
-    table
 }

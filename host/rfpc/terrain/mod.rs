@@ -12,7 +12,7 @@
 //! | `facets` | Puts a scatterer in each cell of a tile, on the CPU |
 //! | `bounds` | Finds the box that holds a tile's scatterers |
 //! | `aspects`, `shadow` | Say which pulses share their shadows, and cast those on the CPU |
-//! | `sample`, `rubble` | Made-up ground, for the starter tasks and for checks |
+//! | `rubble` | Made-up ground, for checks |
 //!
 //! The arithmetic of a scatterer and of its shadow is in `gpu::rfpc::terrain`, since a card does it too.
 
@@ -26,7 +26,6 @@ mod raster;
 mod repeat;
 mod report;
 mod rubble;
-pub(crate) mod sample;
 mod scatterers;
 mod settings;
 mod shadow;

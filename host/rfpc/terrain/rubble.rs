@@ -3,13 +3,13 @@
 use super::chart;
 use super::raster::Raster;
 use super::repeat::{PlacedField, RepeatPass};
-use super::sample::CENTRE;
 use super::scatterers::Scatterers;
 use super::settings::Terrain;
 use super::surface::{Layer, PlacedDem, Places};
 use crate::Result;
 use crate::rfpc::earth::Frame;
 use crate::rfpc::model::{Amplitude, Rectangle, Source};
+use crate::rfpc::starter::CENTRE;
 use glam::{DVec2, USizeVec2};
 use gpu::random;
 use std::sync::Arc;

@@ -3,23 +3,16 @@
 //! Its coast, hills and mountains are sums of octaves of gradient noise. Every number that shapes it was
 //! chosen by eye, and has no physical source.
 
-use crate::rfpc::earth::{Frame, Geodetic};
-use bytemuck::Pod;
-use glam::{DVec2, DVec3};
+use super::raster::Raster;
+use glam::DVec2;
 use gpu::random;
-use rayon::prelude::*;
 
-/// The island's centre, which is in the open Atlantic.
-pub(crate) const CENTRE: Geodetic = Geodetic { lat_deg: 36.0, lon_deg: -20.0, height_m: 0.0 };
-
-/// The size of its rasters, and of their square pixels.
-const COLUMNS: usize = 1200;
-const ROWS: usize = 800;
-const PIXEL_M: f64 = 4.0;
+/// Its files cover 4.8 km by 3.2 km.
+const RASTER: Raster = Raster { columns: 1200, rows: 800, pixel_m: 4.0 };
 
 /// The values of the land cover.
 #[derive(Clone, Copy)]
-enum Cover {
+pub(super) enum Cover {
     Water,
     Soil,
     Grass,
@@ -27,16 +20,24 @@ enum Cover {
     Shrubs,
 }
 
-/// The GeoTIFFs of its heights and of its land cover: 4.8 km by 3.2 km.
-pub(crate) fn island() -> [Vec<u8>; 2] {
-    let pixel = |i: usize| {
-        let (column, row) = ((i % COLUMNS) as f64 + 0.5, (i / COLUMNS) as f64 + 0.5);
-        let (height_m, cover) =
-            ground(DVec2::new(column - COLUMNS as f64 / 2.0, ROWS as f64 / 2.0 - row) * PIXEL_M);
-        (height_m as f32, cover as u8)
+/// The GeoTIFFs of its heights and of its land cover.
+pub(super) fn heights_and_cover() -> [Vec<u8>; 2] {
+    let pixel = |(height_m, cover)| (height_m as f32, cover as u8);
+    let (heights, cover): (Vec<_>, Vec<_>) = RASTER.pixels(|place| pixel(ground(place))).into_iter().unzip();
+    [RASTER.of_floats(&heights), RASTER.of_bytes(&cover)]
+}
+
+/// The GeoTIFFs of what happens to it between two passes. The first is its rise in metres: a Gaussian bowl, 15 cm
+/// deep. The second is its coherence: none on water, and 0.4 in one rectangle of fields.
+pub(super) fn bowl_and_coherence() -> [Vec<u8>; 2] {
+    let rise_m =
+        |place: DVec2| -0.15 * (-((place - DVec2::new(1300.0, 150.0)) / 380.0).length_squared()).exp();
+    let coherence = |place: DVec2| match ground(place).1 {
+        Cover::Water => 0.0,
+        _ if (place - DVec2::new(1000.0, -600.0)).abs().cmplt(DVec2::new(200.0, 130.0)).all() => 0.4,
+        _ => 1.0,
     };
-    let (heights, cover): (Vec<_>, Vec<_>) = (0..COLUMNS * ROWS).into_par_iter().map(pixel).unzip();
-    [geotiff(&heights, 3), geotiff(&cover, 1)]
+    [RASTER.pixels(|place| rise_m(place) as f32), RASTER.pixels(coherence)].map(|all| RASTER.of_floats(&all))
 }
 
 /// Gradient noise, from about -1 to 1, with features about 1 apart.
@@ -105,50 +106,16 @@ fn ground(place: DVec2) -> (f64, Cover) {
     } else if highland > 0.1 + 0.05 * patches {
         if height_m < 170.0 + 90.0 * patches { Cover::Shrubs } else { Cover::Grass }
     } else {
-        // Fields, in strips that each have their own length.
-        let turned = DVec2::from_angle(0.4).rotate(place) + 1e4;
-        let strip = (turned.x / 110.0) as u64;
-        let [length] = random::uniform(random::bits(70, [strip, 0]));
-        let field = random::bits(71, [strip, (turned.y / (90.0 + 130.0 * length)) as u64]);
-        [Cover::Soil, Cover::Soil, Cover::Grass, Cover::Crops, Cover::Shrubs][field as usize % 5]
+        field(place)
     };
     (height_m, cover)
 }
 
-/// A plain GeoTIFF in longitude and latitude. `format` is TIFF's: 1 for unsigned, 3 for float.
-fn geotiff<T: Pod>(pixels: &[T], format: u32) -> Vec<u8> {
-    const SHORT: u16 = 3;
-    const LONG: u16 = 4;
-    const DOUBLE: u16 = 12;
-    let next = Frame::new(CENTRE).geodetic(DVec3::new(PIXEL_M, PIXEL_M, 0.0));
-    let scale = [next.lon_deg - CENTRE.lon_deg, next.lat_deg - CENTRE.lat_deg, 0.0];
-    let tie = [COLUMNS as f64 / 2.0, ROWS as f64 / 2.0, 0.0, CENTRE.lon_deg, CENTRE.lat_deg, 0.0];
-    let keys: [[u16; 4]; 4] = [[1, 1, 0, 3], [1024, 0, 1, 2], [1025, 0, 1, 1], [2048, 0, 1, 4326]];
-
-    let mut file = b"II*\0\0\0\0\0".to_vec();
-    let mut append = |bytes: &[u8]| {
-        file.extend(bytes);
-        (file.len() - bytes.len()) as u32
-    };
-    let entries: [(u16, u16, u32, u32); 11] = [
-        (256, LONG, 1, COLUMNS as u32),
-        (257, LONG, 1, ROWS as u32),
-        (258, SHORT, 1, 8 * size_of::<T>() as u32),
-        (259, SHORT, 1, 1), // no compression
-        (262, SHORT, 1, 1), // grey
-        (273, LONG, 1, append(bytemuck::cast_slice(pixels))),
-        (279, LONG, 1, size_of_val(pixels) as u32),
-        (339, SHORT, 1, format),
-        (33550, DOUBLE, 3, append(bytemuck::bytes_of(&scale))),
-        (33922, DOUBLE, 6, append(bytemuck::bytes_of(&tie))),
-        (34735, SHORT, 16, append(bytemuck::bytes_of(&keys))),
-    ];
-    let directory = append(&(entries.len() as u16).to_le_bytes());
-    for (tag, kind, count, value) in entries {
-        append(bytemuck::bytes_of(&[tag, kind]));
-        append(bytemuck::bytes_of(&[count, value]));
-    }
-    append(&[0; 4]);
-    file[4..8].copy_from_slice(&directory.to_le_bytes());
-    file
+/// The cover of farmland, whose fields lie in strips that each have their own length.
+pub(super) fn field(place: DVec2) -> Cover {
+    let turned = DVec2::from_angle(0.4).rotate(place) + 1e4;
+    let strip = (turned.x / 110.0) as u64;
+    let [length] = random::uniform(random::bits(70, [strip, 0]));
+    let field = random::bits(71, [strip, (turned.y / (90.0 + 130.0 * length)) as u64]);
+    [Cover::Soil, Cover::Soil, Cover::Grass, Cover::Crops, Cover::Shrubs][field as usize % 5]
 }
