@@ -128,8 +128,9 @@ fn receivers_are_offset_or_far_or_still(backend: &Backend) {
         let ends = [&of.case.pulses, of.receiver.pulses.as_ref().unwrap_or(&of.case.pulses)];
         let half_path = ends.map(|rows| DVec3::from(rows[200].0).length()).iter().sum::<f64>() / 2.0;
         (of.case.gate, of.case.reference) = ([half_path - 20.0, half_path + 500.0], Ok(half_path));
+        // The second receiver's ranges walk so far that a long subaperture may find no target that stays inside.
         let share = assert_all_accurate(backend, &of, 1e-5);
-        assert!((0.2..0.9).contains(&share), "receiver {i}: {share}");
+        assert!(share < 0.9 && (share > 0.2 || i == 1), "receiver {i}: {share}");
     }
 }
 
@@ -282,11 +283,12 @@ fn random_acquisition(rng: &mut Rng, targets: usize) -> Acquisition {
 }
 
 fn random_acquisitions_are_accurate(backend: &Backend) {
-    hunt(12, |rng, tolerance| assert_all_accurate(backend, &random_acquisition(rng, 500), tolerance));
+    // Two antennas leave fewer targets smooth than one does, most of all over a card's long subapertures.
+    hunt(12, 0.3, |rng, tolerance| assert_all_accurate(backend, &random_acquisition(rng, 500), tolerance));
 }
 
 fn random_motions_are_accurate(backend: &Backend) {
-    hunt(8, |rng, tolerance| {
+    hunt(8, 0.3, |rng, tolerance| {
         let mut of = random_acquisition(rng, 500);
         let (duration, wavelength) = (of.times[of.times.len() - 1], LIGHT / of.case.start_hz);
         let size =

@@ -374,8 +374,8 @@ fn its_bits_depend_on_neither_range_nor_memory_nor_threads(backend: &Backend) {
     assert!(echo == three_threads.install(|| rows(&mut tight, &[0, 1300])));
 }
 
-/// Tries so many seeds, or `RADIANT_HUNT` of them, and wants a share of them to be interpolated.
-pub fn hunt(count: u64, share: impl Fn(&mut Rng, f64) -> f64) {
+/// Tries so many seeds, or `RADIANT_HUNT` of them, and wants over `least_share` of them to be interpolated.
+pub fn hunt(count: u64, least_share: f64, share: impl Fn(&mut Rng, f64) -> f64) {
     let count = std::env::var("RADIANT_HUNT").map_or(count, |count| count.parse().unwrap());
     let is_interpolated = |&seed: &u64| {
         let rng = &mut Rng::with_seed(seed);
@@ -384,7 +384,10 @@ pub fn hunt(count: u64, share: impl Fn(&mut Rng, f64) -> f64) {
             > 0.0
     };
     let interpolated = (0..count).filter(is_interpolated).count() as u64;
-    assert!(2 * interpolated > count, "only {interpolated} of {count} tasks were interpolated");
+    assert!(
+        interpolated as f64 > least_share * count as f64,
+        "only {interpolated} of {count} tasks were interpolated"
+    );
 }
 
 pub fn decades(rng: &mut Rng, low: f64, high: f64) -> f64 {
@@ -392,7 +395,7 @@ pub fn decades(rng: &mut Rng, low: f64, high: f64) -> f64 {
 }
 
 fn random_tasks_are_accurate(backend: &Backend) {
-    hunt(16, |rng, tolerance| {
+    hunt(16, 0.5, |rng, tolerance| {
         let mut case = random_case(rng, 1500);
         let (jitter_m, shake) = (LIGHT / case.start_hz * decades(rng, -8.0, -1.0), decades(rng, -10.0, -3.0));
         for (at, axes) in &mut case.pulses {
@@ -404,7 +407,7 @@ fn random_tasks_are_accurate(backend: &Backend) {
 }
 
 fn random_tasks_with_terrain_are_accurate(backend: &Backend) {
-    hunt(8, |rng, tolerance| {
+    hunt(8, 0.5, |rng, tolerance| {
         let (range_m, wavelength_m, count) =
             (decades(rng, 2.0, 6.0), decades(rng, -1.6, 0.0), rng.usize(300..900));
         let half_m = (range_m * decades(rng, -2.5, -0.6)).min(wavelength_m * decades(rng, 2.0, 3.3));

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 pub fn register(suite: &mut Suite) {
     suite.both(each_channel_is_its_own_task);
+    suite.both(polarisations_have_the_shadows_that_each_has_alone);
     suite.both(twins_and_shards_give_the_same_bytes);
     suite.plain(points_scatter_by_their_matrix);
     suite.plain(noise_differs_between_channels_and_tracks);
@@ -65,6 +66,34 @@ fn each_channel_is_its_own_task(backend: &Backend) {
         // An earlier channel can be asked for again.
         assert_eq!(rows(&mut simulator, &[38, 42]), echo[38 * 16..42 * 16]);
     }
+}
+
+fn polarisations_have_the_shadows_that_each_has_alone(backend: &Backend) {
+    let folder = Folder::new();
+    folder
+        .write("hills.tif", GeoTiff::square(40, 2.0, |x, y| 9.0 * (x / 4.0).sin() * (y / 7.0).cos()).bytes());
+    let far = json!({"pulses": {"line": {"start": [0, -900, 500], "velocity_m_per_s": [0, 0, 0]}}});
+    let channel = |name: &str, polarisation: &str, receiver: &Value| json!({"name": name, "polarisation": polarisation, "receiver": receiver});
+    let own = json!({});
+    let channels = [
+        channel("a", "HH", &own),
+        channel("b", "HH", &far),
+        channel("c", "VV", &own),
+        channel("d", "HV", &far),
+    ];
+    let echo = |channels: &[Value], shadows: bool| {
+        let mut task = flight(json!({
+            "origin": {"lat_deg": 0, "lon_deg": 0},
+            "channels": channels,
+            "classes": {"1": {"preset": "soil", "band": "X"}},
+            "targets": [{"terrain": {"dem": "hills.tif", "spacing_m": 0.5, "shadows": shadows, "look_step_deg": 0.3}}],
+        }));
+        (task["pulses"]["count"], task["pulses"]["prf_hz"]) = (200.into(), 250.into());
+        let (task, options) = (load(&folder, task).unwrap(), options(Method::Fast, 1e-5));
+        rows(&mut Simulator::favouring_butterflies(&task, backend, &options).unwrap(), &[0, task.row_count()])
+    };
+    let alone = Vec::from_iter(channels.chunks(1).flat_map(|channel| echo(channel, true)));
+    assert!(echo(&channels, true) == alone && echo(&channels[..1], false) != alone[..200 * 16]);
 }
 
 fn twins_and_shards_give_the_same_bytes(backend: &Backend) {

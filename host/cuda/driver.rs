@@ -138,6 +138,7 @@ forward! {
     cuMemGetInfo_v2(free: Ptr, total: Ptr);
     cuMemcpyDtoHAsync_v2(to: Ptr, from: u64, bytes: usize, stream: Ptr);
     cuMemcpyHtoDAsync_v2(to: u64, from: Ptr, bytes: usize, stream: Ptr);
+    cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, stream: Ptr);
     cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: Ptr);
 
     cuArrayCreate_v2(array: Ptr, descriptor: Ptr);

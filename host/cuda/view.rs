@@ -133,6 +133,15 @@ impl<'a, T> ViewMut<'a, T> {
         self.0.address as *mut T
     }
 
+    /// Queues the copying of other elements on the card, which are as many, to these.
+    pub fn copy(&mut self, stream: &Stream, from: View<T>) -> Result<()> {
+        assert_eq!(from.len, self.len());
+        let ([to, from], bytes) =
+            ([self.0.address_on(stream.device()), from.address_on(stream.device())], self.0.bytes());
+        // SAFETY: both views have so many bytes, and one that may be written overlaps no other.
+        stream.call(|raw| unsafe { sys::cuMemcpyDtoDAsync_v2(to, from, bytes, raw) })
+    }
+
     /// Queues the zeroing of the elements.
     pub fn zero(&mut self, stream: &Stream) -> Result<()> {
         let (address, bytes) = (self.0.address_on(stream.device()), self.0.bytes());

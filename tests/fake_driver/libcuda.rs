@@ -161,6 +161,7 @@ calls! {
         free(pointer);
     }
 
+    cuMemcpyDtoDAsync_v2(_to: Handle, _from: Handle, _bytes: usize, stream: Handle) { queue(stream) }
     cuMemsetD8Async(_to: Handle, _value: u8, _bytes: usize, stream: Handle) { queue(stream) }
     cuMemcpyHtoDAsync_v2(_to: Handle, _from: *const u8, _bytes: usize, stream: Handle) { queue(stream) }
     cuMemcpyDtoHAsync_v2(to: *mut u8, _from: Handle, bytes: usize, stream: Handle) {

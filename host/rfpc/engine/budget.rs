@@ -30,7 +30,18 @@ pub(super) struct Budget {
     /// Chunks that are held at once.
     pub slots: usize,
     pub workspace_bytes: usize,
+    /// For the shadows that one channel keeps for the next.
+    pub mask_bytes: usize,
     pub total_bytes: usize,
+}
+
+impl Budget {
+    /// Gives kept shadows up to `bytes` of what is left below a limit. They come last, since they save the least.
+    pub fn with_masks(self, bytes: usize, limit: usize) -> Self {
+        // Whole MiB are the same for channels whose tables differ a little.
+        let mask_bytes = bytes.min((limit - self.total_bytes) >> 20 << 20);
+        Self { mask_bytes, total_bytes: self.total_bytes + mask_bytes, ..self }
+    }
 }
 
 /// The most that is added to the least workspace. It is a tuned limit, beyond which nothing gets faster.
@@ -83,7 +94,7 @@ impl Needs {
         };
         let (row_sets, slots) = (one_and_more(rows * self.row, row_sets), one_and_more(self.chunk, chunks));
         let workspace_bytes = self.least_workspace + more_workspace;
-        Ok(Budget { rows, row_sets, slots, workspace_bytes, total_bytes: limit - spare })
+        Ok(Budget { rows, row_sets, slots, workspace_bytes, mask_bytes: 0, total_bytes: limit - spare })
     }
 }
 
@@ -105,7 +116,7 @@ mod tests {
             };
             assert!(needs.budget(199, "", 40, 2, 3).is_err());
             for limit in 200..2000 {
-                let Budget { rows, row_sets, slots, workspace_bytes, total_bytes } =
+                let Budget { rows, row_sets, slots, workspace_bytes, total_bytes, .. } =
                     needs.budget(limit, "", 40, 2, 3).unwrap();
                 assert_eq!(total_bytes, 70 + 8 * rows * row_sets + 100 * slots + workspace_bytes);
                 assert!(total_bytes <= limit && rows <= 40 && slots <= 3);

@@ -183,7 +183,8 @@ impl Plan {
         needs.fixed += if holds_terrain { terrain_bytes } else { 0 };
         // A card can sum some rows while the host writes others. The CPU's threads would only take turns.
         let row_sets = if backend.card().is_some() && whole.row_count() > rows { 2 } else { 1 };
-        let budget = needs.budget(limit, source, rows, row_sets, slots)?;
+        let mask_bytes = backend.card().map_or(0, |_| card::masks::useful_bytes(whole));
+        let budget = needs.budget(limit, source, rows, row_sets, slots)?.with_masks(mask_bytes, limit);
         let sum_len = sum_len(tolerance);
         Ok(Self {
             task: task.clone(),
@@ -204,7 +205,10 @@ impl Plan {
 
     /// Whether an executor that was made for another plan of the task has the memory that this one needs.
     pub fn fits_memory_of(&self, other: &Self) -> bool {
-        let sizes = |of: &Self| (of.capacity, of.budget, of.butterfly.is_some(), of.holds_terrain);
+        // The totals differ by the tables, which each channel brings anew.
+        let sizes = |of: &Self| {
+            (of.capacity, Budget { total_bytes: 0, ..of.budget }, of.butterfly.is_some(), of.holds_terrain)
+        };
         sizes(self) == sizes(other)
     }
 

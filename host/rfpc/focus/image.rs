@@ -1,7 +1,6 @@
-//! A focused image, and its files.
+//! A focused image, and its array's file.
 
 use super::grid::Grid;
-use super::panels::Panels;
 use crate::Result;
 use crate::error::require;
 use crate::files::{Output, is_among, npy};
@@ -59,32 +58,5 @@ impl Image {
         self.made_from.check_not_input(output.path())?;
         let shape = [self.channels.len(), self.grid.rows(), self.grid.columns()];
         npy::write(output, &shape[usize::from(!self.is_stack)..], &self.pixels)
-    }
-
-    /// Writes the power in dB as a PNG, each of whose pixels averages `looks` by `looks` of the
-    /// image's. `black_and_white_db` are the levels at the two ends of the scale, and are chosen to
-    /// suit the image if not given. It returns them, unless they are not given and the image is all zero.
-    ///
-    /// Channels are shown in grey, side by side on one scale. Those of one receiver that has HH, VV, and HV or
-    /// VH make one picture in the colours of the Pauli basis.
-    pub fn write_png(
-        &self,
-        output: Output,
-        looks: usize,
-        black_and_white_db: Option<[f64; 2]>,
-    ) -> Result<Option<[f64; 2]>> {
-        self.made_from.check_not_input(output.path())?;
-        require!((1..=u16::MAX.into()).contains(&looks), "looks ({looks}) must be from 1 to {}", u16::MAX);
-        require!(
-            black_and_white_db.is_none_or(|[black, white]| black < white && (white - black).is_finite()),
-            "the level of black must be below that of white, and both must be finite"
-        );
-        Panels::of(self).write(output, looks, black_and_white_db)
-    }
-
-    /// What each panel of the PNG shows, from left to right.
-    #[cfg(feature = "cli")]
-    pub(crate) fn captions(&self) -> Vec<String> {
-        Panels::of(self).captions()
     }
 }

@@ -10,6 +10,7 @@
 //! which show double bounces, volumes and single bounces. Where only one of HV and VH is there, it counts twice.
 
 use super::image::Image;
+use crate::error::require;
 use crate::files::{Output, png};
 use crate::picture::{LETTER_HEIGHT, LETTER_WIDTH};
 use crate::rfpc::model::Polarisation::{HH, HV, VH, VV};
@@ -33,6 +34,35 @@ const MAX_IN_ONE_ROW: usize = 4;
 /// The pixels above and below a caption.
 const CAPTION_MARGIN: usize = 4;
 
+impl Image {
+    /// Writes the power in dB as a PNG, each of whose pixels averages `looks` by `looks` of the
+    /// image's. `black_and_white_db` are the levels at the two ends of the scale, and are chosen to
+    /// suit the image if not given. It returns them, unless they are not given and the image is all zero.
+    ///
+    /// Channels are shown in grey, side by side on one scale. Those of one receiver that has HH, VV, and HV or
+    /// VH make one picture in the colours of the Pauli basis.
+    pub fn write_png(
+        &self,
+        output: Output,
+        looks: usize,
+        black_and_white_db: Option<[f64; 2]>,
+    ) -> Result<Option<[f64; 2]>> {
+        self.made_from.check_not_input(output.path())?;
+        require!((1..=u16::MAX.into()).contains(&looks), "looks ({looks}) must be from 1 to {}", u16::MAX);
+        require!(
+            black_and_white_db.is_none_or(|[black, white]| black < white && (white - black).is_finite()),
+            "the level of black must be below that of white, and both must be finite"
+        );
+        Panels::of(self).write(output, looks, black_and_white_db)
+    }
+
+    /// What each panel of the PNG shows, from left to right.
+    #[cfg(feature = "cli")]
+    pub(crate) fn captions(&self) -> Vec<String> {
+        Panels::of(self).captions()
+    }
+}
+
 /// What a panel shows, by the numbers of the task's channels.
 #[derive(Clone, Copy, PartialEq)]
 enum Panel {
@@ -42,7 +72,7 @@ enum Panel {
 }
 
 /// The panels of an image, in the order of their first channels.
-pub(super) struct Panels<'a> {
+struct Panels<'a> {
     image: &'a Image,
     panels: Vec<Panel>,
 }

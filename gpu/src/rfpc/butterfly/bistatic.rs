@@ -61,9 +61,10 @@ impl Legs {
         (legs, trip.outward_m)
     }
 
-    /// A target's outward range and its half path, each less the centre's, and the falloff of its field.
+    /// A target's two ranges and its half path, each less the centre's, and the falloff of its field. Unless the
+    /// receiver `FLIES` on, k and q must be 0.
     #[inline(always)]
-    fn beyond(&self, scene: &Scene, target: &Staged) -> (Beyond, Beyond, f32) {
+    fn beyond<const FLIES: bool>(&self, scene: &Scene, target: &Staged) -> ([Beyond; 3], f32) {
         let outward = self.outward.beyond(target.offset, &target.offset_f32);
         let back = self.back.beyond(target.offset, &target.offset_f32);
         // Both additions keep what they round away, as in Knuth's two-sum and Dekker's.
@@ -72,11 +73,12 @@ impl Legs {
         let rounded = (outward.estimate - (sum - of_back)) + (back.estimate - of_back);
         let k = (self.closing_m - dot(self.slope, Vec3::from_slice(&target.offset_f32))) * back.per_m;
         let flown = sum * self.curvature.mul_add(sum, k.mul_add(k, k));
-        let path = sum + flown;
-        let correction = (outward.correction + back.correction) + (rounded + (flown - (path - sum)));
+        let path = if FLIES { sum + flown } else { sum };
+        let rounded = if FLIES { rounded + (flown - (path - sum)) } else { rounded };
+        let correction = (outward.correction + back.correction) + rounded;
         let unit_m = scene.physics.unit_range_m;
         let half = Beyond { estimate: 0.5 * path, correction: 0.5 * correction, per_m: 0.0 };
-        (outward, half, (unit_m * outward.per_m) * (unit_m * back.per_m))
+        ([outward, back, half], (unit_m * outward.per_m) * (unit_m * back.per_m))
     }
 }
 
@@ -112,7 +114,7 @@ impl<const BEAM: u32> Sight for InFlight<BEAM> {
 
     #[inline(always)]
     fn term(&self, scene: &Scene, target: &Staged) -> Term {
-        let (outward, half, falloff) = self.legs.beyond(scene, target);
+        let ([outward, _, half], falloff) = self.legs.beyond::<true>(scene, target);
         let level = self.look.level(
             &scene.physics.beam,
             scene.patterns,
@@ -132,9 +134,9 @@ pub struct StagedTwice {
     received: Incidence,
 }
 
-/// A node with two antennas. `BEAM` is as for [`Look`], and holds for both.
+/// A node with two antennas. `BEAM` is as for [`Look`], and holds for both. `FLIES` allows either timing.
 #[derive(Clone, Copy)]
-pub struct Bistatic<const BEAM: u32> {
+pub struct Bistatic<const BEAM: u32, const FLIES: bool = true> {
     legs: Legs,
     /// From the receiver as the pulse leaves, which is where it looks from.
     rough: Rough,
@@ -142,7 +144,10 @@ pub struct Bistatic<const BEAM: u32> {
     grid: Grid,
 }
 
-impl<const BEAM: u32> Sight for Bistatic<BEAM> {
+/// The same for stop-and-go timing alone, with fewer instructions.
+pub type StopAndGo<const BEAM: u32> = Bistatic<BEAM, false>;
+
+impl<const BEAM: u32, const FLIES: bool> Sight for Bistatic<BEAM, FLIES> {
     type Target = StagedTwice;
     const IS_MONOSTATIC: bool = false;
 
@@ -168,8 +173,8 @@ impl<const BEAM: u32> Sight for Bistatic<BEAM> {
     #[inline(always)]
     fn term(&self, scene: &Scene, StagedTwice { sent, received }: &StagedTwice) -> Term {
         let (physics, offset) = (scene.physics, Vec3::from_slice(&sent.offset_f32));
-        let ((outward, half, falloff), back) =
-            (self.legs.beyond(scene, sent), self.rough.beyond(&sent.offset_f32));
+        let ([outward, back, half], falloff) = self.legs.beyond::<FLIES>(scene, sent);
+        let back = if FLIES { self.rough.beyond(&sent.offset_f32) } else { back };
         let level = self.looks[0].field(&physics.beam, scene.patterns, offset, outward)
             * self.looks[1].field(&physics.receiver, scene.patterns, offset, back);
         // The geometric mean. Both have the target's weight, and the first has the sign that it was staged with.

@@ -6,7 +6,7 @@
 //! order of every sum is fixed.
 
 use super::aperture::NARROW;
-use super::bistatic::{Bistatic, InFlight, StagedTwice};
+use super::bistatic::{Bistatic, InFlight, StagedTwice, StopAndGo};
 use super::level::Level;
 use super::sift::{Light, Marks, BUNDLE};
 use super::sight::{Frame, ANY};
@@ -185,6 +185,8 @@ kernels! {
     butterfly_spread_bistatic = Bistatic<kind::NONE>, 2, 3;
     /// Spreads smooth targets, with two apertures and narrow tiles.
     butterfly_spread_bistatic_narrow = Bistatic<NARROW>, 2, 2;
+    /// The same under stop-and-go timing.
+    butterfly_spread_bistatic_narrow_stopped = StopAndGo<NARROW>, 2, 2;
     /// Spreads smooth targets, with any two antennas.
     butterfly_spread_bistatic_any = Bistatic<ANY>, 1, 2;
 }

@@ -13,7 +13,7 @@ use gpu::rfpc::butterfly::taps::{Filter, SHIFT_TAPS, SPREAD_TAPS, ShiftFilter, S
 use gpu::rfpc::fft;
 use num_complex::Complex32;
 use std::array::from_fn;
-use std::f64::consts::PI;
+use std::f64::consts::{PI, SQRT_2};
 use std::sync::Arc;
 
 /// The butterfly is not used below this tolerance. Its roundings in f32 alone come to about 6e-7.
@@ -75,6 +75,8 @@ impl Settings {
             (PI * cells).sin() / (PI * cells) * semicircle(SHIFT_TAPS as f64, steepness, cells)
         });
 
+        // Two ranges and two gains each bring roundings of their own.
+        let rounding_error = ROUNDING_ERROR * if laws.is_monostatic() { 1.0 } else { SQRT_2 };
         let interpolation_error = (INTERPOLATION_SHARE * tolerance).min(LOOSEST_INTERPOLATION);
         Self {
             laws: laws.clone(),
@@ -87,7 +89,7 @@ impl Settings {
             },
             deconvolution: deconvolution(SPREAD_TAPS as f64, SPREAD_STEEPNESS, freq_count, period),
             interpolation_error,
-            most_exposure: (tolerance / ROUNDING_ERROR.hypot(INTERPOLATION_ERROR * interpolation_error))
+            most_exposure: (tolerance / rounding_error.hypot(INTERPOLATION_ERROR * interpolation_error))
                 .powi(2),
             energy_of_one: spread.taps::<SPREAD_TAPS>(0.0).iter().map(|&tap| f64::from(tap * tap)).sum(),
             spread,

@@ -18,6 +18,7 @@ use gpu::rfpc::butterfly::taps::SEGMENT;
 use gpu::rfpc::butterfly::tile::{self, Bounds, Tile};
 use gpu::rfpc::butterfly::{Indices, Node, Skeleton};
 use gpu::rfpc::pair::{PhaseCentre, geometry};
+use gpu::rfpc::trip;
 use gpu::simt::{AlignedComplex, WARP};
 
 /// A butterfly has about so many kernels of like length, so it may take so many times a launch's allowance.
@@ -56,21 +57,23 @@ macro_rules! with_exact_kernel {
     };
 }
 
-/// The same with the kernel that spreads smooth targets, for a geometry and a way of finding the antennas' levels.
+/// The same with the kernel that spreads smooth targets, for a geometry, a way of finding the antennas' levels, and
+/// whether the receiver flies on.
 macro_rules! with_spreading_kernel {
-    ($geometry:expr, $beam:expr, $kernel:ident => $use:expr) => {
-        with_kernel!($kernel = spread[($geometry, $beam)] {
-            (geometry::MONOSTATIC, kind::NONE) => butterfly_spread,
-            (geometry::MONOSTATIC, kind::APERTURE) => butterfly_spread_aperture,
-            (geometry::MONOSTATIC, NARROW) => butterfly_spread_narrow,
-            (geometry::MONOSTATIC, kind::SINC) => butterfly_spread_sinc,
-            (geometry::MONOSTATIC, kind::TABLE) => butterfly_spread_table,
-            (geometry::MONOSTATIC, _) => butterfly_spread_tables,
-            (geometry::IN_FLIGHT, kind::NONE) => butterfly_spread_in_flight,
-            (geometry::IN_FLIGHT, NARROW) => butterfly_spread_in_flight_narrow,
-            (geometry::IN_FLIGHT, _) => butterfly_spread_in_flight_any,
-            (_, kind::NONE) => butterfly_spread_bistatic,
-            (_, NARROW) => butterfly_spread_bistatic_narrow,
+    ($geometry:expr, $beam:expr, $flies:expr, $kernel:ident => $use:expr) => {
+        with_kernel!($kernel = spread[($geometry, $beam, $flies)] {
+            (geometry::MONOSTATIC, kind::NONE, _) => butterfly_spread,
+            (geometry::MONOSTATIC, kind::APERTURE, _) => butterfly_spread_aperture,
+            (geometry::MONOSTATIC, NARROW, _) => butterfly_spread_narrow,
+            (geometry::MONOSTATIC, kind::SINC, _) => butterfly_spread_sinc,
+            (geometry::MONOSTATIC, kind::TABLE, _) => butterfly_spread_table,
+            (geometry::MONOSTATIC, _, _) => butterfly_spread_tables,
+            (geometry::IN_FLIGHT, kind::NONE, _) => butterfly_spread_in_flight,
+            (geometry::IN_FLIGHT, NARROW, _) => butterfly_spread_in_flight_narrow,
+            (geometry::IN_FLIGHT, _, _) => butterfly_spread_in_flight_any,
+            (_, kind::NONE, _) => butterfly_spread_bistatic,
+            (_, NARROW, true) => butterfly_spread_bistatic_narrow,
+            (_, NARROW, false) => butterfly_spread_bistatic_narrow_stopped,
             _ => butterfly_spread_bistatic_any,
         } => $use)
     };
@@ -220,10 +223,11 @@ impl Levels<'_> {
             Shape::grid(level.tiles.count() as usize, (level.skeletons.count() * groups) as usize, WARP);
         shape.blocks[2] = self.blocks_across(links, window);
         let shape = shape.with_shared::<u8>(spread::shared_bytes(window, geometry));
+        let flies = flight.stretch.apcs[0].reception.kind == trip::kind::IN_FLIGHT;
         // SAFETY: as for the sifting, which has made the marks. The profiles have room for any level of the
         // layout.
         unsafe {
-            with_spreading_kernel!(geometry, flight.design.levels[level.index as usize].beam, kernel => {
+            with_spreading_kernel!(geometry, flight.design.levels[level.index as usize].beam, flies, kernel => {
                 launch!(step.stream, shape, kernel(job, step.scene(), arrays(), profiles.view_mut()))
             })?;
             if level.index as usize + 1 == layout.levels.len() {

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `inputs`, `rows` | Hold the targets and the tables, and the rows of the echo |
 //! | `workspace` | Lends a step its temporary arrays |
-//! | `terrain` | Makes a terrain's scatterers, and casts its shadows |
+//! | `terrain` | Makes a terrain's scatterers, and casts its shadows, which `masks` keeps for other channels |
 //! | `direct` | Adds every term |
 //! | `butterfly` | Takes the steps of the butterfly, with `levels` for its launches |
 //! | `fast` | Takes the steps of the NUFFT, with `sort` for the bins and `profiles` for the transform |
@@ -15,6 +15,7 @@ mod fast;
 mod held_terrain;
 mod inputs;
 mod levels;
+pub(super) mod masks;
 mod profiles;
 mod rows;
 mod sort;
@@ -40,6 +41,7 @@ use gpu::rfpc::moments::TAPS;
 use gpu::rfpc::pair::{PhaseCentre, Scatterer};
 use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS};
 use inputs::Inputs;
+use masks::KeptMasks;
 use num_complex::Complex32;
 use rows::Rows;
 use std::ops::Range;
@@ -99,6 +101,7 @@ pub(super) struct Card {
     butterflies: Option<Butterflies>,
     /// The terrains, and the masks of the latest [`Executor::light`].
     terrain: Option<(Terrains, Buffer<u32>)>,
+    kept_masks: KeptMasks,
 }
 
 impl Card {
@@ -125,6 +128,7 @@ impl Card {
         });
         Ok(Self {
             terrain: terrain.transpose()?,
+            kept_masks: KeptMasks::new(&stream, budget.mask_bytes)?,
             staging,
             inputs: Inputs::new(&stream, laws, capacity.chunk_len)?,
             rows: Rows::new(&stream, budget, freq_count, capacity.block_len)?,
@@ -181,7 +185,9 @@ impl Executor for Card {
     ) -> Result<()> {
         let (terrains, lit) = self.terrain.as_mut().expect("the card was set up for terrain");
         let lit = lit.slice_mut(0..viewpoints.len() * list.numbers.len() * MASK_WORDS);
-        terrains.light(list, self.inputs.targets(slot), viewpoints, &mut self.workspace, monitor, lit)
+        self.kept_masks.fill(list, viewpoints, lit, |lit| {
+            terrains.light(list, self.inputs.targets(slot), viewpoints, &mut self.workspace, monitor, lit)
+        })
     }
 
     fn shade(&mut self, slot: usize, viewpoint: usize) -> Result<()> {

@@ -43,11 +43,11 @@ pub fn monostatic(collection: &Collection, Vector { transmitter, receiver }: &Ve
         position: transmitter.position.midpoint(receiver.position),
         velocity: transmitter.velocity.midpoint(receiver.velocity),
     };
-    let platform = Platform::new(collection, &state, "antenna")?;
     require!(
         state.velocity != DVec3::ZERO,
         "CPHD needs a monostatic antenna to move, and at the middle pulse it stands still. A .npy can hold this echo"
     );
+    let platform = Platform::new(collection, &state, "antenna")?;
     require!(
         (state.position - collection.scene_ecef).cross(state.velocity).length() > 0.0,
         "CPHD needs a monostatic antenna to move past the scene's reference point, and at the middle pulse it moves \
