@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(points_scatter_by_their_matrix);
     suite.plain(noise_differs_between_channels_and_tracks);
     suite.plain(slow_sidelobes_earn_advice_that_is_true);
+    suite.plain(channels_that_repeat_a_receiver_share_it);
     suite.plain(bad_channels_are_refused);
 }
 
@@ -193,6 +194,21 @@ fn slow_sidelobes_earn_advice_that_is_true() {
     let ((warns, slow_s), (still_warns, quick_s)) = (dry_run(false, "stripmap"), dry_run(true, "stripmap"));
     assert!(warns && !still_warns && slow_s > 3.0 * quick_s, "{slow_s} s, {quick_s} s");
     assert!(!dry_run(false, "spotlight").0);
+}
+
+fn channels_that_repeat_a_receiver_share_it() {
+    let panels = |heights_m: [i32; 3]| {
+        let channel = |(name, z)| {
+            let pulses = json!({"line": {"start": [-900, 0, z], "velocity_m_per_s": [0, 0, 0]}});
+            json!({"name": name, "polarisation": name, "receiver": {"pulses": pulses}})
+        };
+        let (folder, channels) =
+            (Folder::new(), Vec::from_iter(["HH", "HV", "VV"].into_iter().zip(heights_m).map(channel)));
+        folder.write("task.json", flight(json!({"channels": channels})).to_string());
+        folder.run("rfpc task.json");
+        String::from_utf8(folder.run("focus task.json -o image.png").stdout).unwrap()
+    };
+    assert!(panels([800; 3]).contains("Pauli") && !panels([800, 800, 801]).contains("Pauli"));
 }
 
 fn bad_channels_are_refused() {

@@ -228,7 +228,18 @@ fn a_sway_makes_paired_echoes_and_the_true_track_removes_them(backend: &Backend)
     folder.write("true.json", task.to_string());
     folder.run(&format!("focus true.json -o b.npy {grid} {}", flag(backend)));
     let restored = read_npy(&folder, "b.npy").1;
-    for (pixels, echoes) in [(blurred, [j2, j1, j0, -j1, j2]), (restored, [0.0, 0.0, 1.0, 0.0, 0.0])] {
+    // A CPHD's phase is referred to the reported track.
+    folder.run(&format!("rfpc task.json -o echo.cphd {}", flag(backend)));
+    let warnings = |task: &str| {
+        folder.json(&format!("focus {task} echo.cphd -o c.npy {grid} {}", flag(backend)))["warnings"]
+            .to_string()
+    };
+    assert!(
+        !warnings("task.json").contains("another track")
+            && warnings("true.json").contains("differ by 0.008 m")
+    );
+    let (of_cphd, sharp) = (read_npy(&folder, "c.npy").1, [0.0, 0.0, 1.0, 0.0, 0.0]);
+    for (pixels, echoes) in [(blurred, [j2, j1, j0, -j1, j2]), (restored, sharp), (of_cphd, sharp)] {
         for (i, y) in [8.0, 4.0, 0.0, -4.0, -8.0].into_iter().enumerate() {
             let further_m = ANTENNA.with_y(y).length() - RANGE_M;
             let expected = Complex32::from_polar(echoes[i], (RAD_PER_M * further_m) as f32);

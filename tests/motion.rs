@@ -16,6 +16,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_table_of_poses_is_the_motion_that_it_samples);
     suite.plain(angles_are_applied_as_roll_then_pitch_then_yaw);
     suite.both(terrain_hides_points_from_either_antenna);
+    suite.plain(the_dry_run_has_the_doppler_of_a_spin);
+    suite.plain(a_target_that_is_buried_in_shadow_earns_a_warning);
     suite.plain(bad_motion_is_refused);
 }
 
@@ -153,6 +155,37 @@ fn terrain_hides_points_from_either_antenna(backend: &Backend) {
     // A car leaves the shadow halfway through.
     let car = lit(json!({"x": 40, "y": -50, "z": 0, "vy": 50}), true, None);
     assert!((160..=240).contains(&car), "{car}");
+}
+
+fn the_dry_run_has_the_doppler_of_a_spin() {
+    let line = json!({"start": [-4000, 0, 0], "velocity_m_per_s": [0, 0, 0]});
+    let points = [-10, 10].map(|y| json!({"x": 0, "y": y, "z": 0}));
+    let task = flight(json!({
+        "pulses": {"line": line, "count": 5, "prf_hz": 200},
+        "targets": [{"points": points, "motion": {"spin_deg_per_s": [0, 0, 20]}}],
+    }));
+    let found = rfpc::Design::of(&load(&Folder::new(), task).unwrap()).unwrap().doppler_over_prf;
+    let band_hz = 2.0 * 20.0 * 20f64.to_radians() * 9.63e9 / 299_792_458.0;
+    assert!((found * 200.0 / band_hz - 1.0).abs() < 1e-3, "{found}");
+}
+
+fn a_target_that_is_buried_in_shadow_earns_a_warning() {
+    let folder = Folder::new();
+    folder.write("flat.tif", GeoTiff::square(10, 10.0, |_, _| 0.0).bytes());
+    for (depth_m, shades, warns) in [(10, true, true), (4, true, false), (10, false, false)] {
+        let points = [0, 0, -depth_m].map(|z| json!({"x": 0, "y": 0, "z": z}));
+        let terrain = json!({"dem": "flat.tif", "spacing_m": 10, "shadows_on_targets": shades});
+        let task = flight(json!({
+            "origin": {"lat_deg": 0, "lon_deg": 0},
+            "classes": {"1": [-10, 0, 0, 0, 0, 0]},
+            "targets": [{"terrain": terrain}, {"points": points}],
+        }));
+        folder.write("task.json", task.to_string());
+        assert_eq!(
+            folder.json("rfpc task.json --dry-run")["warnings"].to_string().contains("lies 10 m under"),
+            warns
+        );
+    }
 }
 
 fn bad_motion_is_refused() {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 pub fn register(suite: &mut Suite) {
     suite.plain(the_true_track_is_the_reported_one_plus_a_table);
     suite.both(the_echo_comes_from_the_true_track_and_its_reference_from_the_reported_one);
+    suite.plain(errors_go_on_while_a_pulse_is_in_flight);
     suite.plain(a_sway_has_its_rms_and_its_correlation_time);
     suite.plain(a_sway_is_smooth_and_depends_on_its_seed_and_the_time_alone);
     suite.plain(a_receiver_has_its_own_errors_or_the_transmitters);
@@ -79,6 +80,31 @@ fn the_echo_comes_from_the_true_track_and_its_reference_from_the_reported_one(ba
             (actual[i / 16].length() - reported[i / 16].length(), 1e9 + 1e6 * (i % 16) as f64);
         let phase = -4.0 * std::f64::consts::PI * freq_hz * offset_m / 299_792_458.0;
         assert!((sample * radiant::Complex32::cis(-phase as f32)).arg().abs() < 2e-5, "sample {i}");
+    }
+}
+
+fn errors_go_on_while_a_pulse_is_in_flight() {
+    let folder = Folder::new();
+    let echo = |pulses: &Value| {
+        let changes = json!({"pulses": pulses, "timing": "continuous", "range": {"reference_m": 9e5}});
+        let task = crate::channels::flight(changes);
+        folder.write("task.json", task.to_string());
+        simulate(&load(&folder, task).unwrap(), &Backend::Cpu, &Options::default()).unwrap()
+    };
+    // An echo takes 6 ms, in which each of these moves the antenna by a good part of a radian.
+    let rows = (0..60).map(|pulse| format!("0,0,{}\n", 5e-4 * f64::from(pulse)));
+    folder.write("drift.csv", format!("dx,dy,dz\n{}", String::from_iter(rows)));
+    for errors in [json!({"rms_m": 0.2, "correlation_time_s": 0.5, "seed": 1}), json!({"file": "drift.csv"})]
+    {
+        let line = json!({"middle": [-5.4e5, 0, 7.2e5], "velocity_m_per_s": [0, 7e3, 0]});
+        let astray = echo(&json!({"line": line, "count": 60, "prf_hz": 1000, "errors": errors}));
+        folder.run("track task.json --true -o true.csv");
+        let (on_table, peak) =
+            (echo(&json!({"file": "true.csv"})), astray.iter().map(|z| z.norm()).fold(0.0, f32::max));
+        assert!(
+            peak > 0.0
+                && astray.iter().zip(on_table).take(50 * 16).all(|(a, b)| (a - b).norm() < 1e-4 * peak)
+        );
     }
 }
 

@@ -11,7 +11,7 @@ use cust::module::Module;
 use cust::sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 
@@ -74,7 +74,7 @@ fn find_or_load<'a>(
     Ok(match modules.entry(name) {
         Entry::Occupied(entry) => entry.into_mut(),
         Entry::Vacant(entry) => {
-            let ptx = only_kernel(PTX, name).ok_or_else(|| Error::Gpu(format!("{name} is not a kernel")))?;
+            let ptx = only_kernel(name).ok_or_else(|| Error::Gpu(format!("{name} is not a kernel")))?;
             entry.insert(Loaded { module: Module::from_ptx(ptx, &[]).map_err(explain)?, shared_bytes: 0 })
         }
     })
@@ -92,22 +92,27 @@ fn why_ptx_cannot_run(code: u32) -> Option<&'static str> {
     }
 }
 
-/// The PTX without its other kernels. Declarations and helper functions stay.
-fn only_kernel(ptx: &str, name: &str) -> Option<String> {
-    const START: &str = ".visible .entry ";
+const KERNEL_START: &str = ".visible .entry ";
+
+/// The PTX in pieces: each kernel after its start, with its name, and the declarations between them. It is megabytes
+/// long, and so is searched only once.
+static PIECES: LazyLock<Vec<(Option<&str>, &str)>> = LazyLock::new(|| {
     const END: &str = "// -- End function\n}";
-    let mut parts = ptx.split(START);
-    let mut module = parts.next()?.to_string();
-    let mut found = false;
-    for part in parts {
-        if part.split_once('(')?.0 == name {
-            found = true;
-            module.extend([START, part]);
-        } else {
-            module += part.split_once(END)?.1;
-        }
-    }
-    found.then_some(module)
+    let mut parts = PTX.split(KERNEL_START);
+    let head = parts.next().map(|head| (None, head));
+    let of_part = |part: &'static str| {
+        let (kernel, rest) = part.split_at(part.find(END).map_or(part.len(), |end| end + END.len()));
+        [(kernel.split('(').next(), kernel), (None, rest)]
+    };
+    head.into_iter().chain(parts.flat_map(of_part)).collect()
+});
+
+/// The PTX without its other kernels. Declarations and helper functions stay.
+fn only_kernel(name: &str) -> Option<String> {
+    let kept = PIECES.iter().filter(|(kernel, _)| kernel.is_none_or(|kernel| kernel == name));
+    let module =
+        kept.clone().flat_map(|&(kernel, text)| [kernel.map_or("", |_| KERNEL_START), text]).collect();
+    kept.into_iter().any(|(kernel, _)| kernel.is_some()).then_some(module)
 }
 
 #[cfg(test)]
@@ -116,16 +121,16 @@ mod tests {
 
     #[test]
     fn a_module_holds_one_kernel() {
-        let module = only_kernel(PTX, "probe").unwrap();
+        let module = only_kernel("probe").unwrap();
         assert_eq!(module.matches(".entry").count(), 1);
         assert_eq!(module.matches('{').count(), module.matches('}').count());
         assert!(module.contains(".target sm_75") && module.contains(".entry probe("));
-        assert_eq!(only_kernel(PTX, "prob"), None);
+        assert_eq!(only_kernel("prob"), None);
     }
 
     #[test]
     fn a_barrier_is_not_copied_into_branches() {
-        let module = only_kernel(PTX, "probe").unwrap();
+        let module = only_kernel("probe").unwrap();
         assert_eq!(module.matches("bar.sync").count() + module.matches("barrier.sync").count(), 1);
     }
 }

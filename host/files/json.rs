@@ -56,6 +56,9 @@ fn explain(message: String) -> String {
     if message.starts_with("expected value") || message.starts_with("key must be") {
         return format!("{message}: JSON has no comments, NaN or Infinity, and its text is in double quotes");
     }
+    if message.starts_with("invalid type: unit variant, expected struct variant") {
+        return r#"this name takes an object, which may be empty, as in {"name": {}}"#.into();
+    }
     let types = [
         ("f64", "a number"),
         ("usize", "a whole number"),

@@ -4,7 +4,7 @@
 use super::earth::{Frame, Geodetic};
 use super::model::{
     Amplitude, Antenna, Correction, HeldRows, Noise, Pulse, Radar, ReceiveChannel, Reference,
-    ScatteringMatrix, Task, Timing,
+    ScatteringMatrix, Task, Timing, are_alike,
 };
 use super::platform::Bursts;
 use super::presets::{ClassEntry, Scope};
@@ -95,10 +95,20 @@ impl Draft {
         Ok(read)
     }
 
-    pub fn add_channel(&mut self, channel: ReceiveChannel) {
+    pub fn add_channel(&mut self, mut channel: ReceiveChannel) {
         let task = &mut self.task;
         if !std::mem::replace(&mut task.has_channels, true) {
             task.channels.clear();
+        }
+        // Channels that repeat a receiver's pulses have one receiver.
+        if let Some(own) = &mut channel.track
+            && let Some(same) = task
+                .channels
+                .iter()
+                .flat_map(|earlier| &earlier.track)
+                .find(|track| are_alike(&***track, &**own))
+        {
+            *own = same.clone();
         }
         let warnings = channel.antenna.iter().flat_map(Antenna::warnings);
         task.warnings.extend(warnings.map(|text| format!("channel {:?}: antenna: {text}", channel.name)));

@@ -5,7 +5,7 @@ use crate::{Error, Result};
 use npyz::{DType, NpyHeader, Order};
 use num_complex::Complex32;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -62,8 +62,7 @@ impl ArrayFile {
     pub fn read(&self, row: usize, numbers: &mut [Complex32]) -> Result<()> {
         let Layout { encoding, offset, .. } = self.layout;
         let mut bytes = vec![0; numbers.len() * encoding.bytes()];
-        self.read_at(offset + row as u64 * bytes.len() as u64, &mut bytes)
-            .map_err(Error::read(&self.path))?;
+        self.read_at(offset + row as u64 * bytes.len() as u64, &mut bytes)?;
         let parts = bytemuck::cast_slice_mut(numbers);
         match encoding {
             Encoding::Complex64 => decode(&bytes, parts, f32::from_le_bytes),
@@ -73,10 +72,11 @@ impl ArrayFile {
         Ok(())
     }
 
-    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+    pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_exact(bytes)
+        file.seek(SeekFrom::Start(offset))
+            .and_then(|_| file.read_exact(bytes))
+            .map_err(Error::read(&self.path))
     }
 }
 

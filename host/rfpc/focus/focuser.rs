@@ -3,7 +3,8 @@
 use super::aperture::{Aperture, Settings};
 use super::bursts::Bursts;
 use super::compress::Compressor;
-use super::echo::{ChannelEcho, Echo, EchoFile, describe_shape};
+use super::cphd::CphdFile;
+use super::echo::{ChannelEcho, Echo, describe_shape, open_npy};
 use super::grid::{Grid, MAX_PIXELS};
 use super::image::{Image, MadeFrom};
 use super::on_cpu::OnCpu;
@@ -14,7 +15,7 @@ use super::window::Window;
 use crate::error::require;
 use crate::rfpc::model::Task;
 use crate::rfpc::survey::Survey;
-use crate::{Backend, Error, Monitor, Result};
+use crate::{Backend, Monitor, Result};
 use gpu::focus::{Rules, Tile};
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -79,7 +80,12 @@ impl<'a> Focuser<'a> {
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
-        Self::of(task, Box::new(EchoFile::open(echo.as_ref(), task)?), Some(echo.as_ref()), backend, settings)
+        let path = echo.as_ref();
+        let echo: Box<dyn Echo> = match &*crate::files::extension(path) {
+            "cphd" => Box::new(CphdFile::open(path, task)?),
+            _ => Box::new(open_npy(path, task)?),
+        };
+        Self::of(task, echo, Some(path), backend, settings)
     }
 
     fn of(
@@ -105,11 +111,7 @@ impl<'a> Focuser<'a> {
 
     /// The same focuser for only the channel of this name, in capitals or not.
     pub fn with_channel(self, name: &str) -> Result<Self> {
-        let names: Vec<_> = self.task.channel_names().collect();
-        require!(!names.is_empty(), "the task has no `channels`, so none can be chosen");
-        let chosen = names.iter().position(|known| known.to_lowercase() == name.to_lowercase());
-        let unknown = || Error::Input(format!("there is no channel {name:?}: the task has {names:?}"));
-        Ok(Self { chosen: Some(chosen.ok_or_else(unknown)?), ..self })
+        Ok(Self { chosen: Some(self.task.channel_index(name)?), ..self })
     }
 
     /// The numbers of the task's channels that are focused.
@@ -127,9 +129,9 @@ impl<'a> Focuser<'a> {
         self.apertures[self.channels()].iter().map(Aperture::beam_deg)
     }
 
-    /// The task's own warnings, and one more if the image will have aliases in range.
+    /// The task's own warnings, and more if the image will have aliases in range or a CPHD file has another track.
     pub fn warnings(&self) -> Result<Vec<String>> {
-        Ok(self.survey()?.warnings(self.task))
+        Ok(self.survey()?.warnings(self.task).into_iter().chain(self.echo.warning()?).collect())
     }
 
     /// Refuses, before the work, an output that the image would refuse after it.

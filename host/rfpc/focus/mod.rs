@@ -39,6 +39,7 @@ mod beam;
 mod bursts;
 mod check;
 mod compress;
+mod cphd;
 mod default_grid;
 mod echo;
 mod focuser;

@@ -149,8 +149,10 @@ impl Task {
         for pulse in 0..track.len() {
             let no_time =
                 || Error::Input(format!("continuous timing needs a `time_s`, and pulse {pulse} has none"));
-            let (time_s, position) =
-                (self.track.pulse(pulse).time_s.ok_or_else(no_time)?, track.pulse(pulse).position);
+            let (time_s, position) = (
+                self.track.pulse(pulse).time_s.ok_or_else(no_time)?,
+                track.pulse(pulse).position + track.error_m(pulse),
+            );
             if let Some((before_s, from)) = before.replace((time_s, position)) {
                 require!(
                     time_s > before_s,

@@ -38,20 +38,31 @@ impl Task {
         let receiver = Pulse { position: carrier.position + offset, time_s: transmitter.time_s, ..carrier };
         let course = (self.timing == Timing::Continuous).then(|| {
             let path_m = [transmitter, receiver].map(|antenna| antenna.position.distance(self.middle));
-            let course =
-                self.course(self.receiver_track(channel), pulse, (path_m[0] + path_m[1]) / LIGHT_M_PER_S);
+            let (track, after_s) = (self.receiver_track(channel), (path_m[0] + path_m[1]) / LIGHT_M_PER_S);
+            let course = self.course(
+                pulse,
+                after_s,
+                |time_s| track.position_at(time_s),
+                |row| track.pulse(row).position,
+            );
             Course { position: course.position + offset, ..course }
         });
         Antennas { transmitter, receiver, course }
     }
 
-    /// Where they truly are. A pulse's error lasts until its echo is back.
+    /// Where they truly are.
     pub(crate) fn actual(&self, channel: usize, pulse: usize) -> Antennas {
         let mut antennas = self.reported(channel, pulse);
-        let error_m = self.receiver_track(channel).error_m(pulse);
+        let track = self.receiver_track(channel);
         antennas.transmitter.position += self.track.error_m(pulse);
-        antennas.receiver.position += error_m;
-        antennas.course.iter_mut().for_each(|course| course.position += error_m);
+        antennas.receiver.position += track.error_m(pulse);
+        if let Some(course) = antennas.course.as_mut().filter(|_| track.has_errors()) {
+            let error =
+                self.course(pulse, course.time_s, |time_s| track.error_at(time_s), |row| track.error_m(row));
+            course.position += error.position;
+            course.velocity += error.velocity;
+            course.acceleration += error.acceleration;
+        }
         antennas
     }
 
@@ -80,14 +91,20 @@ impl Task {
         }
     }
 
-    /// The reported course of a track, so long after one of its pulses and with times that count from that pulse.
-    /// The transmitter's times, which must rise, serve every track.
-    pub(crate) fn course(&self, track: &dyn Track, pulse: usize, after_s: f64) -> Course {
+    /// The course of a position or an error, so long after a pulse and with times that count from that pulse. It is
+    /// known `at_time` or else only `at_row`. The transmitter's times, which must rise, serve every track.
+    fn course(
+        &self,
+        pulse: usize,
+        after_s: f64,
+        at_time: impl Fn(f64) -> Option<DVec3>,
+        at_row: impl Fn(usize) -> DVec3,
+    ) -> Course {
         let time_s = |pulse: usize| self.track.pulse(pulse).time_s.unwrap_or_default();
-        let (sent_s, count) = (time_s(pulse), track.len());
+        let (sent_s, count) = (time_s(pulse), self.pulse_count());
         let on_path = |step: f64| {
             let when_s = sent_s + (after_s + step * COURSE_STEP_S);
-            Some((when_s - sent_s, track.position_at(when_s)?))
+            Some((when_s - sent_s, at_time(when_s)?))
         };
         if let [Some(before), Some(now), Some(after)] = [-1.0, 0.0, 1.0].map(on_path) {
             return Course::through(&[before, now, after], after_s);
@@ -108,9 +125,6 @@ impl Task {
         let rows_beyond = beyond_s * (count - 1) as f64 / (time_s(count - 1) - time_s(0));
         let step = (rows_beyond.ceil() as usize).min((count - 1) / 2).max(1);
         let rows = (first - 2 * (step - 1)..count).step_by(step).take(3);
-        Course::through(
-            &Vec::from_iter(rows.map(|row| (time_s(row) - sent_s, track.pulse(row).position))),
-            after_s,
-        )
+        Course::through(&Vec::from_iter(rows.map(|row| (time_s(row) - sent_s, at_row(row)))), after_s)
     }
 }

@@ -39,7 +39,7 @@ pub use polarisation::Polarisation;
 pub(crate) use polarisation::{PolarimetricClass, Polarimetry, ScatteringMatrix};
 pub(crate) use position::is_position;
 pub use pulse::Pulse;
-pub(crate) use pulse::{MAX_PULSES, MAX_TABLE_PULSES, Track};
+pub(crate) use pulse::{MAX_PULSES, MAX_TABLE_PULSES, Track, are_alike};
 pub(crate) use radar::LIGHT_M_PER_S;
 pub use radar::{Amplitude, Radar, Reference};
 pub(crate) use source::{Ground, Source};

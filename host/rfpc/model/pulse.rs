@@ -89,6 +89,11 @@ pub(crate) trait Track: Send + Sync {
         DVec3::ZERO
     }
 
+    /// The same at any time, if a rule gives it.
+    fn error_at(&self, _time_s: f64) -> Option<DVec3> {
+        None
+    }
+
     /// Whether [`Track::error_m`] may be other than zero.
     fn has_errors(&self) -> bool {
         false
@@ -103,6 +108,16 @@ impl Track for Vec<Pulse> {
     fn pulse(&self, index: usize) -> Pulse {
         self[index]
     }
+}
+
+/// Whether two tracks have the same pulses and errors, and the same course between them.
+pub(crate) fn are_alike(a: &dyn Track, b: &dyn Track) -> bool {
+    /// A time that is unlikely to be a pulse's.
+    const BETWEEN_S: f64 = 1.234_567e-3;
+    let [between_a, between_b] =
+        [a, b].map(|of| (of.len(), of.position_at(BETWEEN_S), of.error_at(BETWEEN_S)));
+    between_a == between_b
+        && (0..a.len()).into_par_iter().all(|i| (a.pulse(i), a.error_m(i)) == (b.pulse(i), b.error_m(i)))
 }
 
 pub(super) fn fingerprint_track(track: &dyn Track, all: &mut Fingerprint) -> Result<()> {

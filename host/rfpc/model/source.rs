@@ -108,6 +108,11 @@ pub(crate) trait Source: Send + Sync {
     /// are halfway through the pulses.
     fn sample(&self) -> Result<Vec<DVec3>>;
 
+    /// Where the same targets are at any time, if they move. It is empty if they do not.
+    fn sample_moving(&self, _time_s: f64) -> Result<Vec<DVec3>> {
+        Ok(Vec::new())
+    }
+
     /// Adds all that decides the targets, apart from the contents of the task's files.
     fn fingerprint(&self, fingerprint: &mut Fingerprint) -> Result<()>;
 }

@@ -114,6 +114,26 @@ impl TargetTable {
         self.own_speed_m_per_s + self.body_speed_m_per_s
     }
 
+    /// The positions are taken from pieces spread evenly from the first to the last.
+    fn sample_at(&self, time_s: f64) -> Result<Vec<DVec3>> {
+        let (pieces, mut positions) = (self.piece_count(), Vec::new());
+        let taken = pieces.min(SAMPLED_PIECES);
+        for piece in (0..taken).map(|i| i * (pieces - 1) / (taken - 1).max(1)) {
+            let start = piece * PIECE_LEN as u64;
+            let mut targets = vec![Target::default(); (self.len() - start).min(PIECE_LEN as u64) as usize];
+            self.rows.read(start, &mut targets)?;
+            let places = self.places(start, &targets, time_s)?;
+            positions.extend(
+                places
+                    .into_iter()
+                    .zip(targets)
+                    .filter(|(_, target)| target.size_m2 > 0.0)
+                    .map(|(place, _)| place),
+            );
+        }
+        Ok(positions)
+    }
+
     /// Where the targets from number `start` on are at some time.
     fn places(&self, start: u64, targets: &[Target], time_s: f64) -> Result<Vec<DVec3>> {
         let (mut places, placement) =
@@ -221,24 +241,12 @@ impl Source for TargetTable {
         self.rows.resident_bytes()
     }
 
-    /// The positions are taken from pieces spread evenly from the first to the last.
     fn sample(&self) -> Result<Vec<DVec3>> {
-        let (pieces, mut positions) = (self.piece_count(), Vec::new());
-        let taken = pieces.min(SAMPLED_PIECES);
-        for piece in (0..taken).map(|i| i * (pieces - 1) / (taken - 1).max(1)) {
-            let start = piece * PIECE_LEN as u64;
-            let mut targets = vec![Target::default(); (self.len() - start).min(PIECE_LEN as u64) as usize];
-            self.rows.read(start, &mut targets)?;
-            let places = self.places(start, &targets, self.sampled_s)?;
-            positions.extend(
-                places
-                    .into_iter()
-                    .zip(targets)
-                    .filter(|(_, target)| target.size_m2 > 0.0)
-                    .map(|(place, _)| place),
-            );
-        }
-        Ok(positions)
+        self.sample_at(self.sampled_s)
+    }
+
+    fn sample_moving(&self, time_s: f64) -> Result<Vec<DVec3>> {
+        if self.motion.is_some() || self.has_velocities() { self.sample_at(time_s) } else { Ok(Vec::new()) }
     }
 
     fn fingerprint(&self, all: &mut Fingerprint) -> Result<()> {

@@ -197,6 +197,10 @@ impl Track for Astray {
         }
     }
 
+    fn error_at(&self, time_s: f64) -> Option<DVec3> {
+        if let Errors::Sway(sway, _) = &self.errors { Some(sway.at(time_s)) } else { None }
+    }
+
     fn has_errors(&self) -> bool {
         true
     }

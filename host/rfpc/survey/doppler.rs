@@ -2,7 +2,8 @@
 //!
 //! The band over the PRF is the spread, in turns, of the targets' change of phase from one pulse to the next. It
 //! is taken about the Doppler of the beam's centre, which a processor removes, or without an antenna about the
-//! reference's. Of two beams, the one that leaves the narrower band counts.
+//! reference's. Of two beams, the one that leaves the narrower band counts. A target's own motion is taken at the middle
+//! pulse.
 
 use super::beams::{APERTURE_LEVEL, Beams};
 use super::geometry::Survey;
@@ -64,9 +65,13 @@ pub(super) fn band_over_prf(task: &Task, survey: &Survey, beams: &Beams, cadence
     let last = task.pulse_count() - 1;
     let pulses =
         sampled_pulses(last + 1, survey.pulse_count).filter(|_| last > 0).map(|index| index.min(last - 1));
+    let still = Vec::from_iter(survey.targets.iter().map(|&target| [target; 2]));
+    let moving = Some((last / 2, &survey.movers)).filter(|_| last > 0 && !survey.movers.is_empty());
     let steps_m = pulses
-        .filter(|&index| !cadence.is_pause(index, index + 1))
-        .map(|index| steps_m(task, survey, beams, index));
+        .map(|index| (index, &still))
+        .chain(moving)
+        .filter(|&(index, _)| !cadence.is_pause(index, index + 1))
+        .map(|(index, targets)| steps_m(task, survey, beams, index, targets));
     let join = |all: Vec<Interval>, more: Vec<Interval>| {
         all.into_iter().zip(more).map(|(all, more)| all.join(more)).collect()
     };
@@ -76,18 +81,29 @@ pub(super) fn band_over_prf(task: &Task, survey: &Survey, beams: &Beams, cadence
 }
 
 /// The changes in the ranges of the targets in the beams from a pulse to the next, about that of each beam's centre.
-fn steps_m(task: &Task, survey: &Survey, beams: &Beams, pulse: usize) -> Vec<Interval> {
+/// Each target has its place at both.
+fn steps_m(
+    task: &Task,
+    survey: &Survey,
+    beams: &Beams,
+    pulse: usize,
+    targets: &[[DVec3; 2]],
+) -> Vec<Interval> {
     let [from, to] = [pulse, pulse + 1].map(|index| beams.view(task, index));
-    let seen = survey.targets.iter().copied().filter(|&target| from.level(target) >= APERTURE_LEVEL);
+    let seen = targets.iter().filter(|[target, _]| from.level(*target) >= APERTURE_LEVEL);
     let boresights: Vec<_> = from.boresights().collect();
     if let Some(&(position, boresight)) =
         boresights.first().filter(|_| !task.channels[beams.channel].is_apart())
     {
         let step = to.antennas.transmitter.position - position;
-        return vec![seen.map(|target| (boresight - (target - position).normalize()).dot(step)).collect()];
+        let step_m = |&[target, next]: &[DVec3; 2]| {
+            let look = (target - position).normalize();
+            (boresight - look).dot(step) + look.dot(next - target)
+        };
+        return vec![seen.map(step_m).collect()];
     }
     let step_m = |point| to.range_m(point) - from.range_m(point);
-    let steps_m: Interval = seen.map(step_m).collect();
+    let steps_m: Interval = seen.map(|&[target, next]| to.range_m(next) - from.range_m(target)).collect();
     if boresights.is_empty() {
         let [from_m, to_m] = [pulse, pulse + 1].map(|index| task.reference_m(beams.channel, index));
         return vec![steps_m.shifted(from_m - to_m)];

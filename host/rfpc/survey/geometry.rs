@@ -18,6 +18,8 @@ use rayon::prelude::*;
 pub(crate) struct Survey {
     /// The positions of the sampled targets.
     pub(super) targets: Vec<DVec3>,
+    /// Those that move, at the middle pulse and at the next.
+    pub(super) movers: Vec<[DVec3; 2]>,
     /// How many pulses are sampled.
     pub(super) pulse_count: usize,
     /// The corners of the box around the targets.
@@ -72,6 +74,7 @@ impl Survey {
             [DVec3::min, DVec3::max].map(|end| targets.iter().copied().reduce(end).unwrap_or_default());
         let mut survey = Self {
             targets: thinned(targets, bounds),
+            movers: movers(task)?,
             pulse_count: SAMPLED_PULSES,
             bounds,
             swaths: Vec::new(),
@@ -122,4 +125,16 @@ impl Survey {
         let holds = |channel| found.iter().any(|&(first, _)| first == task.first_with_receiver_of(channel));
         Some(task.of_channels(holds, text))
     }
+}
+
+fn movers(task: &Task) -> Result<Vec<[DVec3; 2]>> {
+    let last = task.pulse_count() - 1;
+    let times_s =
+        [last / 2, last.min(last / 2 + 1)].map(|pulse| task.track.pulse(pulse).time_s.unwrap_or_default());
+    let mut movers = Vec::new();
+    for source in &task.sources {
+        let [from, to] = times_s.map(|time_s| source.sample_moving(time_s));
+        movers.extend(from?.into_iter().zip(to?).map(<[_; 2]>::from));
+    }
+    Ok(movers)
 }

@@ -44,7 +44,7 @@ fn wrong_receivers(task: &Task, bounds: [DVec3; 2]) -> Option<String> {
 }
 
 /// Warns if most of the targets that are not terrain lie under one, as they do when their heights are above sea
-/// level and the terrain's are above the ellipsoid. `samples` has the sample of each source.
+/// level and the terrain's are above the ellipsoid, or if one is so deep that it has no echo. `samples` has the sample of each source.
 pub(super) fn buried(task: &Task, samples: &[Vec<DVec3>]) -> Option<String> {
     let grounds: Vec<_> = task.sources.iter().filter_map(|source| source.ground()).collect();
     let others = task.sources.iter().zip(samples).filter(|(source, _)| source.ground().is_none());
@@ -52,12 +52,17 @@ pub(super) fn buried(task: &Task, samples: &[Vec<DVec3>]) -> Option<String> {
         |target: &DVec3| Some(grounds.iter().find_map(|ground| ground.position(target.xy()))?.z - target.z);
     let mut depths_m: Vec<_> = others.flat_map(|(_, sample)| sample).filter_map(depth_m).collect();
     depths_m.sort_by(f64::total_cmp);
-    depths_m.get(depths_m.len() / 2).filter(|&&depth_m| depth_m > BURIED_M).map(|depth_m| {
+    let mostly = depths_m.get(depths_m.len() / 2).filter(|&&depth_m| depth_m > BURIED_M).map(|depth_m| {
         format!(
             "the targets lie about {depth_m:.0} m under the terrain: check that both have their heights above the \
              ellipsoid, and in the same unit"
         )
-    })
+    });
+    let is_hidden =
+        |&&depth_m: &&f64| depth_m > BURIED_M && grounds.iter().all(|ground| ground.shades_targets());
+    mostly.or(depths_m.last().filter(is_hidden).map(|depth_m| {
+        format!("a target lies {depth_m:.0} m under the terrain, and `shadows_on_targets` hides it from every side")
+    }))
 }
 
 fn wrong_frame(task: &Task, track: &dyn Track, [low, high]: [DVec3; 2]) -> Option<String> {

@@ -13,7 +13,7 @@ use super::tile::{margin, reach, Bounds, Tile};
 use super::{Indices, Node, Sampling, Skeleton, NONE};
 use crate::math::fixed_turns;
 use crate::rfpc::pair::PhaseCentre;
-use crate::rfpc::precise::{remainder, ROUND};
+use crate::rfpc::precise::{remainder, sqrt_and_rsqrt, ROUND};
 use crate::simt::{launch_bounds, AlignedComplex};
 use bytemuck::{Pod, Zeroable};
 use core::array::from_fn;
@@ -50,8 +50,23 @@ impl Link {
         level: u32,
         depth: u32,
     ) -> Self {
-        let beyond_m =
-            apc.range_m(centres.0) - centres.1.map_or(apc.reference_m, |parent| apc.range_m(parent));
+        Self::with_ranges(sampling, apc.reference_m, centres, level, depth, |point| apc.range_m(point))
+    }
+
+    #[inline(always)]
+    fn with_ranges(
+        sampling: &Sampling,
+        reference_m: f64,
+        centres: (DVec3, Option<DVec3>),
+        level: u32,
+        depth: u32,
+        range_m: impl Fn(DVec3) -> f64,
+    ) -> Self {
+        let beyond_m = range_m(centres.0)
+            - match centres.1 {
+                Some(parent) => range_m(parent),
+                None => reference_m,
+            };
         let (mut cells, period) = (beyond_m * sampling.cells_per_m, sampling.period as f64);
         if centres.1.is_none() {
             cells = remainder(cells / period) * period;
@@ -139,45 +154,51 @@ impl Links {
     }
 }
 
-/// Finds the links.
-///
-/// # Safety
-/// The grid has a thread for each link, of which there are fewer than 2^32. The arrays hold all that the
-/// level's tiles and the nodes refer to.
-#[kernel]
-pub unsafe fn butterfly_links(
-    job: Links,
-    sampling: Sampling,
-    skeletons: *const Skeleton,
-    nodes: *const Node,
-    apcs: *const PhaseCentre,
-    tiles: *const Tile,
-    bounds: *const Bounds,
-    links: *mut Link,
-) {
-    launch_bounds::<THREADS, 4>();
-    let (level, index) = (&job.level, thread::block_idx_x() * THREADS + thread::thread_idx_x());
-    if index as usize >= job.count() {
-        return;
-    }
-    let (tile, number) =
-        (level.tiles.start + index / job.nodes.count(), job.nodes.start + index % job.nodes.count());
-    let (node, own) = (*nodes.add(number as usize), &*bounds.add(tile as usize));
-    let (mut link, mut depth) = (Link::zeroed(), 0);
-    if number < level.nodes.end {
-        let outer = &(*skeletons.add((*skeletons.add(node.skeleton as usize)).parent as usize)).subaperture;
-        depth = level.depth(own, outer, sampling.cells_per_m);
-    }
-    if own.is_used() {
-        let parent = (*tiles.add(tile as usize)).parent;
-        let parent = (parent != NONE).then(|| (*bounds.add(parent as usize)).centre(level.origin));
-        link = Link::new(
-            &sampling,
-            &*apcs.add(node.pulse as usize),
-            (own.centre(level.origin), parent),
-            level.index,
-            depth,
-        );
-    }
-    *links.add(index as usize) = link;
+macro_rules! kernels {
+    ($($(#[$doc:meta])* $name:ident: |$apc:ident, $point:ident| $range_m:expr;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// The grid has a thread for each link, of which there are fewer than 2^32. The arrays hold all that the
+        /// level's tiles and the nodes refer to.
+        #[kernel]
+        pub unsafe fn $name(
+            job: Links,
+            sampling: Sampling,
+            skeletons: *const Skeleton,
+            nodes: *const Node,
+            apcs: *const PhaseCentre,
+            tiles: *const Tile,
+            bounds: *const Bounds,
+            links: *mut Link,
+        ) {
+            launch_bounds::<THREADS, 4>();
+            let (level, index) = (&job.level, thread::block_idx_x() * THREADS + thread::thread_idx_x());
+            if index as usize >= job.count() {
+                return;
+            }
+            let (tile, number) =
+                (level.tiles.start + index / job.nodes.count(), job.nodes.start + index % job.nodes.count());
+            let (node, own) = (*nodes.add(number as usize), &*bounds.add(tile as usize));
+            let (mut link, mut depth) = (Link::zeroed(), 0);
+            if number < level.nodes.end {
+                let outer = &(*skeletons.add((*skeletons.add(node.skeleton as usize)).parent as usize)).subaperture;
+                depth = level.depth(own, outer, sampling.cells_per_m);
+            }
+            if own.is_used() {
+                let parent = (*tiles.add(tile as usize)).parent;
+                let parent = (parent != NONE).then(|| (*bounds.add(parent as usize)).centre(level.origin));
+                let ($apc, centres) = (&*apcs.add(node.pulse as usize), (own.centre(level.origin), parent));
+                link = Link::with_ranges(&sampling, $apc.reference_m, centres, level.index, depth, |$point| $range_m);
+            }
+            *links.add(index as usize) = link;
+        }
+    )*};
+}
+
+kernels! {
+    /// Finds the links of one antenna that stands still during a pulse.
+    butterfly_links: |apc, point| sqrt_and_rsqrt(point.distance_squared(apc.position)).0;
+    /// The same for any geometry, with twice the registers.
+    butterfly_links_followed: |apc, point| apc.range_m(point);
 }

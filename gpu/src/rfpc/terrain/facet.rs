@@ -47,7 +47,7 @@ pub struct Terrain<'a> {
 
 /// A scatterer's place on the DEM, in which shadows are cast. A displacement does not change it.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Site {
     /// Its map coordinates.
     pub map: DVec2,

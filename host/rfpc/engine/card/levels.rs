@@ -47,6 +47,16 @@ macro_rules! with_sifting_kernel {
     };
 }
 
+/// The same with the kernel that finds links.
+macro_rules! with_linking_kernel {
+    ($geometry:expr, $kernel:ident => $use:expr) => {
+        with_kernel!($kernel = link[$geometry] {
+            geometry::MONOSTATIC => butterfly_links,
+            _ => butterfly_links_followed,
+        } => $use)
+    };
+}
+
 /// The same with the kernel that spreads targets exactly.
 macro_rules! with_exact_kernel {
     ($geometry:expr, $kernel:ident => $use:expr) => {
@@ -85,7 +95,7 @@ pub fn load_kernels(device: &Device, geometry: u32) -> Result<()> {
     device.load(tile::butterfly_bounds)?;
     with_sifting_kernel!(geometry, kernel => device.load(kernel))?;
     with_exact_kernel!(geometry, kernel => device.load(kernel))?;
-    device.load(link::butterfly_links)?;
+    with_linking_kernel!(geometry, kernel => device.load(kernel))?;
     device.load(deposit::butterfly_deposit)
 }
 
@@ -244,20 +254,10 @@ impl Levels<'_> {
         // SAFETY: the level is of this butterfly and this chunk's tree. There is room for its links, and no
         // workspace holds 2^32 of them.
         unsafe {
-            launch!(
-                self.step.stream,
-                shape,
-                link::butterfly_links(
-                    *job,
-                    sampling,
-                    self.skeletons,
-                    self.nodes,
-                    self.apcs,
-                    self.tiles,
-                    self.bounds,
-                    links
-                )
-            )
+            let Self { step, skeletons, nodes, apcs, tiles, bounds, .. } = self;
+            with_linking_kernel!(step.physics.geometry, kernel => {
+                launch!(step.stream, shape, kernel(*job, sampling, *skeletons, *nodes, *apcs, *tiles, *bounds, links))
+            })
         }
     }
 
