@@ -208,7 +208,7 @@ fn channels_that_repeat_a_receiver_share_it() {
         folder.run("rfpc task.json");
         String::from_utf8(folder.run("focus task.json -o image.png").stdout).unwrap()
     };
-    assert!(panels([800; 3]).contains("Pauli") && !panels([800, 800, 801]).contains("Pauli"));
+    assert!(panels([800; 3]).contains("red HH - VV") && !panels([800, 800, 801]).contains("red HH - VV"));
 }
 
 fn bad_channels_are_refused() {
