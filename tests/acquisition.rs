@@ -21,6 +21,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(targets_have_velocities);
     suite.both(bodies_move_and_spin);
     suite.both(random_acquisitions_are_accurate);
+    suite.both(a_steep_sinc_keeps_a_tight_tolerance);
     suite.both(random_motions_are_accurate);
 }
 
@@ -285,6 +286,15 @@ fn random_acquisition(rng: &mut Rng, targets: usize) -> Acquisition {
 fn random_acquisitions_are_accurate(backend: &Backend) {
     // Two antennas leave fewer targets smooth than one does, most of all over a card's long subapertures.
     hunt(12, 0.3, |rng, tolerance| assert_all_accurate(backend, &random_acquisition(rng, 500), tolerance));
+}
+
+/// Interpolation magnifies the rounding of this case's gain, at the peak of the receiver's sinc.
+fn a_steep_sinc_keeps_a_tight_tolerance(backend: &Backend) {
+    let rng = &mut Rng::with_seed(93);
+    rng.usize(..4);
+    let of = random_acquisition(rng, 500);
+    assert!(matches!(of.receiver.beam, Some(Beam::Sinc { .. })));
+    assert!(assert_all_accurate(backend, &of, 3e-6) == 0.0 && assert_all_accurate(backend, &of, 5e-6) > 0.5);
 }
 
 fn random_motions_are_accurate(backend: &Backend) {

@@ -133,8 +133,10 @@ impl Plan {
             all_strips_bytes,
         });
 
-        let butterfly =
-            (interpolates && tolerance >= TIGHTEST_TOLERANCE && !laws.gain.needs_f64).then(|| {
+        let butterfly = (interpolates
+            && tolerance >= TIGHTEST_TOLERANCE + laws.gain.sinc_error
+            && !laws.gain.needs_f64)
+            .then(|| {
                 let tile_bytes = if backend.card().is_some() { card::TILE_BYTES } else { cpu::TILE_BYTES };
                 let tile_bytes = tile_bytes.min(TILE_BYTES_PER_TARGET * chunk_len + LEAST_TILE_BYTES);
                 Settings::new(&laws, backend, tolerance, tile_bytes, favours_butterfly)

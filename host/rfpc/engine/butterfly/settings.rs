@@ -13,10 +13,11 @@ use gpu::rfpc::butterfly::taps::{Filter, SHIFT_TAPS, SPREAD_TAPS, ShiftFilter, S
 use gpu::rfpc::fft;
 use num_complex::Complex32;
 use std::array::from_fn;
-use std::f64::consts::{PI, SQRT_2};
+use std::f64::consts::PI;
 use std::sync::Arc;
 
-/// The butterfly is not used below this tolerance. Its roundings in f32 alone come to about 6e-7.
+/// The butterfly is not used below this tolerance, plus the rounding of a sinc's gain. Its own roundings in f32 come to
+/// about 6e-7, and interpolation can magnify both several times at a pulse.
 pub const TIGHTEST_TOLERANCE: f64 = 3e-6;
 
 /// At no pulse may a skeleton miss any proxy by more than this share of the tolerance. The r.m.s. error over
@@ -75,8 +76,6 @@ impl Settings {
             (PI * cells).sin() / (PI * cells) * semicircle(SHIFT_TAPS as f64, steepness, cells)
         });
 
-        // Two ranges and two gains each bring roundings of their own.
-        let rounding_error = ROUNDING_ERROR * if laws.is_monostatic() { 1.0 } else { SQRT_2 };
         let interpolation_error = (INTERPOLATION_SHARE * tolerance).min(LOOSEST_INTERPOLATION);
         Self {
             laws: laws.clone(),
@@ -89,7 +88,7 @@ impl Settings {
             },
             deconvolution: deconvolution(SPREAD_TAPS as f64, SPREAD_STEEPNESS, freq_count, period),
             interpolation_error,
-            most_exposure: (tolerance / rounding_error.hypot(INTERPOLATION_ERROR * interpolation_error))
+            most_exposure: (tolerance / ROUNDING_ERROR.hypot(INTERPOLATION_ERROR * interpolation_error))
                 .powi(2),
             energy_of_one: spread.taps::<SPREAD_TAPS>(0.0).iter().map(|&tap| f64::from(tap * tap)).sum(),
             spread,

@@ -28,13 +28,16 @@ pub fn useful_bytes(task: &Task) -> usize {
     (0..task.channel_count()).filter(is_shared).map(of_channel).sum::<usize>().min(MOST_BYTES)
 }
 
+/// A source, and the numbers of some of its tiles.
+type Tiles = (usize, Vec<u32>);
+
 /// The masks that were cast first, for as long as there is room.
 pub struct KeptMasks {
     stream: Stream,
     words: Buffer<u32>,
     used: usize,
-    /// For a source and the numbers of some tiles, each viewpoint's first word.
-    starts: HashMap<(usize, Vec<u32>), Vec<(Viewpoint, usize)>>,
+    /// Each viewpoint's first word.
+    starts: HashMap<Tiles, Vec<(Viewpoint, usize)>>,
 }
 
 impl KeptMasks {

@@ -37,6 +37,8 @@ pub struct Gain {
     pub peak: f64,
     /// Whether levels in f32 would break the tolerance, so that every pair needs f64.
     pub needs_f64: bool,
+    /// The relative error of an amplitude from a sinc's level in f32, which grows with its gain. It is 0 for other kinds.
+    pub sinc_error: f64,
     /// The tabulated gains, padded to as many as their cells. Without a table, each has one unused element.
     pub gains: Vec<f64>,
     pub cells: Vec<Cell>,
@@ -46,7 +48,8 @@ impl Gain {
     /// `power` is 1 for the field law and 2 for the power law, which doubles a level's relative error.
     pub fn new(antenna: Option<&Antenna>, wavelength_m: f64, power: i32, tolerance: f64) -> Self {
         let (gains, cells) = (vec![0.0], vec![Cell::zeroed()]);
-        let mut gain = Self { beam: Beam::zeroed(), peak: 1.0, needs_f64: false, gains, cells };
+        let mut gain =
+            Self { beam: Beam::zeroed(), peak: 1.0, needs_f64: false, sinc_error: 0.0, gains, cells };
         let Some(antenna) = antenna else { return gain };
         let cutoff = antenna.cutoff_db.map_or(0.0, |db| 10f64.powf(db / 20.0));
         let allowed = tolerance.min(LEVEL_ERROR) / power as f64;
@@ -68,7 +71,8 @@ impl Gain {
                     (gain.beam.shape[1] * LN_2 * weight.abs() / PI) as f32 * STEEPEST_SINC;
                 // The level is 2^(shape[1] (sinc - 1)), and the sinc's error is about that of its angle. This
                 // may take half of the allowed error.
-                gain.needs_f64 = gain.beam.shape[1] * LN_2 * ANGLE_ERROR > allowed / 2.0;
+                let error = gain.beam.shape[1] * LN_2 * ANGLE_ERROR;
+                (gain.needs_f64, gain.sinc_error) = (error > allowed / 2.0, error * f64::from(power));
             }
             model::Beam::Tables { tx, rx } => {
                 gain.beam.kind = if tx == rx { kind::TABLE } else { kind::TWO_TABLES };
@@ -116,6 +120,7 @@ impl Gain {
         receiver.tables.iter_mut().for_each(|table| table.start += gain.gains.len() as u32);
         gain.gains.extend(receiving.gains);
         gain.cells.extend(receiving.cells);
+        gain.sinc_error = gain.sinc_error.max(receiving.sinc_error);
         (gain.peak, gain.needs_f64) =
             (gain.peak.sqrt() * receiving.peak.sqrt(), gain.needs_f64 || receiving.needs_f64);
         let cutoffs = antennas.into_iter().flatten().filter_map(|antenna| antenna.cutoff_db);
