@@ -8,7 +8,7 @@
 //! weight and its class's backscatter already include that power. The result is in units of
 //! [`Physics::unit_amplitude`].
 //!
-//! With two antennas, or in flight, R is half the path of [`trip`](super::trip), and R^2 the product of its two
+//! With two antennas, or in flight, R is half the path of [`trip`], and R^2 the product of its two
 //! legs. Two antennas have the product of their fields for the level, and the geometric mean of their two
 //! backscatters.
 //!
