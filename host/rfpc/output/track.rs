@@ -23,6 +23,7 @@ impl Task {
     }
 
     /// Whether the transmitter, or the receiver of the `channel` with this name, has track errors.
+    #[cfg(feature = "cli")]
     pub(crate) fn has_track_errors(&self, channel: Option<&str>) -> Result<bool> {
         let receiver = channel.map(|name| self.channel_index(name)).transpose()?;
         Ok(receiver.map_or(&*self.track, |channel| self.receiver_track(channel)).has_errors())
