@@ -96,8 +96,9 @@ pub fn run(args: Args) -> Result<()> {
         let is_guessed =
             container == Container::Y4m && reader.get_ref().video().is_none() && args.size.is_none();
         require!(!is_guessed, "{} is empty: if a decoder feeds it, that has failed", in_name.display());
-        warnings.push(format!("{} has no frames", in_name.display()));
-        notice!("warning: {} has no frames", in_name.display());
+        let warning = format!("{} has no frames", in_name.display());
+        notice!("warning: {warning}");
+        warnings.push(warning);
     }
     output.map_or(Ok(()), Output::finish)?;
     let input_ended = outcome?;

@@ -12,13 +12,12 @@
 use super::array::{ArrayFile, Encoding, Layout};
 use super::echo::{Echo, check_shape};
 use crate::error::require;
-use crate::rfpc::model::{LIGHT_M_PER_S, Reference, Task};
+use crate::rfpc::model::{Reference, Task};
 use crate::rfpc::survey::{SAMPLED_PULSES, sampled_pulses};
 use crate::{Error, Result};
 use glam::DVec3;
 use num_complex::Complex32;
 use rayon::prelude::*;
-use std::f64::consts::TAU;
 use std::path::Path;
 
 /// Ranges that differ by less than this differ only by the rounding of Earth-fixed coordinates.
@@ -69,9 +68,11 @@ impl Echo for CphdFile<'_> {
     fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()> {
         let excess_m = self.excess_m(row)?;
         self.samples.read(row, samples)?;
-        for (sample, k) in samples.iter_mut().zip(0..).take_while(|_| excess_m.abs() > SAME_RANGE_M) {
-            let turns = 2.0 * self.task.radar.freq_hz(k.into()) * excess_m / LIGHT_M_PER_S;
-            *sample *= Complex32::cis((-TAU * turns.fract()) as f32);
+        if excess_m.abs() > SAME_RANGE_M {
+            samples
+                .iter_mut()
+                .zip(self.task.radar.phasors(excess_m))
+                .for_each(|(sample, turn)| *sample *= turn);
         }
         Ok(())
     }

@@ -8,6 +8,8 @@ use super::position::{MAX_DISTANCE_M, is_position};
 use crate::Result;
 use crate::error::require;
 use glam::DVec3;
+use num_complex::{Complex32, Complex64};
+use std::f64::consts::PI;
 
 pub(crate) const LIGHT_M_PER_S: f64 = 299_792_458.0;
 
@@ -36,6 +38,14 @@ impl Radar {
     /// The turns of phase in a metre of range at sample `k`. The wave goes there and back.
     pub(crate) fn turns_per_m(&self, k: f64) -> f64 {
         2.0 * self.freq_hz(k) / LIGHT_M_PER_S
+    }
+
+    /// exp(-j 4 pi f_k R / c) for the range R, at each frequency in turn. It moves an echo's reference range.
+    pub(crate) fn phasors(&self, range_m: f64) -> impl Iterator<Item = Complex32> {
+        let rad_per_hz = -4.0 * PI * range_m / LIGHT_M_PER_S;
+        let [first, step] = [self.start_freq_hz, self.step_freq_hz].map(|hz| Complex64::cis(rad_per_hz * hz));
+        std::iter::successors(Some(first), move |turn| Some(turn * step))
+            .map(|turn| Complex32::new(turn.re as f32, turn.im as f32))
     }
 
     /// The wavelength at the mean of the frequencies.

@@ -3,6 +3,7 @@
 use super::sampling::{SAMPLED_PULSES, sampled_pulses};
 use crate::rfpc::model::{Reference, Task, Track};
 use glam::{DVec3, Vec3Swizzles};
+use gpu::rfpc::terrain::point::SLACK_M;
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
 
@@ -59,7 +60,7 @@ pub(super) fn buried(task: &Task, samples: &[Vec<DVec3>]) -> Option<String> {
         )
     });
     let is_hidden =
-        |&&depth_m: &&f64| depth_m > BURIED_M && grounds.iter().all(|ground| ground.shades_targets());
+        |&&depth_m: &&f64| depth_m > SLACK_M && grounds.iter().all(|ground| ground.shades_targets());
     mostly.or(depths_m.last().filter(is_hidden).map(|depth_m| {
         format!("a target lies {depth_m:.0} m under the terrain, and `shadows_on_targets` hides it from every side")
     }))

@@ -199,6 +199,6 @@ macro_rules! kernels {
 kernels! {
     /// Finds the links of one antenna that stands still during a pulse.
     butterfly_links: |apc, point| sqrt_and_rsqrt(point.distance_squared(apc.position)).0;
-    /// The same for any geometry, with twice the registers.
+    /// The same for any geometry, with more registers.
     butterfly_links_followed: |apc, point| apc.range_m(point);
 }

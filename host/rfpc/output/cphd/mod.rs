@@ -29,13 +29,12 @@ mod xml;
 
 use super::format::Format;
 use crate::Result;
-use crate::rfpc::model::{LIGHT_M_PER_S, Reference, Task, Timing};
+use crate::rfpc::model::{Reference, Task, Timing};
 use antenna::AntennaBlock;
 use collection::Collection;
-use num_complex::{Complex32, Complex64};
+use num_complex::Complex32;
 use parameters::Parameters;
 use rayon::prelude::*;
-use std::f64::consts::PI;
 use std::io::{self, Write};
 use xml::{CLASSIFICATION, RELEASE_INFO, STEERED_MODE};
 
@@ -98,12 +97,8 @@ impl Cphd {
         };
         let antennas = task.reported(index / task.pulse_count(), index % task.pulse_count());
         let scene_m = antennas.trip(task.reference.scene_point()).range_m();
-        let rad_per_hz = -4.0 * PI * (reference_m - scene_m) / LIGHT_M_PER_S;
-        let mut turn = Complex64::cis(rad_per_hz * task.radar.start_freq_hz);
-        let step = Complex64::cis(rad_per_hz * task.radar.step_freq_hz);
-        for (sample, bytes) in samples {
-            put(sample * Complex32::new(turn.re as f32, turn.im as f32), bytes);
-            turn *= step;
+        for ((sample, bytes), turn) in samples.zip(task.radar.phasors(reference_m - scene_m)) {
+            put(sample * turn, bytes);
         }
     }
 }
