@@ -61,6 +61,7 @@ fn dynamic_shared_bytes(kernel: &str) -> Option<usize> {
         "echo_sum" => rfpc::direct::SHARED_LEN * size_of::<AlignedComplex>(),
         "echo_transform" => rfpc::fft::SHARED_LEN * size_of::<AlignedComplex>(),
         "focus_backproject" => focus::kernels::THREADS as usize * size_of::<focus::Anchor>(),
+        "focus_backproject_coupled" => focus::kernels::THREADS as usize * size_of::<focus::CoupledAnchor>(),
         "focus_backproject_bistatic" => focus::kernels::THREADS as usize * size_of::<focus::BistaticAnchor>(),
         "heat_sweep_resident" => of_heat_warps(heat::resident::WARPS),
         "heat_sweep_tiled" => of_heat_warps(heat::tiled::WARPS),

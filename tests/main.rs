@@ -52,6 +52,8 @@ mod pattern;
 mod platforms;
 mod radar_jobs;
 mod radar_library;
+mod raw;
+mod raw_scenes;
 mod reference;
 mod released_api;
 mod released_files;
@@ -121,6 +123,7 @@ fn main() -> std::process::ExitCode {
     acquisition::register(&mut suite);
     channels::register(&mut suite);
     motion::register(&mut suite);
+    raw::register(&mut suite);
     cphd::register(&mut suite);
     cphd_antenna::register(&mut suite);
     long_runs::register(&mut suite);

@@ -1,7 +1,7 @@
 //! `radiant rfpc --dry-run`: what a task will give and take, without computing it.
 
 use super::console::{notice, print};
-use super::rfpc_summary::{devices, indices, lacking, print_lines, size, with_prefix};
+use super::rfpc_summary::{devices, indices, lacking, print_lines, raw_json, raw_lines, size, with_prefix};
 use crate::Result;
 use crate::rfpc::{Checkpointing, Design, DryRun, Job};
 use indicatif::{BinaryBytes, HumanDuration};
@@ -13,6 +13,7 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
     let DryRun {
         design,
         method,
+        raw,
         block_pulses,
         target_bytes,
         working_bytes,
@@ -29,7 +30,9 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
         return print(json!({
             "channels": Vec::from_iter(task.channel_names()),
             "pulses": task.pulse_count(),
-            "frequencies": task.freq_count(),
+            "frequencies": task.radar().freq_count,
+        "samples": task.sample_count(),
+        "raw": raw_json(task, raw),
             "targets": task.target_count(),
             "design": design,
             "backend": backends[0].kind(),
@@ -51,6 +54,7 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
         lines.push(("channel", format!("the figures are those of {name:?}, the first of {count}")));
     }
     lines.extend(describe(design));
+    lines.extend(raw_lines(task, raw));
     lines.extend(task.notes().iter().map(|note| ("note", note.clone())));
     let method = method.as_str().unwrap_or_default();
     lines.push(("device", format!("{device}, by the {method} method, in blocks of {block_pulses} pulses")));

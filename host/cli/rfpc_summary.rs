@@ -1,21 +1,22 @@
 //! What `radiant rfpc` says when it is done.
 
 use super::console::{notice, print};
-use crate::rfpc::{Amplitude, Job, Missing, Report, Shard, Task, Verification};
+use crate::rfpc::{Amplitude, Job, Missing, RawPlan, Report, Shard, Task, Timing, Verification, Waveform};
 use crate::{Backend, Result};
 use indicatif::HumanCount;
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// More missing shards than this are counted, not named.
 const NAMED_SHARDS: usize = 16;
 
 /// `total_s` includes opening the cards, reading the task and verifying.
 pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> Result<()> {
-    let &Report { method, ref work, ref missing, verification, compute_s, ref warnings } = report;
+    let &Report { method, ref raw, ref work, ref missing, verification, compute_s, ref warnings } = report;
     let (task, tolerance, method) = (&job.task, job.options.tolerance, json!(method));
     let by_card: Vec<_> = work.iter().map(|work| work.pulses).collect();
     let computed: u64 = by_card.iter().sum();
     let lit: u64 = work.iter().map(|work| work.lit_pulses).sum();
+    let clipped: u64 = work.iter().map(|work| work.clipped_samples).sum();
     if let [first, ..] = missing.shards[..] {
         notice!(
             "{} is not written yet: {}. The last shard to finish writes it. If one was lost, \
@@ -36,7 +37,9 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
             "complete": missing.is_nothing(),
             "pulses": task.pulse_count(),
             "channels": Vec::from_iter(task.channel_names()),
-            "frequencies": task.freq_count(),
+            "frequencies": task.radar().freq_count,
+        "samples": task.sample_count(),
+        "raw": raw_json(task, raw),
             "targets": task.target_count(),
             "backend": job.backends[0].kind(),
             "device": devices(job),
@@ -49,6 +52,7 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
             "pulses_computed": computed,
             "pulses_by_device": by_card,
             "pulses_lit": lit,
+        "samples_clipped": clipped,
             "pairs_interpolated": work.iter().map(|work| work.interpolated_pairs).sum::<u64>(),
             "verify": verification.map(|Verification { samples, rms_error, worst_error }| {
                 json!({ "samples": samples, "rms_error": rms_error, "worst_error": worst_error })
@@ -71,6 +75,11 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
         ("method", format!("{}, within {tolerance:e}", method.as_str().unwrap_or_default())),
         ("amplitude", amplitude.into()),
     ];
+    lines.extend(raw_lines(task, raw));
+    if task.waveform().is_some_and(|waveform| waveform.adc.is_some()) && computed > 0 {
+        let percent = 100.0 * clipped as f64 / (computed as f64 * task.sample_count() as f64);
+        lines.push(("clipped", format!("{} samples, which is {percent:.3}%", HumanCount(clipped))));
+    }
     lines.extend(task.notes().iter().map(|note| ("note", note.clone())));
     let share = job.shard.share(task.row_count());
     if job.shard != Shard::WHOLE {
@@ -86,6 +95,54 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
     lines.push(("rate", format!("{rate} pulse-target pairs/s for {compute_s:.3} s; {total_s:.3} s in all")));
     lines.extend(outputs.into_iter().map(|output| ("wrote", output.into())));
     print_lines(lines)
+}
+
+/// How raw samples are made, or null for a phase history.
+pub fn raw_json(task: &Task, plan: &Option<RawPlan>) -> Value {
+    let describe = |(waveform, plan): (Waveform, &RawPlan)| {
+        json!({
+            "waveform": waveform.sweep,
+            "window_start_s": task.window_start_s(),
+            "orders": plan.orders,
+            "instants": plan.instants,
+            "frequencies": plan.frequencies,
+            "motion_tolerance": waveform.motion_tolerance,
+            "adc": waveform.adc.map(|adc| json!({ "bits": adc.bits, "full_scale": adc.full_scale })),
+        })
+    };
+    json!(task.waveform().zip(plan.as_ref()).map(describe))
+}
+
+/// The same in words.
+pub fn raw_lines(task: &Task, plan: &Option<RawPlan>) -> Vec<(&'static str, String)> {
+    let (Some(waveform), Some(start_s), Some(plan)) = (task.waveform(), task.window_start_s(), plan) else {
+        return Vec::new();
+    };
+    let (sweep, rate) = (json!(waveform.sweep), with_prefix(waveform.sample_rate_hz));
+    let sweep = sweep.as_str().unwrap_or_default();
+    let mut lines = vec![(
+        "waveform",
+        format!("{sweep}, sampled at {rate}Hz from {:.3} us after each pulse's centre", 1e6 * start_s),
+    )];
+    if plan.orders != [0] {
+        let pulse = |&order: &isize| if order == 0 { "p".into() } else { format!("p{:+}", -order) };
+        let pulses = Vec::from_iter(plan.orders.iter().rev().map(pulse)).join(", ");
+        lines.push(("ambiguous", format!("the window of pulse p may hold echoes of {pulses}")));
+    }
+    if task.timing == Timing::Continuous {
+        let (count, tolerance) = (plan.instants, waveform.motion_tolerance);
+        lines.push((
+            "motion",
+            format!(
+                "within {tolerance:e}, from {count} instant{} of each pulse",
+                if count == 1 { "" } else { "s" }
+            ),
+        ));
+    }
+    lines.extend(waveform.adc.map(|adc| {
+        ("ADC", format!("{} bits, with a full scale of {:e}", adc.bits, adc.full_scale.unwrap_or_default()))
+    }));
+    lines
 }
 
 /// The name of each card, or of the CPU.
@@ -114,14 +171,15 @@ pub fn lacking(missing: &Missing) -> String {
 }
 
 pub fn size(task: &Task) -> String {
-    let [pulses, frequencies, targets] =
-        [task.pulse_count() as u64, task.freq_count() as u64, task.target_count()].map(HumanCount);
+    let [pulses, columns, targets] =
+        [task.pulse_count() as u64, task.sample_count() as u64, task.target_count()].map(HumanCount);
     let channels = match Vec::from_iter(task.channel_names())[..] {
         [] => String::new(),
         [name] => format!("1 channel ({name}) x "),
         ref names => format!("{} channels ({}) x ", names.len(), names.join(", ")),
     };
-    format!("{channels}{pulses} pulses x {frequencies} frequencies, from {targets} targets")
+    let unit = if task.waveform().is_some() { "samples" } else { "frequencies" };
+    format!("{channels}{pulses} pulses x {columns} {unit}, from {targets} targets")
 }
 
 /// As `12.3 G`.

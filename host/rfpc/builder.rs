@@ -3,13 +3,14 @@
 use super::channel::Channel;
 use super::draft::Draft;
 use super::earth::Geodetic;
-use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing};
+use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing, Waveform};
 use super::platform::{Flight, FlightPath, Pointing, TrackErrors, parse_utc};
 use super::presets::{Backscatter, ClassEntry};
 use super::targets::{Group, Traits};
 use super::terrain::Terrain;
 use crate::Result;
 use crate::error::require;
+use glam::DVec3;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -17,19 +18,32 @@ use std::sync::Arc;
 impl Task {
     /// Starts a task, which then needs pulses and targets.
     pub fn builder(radar: Radar, reference: Reference) -> TaskBuilder {
-        TaskBuilder {
-            draft: Draft::new(radar, reference),
-            origin: None,
-            epoch: None,
-            classes: BTreeMap::new(),
-            noise: None,
-            flight: None,
-            pointing: None,
-            groups: Vec::new(),
-            errors: None,
-            terrains: Vec::new(),
-            channels: Vec::new(),
-        }
+        TaskBuilder::new(Draft::new(radar, reference))
+    }
+
+    /// Starts a task whose echo is raw samples. Its amplitude law is the field's, and its timing continuous.
+    ///
+    /// A chirp's receive window holds the whole echoes of these ranges. The point is the one that has no phase once
+    /// the samples are compressed.
+    ///
+    /// ```
+    /// use radiant::rfpc::{Line, Options, Sweep, Target, Task, Waveform, simulate};
+    ///
+    /// let chirp = Waveform::new(Sweep::UpChirp, 9.6e9, 100e6, 2e-6, 120e6).with_power_w(100.0);
+    /// let task = Task::raw_builder(chirp, 4900.0..=5100.0, [0.0; 3])
+    ///     .path(Line::centred_on([-4000.0, 0.0, 3000.0], [0.0, 100.0, 0.0]), 128, 200.0)
+    ///     .targets([Target::point([4.0, 3.0, 0.0], 10.0)])
+    ///     .build()?;
+    /// let samples = simulate(&task, &radiant::Backend::auto(), &Options::default())?;
+    /// assert_eq!((task.sample_count(), samples.len()), (402, 128 * 402));
+    /// # Ok::<(), radiant::Error>(())
+    /// ```
+    pub fn raw_builder(
+        waveform: Waveform,
+        near_to_far_m: RangeInclusive<f64>,
+        reference_point: impl Into<DVec3>,
+    ) -> TaskBuilder {
+        TaskBuilder::new(Draft::raw(waveform, reference_point.into())).gate_m(near_to_far_m)
     }
 }
 
@@ -51,6 +65,22 @@ pub struct TaskBuilder {
 }
 
 impl TaskBuilder {
+    fn new(draft: Draft) -> Self {
+        Self {
+            draft,
+            origin: None,
+            epoch: None,
+            classes: BTreeMap::new(),
+            noise: None,
+            flight: None,
+            pointing: None,
+            groups: Vec::new(),
+            errors: None,
+            terrains: Vec::new(),
+            channels: Vec::new(),
+        }
+    }
+
     /// Sets the pulses one by one, in place of any path.
     pub fn pulses(mut self, pulses: impl Into<Vec<Pulse>>) -> Self {
         self.draft.task.track = Arc::new(pulses.into());
@@ -121,7 +151,7 @@ impl TaskBuilder {
         self
     }
 
-    /// Receives only targets at these ranges.
+    /// Receives only targets at these ranges. With a waveform, they set the window and gate no target.
     pub fn gate_m(mut self, near_to_far: RangeInclusive<f64>) -> Self {
         self.draft.task.gate_m = near_to_far;
         self

@@ -3,11 +3,12 @@
 
 use super::earth::{Frame, Geodetic};
 use super::model::{
-    Amplitude, Antenna, Correction, HeldRows, Noise, Pulse, Radar, ReceiveChannel, Reference,
-    ScatteringMatrix, Task, Timing, are_alike,
+    Amplitude, Antenna, Correction, HeldRows, Noise, Pulse, Radar, ReceiveChannel, ReceiveWindow, Reference,
+    ScatteringMatrix, Task, Timing, Waveform, are_alike,
 };
 use super::platform::Bursts;
 use super::presets::{ClassEntry, Scope};
+use super::raw;
 use crate::error::require;
 use crate::files::table::{Layouts, Table};
 use crate::{Error, Result};
@@ -22,6 +23,8 @@ pub(crate) struct Draft {
     pub folder: PathBuf,
     /// Whether the user chose the amplitude law.
     has_amplitude: bool,
+    /// It becomes the task's receive window in [`Draft::settle`].
+    waveform: Option<Waveform>,
     /// The targets that are held in memory. Those that are alike become one source, after all the others.
     gathered: Vec<(ScatteringMatrix, HeldRows)>,
     times_s: Option<[f64; 2]>,
@@ -37,11 +40,22 @@ impl Draft {
             task: Task::empty(radar, reference),
             folder: PathBuf::new(),
             has_amplitude: false,
+            waveform: None,
             gathered: Vec::new(),
             times_s: None,
             bursts: None,
             scopes: BTreeMap::new(),
         }
+    }
+
+    /// A task whose echo is raw samples. Its band follows from its window.
+    pub fn raw(waveform: Waveform, reference_point: DVec3) -> Self {
+        let band = Radar::centred(waveform.centre_freq_hz, 0.0, 1, waveform.power_w);
+        let mut draft =
+            Self { waveform: Some(waveform), ..Self::new(band, Reference::Point(reference_point)) };
+        draft.task.timing = Timing::Continuous;
+        draft.choose_amplitude(Amplitude::Field);
+        draft
     }
 
     pub fn choose_amplitude(&mut self, amplitude: Amplitude) {
@@ -64,10 +78,15 @@ impl Draft {
                 entry.add_to(class, task).map_err(|error| error.at(format_args!("classes.{class}")))?;
             self.scopes.insert(class, scope);
         }
+        if let Some(waveform) = self.waveform {
+            let window = ReceiveWindow::new(waveform, &task.gate_m)?;
+            (task.window, task.radar, task.gate_m) =
+                (Some(window), window.band(), window.swath_m[0]..=window.swath_m[1]);
+        }
         task.check_settings()?;
         task.warnings
             .extend(task.antenna.iter().flat_map(Antenna::warnings).map(|text| format!("antenna: {text}")));
-        let noise = noise.map(|noise| noise.resolve(task.freq_count()));
+        let noise = noise.map(|noise| noise.resolve(task.sample_count(), self.waveform));
         task.noise = noise.transpose().map_err(|error| error.at("noise"))?;
         task.notes.extend(task.noise.map(|n| format!("thermal noise of {:.3e} W in each sample", n.power_w)));
         Ok(())
@@ -177,6 +196,7 @@ impl Draft {
                 [DVec3::min, DVec3::max].map(|end| samples.iter().flatten().copied().reduce(end));
             task.middle = low.zip(high).map_or(DVec3::ZERO, |(low, high)| low.midpoint(high));
         }
+        raw::settle_full_scale(&mut task)?;
         Ok(task)
     }
 }

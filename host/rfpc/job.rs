@@ -1,6 +1,6 @@
 //! From a task to its finished files: all that `radiant rfpc` does. [`Job::run`] shows the whole way.
 
-use super::engine::{Method, Options, Work};
+use super::engine::{Method, Options, RawPlan, Work};
 use super::long_run::{Checkpoint, Identity, Missing, Outputs, Pool, Saving, Shard};
 use super::model::{Amplitude, Task};
 use super::output::{EchoWriter, format_of};
@@ -62,6 +62,8 @@ pub enum Checkpointing {
 pub struct Report {
     /// The method that was used: never `Auto`.
     pub method: Method,
+    /// How raw samples were made, if the task has a waveform.
+    pub raw: Option<RawPlan>,
     /// What each backend computed. Pulses that were already in the checkpoint do not count.
     pub work: Vec<Work>,
     /// What other shards have still to do before the outputs appear.
@@ -82,6 +84,8 @@ pub struct DryRun {
     pub design: Design,
     /// The method that would be used: never `Auto`.
     pub method: Method,
+    /// How raw samples would be made, if the task has a waveform.
+    pub raw: Option<RawPlan>,
     /// The pulses in an azimuth block. Each shard or card should have at least so many.
     pub block_pulses: usize,
     /// The host memory that the targets take.
@@ -152,7 +156,15 @@ impl Job {
         let (work, verification) = (pool.work(), pool.verify(monitor)?);
         self.judge(&work, verification).into_iter().for_each(warn);
         let warnings = warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Report { method: pool.method(), work, missing, verification, compute_s, warnings })
+        Ok(Report {
+            method: pool.method(),
+            raw: pool.raw_plan(),
+            work,
+            missing,
+            verification,
+            compute_s,
+            warnings,
+        })
     }
 
     /// Plans the job. It computes nothing and writes nothing.
@@ -171,6 +183,7 @@ impl Job {
         Ok(DryRun {
             estimated_s: pool.estimated_s()? * to_do / task.row_count() as f64,
             method: pool.method(),
+            raw: pool.raw_plan(),
             block_pulses: pool.block_len(),
             target_bytes: task.sources.iter().map(|source| source.resident_bytes()).sum(),
             working_bytes: pool.working_bytes(),
@@ -232,7 +245,12 @@ impl Job {
     }
 
     fn saving<'a>(&self, identity: &Identity, pool: &Pool, warn: &'a (dyn Fn(String) + Sync)) -> Saving<'a> {
-        Saving { tag: identity.tag(&pool.numbering()), interval: self.save_interval, warn }
+        Saving {
+            tag: identity.tag(&pool.numbering()),
+            interval: self.save_interval,
+            layout: pool.layout(),
+            warn,
+        }
     }
 
     fn run_through_checkpoint(
@@ -259,7 +277,10 @@ impl Job {
     fn judge(&self, work: &[Work], verification: Option<Verification>) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.verified_samples > 0 && verification.is_none() {
-            warnings.push("nothing was verified: no pulse was computed here".into());
+            let is_short = work.iter().any(|work| work.pulses > 0);
+            let cause =
+                if is_short { "the receive window is too short" } else { "no pulse was computed here" };
+            warnings.push(format!("nothing was verified: {cause}"));
         }
         let computed: u64 = work.iter().map(|work| work.pulses).sum();
         if computed > 0 && work.iter().all(|work| work.lit_pulses == 0) {
@@ -287,9 +308,10 @@ impl Job {
                  loses digits below 1e-38: {remedy}"
             ));
         }
-        if verification
-            .is_some_and(|found| found.rms_error > self.options.tolerance || found.rms_error.is_nan())
-        {
+        warnings.extend(self.clipping(work));
+        let tolerance =
+            self.options.tolerance + self.task.waveform().map_or(0.0, |waveform| waveform.motion_tolerance);
+        if verification.is_some_and(|found| found.rms_error > tolerance || found.rms_error.is_nan()) {
             warnings.push(
                 "the samples' r.m.s. error exceeds the tolerance. Among a few that can be chance; among a \
                  hundred it is a fault"
@@ -297,5 +319,20 @@ impl Job {
             );
         }
         warnings
+    }
+
+    /// Warns if the ADC clips many more samples than it would of the Gaussian signal that suits it best.
+    fn clipping(&self, work: &[Work]) -> Option<String> {
+        let adc = self.task.waveform()?.adc?;
+        let [clipped, pulses] =
+            work.iter().fold([0, 0], |sums, work| [sums[0] + work.clipped_samples, sums[1] + work.pulses]);
+        let share = clipped as f64 / (pulses * self.task.sample_count() as u64) as f64;
+        (share > adc.tolerable_clipping()).then(|| {
+            format!(
+                "the ADC clipped {:.2}% of the samples: raise `full_scale` in `adc` above {:e} to clip fewer",
+                100.0 * share,
+                adc.full_scale.unwrap_or_default()
+            )
+        })
     }
 }

@@ -36,6 +36,7 @@ mod draft;
 mod earth;
 mod engine;
 pub mod focus;
+mod gain;
 mod job;
 mod long_run;
 mod model;
@@ -43,6 +44,7 @@ mod output;
 mod platform;
 mod positions;
 mod presets;
+mod raw;
 mod read;
 mod starter;
 mod survey;
@@ -53,12 +55,12 @@ mod verify;
 pub use builder::TaskBuilder;
 pub use channel::Channel;
 pub(crate) use engine::check;
-pub use engine::{Method, Options, Simulator, Work, simulate};
+pub use engine::{Method, Options, RawPlan, Simulator, Work, simulate};
 pub use job::{Checkpointing, DryRun, Job, Report};
 pub use long_run::{Missing, Shard};
 pub use model::{
-    Amplitude, Antenna, Beam, Extent, Noise, Pattern, Polarisation, Pulse, Radar, Reference, Target, Task,
-    Timing,
+    Adc, Amplitude, Antenna, Beam, Extent, Noise, Pattern, Polarisation, Pulse, Radar, Reference, Sweep,
+    Target, Task, Timing, Waveform,
 };
 pub use output::EchoWriter;
 pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time, TrackErrors};

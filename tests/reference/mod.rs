@@ -5,4 +5,5 @@ pub mod echo;
 pub mod focus;
 pub mod frames;
 pub mod heat;
+pub mod raw;
 pub mod steady;

@@ -12,7 +12,7 @@
 //! where u is the unit vector from the receiver to the centre. What this leaves out is D v / c times the angle
 //! that the tile subtends, which is a micrometre from orbit.
 
-use super::{Anchor, Anchored, Geometry, Leg, Place, Reach, Rules, NEAREST_M};
+use super::{Anchor, Anchored, Geometry, Leg, PixelRange, Place, Reach, Rules, NEAREST_M};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
@@ -59,7 +59,7 @@ pub struct BistaticAnchor {
 }
 
 #[inline(always)]
-fn length_m(vector: DVec3) -> f64 {
+pub(super) fn length_m(vector: DVec3) -> f64 {
     vector.length_squared().sqrt().max(NEAREST_M)
 }
 
@@ -68,6 +68,21 @@ impl Geometry for BistaticGeometry {
 
     #[inline(always)]
     fn anchor(&self, rules: &Rules, centre: DVec3, radius_m: f64) -> BistaticAnchor {
+        self.stretched(rules, centre, radius_m, None).0
+    }
+}
+
+impl BistaticGeometry {
+    /// The anchor, and the rays from the two antennas to the centre. With a `stretch`, each pixel's half path
+    /// differs from the reference by that share more.
+    #[inline(always)]
+    pub(super) fn stretched(
+        &self,
+        rules: &Rules,
+        centre: DVec3,
+        radius_m: f64,
+        stretch: Option<f64>,
+    ) -> (BistaticAnchor, [DVec3; 2]) {
         let outward = centre - self.transmitter;
         let outward_m = length_m(outward);
         // One step of Newton's method finds the arrival. From orbit it is right to a nanometre, even for a tile
@@ -89,19 +104,24 @@ impl Geometry for BistaticGeometry {
         let doubt = doubt(self.sweeps[0], outward_m) + doubt(self.sweeps[1], back_m);
         let (range_m, off_beam) = (0.5 * (outward_m + back_m), (across[0] + across[1]).abs());
         let in_beam = [off_beam - doubt <= 1.0, off_beam + doubt <= 1.0];
-        BistaticAnchor {
+        let (reference_m, half) = match stretch {
+            Some(stretch) => (self.reference_m - stretch * (range_m - self.reference_m), 0.5 + 0.5 * stretch),
+            None => (self.reference_m, 0.5),
+        };
+        let anchor = BistaticAnchor {
             anchor: Anchor::new(
                 rules,
                 Leg::new(outward, per_outward),
-                [range_m, self.reference_m],
+                [range_m, reference_m],
                 Reach::of(rules, range_m, STEEPEST * radius_m, in_beam),
                 (across[0], self.sweeps[0] * per_outward),
             ),
             back: Leg::new(back, per_back),
             across: across[1] as f32,
             across_per_m: (self.sweeps[1] * per_back).as_vec3(),
-            half: (0.5 / (1.0 + back.dot(drift) * per_back)) as f32,
-        }
+            half: (half / (1.0 + back.dot(drift) * per_back)) as f32,
+        };
+        (anchor, [outward, back])
     }
 }
 
@@ -113,9 +133,25 @@ impl Anchored for BistaticAnchor {
 
     #[inline(always)]
     fn place<const WEIGHTED: bool>(&self, rules: &Rules, offset: Vec3) -> Place {
-        let (anchor, outward, back) = (&self.anchor, self.anchor.leg.to(offset), self.back.to(offset));
+        self.shifted::<WEIGHTED>(rules, offset, |_| None)
+    }
+}
+
+impl BistaticAnchor {
+    /// A pixel's place, after any shift in cells that follows from its ranges to the two antennas.
+    #[inline(always)]
+    pub(super) fn shifted<const WEIGHTED: bool>(
+        &self,
+        rules: &Rules,
+        offset: Vec3,
+        shift: impl Fn([PixelRange; 2]) -> Option<f32>,
+    ) -> Place {
+        let (mut anchor, outward, back) = (self.anchor, self.anchor.leg.to(offset), self.back.to(offset));
         let across = outward.across(anchor.across_per_m, offset, anchor.across)
             + back.across(self.across_per_m, offset, self.across);
+        if let Some(cells) = shift([outward, back]) {
+            anchor.within_cell += cells;
+        }
         anchor.place_at::<WEIGHTED>(rules, (outward.further_m + back.further_m) * self.half, across)
     }
 }

@@ -1,8 +1,9 @@
 //! The kernels that add a group of pulses to an image: one fits cubics to their range profiles, and another
-//! backprojects those, for one antenna or for two. The parent module has the formula.
+//! backprojects those, for one antenna, for two, or for a chirp on the move. The parent module has the formula.
 
 use super::{
-    add_product, Anchored, BistaticGeometry, Cubic, Geometry, PulseGeometry, Reach, Rules, Sums, Tile, TILE,
+    add_product, Anchored, BistaticGeometry, CoupledGeometry, Cubic, Geometry, PulseGeometry, Reach, Rules,
+    Sums, Tile, TILE,
 };
 use crate::simt::{any_in_block, launch_bounds};
 use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
@@ -63,6 +64,23 @@ pub unsafe fn focus_backproject_bistatic(
     tiles: *const Tile,
     sums: *mut Sums,
     geometries: *const BistaticGeometry,
+    profiles: *const Cubic,
+    pulses: u32,
+    rules: Rules,
+) {
+    launch_bounds::<THREADS, 2>();
+    backproject(tiles, sums, geometries, profiles, pulses, rules);
+}
+
+/// [`focus_backproject_bistatic`] for an echo in which range and Doppler are coupled.
+///
+/// # Safety
+/// The same, with `CoupledAnchor`s of dynamic shared memory.
+#[kernel]
+pub unsafe fn focus_backproject_coupled(
+    tiles: *const Tile,
+    sums: *mut Sums,
+    geometries: *const CoupledGeometry,
     profiles: *const Cubic,
     pulses: u32,
     rules: Rules,

@@ -15,13 +15,15 @@
 //! ```
 //!
 //! Nothing large cancels in that, so it is found in f32, and cards with slow f64 lose nothing. `bistatic` does
-//! the same for two antennas.
+//! the same for two antennas, and `coupled` for a chirp that is sent and received on the move.
 
 mod bistatic;
+mod coupled;
 pub mod kernels;
 mod profile;
 
 pub use bistatic::{BistaticAnchor, BistaticGeometry};
+pub use coupled::{CoupledAnchor, CoupledGeometry};
 pub use profile::{Cubic, SPLINE_ORDER};
 
 use crate::math::{fast_phasor, fast_recip, fast_sqrt, horner};

@@ -55,7 +55,7 @@ pub mod kind {
 }
 
 /// The error that f32 gives a target's offset, over the sizes of the terms that were added to make it. It
-/// covers the later roundings in [`Beam::level_near`] too. A test in the host's `laws/beam.rs` holds it.
+/// covers the later roundings in [`Beam::level_near`] too. A test in the host's `gain/prepared.rs` holds it.
 pub const OFFSET_ERROR: f32 = 3.2e-7;
 
 /// The steepest slope of sinc(x) is 1.3703.

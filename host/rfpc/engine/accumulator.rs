@@ -20,30 +20,30 @@ use std::ops::Range;
 /// Its fields are those of [`Pass`] that last from one sum to the next.
 pub(super) struct Accumulator {
     pub executor: Box<dyn Executor>,
-    /// The channel whose plan it follows.
-    pub channel: usize,
+    /// The number of the plan that it follows.
+    pub number: usize,
     block: Block,
     aspects: Vec<Aspects>,
     slots: Vec<Option<Held>>,
     planned: Vec<Regions>,
-    /// Another channel, and what [`planning`] has made for it.
+    /// The number of another plan, and what [`planning`] has made for it.
     pub ahead: Option<(usize, Regions)>,
 }
 
 impl Accumulator {
-    pub fn new(plan: &Plan, channel: usize) -> Result<Self> {
-        Self::with(plan, channel, None, None)
+    pub fn new(plan: &Plan, number: usize) -> Result<Self> {
+        Self::with(plan, number, None, None)
     }
 
-    /// Goes on to a channel whose plan [fits the same memory](Plan::fits_memory_of).
-    pub fn for_channel(self, plan: &Plan, channel: usize) -> Result<Self> {
-        let first = self.ahead.filter(|(of, _)| *of == channel).map(|(_, regions)| regions);
-        Self::with(plan, channel, Some(self.executor), first)
+    /// Goes on to a plan that [fits the same memory](Plan::fits_memory_of).
+    pub fn for_plan(self, plan: &Plan, number: usize) -> Result<Self> {
+        let first = self.ahead.filter(|(of, _)| *of == number).map(|(_, regions)| regions);
+        Self::with(plan, number, Some(self.executor), first)
     }
 
     fn with(
         plan: &Plan,
-        channel: usize,
+        number: usize,
         earlier: Option<Box<dyn Executor>>,
         first: Option<Regions>,
     ) -> Result<Self> {
@@ -51,7 +51,7 @@ impl Accumulator {
         let aspects: Vec<_> = sources.iter().map(|source| plan.task.aspects(0, &**source)).collect();
         let executor = || -> Result<Box<dyn Executor>> {
             match (earlier, &plan.backend) {
-                (Some(mut executor), _) => executor.change_channel(plan.setup()).map(|()| executor),
+                (Some(mut executor), _) => executor.change_plan(plan.setup()).map(|()| executor),
                 (None, Backend::Cpu) => Ok(Box::new(Cpu::new(plan.setup()))),
                 (None, Backend::Gpu(device)) => Ok(Box::new(Card::new(device, plan.setup())?)),
             }
@@ -61,7 +61,7 @@ impl Accumulator {
         let (slots, planned) = (vec![None; plan.budget.slots], Vec::from_iter(first.or(made)));
         Ok(Self {
             executor: executor?,
-            channel,
+            number,
             block: Block::default(),
             aspects,
             slots,

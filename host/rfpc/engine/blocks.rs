@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// The most pulses in a block, and the most samples on a card. A row and its range profile take 24 bytes a
-/// sample or a little more, so this is chosen to leave a card within 4 GiB.
+/// sample or a little more, so this is chosen to leave a card within 4 GiB. Raw samples that take several instants of each pulse may have twice as many.
 const MOST_PULSES: usize = 1 << 15;
 const MOST_CARD_SAMPLES: usize = 3 << 25;
 
@@ -59,28 +59,35 @@ impl Block {
     }
 }
 
-/// The length of the blocks, if the task may use butterflies with these settings.
+/// The length of the blocks without butterflies. For raw samples, the task has several `instants` of each pulse, which
+/// stay in one block.
+pub(super) fn plain_len(task: &Task, instants: usize) -> usize {
+    task.pulse_count().min(LONGEST.min(MOST_PULSES / instants) * instants)
+}
+
+/// The same, if the task may use butterflies with these settings.
 pub(super) fn block_len(
     task: &Task,
+    instants: usize,
     backend: &Backend,
     fast: &Fast,
     settings: &Settings,
     chunk_order: usize,
 ) -> usize {
-    let (count, freq_count) = (task.pulse_count(), task.freq_count());
+    let (count, freq_count) = (task.pulse_count(), task.radar.freq_count);
     let fitting = match backend {
-        Backend::Gpu(_) => MOST_CARD_SAMPLES / freq_count,
+        Backend::Gpu(_) => MOST_CARD_SAMPLES * instants.min(2) / freq_count,
         Backend::Cpu => {
             cpu::MOST_BLOCK_BYTES / (freq_count * size_of::<Complex32>() + settings.profile_bytes())
         }
     };
     let longest = fitting.clamp(FEWEST_PULSES, MOST_PULSES);
-    let evenly = |len: usize| count.div_ceil(count.div_ceil(len));
+    let evenly = |len: usize| count.div_ceil(count.div_ceil(len - len % instants)).next_multiple_of(instants);
     let largest = task.sources.iter().enumerate().max_by_key(|(_, source)| source.len());
     let Some((source, tiled)) = largest.and_then(|(index, source)| Some((index, source.tiled()?))) else {
-        return count.min(LONGEST);
+        return plain_len(task, instants);
     };
-    if backend.card().is_none() || count * freq_count <= OVERLAPPED_SAMPLES {
+    if backend.card().is_none() || count * freq_count <= OVERLAPPED_SAMPLES * instants {
         return evenly(longest);
     }
 
@@ -90,10 +97,10 @@ pub(super) fn block_len(
     let (planner, numbers) =
         (Planner { settings, fast, stretch: &block.whole(), chunk_order }, tiled.numbers());
     let Some(shape) = planner.shape_for(TileList { source, tiled, numbers: &numbers }) else {
-        return count.min(LONGEST);
+        return plain_len(task, instants);
     };
     let of_butterfly = len.div_ceil(shape.counts[0]);
     let butterflies =
-        (OVERLAPPED_SAMPLES / freq_count / of_butterfly).max(FEWEST_PULSES.div_ceil(of_butterfly));
+        (OVERLAPPED_SAMPLES * instants / freq_count / of_butterfly).max(FEWEST_PULSES.div_ceil(of_butterfly));
     evenly((butterflies * of_butterfly).min(len))
 }

@@ -48,6 +48,13 @@ impl Budget {
 pub(super) const AMPLE_WORKSPACE_BYTES: usize = 1 << 30;
 
 impl Needs {
+    /// The same, if a row of the echo is made from so many that are summed.
+    pub fn of_pulses(self, instants: usize) -> Self {
+        let [row, profile, workspace_per_row] =
+            [self.row, self.profile, self.workspace_per_row].map(|bytes| bytes * instants);
+        Self { row, profile, workspace_per_row, ..self }
+    }
+
     /// The memory for one row and one chunk, with the least workspace.
     pub fn least_bytes(&self) -> usize {
         self.fixed + self.row + self.profile + self.chunk + self.least_workspace

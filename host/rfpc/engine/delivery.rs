@@ -1,8 +1,9 @@
-//! Takes finished rows from a backend, checks them, adds the noise, and hands them over.
+//! Takes finished rows from a backend, checks them, adds the noise, digitises them if they are raw, and hands them over.
 
 use super::executor::{Summed, not_finite};
 use crate::Result;
 use crate::rfpc::model::Task;
+use crate::rfpc::raw::digitise;
 use crate::rfpc::verify::Samples;
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -28,6 +29,7 @@ pub(super) struct Delivery {
     pub lit_pulses: u64,
     /// The lit pulses whose r.m.s. sample is below `least_rms`.
     pub faint_pulses: u64,
+    pub clipped_samples: u64,
     /// A card may round any number below the least normal f32 to zero, which in a fainter pulse is an error
     /// beyond the tolerance.
     least_rms: f64,
@@ -36,7 +38,14 @@ pub(super) struct Delivery {
 impl Delivery {
     pub fn new(tolerance: f64) -> Self {
         let least_rms = f64::from(f32::MIN_POSITIVE) / tolerance;
-        Self { samples: Samples::new(0), pulses: 0, lit_pulses: 0, faint_pulses: 0, least_rms }
+        Self {
+            samples: Samples::new(0),
+            pulses: 0,
+            lit_pulses: 0,
+            faint_pulses: 0,
+            clipped_samples: 0,
+            least_rms,
+        }
     }
 
     /// Hands the rows of a portion to `sink` in order, some at a time, with the number of the first. Each batch
@@ -45,28 +54,30 @@ impl Delivery {
         &mut self,
         task: &Task,
         Portion { rows: all, twins }: &Portion,
-        mut summed: Box<dyn Summed>,
+        summed: &mut dyn Summed,
         sink: &mut impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
-        let (freq_count, mut done, mut copy) = (task.freq_count(), 0, Vec::new());
+        let (row_len, mut done, mut copy) = (task.sample_count(), 0, Vec::new());
         while done < all.len() {
             let (first, rows) =
-                (all.start + done, summed.fetch(done..all.len().min(done + BATCH_LEN / freq_count))?);
-            let energies: Vec<f64> = rows.par_chunks(freq_count).map(energy).collect();
+                (all.start + done, summed.fetch(done..all.len().min(done + BATCH_LEN / row_len))?);
+            let energies: Vec<f64> = rows.par_chunks(row_len).map(energy).collect();
             if let Some(row) = energies.iter().position(|energy| !energy.is_finite()) {
                 return Err(not_finite().at(format_args!("pulse {}", (first + row) % task.pulse_count())));
             }
             let mut shifts = [0].iter().chain(twins).peekable();
             while let Some(shift) = shifts.next() {
-                self.count(first + shift, rows, &energies);
+                self.samples.offer(task, first + shift, rows, &energies);
+                self.count(rows, &energies);
                 // Each twin has noise of its own.
-                let rows = if task.noise.is_some() && shifts.peek().is_some() {
+                let rows = if (task.noise.is_some() || task.window.is_some()) && shifts.peek().is_some() {
                     rows.clone_into(&mut copy);
                     &mut copy
                 } else {
                     &mut *rows
                 };
-                task.noise.inspect(|noise| noise.add(first + shift, freq_count, rows));
+                task.noise.inspect(|noise| noise.add(first + shift, row_len, rows));
+                self.clipped_samples += digitise(task, first + shift, rows);
                 sink(first + shift, rows)?;
             }
             done += energies.len();
@@ -74,8 +85,7 @@ impl Delivery {
         Ok(())
     }
 
-    fn count(&mut self, first: usize, rows: &[Complex32], energies: &[f64]) {
-        self.samples.offer(first, rows, energies);
+    fn count(&mut self, rows: &[Complex32], energies: &[f64]) {
         self.pulses += energies.len() as u64;
         for energy in energies.iter().filter(|&&energy| energy > 0.0) {
             self.lit_pulses += 1;

@@ -40,12 +40,12 @@ const THREAD_SLOWNESS: f64 = 2.2;
 const FEWEST_WARNED_GROUPS: usize = 4;
 const LEAST_WARNED_S: f64 = 3.0;
 
-/// The seconds that one backend takes for a whole task, which has a plan for each channel.
+/// The seconds that one backend takes for a whole task, which has a plan for each order of each channel.
 pub(super) fn seconds(task: &Task, plans: &[Plan]) -> Result<f64> {
-    let summing_s =
-        task.distinct_channels().map(|channel| summing_s(&plans[channel])).sum::<Result<f64>>()?;
+    let of_channel = |channel: usize| plans.chunks(plans[0].layout.orders).nth(channel).unwrap_or_default();
+    let summing_s = task.distinct_channels().flat_map(of_channel).map(summing_s).sum::<Result<f64>>()?;
     let writing_s =
-        (task.row_count() * task.freq_count() * size_of::<Complex32>()) as f64 / WRITTEN_BYTES_PER_S;
+        (task.row_count() * task.sample_count() * size_of::<Complex32>()) as f64 / WRITTEN_BYTES_PER_S;
     if plans[0].backend.card().is_none() {
         return Ok(summing_s + writing_s);
     }
@@ -54,7 +54,7 @@ pub(super) fn seconds(task: &Task, plans: &[Plan]) -> Result<f64> {
     Ok(CARD_START_S + summing_s.max(writing_s) + summing_s.min(writing_s) / blocks)
 }
 
-/// The seconds that the sum of one channel takes.
+/// The seconds that the sum of one plan takes.
 fn summing_s(plan: &Plan) -> Result<f64> {
     let (task, count) = (&plan.task, plan.task.pulse_count());
     let mut pulse_ns = 0.0;
@@ -100,7 +100,7 @@ pub(super) fn on_backend(plan: &Plan, cost_ns: f64) -> f64 {
 /// The cost of the work that is repeated for lack of memory. Each further group of rows gets every target
 /// again, and the fast method also evaluates it at a subaperture's nodes again.
 fn repeated_ns(plan: &Plan) -> f64 {
-    let (costs, count) = (&plan.costs, plan.task.pulse_count());
+    let (costs, count) = (&plan.costs, plan.pulse_count());
     let further_groups = count.div_ceil(plan.budget.rows) - count.div_ceil(plan.ample.rows);
     let at_nodes = if plan.fast.is_some() { costs.binning + NODES as f64 * costs.pair } else { 0.0 };
     further_groups as f64 * plan.task.target_count() as f64 * (costs.making + costs.lighting + at_nodes)

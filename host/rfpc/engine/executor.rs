@@ -58,6 +58,8 @@ pub(super) struct Setup<'a> {
     pub laws: &'a Arc<Laws>,
     pub capacity: &'a Capacity,
     pub budget: &'a Budget,
+    /// The executor's rows for each of the budget's.
+    pub instants: usize,
     /// Those of the fast method and of its butterflies, where they may be used.
     pub kernel: Option<&'a SpreadingKernel>,
     pub butterfly: Option<&'a Settings>,
@@ -116,8 +118,8 @@ pub(super) trait Executor: Send {
     /// Gives the rows the antennas of the same block, as another source sees them.
     fn move_antennas(&mut self, block: &Arc<[PhaseCentre]>) -> Result<()>;
 
-    /// Takes the laws and the terrain of another channel, whose plan needs the same memory.
-    fn change_channel(&mut self, setup: Setup) -> Result<()>;
+    /// Takes the laws and the terrain of another plan, which needs the same memory.
+    fn change_plan(&mut self, setup: Setup) -> Result<()>;
 
     /// Replaces whole rows, from `first_row` on, with some that were saved.
     fn restore(&mut self, first_row: usize, samples: &[Complex32]) -> Result<()>;
@@ -188,7 +190,8 @@ pub(super) trait Profiles {
 
 /// Rows of the echo, wherever the backend summed them.
 pub(super) trait Summed: Send {
-    /// As many of these rows as can be had at once in host memory, from the first on.
+    /// As many of these rows as can be had at once in host memory, from the first on. They include all the
+    /// instants of at least one pulse.
     fn fetch(&mut self, rows: Range<usize>) -> Result<&mut [Complex32]>;
 }
 

@@ -11,6 +11,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `simulator`, `delivery` | Go through the pulses, and hand the finished rows over |
+//! | `sampling` | Turns the finished rows into raw samples, for a task with a waveform |
 //! | `saving`, `tally` | Keep count of what each row holds, so that a sum can be saved and resumed |
 //! | `plan`, `blocks`, `costs`, `budget` | Choose the method and the azimuth blocks, and share out the memory |
 //! | `estimate`, `sidelobes` | Foretell the time, and warn of what makes it long |
@@ -44,6 +45,7 @@ mod options;
 mod pass;
 mod plan;
 mod regions;
+mod sampling;
 mod saving;
 mod sidelobes;
 mod simulator;
@@ -52,8 +54,8 @@ mod visibility;
 
 pub(crate) use check::check;
 pub(crate) use delivery::Portion;
-pub(crate) use laws::Gain;
 pub use options::{Method, Options, Work};
-pub(crate) use saving::{PartialSums, Store};
+pub use sampling::RawPlan;
+pub(crate) use saving::{Layout, PartialSums, Store};
 pub use simulator::{Simulator, simulate};
 pub(crate) use tally::RowState;

@@ -68,4 +68,6 @@ pub struct Work {
     pub faint_pulses: u64,
     /// Pulse-target pairs that were interpolated between pulses, not evaluated.
     pub interpolated_pairs: u64,
+    /// Raw samples whose I or Q lay beyond the ADC's full scale.
+    pub clipped_samples: u64,
 }

@@ -124,7 +124,7 @@ impl<'a> Pass<'a> {
             let pulses = aspects.pulses(aspect);
             let pulses = block.within(pulses.start.max(start)..pulses.end.min(block.pulses.end));
             let stretch = Stretch { pulses, ..block.whole() };
-            let viewpoint = source.is_shaded().then(|| task.viewpoint(0, aspects.middle(aspect)));
+            let viewpoint = source.is_shaded().then(|| task.viewpoint_of(aspects, aspect));
             let mut batches = self.batches(&stretch);
             for (i, records) in runs(source, self.plan.longest_chunk).enumerate() {
                 let share = (records.end - records.start) as f64 / chunk::records(source) as f64;

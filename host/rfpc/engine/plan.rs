@@ -10,14 +10,16 @@ use super::chunk::records;
 use super::costs::Costs;
 use super::division::{TileList, runs, squares};
 use super::executor::{Capacity, Setup};
-use super::fast::{Fast, LONGEST, SHORTEST, SpreadingKernel};
+use super::fast::{Fast, SHORTEST, SpreadingKernel};
 use super::laws::Laws;
 use super::options::{Method, Options, sum_len};
+use super::saving::Layout;
 use super::{card, cpu};
 use crate::rfpc::model::{PIECE_LEN, Task};
 use crate::{Backend, Result};
 use gpu::rfpc::pair::Scatterer;
 use gpu::rfpc::terrain::tile::SLOTS;
+use num_complex::Complex32;
 use std::sync::Arc;
 
 /// A lattice's spreading kernel is made for the tolerance over this. It is a tuned margin, which
@@ -40,10 +42,13 @@ const LEAST_TILE_BYTES: usize = 32 << 20;
 const TILE_BYTES_PER_TARGET: usize = 512;
 
 pub(super) struct Plan {
-    /// It has one channel.
+    /// It has one channel, and its echo is a phase history.
     pub task: Task,
     /// That channel's first row in the whole echo.
     pub first_row: usize,
+    /// Which of the layout's orders it sums.
+    pub order: usize,
+    pub layout: Layout,
     pub backend: Backend,
     pub laws: Arc<Laws>,
     pub costs: Costs,
@@ -63,29 +68,41 @@ pub(super) struct Plan {
     pub ample: Ample,
 }
 
-/// The most rows that are ever summed at once, and the working memory that is enough for them.
+/// The most rows of the echo that are ever summed at once, and the working memory that is enough for them.
 pub(super) struct Ample {
     pub rows: usize,
     pub bytes: usize,
 }
 
+/// What is to be planned: one channel of a task, or for raw samples one order of it.
+pub(super) struct Share<'a> {
+    pub whole: &'a Task,
+    pub channel: usize,
+    /// These three are those of [`Plan`].
+    pub task: Task,
+    pub order: usize,
+    pub layout: Layout,
+    /// The length of an azimuth block, if another order has chosen it.
+    pub block_len: Option<usize>,
+    /// What a card could use for the shadows that channels share.
+    pub mask_bytes: usize,
+}
+
 impl Plan {
-    /// Plans one channel of a task. With `favours_butterfly`, for tests, butterflies are used wherever they can be.
+    /// With `favours_butterfly`, for tests, butterflies are used wherever they can be.
     pub fn new(
-        whole: &Task,
-        channel: usize,
+        Share { whole, channel, ref task, order, layout, block_len: chosen_len, mask_bytes }: Share,
         backend: &Backend,
         options: &Options,
         favours_butterfly: bool,
     ) -> Result<Self> {
-        options.check()?;
-        let (task, tolerance) = (&whole.channel(channel), options.tolerance);
+        let (instants, tolerance) = (layout.instants, options.tolerance);
         let laws = Arc::new(Laws::new(task, tolerance)?);
         let (mut longest_chunk, most_strips_bytes, strip_bytes) = match backend {
             Backend::Cpu => (cpu::CHUNK_LEN, cpu::ALL_STRIPS_BYTES, cpu::strip_bytes as fn(&_, _) -> _),
             Backend::Gpu(_) => (card::CHUNK_LEN, card::ALL_STRIPS_BYTES, card::strip_bytes as fn(&_, _) -> _),
         };
-        let block_len = task.pulse_count().min(LONGEST);
+        let block_len = blocks::plain_len(task, instants);
         let longest_source = task.sources.iter().map(|source| source.len() as usize).max().unwrap_or(0);
 
         let kernel = SpreadingKernel::new(task.freq_count(), tolerance);
@@ -143,22 +160,25 @@ impl Plan {
             });
         let butterfly =
             butterfly.filter(|settings| settings.may_pay(longest_source, task.pulse_count(), &costs));
-        let block_len = match fast.as_ref().zip(butterfly.as_ref()) {
+        let block_len = chosen_len.unwrap_or_else(|| match fast.as_ref().zip(butterfly.as_ref()) {
             Some((fast, settings)) => {
-                blocks::block_len(task, backend, fast, settings, order_of(longest_chunk))
+                blocks::block_len(task, instants, backend, fast, settings, order_of(longest_chunk))
             }
             None => block_len,
-        };
+        });
         let capacity = Capacity { chunk_len, tile_count, block_len, period, all_strips_bytes };
 
         let asked =
             options.memory_bytes.map(|bytes| (bytes.try_into().unwrap_or(usize::MAX), "the limit is"));
         let (mut needs, (limit, source)) = match backend {
             Backend::Cpu => {
-                let needs = cpu::needs(&laws, &capacity, butterfly.as_ref());
-                let for_block = butterfly
-                    .as_ref()
-                    .map_or(0, |settings| settings.tile_bytes + block_len * (needs.row + needs.profile));
+                let mut needs = cpu::needs(&laws, &capacity, butterfly.as_ref()).of_pulses(instants);
+                // The samples of the earlier orders wait for those of the last.
+                needs.row +=
+                    if layout.orders > 1 { whole.sample_count() * size_of::<Complex32>() } else { 0 };
+                let for_block = butterfly.as_ref().map_or(0, |settings| {
+                    settings.tile_bytes + block_len / instants * (needs.row + needs.profile)
+                });
                 let default = (
                     (cpu::DEFAULT_BYTES + for_block).min(cpu::MOST_DEFAULT_BYTES).max(needs.least_bytes()),
                     "",
@@ -169,7 +189,7 @@ impl Plan {
                 // A tenth is left for the driver, for the kernels' code and for whoever shares the card.
                 let free = (device.free_bytes()? / 10 * 9, "the card has room for");
                 (
-                    card::needs(task, &laws, &capacity, butterfly.as_ref()),
+                    card::needs(task, &laws, &capacity, butterfly.as_ref()).of_pulses(instants),
                     asked.filter(|asked| asked.0 < free.0).unwrap_or(free),
                 )
             }
@@ -177,20 +197,22 @@ impl Plan {
         // The terrain may take half of the spare memory, which is a chosen share. Rows need the rest.
         let terrain_bytes = card::terrain::surfaces_bytes(task);
         let holds_terrain = backend.card().is_some() && needs.least_bytes() + 2 * terrain_bytes <= limit;
-        let rows = block_len.min(MOST_ROW_BYTES / needs.row);
+        let rows = (block_len / instants).min(MOST_ROW_BYTES / needs.row);
         let ample = Ample {
             rows,
             bytes: needs.bytes_for(rows) + if backend.card().is_some() { terrain_bytes } else { 0 },
         };
         needs.fixed += if holds_terrain { terrain_bytes } else { 0 };
         // A card can sum some rows while the host writes others. The CPU's threads would only take turns.
-        let row_sets = if backend.card().is_some() && whole.row_count() > rows { 2 } else { 1 };
-        let mask_bytes = backend.card().map_or(0, |_| card::masks::useful_bytes(whole));
+        let row_sets =
+            if backend.card().is_some() && whole.row_count() * layout.orders > rows { 2 } else { 1 };
         let budget = needs.budget(limit, source, rows, row_sets, slots)?.with_masks(mask_bytes, limit);
         let sum_len = sum_len(tolerance);
         Ok(Self {
             task: task.clone(),
-            first_row: channel * task.pulse_count(),
+            first_row: channel * whole.pulse_count(),
+            order,
+            layout,
             backend: backend.clone(),
             laws,
             costs,
@@ -214,11 +236,30 @@ impl Plan {
         sizes(self) == sizes(other)
     }
 
+    /// The pulses of the whole task in an azimuth block.
+    pub fn block_pulses(&self) -> usize {
+        self.capacity.block_len / self.layout.instants
+    }
+
+    /// The pulses of the whole task.
+    pub fn pulse_count(&self) -> usize {
+        self.task.pulse_count() / self.layout.instants
+    }
+
     /// What its executor is made from.
     pub fn setup(&self) -> Setup<'_> {
         let Self { task, laws, capacity, budget, holds_terrain, .. } = self;
         let (kernel, butterfly) = (self.fast.as_ref().map(|fast| &fast.kernel), self.butterfly.as_ref());
-        Setup { task, laws, capacity, budget, kernel, butterfly, holds_terrain: *holds_terrain }
+        Setup {
+            task,
+            laws,
+            capacity,
+            budget,
+            instants: self.layout.instants,
+            kernel,
+            butterfly,
+            holds_terrain: *holds_terrain,
+        }
     }
 
     /// The planner of a stretch's butterflies, if there may be any.

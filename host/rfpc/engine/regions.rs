@@ -28,7 +28,7 @@ impl Sighting {
             .map(|pulse| (aspects.of(pulse) - all.start()) as u32);
         Self {
             of_pulses: of_pulses.collect(),
-            viewpoints: all.map(|aspect| task.viewpoint(0, aspects.middle(aspect))).collect(),
+            viewpoints: all.map(|aspect| task.viewpoint_of(aspects, aspect)).collect(),
         }
     }
 

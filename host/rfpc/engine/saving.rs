@@ -13,7 +13,7 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-/// Rows are saved in batches of at most this size, or of one row. It is a choice: enough to make a wait for
+/// Rows are saved in batches of at most this size, or of one pulse. It is a choice: enough to make a wait for
 /// the disk worthwhile, and little to hold in memory.
 const BATCH_BYTES: usize = 16 << 20;
 
@@ -29,10 +29,21 @@ const DISK_BYTES_PER_S: f64 = 150e6;
 /// A save that takes no longer than this is always worth making, since nobody notices the wait.
 const UNNOTICED_S: f64 = 0.1;
 
-/// Consecutive rows whose sums are unfinished. They have no noise yet. A store numbers the pulses of all the
-/// channels in one series, as the echo does its rows.
+/// The rows that are summed for each row of the echo. A phase history has one order and one instant.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Layout {
+    /// The orders of range ambiguity, which are summed one after another.
+    pub orders: usize,
+    /// The instants of a pulse, which are summed together.
+    pub instants: usize,
+    pub freq_count: usize,
+}
+
+/// The unfinished sums of one order for some consecutive pulses, with a row and a state for each instant. They have no
+/// noise yet. A store numbers the pulses of all the channels in one series, as the echo does its rows.
 pub(crate) struct PartialSums<'a> {
     pub first_pulse: usize,
+    pub order: usize,
     pub states: &'a [RowState],
     pub samples: &'a [Complex32],
 }
@@ -46,9 +57,14 @@ pub(crate) trait Store: Sync {
     /// on either way.
     fn save(&self, sums: PartialSums) -> bool;
 
-    /// Calls `restore` with all that it has of these pulses. That may include others, and a pulse may come
+    /// Calls `restore` with all that it has of one order of these pulses. That may include others, and a pulse may come
     /// more than once.
-    fn load(&self, pulses: &Range<usize>, restore: &mut dyn FnMut(PartialSums) -> Result<()>) -> Result<()>;
+    fn load(
+        &self,
+        pulses: &Range<usize>,
+        order: usize,
+        restore: &mut dyn FnMut(PartialSums) -> Result<()>,
+    ) -> Result<()>;
 }
 
 /// What it takes to sum rows.
@@ -62,11 +78,14 @@ pub(super) struct Summation<'a> {
 }
 
 impl Summation<'_> {
-    /// The finished rows of `pulses`, which lie in one azimuth block and fit in memory.
-    pub fn sum(&mut self, pulses: Range<usize>) -> Result<Box<dyn Summed>> {
-        let (store, monitor) = (self.store, self.monitor);
+    /// The plan's finished rows for some of the echo's, which lie in one azimuth block and fit in memory.
+    pub fn sum(&mut self, rows: &Range<usize>) -> Result<Box<dyn Summed>> {
+        let (store, monitor, plan) = (self.store, self.monitor, self.plan);
         monitor.check()?;
-        let mut states = self.start(&pulses)?;
+        let pulses = (rows.start - plan.first_row) * plan.layout.instants
+            ..(rows.end - plan.first_row) * plan.layout.instants;
+        self.accumulator.start(plan, pulses.clone())?;
+        let mut states = self.restore(rows)?;
         let mut saved = states.clone();
         let clock = Cell::new((Instant::now(), store.map_or(Duration::MAX, Store::interval)));
         let mut should_pause = || {
@@ -94,7 +113,7 @@ impl Summation<'_> {
             };
             let (worked, pause) = (clock.get().0.elapsed(), Instant::now());
             if monitor.check().is_ok() || self.is_worth_saving(&states, &saved, worked) {
-                self.save(store, self.plan.first_row + pulses.start, &states, &mut saved)?;
+                self.save(store, rows.start, &states, &mut saved)?;
             }
             monitor.check()?;
             let (shortest, longest) = (store.interval(), store.interval().mul_f64(LONGEST_STRETCH));
@@ -102,18 +121,18 @@ impl Summation<'_> {
         }
     }
 
-    /// Starts the rows, each from the furthest that the store has of it, and returns their states.
-    fn start(&mut self, pulses: &Range<usize>) -> Result<Vec<RowState>> {
-        self.accumulator.start(self.plan, pulses.clone())?;
-        let mut states = vec![RowState::default(); pulses.len()];
+    /// Gives each row that has been started the furthest that the store has of it, and returns their states.
+    fn restore(&mut self, pulses: &Range<usize>) -> Result<Vec<RowState>> {
+        let Layout { instants, freq_count, .. } = self.plan.layout;
+        let mut states = vec![RowState::default(); pulses.len() * instants];
         let Some(store) = self.store else { return Ok(states) };
-        let pulses = &(self.plan.first_row + pulses.start..self.plan.first_row + pulses.end);
-        store.load(pulses, &mut |sums| {
-            let rows = sums.states.iter().zip(sums.samples.chunks(self.plan.task.freq_count()));
-            for (pulse, (state, samples)) in (sums.first_pulse..).zip(rows) {
-                if pulses.contains(&pulse) && state.steps > states[pulse - pulses.start].steps {
-                    self.accumulator.executor.restore(pulse - pulses.start, samples)?;
-                    states[pulse - pulses.start] = *state;
+        store.load(pulses, self.plan.order, &mut |sums| {
+            let rows = sums.states.iter().zip(sums.samples.chunks(freq_count));
+            for (number, (state, samples)) in (sums.first_pulse * instants..).zip(rows) {
+                let row = number.wrapping_sub(pulses.start * instants);
+                if states.get(row).is_some_and(|known| state.steps > known.steps) {
+                    self.accumulator.executor.restore(row, samples)?;
+                    states[row] = *state;
                 }
             }
             Ok(())
@@ -135,15 +154,21 @@ impl Summation<'_> {
         states: &[RowState],
         saved: &mut [RowState],
     ) -> Result<()> {
-        let (freq_count, batch_len) = (self.plan.task.freq_count(), (BATCH_BYTES / self.row_bytes()).max(1));
+        let (Layout { instants, freq_count, .. }, order) = (self.plan.layout, self.plan.order);
+        let batch_len = (BATCH_BYTES / self.row_bytes() / instants).max(1) * instants;
         let (rows, mut first) = (self.accumulator.executor.rows()?, 0);
         while first < states.len() {
             let mut batch = first..states.len().min(first + batch_len);
             if batch.clone().any(|row| states[row].steps != saved[row].steps) {
                 let samples = rows.fetch(batch.clone())?;
-                batch.end = first + samples.len() / freq_count;
-                let states = &states[batch.clone()];
-                if !store.save(PartialSums { first_pulse: first_pulse + first, states, samples }) {
+                batch.end = first + samples.len() / (instants * freq_count) * instants;
+                let (states, samples) = (&states[batch.clone()], &samples[..batch.len() * freq_count]);
+                if !store.save(PartialSums {
+                    first_pulse: first_pulse + first / instants,
+                    order,
+                    states,
+                    samples,
+                }) {
                     break;
                 }
                 saved[batch.clone()].copy_from_slice(states);
@@ -154,6 +179,6 @@ impl Summation<'_> {
     }
 
     fn row_bytes(&self) -> usize {
-        self.plan.task.freq_count() * size_of::<Complex32>()
+        self.plan.layout.freq_count * size_of::<Complex32>()
     }
 }

@@ -4,18 +4,21 @@
 //! made for a whole block, so a pulse has the same bits whichever other pulses are asked for.
 
 use super::accumulator::{Accumulator, planning};
+use super::card::masks;
 use super::delivery::{Delivery, Portion};
 use super::estimate;
 use super::executor::Summed;
 use super::options::{Method, Options, Work};
-use super::plan::Plan;
+use super::plan::{Plan, Share};
 use super::regions::meanwhile;
-use super::saving::{Store, Summation};
+use super::sampling::{RawPlan, Sampling};
+use super::saving::{Layout, Store, Summation};
 use super::sidelobes::sidelobe_warning;
 use super::tally::STEP_NUMBERING;
 use crate::error::require;
 use crate::monitor::Progress;
 use crate::rfpc::model::Task;
+use crate::rfpc::raw::Synthesis;
 use crate::rfpc::verify::{Samples, Verification};
 use crate::{Backend, Error, Monitor, Result};
 use num_complex::Complex32;
@@ -23,10 +26,10 @@ use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::mpsc::sync_channel;
 
-/// The whole echo in memory, a row of frequencies for each pulse of each channel in turn.
+/// The whole echo in memory, a row of frequencies or of raw samples for each pulse of each channel in turn.
 pub fn simulate(task: &Task, backend: &Backend, options: &Options) -> Result<Vec<Complex32>> {
     let mut simulator = Simulator::new(task, backend, options)?;
-    let (mut echo, samples) = (Vec::new(), task.row_count() * task.freq_count());
+    let (mut echo, samples) = (Vec::new(), task.row_count() * task.sample_count());
     let too_large =
         |_| Error::Input(format!("an echo of {samples} samples does not fit in memory; use a Simulator"));
     echo.try_reserve_exact(samples).map_err(too_large)?;
@@ -42,8 +45,9 @@ pub fn simulate(task: &Task, backend: &Backend, options: &Options) -> Result<Vec
 /// With several channels, the pulses of each are numbered on from those of the last: see [`Task::row_count`].
 pub struct Simulator {
     task: Task,
-    /// One for each channel. All have the same method.
+    /// One for each order of each channel. All have the same method.
     plans: Vec<Plan>,
+    sampling: Option<Sampling>,
     /// Holds the working memory, from the first run on.
     accumulator: Option<Accumulator>,
     interpolated_pairs: u64,
@@ -65,22 +69,53 @@ impl Simulator {
     }
 
     fn planned(task: &Task, backend: &Backend, options: &Options, favours_butterfly: bool) -> Result<Self> {
-        let plan =
-            |channel: usize, options: &Options| Plan::new(task, channel, backend, options, favours_butterfly);
-        let first = plan(0, options)?;
+        options.check()?;
+        let synthesis = task.window.map(|window| Synthesis::new(task, &window)).transpose()?;
+        let mask_bytes = backend.card().map_or(0, |_| masks::useful_bytes(task));
+        let plan = |channel: usize, order: usize, block_len: Option<usize>, options: &Options| {
+            let (own, orders, instants) = match &synthesis {
+                Some(raw) => (raw.phase_history(channel, order), raw.orders().len(), raw.instant_count()),
+                None => (task.channel(channel), 1, 1),
+            };
+            let layout = Layout { orders, instants, freq_count: own.radar.freq_count };
+            let share = Share { whole: task, channel, task: own, order, layout, block_len, mask_bytes };
+            Plan::new(share, backend, options, favours_butterfly)
+        };
+        let first = plan(0, 0, None, options)?;
         let options =
-            Options { method: if first.fast.is_some() { Method::Fast } else { Method::Direct }, ..*options };
-        let others: Vec<_> =
-            (1..task.channel_count()).into_par_iter().map(|channel| plan(channel, &options)).collect();
+            &Options { method: if first.fast.is_some() { Method::Fast } else { Method::Direct }, ..*options };
+        let others: Vec<_> = (1..task.channel_count())
+            .into_par_iter()
+            .map(|channel| plan(channel, 0, None, options))
+            .collect();
+        let mut plans = Vec::new();
+        for (channel, own) in [Ok(first)].into_iter().chain(others).enumerate() {
+            let own = own?;
+            let (orders, block_len) = (own.layout.orders, Some(own.capacity.block_len));
+            plans.push(own);
+            for order in 1..orders {
+                plans.push(plan(channel, order, block_len, options)?);
+            }
+        }
         Ok(Self {
             task: task.clone(),
-            plans: [Ok(first)].into_iter().chain(others).collect::<Result<_>>()?,
+            plans,
+            sampling: synthesis.map(|synthesis| Sampling::new(task, synthesis)),
             accumulator: None,
             interpolated_pairs: 0,
             delivery: Delivery::new(options.tolerance),
             progress: Box::new(|_| ()),
             monitor: Monitor::default(),
         })
+    }
+
+    /// How raw samples are made, if the task has a waveform.
+    pub fn raw_plan(&self) -> Option<RawPlan> {
+        self.sampling.as_ref().map(|sampling| sampling.plan(self.layout()))
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.plans[0].layout
     }
 
     /// The method in use: never `Auto`.
@@ -90,8 +125,14 @@ impl Simulator {
 
     /// What has been done so far.
     pub fn work(&self) -> Work {
-        let Delivery { pulses, lit_pulses, faint_pulses, .. } = self.delivery;
-        Work { pulses, lit_pulses, faint_pulses, interpolated_pairs: self.interpolated_pairs }
+        let Delivery { pulses, lit_pulses, faint_pulses, clipped_samples, .. } = self.delivery;
+        Work {
+            pulses,
+            lit_pulses,
+            faint_pulses,
+            clipped_samples,
+            interpolated_pairs: self.interpolated_pairs,
+        }
     }
 
     /// The most memory that a run takes on its backend.
@@ -115,7 +156,7 @@ impl Simulator {
     /// The pulses in an azimuth block. Splitting a block gives the same bits, but repeats the work
     /// that its pulses share.
     pub(crate) fn block_len(&self) -> usize {
-        self.plans[0].capacity.block_len
+        self.plans[0].block_pulses()
     }
 
     /// Cuts some rows at the ends of their channels' azimuth blocks.
@@ -135,8 +176,8 @@ impl Simulator {
 
     /// Takes the working memory ahead of the first run. A card that cannot do the job says so here.
     pub(crate) fn reserve(&mut self) -> Result<()> {
-        let channel = self.accumulator.as_ref().map_or(0, |accumulator| accumulator.channel);
-        reserved(&mut self.accumulator, &self.plans, channel).map(drop)
+        let number = self.accumulator.as_ref().map_or(0, |accumulator| accumulator.number);
+        reserved(&mut self.accumulator, &self.plans, number).map(drop)
     }
 
     /// Has `report` called as work is done, with the pulses' worth since its last call.
@@ -191,12 +232,19 @@ impl Simulator {
         store: Option<&dyn Store>,
         mut sink: impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
-        let Self { task, plans, accumulator, interpolated_pairs, delivery, progress, monitor } = self;
+        let Self { task, plans, sampling, accumulator, interpolated_pairs, delivery, progress, monitor } =
+            self;
         let (task, plans, monitor) = (&*task, &plans[..], &monitor.inner());
         let mut channels =
             Channels { task, plans, accumulator, store, monitor, progress, interpolated_pairs };
         let mut parts = portions.flat_map(|portion| parts_that_fit(plans, portion));
-        let mut deliver = |part, summed| delivery.deliver(task, &part, summed, &mut sink);
+        let mut deliver = |(part, order): Part, mut summed: Box<dyn Summed>| {
+            let mut hand_over = |rows: &mut dyn Summed| delivery.deliver(task, &part, rows, &mut sink);
+            match sampling {
+                Some(sampling) => sampling.take(&part.rows, order, plans[0].layout, &mut *summed, hand_over),
+                None => hand_over(&mut *summed),
+            }
+        };
         if plans.iter().any(|plan| plan.budget.row_sets == 1) {
             return parts.try_for_each(|part| deliver(part.clone(), channels.sum(&part, || Ok(()))?));
         }
@@ -235,6 +283,9 @@ impl Simulator {
     }
 }
 
+/// Rows that are summed together, and the index of one of their orders.
+type Part = (Portion, usize);
+
 /// What it takes to sum rows of any channel.
 struct Channels<'a> {
     task: &'a Task,
@@ -247,22 +298,25 @@ struct Channels<'a> {
 }
 
 impl Channels<'_> {
-    /// Sums rows that lie in one azimuth block and fit in memory. If their channel needs other memory than the
+    /// Sums rows that lie in one azimuth block and fit in memory. If their plan needs other memory than the
     /// last, it first calls `wait` for all earlier rows to be dropped.
     fn sum(
         &mut self,
-        Portion { rows, twins }: &Portion,
+        (Portion { rows, twins }, order): &Part,
         wait: impl FnOnce() -> Result<()>,
     ) -> Result<Box<dyn Summed>> {
         let Self { task, plans, store, monitor, .. } = *self;
-        let channel = rows.start / task.pulse_count();
-        let plan = &plans[channel];
-        if self.accumulator.as_ref().is_some_and(|last| !plan.fits_memory_of(&plans[last.channel])) {
+        let (channel, Layout { orders, instants, .. }) = (rows.start / task.pulse_count(), plans[0].layout);
+        let number = channel * orders + order;
+        let plan = &plans[number];
+        if self.accumulator.as_ref().is_some_and(|last| !plan.fits_memory_of(&plans[last.number])) {
             *self.accumulator = None;
             wait()?;
         }
-        let accumulator = reserved(self.accumulator, plans, channel)?;
-        let progress = &mut |pulses: f64| (self.progress)(pulses * (1 + twins.len()) as f64);
+        let accumulator = reserved(self.accumulator, plans, number)?;
+        let progress = &mut |pulses: f64| {
+            (self.progress)(pulses * (1 + twins.len()) as f64 / (orders * instants) as f64)
+        };
         let mut summation = Summation {
             plan,
             accumulator,
@@ -272,43 +326,44 @@ impl Channels<'_> {
             interpolated_pairs: self.interpolated_pairs,
         };
         // While a channel ends, the next that is no twin is planned.
-        let next =
-            task.distinct_channels().find(|&next| next > channel && rows.end % task.pulse_count() == 0);
-        let (summed, planned) = meanwhile(next.and_then(|next| planning(&plans[next])), || {
-            summation.sum(rows.start - plan.first_row..rows.end - plan.first_row)
-        });
+        let is_last = rows.end % task.pulse_count() == 0 && order + 1 == orders;
+        let next = task.distinct_channels().find(|&next| next > channel && is_last).map(|next| next * orders);
+        let (summed, planned) =
+            meanwhile(next.and_then(|next| planning(&plans[next])), || summation.sum(rows));
         summation.accumulator.ahead = next.zip(planned);
         summed
     }
 }
 
-/// Cuts some rows at the ends of azimuth blocks, and further into equal parts of at most a plan's `most`.
+/// Cuts some rows at the ends of azimuth blocks, and further into equal parts of at most any order's `most`.
 fn cut(plans: &[Plan], rows: Range<usize>, most: fn(&Plan) -> usize) -> impl Iterator<Item = Range<usize>> {
-    let (count, mut start) = (plans[0].task.pulse_count(), rows.start);
+    let (count, mut start) = (plans[0].pulse_count(), rows.start);
     std::iter::from_fn(move || {
-        let plan = plans.get(start / count).filter(|_| start < rows.end)?;
-        let end = plan.first_row
-            + count.min((start - plan.first_row + 1).next_multiple_of(plan.capacity.block_len));
+        let orders = plans.chunks(plans[0].layout.orders).nth(start / count).filter(|_| start < rows.end)?;
+        let end =
+            orders[0].first_row + count.min((start % count + 1).next_multiple_of(orders[0].block_pulses()));
         let (first, left) = (start, end.min(rows.end) - start);
-        start += left.div_ceil(left.div_ceil(most(plan)));
+        start += left.div_ceil(left.div_ceil(orders.iter().map(most).min()?));
         Some(first..start)
     })
 }
 
-fn parts_that_fit(plans: &[Plan], Portion { rows, twins }: Portion) -> impl Iterator<Item = Portion> {
-    cut(plans, rows, |plan| plan.budget.rows).map(move |rows| Portion { rows, twins: twins.clone() })
+fn parts_that_fit(plans: &[Plan], Portion { rows, twins }: Portion) -> impl Iterator<Item = Part> {
+    let parts =
+        cut(plans, rows, |plan| plan.budget.rows).map(move |rows| Portion { rows, twins: twins.clone() });
+    parts.flat_map(|part| (0..plans[0].layout.orders).map(move |order| (part.clone(), order)))
 }
 
-/// The accumulator for a channel. Any that is there already must have the memory that the channel needs.
+/// The accumulator for a plan. Any that is there already must have the memory that the plan needs.
 fn reserved<'a>(
     accumulator: &'a mut Option<Accumulator>,
     plans: &[Plan],
-    channel: usize,
+    number: usize,
 ) -> Result<&'a mut Accumulator> {
     let own = match accumulator.take() {
-        Some(last) if last.channel == channel => last,
-        Some(last) => last.for_channel(&plans[channel], channel)?,
-        None => Accumulator::new(&plans[channel], channel)?,
+        Some(last) if last.number == number => last,
+        Some(last) => last.for_plan(&plans[number], number)?,
+        None => Accumulator::new(&plans[number], number)?,
     };
     Ok(accumulator.insert(own))
 }

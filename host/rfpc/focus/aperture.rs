@@ -19,7 +19,7 @@ use crate::Result;
 use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Reference, Task, Timing};
 use crate::rfpc::survey::{Interval, Survey};
 use glam::DVec3;
-use gpu::focus::{BistaticGeometry, PulseGeometry};
+use gpu::focus::{BistaticGeometry, CoupledGeometry, PulseGeometry};
 use rayon::prelude::*;
 
 /// How the pulses and the frequencies are weighted.
@@ -103,6 +103,27 @@ impl<'a> Aperture<'a> {
                 Reference::Point(point) => antennas.trip(point).range_m(),
             },
             sweeps: self.sweeps(&antennas),
+        }
+    }
+
+    /// How far a target seems to move for each metre a second of its range rate, if it does: fc / K.
+    pub fn coupling_s(&self) -> Option<f64> {
+        let waveform = self.task.waveform().filter(|_| self.task.timing == Timing::Continuous)?;
+        Some(waveform.centre_freq_hz / waveform.chirp_rate_hz_per_s())
+    }
+
+    /// The geometry of a pulse of compressed samples that have this coupling.
+    pub fn coupled(&self, pulse: usize, coupling_s: f64) -> CoupledGeometry {
+        let (task, point) = (self.task, self.task.reference.scene_point());
+        let (velocities, rate) = (
+            task.velocities(&task.reported(self.channel, pulse), pulse, point),
+            task.delay_rate(self.channel, pulse, point),
+        );
+        CoupledGeometry {
+            bistatic: self.bistatic(pulse, Reference::Point(point)),
+            stretch: -rate,
+            shears_m: velocities.map(|velocity| -coupling_s * velocity / 2.0),
+            reference_shift_m: coupling_s * rate * LIGHT_M_PER_S / 2.0,
         }
     }
 

@@ -15,8 +15,9 @@
 //! receivers are offset along the track get the same part of the ground's spectrum, and are coherent.
 
 use crate::error::require;
+use crate::rfpc::gain::{APERTURE_LEVEL, Lobe};
 use crate::rfpc::model::{Antennas, Pulse, Task};
-use crate::rfpc::survey::{APERTURE_LEVEL, Lobe, SAMPLED_PULSES, Survey};
+use crate::rfpc::survey::{SAMPLED_PULSES, Survey};
 use crate::{Error, Result};
 use glam::DVec3;
 

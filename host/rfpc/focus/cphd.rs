@@ -40,7 +40,7 @@ impl<'a> CphdFile<'a> {
         let samples = ArrayFile::open(path, |head| {
             let layout;
             (layout, parameters) = read_header(head, task)?;
-            check_shape(&layout.shape, task).map(|()| layout)
+            check_shape(&layout.shape, task, task.radar.freq_count).map(|()| layout)
         })?;
         Ok(Self { task, samples, parameters })
     }

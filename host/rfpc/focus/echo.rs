@@ -4,6 +4,7 @@ use super::array::{ArrayFile, npy_layout};
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::{Reference, Task};
+use crate::rfpc::raw::Compression;
 use num_complex::Complex32;
 use std::path::Path;
 
@@ -27,6 +28,32 @@ impl Echo for &[Complex32] {
     fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()> {
         samples.copy_from_slice(&self[row * samples.len()..][..samples.len()]);
         Ok(())
+    }
+}
+
+/// Raw samples, which are compressed as they are read.
+struct Compressed<E> {
+    samples: E,
+    sample_count: usize,
+    compression: Compression,
+}
+
+impl<E: Echo> Echo for Compressed<E> {
+    fn read(&self, row: usize, history: &mut [Complex32]) -> Result<()> {
+        let mut samples = vec![Complex32::ZERO; self.sample_count];
+        self.samples.read(row, &mut samples)?;
+        self.compression.compress(row, &samples, 0.0, history);
+        Ok(())
+    }
+}
+
+/// The phase history of rows that are as the task's simulation gives them.
+pub(super) fn as_history<'a>(task: &Task, rows: impl Echo + 'a) -> Box<dyn Echo + 'a> {
+    match Compression::of(task) {
+        Some(compression) => {
+            Box::new(Compressed { samples: rows, sample_count: task.sample_count(), compression })
+        }
+        None => Box::new(rows),
     }
 }
 
@@ -55,7 +82,7 @@ impl ChannelEcho<'_> {
 pub(super) fn open_npy(path: &Path, task: &Task) -> Result<ArrayFile> {
     ArrayFile::open(path, |head| {
         let layout = npy_layout(head, "an echo is a .npy or .cphd file", "echo")?;
-        check_shape(&layout.shape, task).map(|()| layout)
+        check_shape(&layout.shape, task, task.sample_count()).map(|()| layout)
     })
 }
 
@@ -67,7 +94,15 @@ impl Echo for ArrayFile {
 
 /// The shape of a task's echo in words.
 pub(super) fn describe_shape(task: &Task) -> String {
-    let of_one = format!("{} pulses of {} frequencies", task.pulse_count(), task.freq_count());
+    let of_one = match task.window {
+        Some(_) => format!(
+            "{} pulses of {} raw samples, which compress to {} frequencies",
+            task.pulse_count(),
+            task.sample_count(),
+            task.radar.freq_count
+        ),
+        None => format!("{} pulses of {} frequencies", task.pulse_count(), task.sample_count()),
+    };
     match task.channel_count() {
         _ if !task.has_channels => format!("{of_one}, and no `channels`"),
         1 => format!("1 channel of {of_one}"),
@@ -76,8 +111,8 @@ pub(super) fn describe_shape(task: &Task) -> String {
 }
 
 /// A lone channel need not have an axis of its own.
-pub(super) fn check_shape(found: &[u64], task: &Task) -> Result<()> {
-    let shape = [task.channel_count(), task.pulse_count(), task.freq_count()].map(|n| n as u64);
+pub(super) fn check_shape(found: &[u64], task: &Task, columns: usize) -> Result<()> {
+    let shape = [task.channel_count(), task.pulse_count(), columns].map(|n| n as u64);
     require!(
         found == shape || (shape[0] == 1 && found == &shape[1..]),
         "its shape is {found:?}, and the task has {}",

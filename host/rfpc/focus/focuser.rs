@@ -4,7 +4,7 @@ use super::aperture::{Aperture, Settings};
 use super::bursts::Bursts;
 use super::compress::Compressor;
 use super::cphd::CphdFile;
-use super::echo::{ChannelEcho, Echo, describe_shape, open_npy};
+use super::echo::{ChannelEcho, Echo, as_history, describe_shape, open_npy};
 use super::grid::{Grid, MAX_PIXELS};
 use super::image::{Image, MadeFrom};
 use super::on_cpu::OnCpu;
@@ -55,7 +55,7 @@ pub struct Focuser<'a> {
 }
 
 impl<'a> Focuser<'a> {
-    /// A focuser for an echo in memory, which has a row of frequencies for each of the task's pulses,
+    /// A focuser for an echo in memory, which has a row of frequencies or of raw samples for each of the task's pulses,
     /// in each channel in turn.
     pub fn new(
         task: &'a Task,
@@ -64,12 +64,12 @@ impl<'a> Focuser<'a> {
         settings: &Settings,
     ) -> Result<Self> {
         require!(
-            echo.len() == task.row_count() * task.freq_count(),
+            echo.len() == task.row_count() * task.sample_count(),
             "the echo has {} samples, and the task has {}",
             echo.len(),
             describe_shape(task)
         );
-        Self::of(task, Box::new(echo), None, backend, settings)
+        Self::of(task, as_history(task, echo), None, backend, settings)
     }
 
     /// A focuser for the task's echo in a .npy or .cphd file. The file is read a pulse at a time, and so
@@ -83,7 +83,9 @@ impl<'a> Focuser<'a> {
         let path = echo.as_ref();
         let echo: Box<dyn Echo> = match &*crate::files::extension(path) {
             "cphd" => Box::new(CphdFile::open(path, task)?),
-            _ => Box::new(open_npy(path, task)?),
+            // This describes the raw samples that lie beside it.
+            "json" if task.window.is_some() => as_history(task, open_npy(&path.with_extension("npy"), task)?),
+            _ => as_history(task, open_npy(path, task)?),
         };
         Self::of(task, echo, Some(path), backend, settings)
     }
@@ -104,7 +106,7 @@ impl<'a> Focuser<'a> {
             backend: backend.clone(),
             apertures: (0..task.channel_count()).map(aperture).collect::<Result<_>>()?,
             chosen: None,
-            compressor: Compressor::new(task.freq_count(), settings.window),
+            compressor: Compressor::new(task.radar.freq_count, settings.window),
             survey,
         })
     }
@@ -229,24 +231,14 @@ impl<'a> Focuser<'a> {
         take: Take,
     ) -> Result<()> {
         let reference = self.echo.reference(self.task);
-        match aperture.is_monostatic() {
+        let work = (burst, count, place, done, take);
+        match aperture.coupling_s() {
             _ if count == 0 => Ok(()),
-            true => self.project_from(
-                |pulse| aperture.monostatic(pulse, reference),
-                burst,
-                count,
-                place,
-                done,
-                take,
-            ),
-            false => self.project_from(
-                |pulse| aperture.bistatic(pulse, reference),
-                burst,
-                count,
-                place,
-                done,
-                take,
-            ),
+            Some(coupling_s) => self.project_from(|pulse| aperture.coupled(pulse, coupling_s), work),
+            None if aperture.is_monostatic() => {
+                self.project_from(|pulse| aperture.monostatic(pulse, reference), work)
+            }
+            None => self.project_from(|pulse| aperture.bistatic(pulse, reference), work),
         }
     }
 
@@ -254,11 +246,7 @@ impl<'a> Focuser<'a> {
     fn project_from<G: Backprojected>(
         &self,
         geometry: impl Fn(usize) -> G,
-        burst: Burst,
-        count: usize,
-        place: Place,
-        done: Done,
-        take: Take,
+        (burst, count, place, done, take): (Burst, usize, Place, Done, Take),
     ) -> Result<()> {
         let rules = self.rules(burst.0);
         match &self.backend {

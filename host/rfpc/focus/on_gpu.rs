@@ -15,7 +15,7 @@ use super::projector::{Place, Projector, Take, batch_len, place_tiles};
 use crate::Result;
 use crate::cuda::{Buffer, Device, Event, Pinned, Shape, Stream, View, ViewMut, launch};
 use gpu::focus::kernels::{self, THREADS};
-use gpu::focus::{BistaticGeometry, Cubic, Geometry, PulseGeometry, Rules, Sums, Tile};
+use gpu::focus::{BistaticGeometry, CoupledGeometry, Cubic, Geometry, PulseGeometry, Rules, Sums, Tile};
 use num_complex::Complex32;
 
 /// With 1,024 pixels in a tile and at most 256 pulses in a batch, a launch then has at most 2^32 pairs
@@ -77,6 +77,7 @@ macro_rules! backprojected {
 }
 backprojected!(PulseGeometry, focus_backproject);
 backprojected!(BistaticGeometry, focus_backproject_bistatic);
+backprojected!(CoupledGeometry, focus_backproject_coupled);
 
 pub(super) struct OnGpu<G: Backprojected> {
     compute: Stream,

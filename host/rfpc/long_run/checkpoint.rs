@@ -142,7 +142,7 @@ impl Checkpoint {
         let (task, parts) = (outputs.task(), parts_of(outputs, identity)?);
         let share = shard.share(task.row_count());
         let to_do = gaps(share.clone(), parts.iter().flat_map(pulses));
-        let saved = Sums::new(outputs.folder(), task.freq_count(), saving, share, &to_do).find().worth;
+        let saved = Sums::new(outputs.folder(), saving, share, &to_do).find().worth;
         Ok(to_do.iter().map(Range::len).sum::<usize>() as f64 - saved)
     }
 
@@ -186,8 +186,7 @@ impl Checkpoint {
         saving: Saving,
         compute: impl FnOnce(Assignment) -> Result<()>,
     ) -> Result<Missing> {
-        let (freq_count, share) = (self.outputs.task().freq_count(), self.shard.share(self.row_count()));
-        let sums = Sums::new(self.folder(), freq_count, saving, share, &self.to_do);
+        let sums = Sums::new(self.folder(), saving, self.shard.share(self.row_count()), &self.to_do);
         let missing = self.record(&sums, compute).and_then(|()| match self.was_complete {
             true => Ok(Missing::default()),
             false => self.assemble(),

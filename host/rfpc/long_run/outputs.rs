@@ -168,12 +168,12 @@ impl Outputs {
 
     /// Reads all the rows back in order, about 16 MiB at a time. They must be stored as .npy.
     fn replay(&self, mut rows: &File, mut sink: impl FnMut(&[Complex32]) -> Result<()>) -> Result<()> {
-        let (row_count, freq_count) = (self.task.row_count(), self.task.freq_count());
-        let (at_once, failed) = ((1_usize << 21).div_ceil(freq_count), Error::write(self.name()));
+        let (row_count, row_len) = (self.task.row_count(), self.task.sample_count());
+        let (at_once, failed) = ((1_usize << 21).div_ceil(row_len), Error::write(self.name()));
         rows.seek(SeekFrom::Start(offset(0, &*self.format))).map_err(&failed)?;
         let mut samples = Vec::new();
         for first in (0..row_count).step_by(at_once) {
-            samples.resize(at_once.min(row_count - first) * freq_count, Complex32::ZERO);
+            samples.resize(at_once.min(row_count - first) * row_len, Complex32::ZERO);
             rows.read_exact(bytemuck::cast_slice_mut(&mut samples)).map_err(&failed)?;
             sink(&samples)?;
         }

@@ -6,7 +6,7 @@
 
 use super::checkpoint::Assignment;
 use crate::error::require;
-use crate::rfpc::engine::{Method, Options, Portion, Simulator, Work};
+use crate::rfpc::engine::{Layout, Method, Options, Portion, RawPlan, Simulator, Work};
 use crate::rfpc::model::Task;
 use crate::rfpc::verify::Verification;
 use crate::{Backend, Monitor, Result};
@@ -49,6 +49,14 @@ impl Pool {
     /// They have the same [`Simulator::numbering`] too.
     pub fn numbering(&self) -> String {
         self.simulators[0].numbering()
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.simulators[0].layout()
+    }
+
+    pub fn raw_plan(&self) -> Option<RawPlan> {
+        self.simulators[0].raw_plan()
     }
 
     /// The most memory that one of them takes.
@@ -148,9 +156,9 @@ impl Pool {
 
 /// Makes portions of some blocks. One whose echo is that of an earlier one becomes its twin.
 fn with_twins(task: &Task, blocks: impl Iterator<Item = Range<usize>>) -> Vec<Portion> {
-    let (count, channels) = (task.pulse_count(), 0..task.channel_count());
-    let eldest = Vec::from_iter(
-        channels.map(|channel| (0..channel).find(|&other| task.are_twins(other, channel)).unwrap_or(channel)),
+    let (count, eldest) = (
+        task.pulse_count(),
+        Vec::from_iter((0..task.channel_count()).map(|channel| task.eldest_twin(channel))),
     );
     let (mut portions, mut known) = (Vec::<Portion>::new(), BTreeMap::new());
     for rows in blocks {
@@ -195,7 +203,12 @@ mod tests {
             false
         }
 
-        fn load(&self, _: &Range<usize>, _: &mut dyn FnMut(PartialSums) -> Result<()>) -> Result<()> {
+        fn load(
+            &self,
+            _: &Range<usize>,
+            _: usize,
+            _: &mut dyn FnMut(PartialSums) -> Result<()>,
+        ) -> Result<()> {
             Ok(())
         }
     }

@@ -47,8 +47,8 @@ pub fn record(
     sums: &Sums,
     compute: impl FnOnce(Sink) -> Result<()>,
 ) -> Result<()> {
-    let (format, freq_count, spare) =
-        (&*outputs.format, outputs.task().freq_count(), &SpareBuffers::default());
+    let (format, row_len, spare) =
+        (&*outputs.format, outputs.task().sample_count(), &SpareBuffers::default());
     let path = part.rows();
     let rows = &part.open_rows().map_err(Error::write(&path))?;
     let log = File::options().append(true).open(&part.log).map_err(Error::write(&part.log))?;
@@ -64,12 +64,12 @@ pub fn record(
         });
         let record_pulses = Record::max_pulses(format);
         let computed = compute(&|first, samples| {
-            let records = samples.par_chunks(record_pulses * freq_count).enumerate().map(|(i, samples)| {
+            let records = samples.par_chunks(record_pulses * row_len).enumerate().map(|(i, samples)| {
                 let (first, mut bytes) =
                     (first + i * record_pulses, spare.locked().pop().unwrap_or_default());
                 bytes.clear();
                 format.encode(first, samples, &mut bytes);
-                let pulses = first..first + samples.len() / freq_count;
+                let pulses = first..first + samples.len() / row_len;
                 (Record { pulses, checksum: crc32fast::hash(&bytes) }, bytes)
             });
             let sent = records.collect::<Vec<_>>().into_iter().try_for_each(|record| to_write.send(record));

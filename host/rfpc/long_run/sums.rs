@@ -7,7 +7,7 @@ use super::part::{self, sync_folder};
 use super::shard::{gaps, touches};
 use crate::Result;
 use crate::files::Output;
-use crate::rfpc::engine::{PartialSums, RowState, Store};
+use crate::rfpc::engine::{Layout, PartialSums, RowState, Store};
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice, cast_slice_mut};
 use num_complex::Complex32;
 use std::collections::BTreeMap;
@@ -24,6 +24,7 @@ pub(crate) struct Saving<'a> {
     pub tag: [u8; 32],
     /// How much work should pass between two saves.
     pub interval: Duration,
+    pub layout: Layout,
     pub warn: &'a (dyn Fn(String) + Sync),
 }
 
@@ -32,16 +33,19 @@ pub(crate) struct Saving<'a> {
 #[repr(C)]
 struct Header {
     tag: [u8; 32],
-    first_pulse: u64,
+    first_pulse: u32,
+    order: u32,
     count: u32,
     /// The CRC-32 of all that follows.
     checksum: u32,
 }
 
+/// What a file holds: some pulses, and the index of one of their orders.
+type Batch = (Range<usize>, usize);
+
 /// The files of partial sums that one shard uses.
 pub(super) struct Sums<'a> {
     folder: PathBuf,
-    freq_count: usize,
     saving: Saving<'a>,
     /// The shard's share of the pulses. A file that reaches beyond it may serve another shard too.
     share: Range<usize>,
@@ -50,33 +54,27 @@ pub(super) struct Sums<'a> {
 }
 
 struct Known {
-    /// The pulses of each file that this process has read or written.
-    files: Vec<Range<usize>>,
+    /// The files that this process has read or written.
+    files: Vec<Batch>,
     /// The pulses of the share that have no record yet.
     unfinished: Vec<Range<usize>>,
 }
 
-/// The files that earlier runs left, each as its pulses.
+/// The files that earlier runs left.
 #[derive(Default)]
 pub(super) struct Found {
-    sound: Vec<Range<usize>>,
+    sound: Vec<Batch>,
     /// Those that are damaged, or whose pulses are all finished.
-    useless: Vec<Range<usize>>,
+    useless: Vec<Batch>,
     /// The pulses' worth of work that the sound ones hold.
     pub worth: f64,
 }
 
 impl<'a> Sums<'a> {
     /// Starts with no files, for a shard that has to compute `to_do` of its `share`.
-    pub fn new(
-        folder: PathBuf,
-        freq_count: usize,
-        saving: Saving<'a>,
-        share: Range<usize>,
-        to_do: &[Range<usize>],
-    ) -> Self {
+    pub fn new(folder: PathBuf, saving: Saving<'a>, share: Range<usize>, to_do: &[Range<usize>]) -> Self {
         let known = Mutex::new(Known { files: Vec::new(), unfinished: to_do.to_vec() });
-        Self { folder, freq_count, saving, share, known, warning: Once::new() }
+        Self { folder, saving, share, known, warning: Once::new() }
     }
 
     /// Takes up the sound files that earlier runs left of the pulses to do. Returns the pulses' worth of work
@@ -84,12 +82,12 @@ impl<'a> Sums<'a> {
     pub fn adopt(&self) -> f64 {
         let (Found { sound, useless, worth }, mut known) = (self.find(), self.known());
         // Another shard may just have finished some rows, and removed their file.
-        if useless.iter().any(|pulses| touches(&known.unfinished, pulses) && self.path(pulses).exists()) {
+        if useless.iter().any(|batch| touches(&known.unfinished, &batch.0) && self.path(batch).exists()) {
             let warning = "some partial sums of the checkpoint are damaged or from another version, and are \
                            computed again";
             (self.saving.warn)(warning.into());
         }
-        useless.iter().for_each(|pulses| self.discard(pulses));
+        useless.iter().for_each(|batch| self.discard(batch));
         known.files = sound;
         worth
     }
@@ -98,31 +96,34 @@ impl<'a> Sums<'a> {
     pub fn find(&self) -> Found {
         let (unfinished, mut found, mut shares) =
             (&self.known().unfinished, Found::default(), BTreeMap::new());
-        for pulses in self.in_folder() {
-            let Some((states, _)) = touches(unfinished, &pulses).then(|| self.read(&pulses)).flatten() else {
-                found.useless.push(pulses);
+        let Layout { orders, instants, .. } = self.saving.layout;
+        for batch in self.in_folder() {
+            let Some((states, _)) = touches(unfinished, &batch.0).then(|| self.read(&batch)).flatten() else {
+                found.useless.push(batch);
                 continue;
             };
-            for (pulse, state) in pulses.clone().zip(states) {
-                let share = shares.entry(pulse).or_insert(0.0);
+            for (row, state) in (batch.0.start * instants..).zip(states) {
+                let share = shares.entry((row, batch.1)).or_insert(0.0);
                 *share = state.share.max(*share);
             }
-            found.sound.push(pulses);
+            found.sound.push(batch);
         }
-        shares.retain(|&pulse, _| touches(unfinished, &(pulse..pulse + 1)));
-        Found { worth: shares.values().sum(), ..found }
+        shares.retain(|&(row, _), _| touches(unfinished, &(row / instants..row / instants + 1)));
+        Found { worth: shares.values().sum::<f64>() / (orders * instants) as f64, ..found }
     }
 
     /// Removes what earlier runs left of this shard's share.
     pub fn discard_earlier(&self) {
-        self.in_folder().for_each(|pulses| self.discard(&pulses));
+        self.in_folder().for_each(|batch| self.discard(&batch));
     }
 
     /// Notes that these pulses are safe in a log, and removes the files that then serve no more.
     pub fn supersede(&self, logged: impl Iterator<Item = Range<usize>> + Clone) {
         let Known { files, unfinished } = &mut *self.known();
         *unfinished = unfinished.iter().flat_map(|range| gaps(range.clone(), logged.clone())).collect();
-        files.extract_if(.., |pulses| !touches(unfinished, pulses)).for_each(|pulses| self.discard(&pulses));
+        files
+            .extract_if(.., |(pulses, _)| !touches(unfinished, pulses))
+            .for_each(|batch| self.discard(&batch));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -133,25 +134,31 @@ impl<'a> Sums<'a> {
         self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn path(&self, pulses: &Range<usize>) -> PathBuf {
-        self.folder.join(format!("{}{}-{}", part::SUMS_PREFIX, pulses.start, pulses.len()))
+    fn path(&self, (pulses, order): &Batch) -> PathBuf {
+        let order = if *order > 0 { format!("-{order}") } else { String::new() };
+        self.folder.join(format!("{}{}-{}{order}", part::SUMS_PREFIX, pulses.start, pulses.len()))
     }
 
-    /// The pulses of every file in the folder.
-    fn in_folder(&self) -> impl Iterator<Item = Range<usize>> {
-        let pulses_of = |path: &Path| {
-            let (first, count) =
-                path.file_name()?.to_str()?.strip_prefix(part::SUMS_PREFIX)?.split_once('-')?;
-            let [first, count] = [first.parse::<u32>().ok()?, count.parse().ok()?].map(|n| n as usize);
-            Some(first..first + count)
+    /// Every file in the folder.
+    fn in_folder(&self) -> impl Iterator<Item = Batch> {
+        let batch_of = |path: &Path| {
+            let numbers = path.file_name()?.to_str()?.strip_prefix(part::SUMS_PREFIX)?.split('-');
+            match numbers
+                .map(|number| Some(number.parse::<u32>().ok()? as usize))
+                .collect::<Option<Vec<_>>>()?[..]
+            {
+                [first, count] => Some((first..first + count, 0)),
+                [first, count, order] => Some((first..first + count, order)),
+                _ => None,
+            }
         };
-        part::files(&self.folder).into_iter().filter_map(move |path| pulses_of(&path))
+        part::files(&self.folder).into_iter().filter_map(move |path| batch_of(&path))
     }
 
     /// Removes a file, unless it may serve another shard.
-    fn discard(&self, pulses: &Range<usize>) {
+    fn discard(&self, batch @ (pulses, _): &Batch) {
         if self.share.start <= pulses.start && pulses.end <= self.share.end {
-            let _ = fs::remove_file(self.path(pulses));
+            let _ = fs::remove_file(self.path(batch));
         }
     }
 
@@ -161,7 +168,8 @@ impl<'a> Sums<'a> {
         checksum.update(cast_slice(sums.samples));
         Header {
             tag: self.saving.tag,
-            first_pulse: sums.first_pulse as u64,
+            first_pulse: sums.first_pulse as u32,
+            order: sums.order as u32,
             count: sums.states.len() as u32,
             checksum: checksum.finalize(),
         }
@@ -177,18 +185,21 @@ impl<'a> Sums<'a> {
     }
 
     /// The states and the samples in a file, if it is as this job would have written it.
-    fn read(&self, pulses: &Range<usize>) -> Option<(Vec<RowState>, Vec<Complex32>)> {
-        let (mut file, mut header) = (File::open(self.path(pulses)).ok()?, Header::zeroed());
-        let row_bytes = size_of::<RowState>() + self.freq_count * size_of::<Complex32>();
-        if file.metadata().ok()?.len() != (size_of::<Header>() + pulses.len() * row_bytes) as u64 {
+    fn read(&self, batch @ (pulses, order): &Batch) -> Option<(Vec<RowState>, Vec<Complex32>)> {
+        let (mut file, mut header) = (File::open(self.path(batch)).ok()?, Header::zeroed());
+        let Layout { instants, freq_count, .. } = self.saving.layout;
+        let rows = pulses.len() * instants;
+        let row_bytes = size_of::<RowState>() + freq_count * size_of::<Complex32>();
+        if file.metadata().ok()?.len() != (size_of::<Header>() + rows * row_bytes) as u64 {
             return None;
         }
-        let mut states: Vec<RowState> = bytemuck::zeroed_vec(pulses.len());
-        let mut samples: Vec<Complex32> = bytemuck::zeroed_vec(pulses.len() * self.freq_count);
+        let mut states: Vec<RowState> = bytemuck::zeroed_vec(rows);
+        let mut samples: Vec<Complex32> = bytemuck::zeroed_vec(rows * freq_count);
         let parts =
             [bytemuck::bytes_of_mut(&mut header), cast_slice_mut(&mut states), cast_slice_mut(&mut samples)];
         parts.into_iter().try_for_each(|bytes| file.read_exact(bytes)).ok()?;
-        let sums = PartialSums { first_pulse: pulses.start, states: &states, samples: &samples };
+        let sums =
+            PartialSums { first_pulse: pulses.start, order: *order, states: &states, samples: &samples };
         (header == self.header(&sums)).then_some((states, samples))
     }
 }
@@ -199,25 +210,38 @@ impl Store for Sums<'_> {
     }
 
     fn save(&self, sums: PartialSums) -> bool {
-        let pulses = sums.first_pulse..sums.first_pulse + sums.states.len();
-        if let Err(error) = self.write(&self.path(&pulses), &sums) {
+        let batch = (
+            sums.first_pulse..sums.first_pulse + sums.states.len() / self.saving.layout.instants,
+            sums.order,
+        );
+        if let Err(error) = self.write(&self.path(&batch), &sums) {
             let warning = format!("unfinished pulses are not being saved, so a stop may lose more: {error}");
             self.warning.call_once(|| (self.saving.warn)(warning));
             return false;
         }
         let files = &mut self.known().files;
-        if !files.contains(&pulses) {
-            files.push(pulses);
+        if !files.contains(&batch) {
+            files.push(batch);
         }
         true
     }
 
-    fn load(&self, pulses: &Range<usize>, restore: &mut dyn FnMut(PartialSums) -> Result<()>) -> Result<()> {
+    fn load(
+        &self,
+        pulses: &Range<usize>,
+        order: usize,
+        restore: &mut dyn FnMut(PartialSums) -> Result<()>,
+    ) -> Result<()> {
         let mut files = self.known().files.clone();
-        files.retain(|file| touches(std::slice::from_ref(pulses), file));
+        files.retain(|file| file.1 == order && touches(std::slice::from_ref(pulses), &file.0));
         for file in files {
             if let Some((states, samples)) = self.read(&file) {
-                restore(PartialSums { first_pulse: file.start, states: &states, samples: &samples })?;
+                restore(PartialSums {
+                    first_pulse: file.0.start,
+                    order,
+                    states: &states,
+                    samples: &samples,
+                })?;
             }
         }
         Ok(())

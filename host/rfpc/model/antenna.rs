@@ -62,6 +62,22 @@ impl Antenna {
         Self { signed_sidelobes: true, ..self }
     }
 
+    /// The beam alone, with one pattern for both ways: the transmitter's for side 0, and the receiver's for 1.
+    pub(crate) fn one_way(&self, side: usize) -> Self {
+        Self::new(match &self.beam {
+            Beam::Tables { tx, rx } => {
+                Beam::Tables { tx: [tx, rx][side].clone(), rx: [tx, rx][side].clone() }
+            }
+            beam => beam.clone(),
+        })
+    }
+
+    /// The root of the two-way gain over its peak, below which two antennas together count as zero.
+    pub(crate) fn joint_cutoff(antennas: [Option<&Self>; 2]) -> f64 {
+        let cutoffs = antennas.into_iter().flatten().filter_map(|antenna| antenna.cutoff_db);
+        cutoffs.map(|db| 10f64.powf(db / 20.0)).fold(0.0, f64::max)
+    }
+
     pub(super) fn fingerprint<'a>(&self, all: &'a mut Fingerprint) -> &'a mut Fingerprint {
         let Self { beam, cutoff_db, signed_sidelobes } = self;
         match beam {

@@ -26,12 +26,26 @@ impl Viewpoint {
 pub(crate) struct Aspects {
     /// The first pulse of each aspect, and then the count of pulses.
     starts: Vec<usize>,
+    /// The pulse from which each casts its shadows.
+    middles: Vec<usize>,
 }
 
 impl Aspects {
     /// Of so many pulses, the first aspect starts at 0, and the others at `later_starts`, which ascend.
     pub fn new(pulse_count: usize, later_starts: impl IntoIterator<Item = usize>) -> Self {
-        Self { starts: [0].into_iter().chain(later_starts).chain([pulse_count]).collect() }
+        let starts = Vec::from_iter([0].into_iter().chain(later_starts).chain([pulse_count]));
+        Self { middles: starts.array_windows().map(|&[start, end]| start.midpoint(end)).collect(), starts }
+    }
+
+    /// The same aspects among `count` rows, if a pulse's first row is its `row`. Those with no row are left out, and
+    /// the middles are still pulses.
+    pub(super) fn renumbered(&self, count: usize, row: impl Fn(usize) -> usize) -> Self {
+        let starts = Vec::from_iter(self.starts[1..self.middles.len()].iter().map(|&pulse| row(pulse)));
+        let starts = [&[0], &starts[..], &[count]].concat();
+        let kept = starts.array_windows().zip(&self.middles).filter(|([start, end], _)| start < end);
+        let (mut starts, middles): (Vec<_>, _) = kept.map(|(&[start, _], &middle)| (start, middle)).unzip();
+        starts.push(count);
+        Self { starts, middles }
     }
 
     /// The number of a pulse's aspect.
@@ -44,8 +58,7 @@ impl Aspects {
     }
 
     /// The pulse from which an aspect's shadows are cast.
-    pub fn middle(&self, aspect: usize) -> usize {
-        let pulses = self.pulses(aspect);
-        pulses.start + pulses.len() / 2
+    pub(super) fn middle(&self, aspect: usize) -> usize {
+        self.middles[aspect]
     }
 }

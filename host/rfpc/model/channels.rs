@@ -11,6 +11,7 @@ use super::timing::Timing;
 use crate::error::require;
 use crate::{Error, Result};
 use gpu::random;
+use std::ops::Range;
 
 impl Task {
     /// How many channels the echo has. It is 1 for a task that names none.
@@ -53,7 +54,7 @@ impl Task {
     }
 
     /// Whether two channels have the same echo, but for their noise.
-    pub(crate) fn are_twins(&self, first: usize, second: usize) -> bool {
+    fn are_twins(&self, first: usize, second: usize) -> bool {
         let [first, second] = [first, second].map(|index| &self.channels[index]);
         let is_crossed = |of: Option<Polarisation>| of.is_some_and(|of| of.of_clutter() == 1);
         let are_reciprocal = is_crossed(first.polarisation)
@@ -62,9 +63,14 @@ impl Task {
         first.has_receiver_of(second) && (first.polarisation == second.polarisation || are_reciprocal)
     }
 
+    /// The first channel that has this one's echo.
+    pub(crate) fn eldest_twin(&self, channel: usize) -> usize {
+        (0..channel).find(|&other| self.are_twins(other, channel)).unwrap_or(channel)
+    }
+
     /// The channels that are no earlier one's twin.
     pub(crate) fn distinct_channels(&self) -> impl Iterator<Item = usize> {
-        (0..self.channel_count()).filter(|&channel| !(0..channel).any(|other| self.are_twins(other, channel)))
+        (0..self.channel_count()).filter(|&channel| self.eldest_twin(channel) == channel)
     }
 
     /// A seed that differs between tasks with other tracks, other polarisations or other passes.
@@ -90,6 +96,17 @@ impl Task {
             .iter()
             .position(|other| other.has_receiver_of(&self.channels[channel]))
             .unwrap_or(channel)
+    }
+
+    /// The first channel of each receiver.
+    pub(crate) fn receivers(&self) -> impl Iterator<Item = usize> {
+        (0..self.channel_count()).filter(|&channel| self.first_with_receiver_of(channel) == channel)
+    }
+
+    /// The raw samples of a pulse that a channel cannot take, because its own platform is transmitting.
+    pub(crate) fn transmit_gaps(&self, channel: usize, pulse: usize) -> impl Iterator<Item = Range<usize>> {
+        let windows = self.window.iter().filter(move |_| self.channels[channel].track.is_none());
+        windows.flat_map(move |window| window.transmit_gaps(&*self.track, pulse))
     }
 
     /// A message with the names of the channels for which it holds, if the task has `channels`.

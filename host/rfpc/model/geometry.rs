@@ -11,11 +11,14 @@ use super::radar::{LIGHT_M_PER_S, Reference};
 use super::source::Source;
 use super::task::Task;
 use super::timing::{Antennas, Timing};
-use glam::DVec3;
+use glam::{DMat3, DVec3};
 
 /// A path's course is taken through positions this far apart in time. Their rounding and the path's change of
 /// acceleration then each move an echo's arrival by less than a nanometre.
 const COURSE_STEP_S: f64 = 0.01;
+
+/// Axes that turn over so many times as fast on one side of a pulse as on the other jump there. It is a choice.
+const JUMP: f64 = 4.0;
 
 impl Task {
     /// The pulses of a channel's receiver, before its offset.
@@ -39,12 +42,7 @@ impl Task {
         let course = (self.timing == Timing::Continuous).then(|| {
             let path_m = [transmitter, receiver].map(|antenna| antenna.position.distance(self.middle));
             let (track, after_s) = (self.receiver_track(channel), (path_m[0] + path_m[1]) / LIGHT_M_PER_S);
-            let course = self.course(
-                pulse,
-                after_s,
-                |time_s| track.position_at(time_s),
-                |row| track.pulse(row).position,
-            );
+            let course = self.course_of(track, pulse, after_s);
             Course { position: course.position + offset, ..course }
         });
         Antennas { transmitter, receiver, course }
@@ -52,18 +50,84 @@ impl Task {
 
     /// Where they truly are.
     pub(crate) fn actual(&self, channel: usize, pulse: usize) -> Antennas {
+        if let Some(instants) = &self.instants {
+            return instants.antennas(pulse);
+        }
         let mut antennas = self.reported(channel, pulse);
         let track = self.receiver_track(channel);
         antennas.transmitter.position += self.track.error_m(pulse);
         antennas.receiver.position += track.error_m(pulse);
         if let Some(course) = antennas.course.as_mut().filter(|_| track.has_errors()) {
-            let error =
-                self.course(pulse, course.time_s, |time_s| track.error_at(time_s), |row| track.error_m(row));
+            let error = self.course_of_error(track, pulse, course.time_s);
             course.position += error.position;
             course.velocity += error.velocity;
             course.acceleration += error.acceleration;
         }
         antennas
+    }
+
+    /// Where they truly are for the part of a pulse that leaves `after_s` later than its centre. Under stop-and-go
+    /// that makes no difference.
+    pub(crate) fn within_pulse(&self, channel: usize, pulse: usize, after_s: f64) -> Antennas {
+        let antennas @ Antennas { transmitter, receiver, course } = self.actual(channel, pulse);
+        let Some(course) = course.filter(|_| after_s != 0.0) else { return antennas };
+        let later = |antenna: Pulse, track: &dyn Track| {
+            let mut step = self.course_of(track, pulse, after_s).position - track.pulse(pulse).position;
+            if track.has_errors() {
+                step += self.course_of_error(track, pulse, after_s).position - track.error_m(pulse);
+            }
+            let (axes, time_s) =
+                (self.axes_within(track, pulse, after_s), antenna.time_s.map(|s| s + after_s));
+            Pulse { position: antenna.position + step, time_s, axes }
+        };
+        let transmitter = later(transmitter, &*self.track);
+        let receiver = match self.channels[channel].is_apart() {
+            true => later(receiver, self.receiver_track(channel)),
+            false => transmitter,
+        };
+        Antennas { transmitter, receiver, course: Some(Course { time_s: course.time_s - after_s, ..course }) }
+    }
+
+    /// A track's axes so long after a pulse. They turn as they do towards its two neighbours, unless they jump to
+    /// one of those, as between two bursts.
+    fn axes_within(&self, track: &dyn Track, pulse: usize, after_s: f64) -> Option<[DVec3; 3]> {
+        let axes = track.pulse(pulse).unit_axes()?;
+        let rate = |other: usize| {
+            Some(
+                (track.pulse(other).unit_axes()? - axes)
+                    / (self.track.sent_s(other) - self.track.sent_s(pulse)),
+            )
+        };
+        let [before, after] = [pulse.checked_sub(1), Some(pulse + 1).filter(|&next| next < track.len())]
+            .map(|other| rate(other?));
+        let size = |rate: DMat3| rate.x_axis.length() + rate.z_axis.length();
+        let rate = match (before, after) {
+            (Some(before), Some(after)) if size(before) > JUMP * size(after) => after,
+            (Some(before), Some(after)) if size(after) > JUMP * size(before) => before,
+            (Some(before), Some(after)) => (before + after) / 2.0,
+            _ => before.or(after).unwrap_or(DMat3::ZERO),
+        };
+        let DMat3 { x_axis, y_axis, z_axis } = axes + rate * after_s;
+        Some([x_axis, y_axis, z_axis])
+    }
+
+    /// The reported velocities of the transmitter as a pulse leaves, and of the receiver as the echo of a point
+    /// arrives. Under stop-and-go they are zero.
+    pub(crate) fn velocities(&self, antennas: &Antennas, pulse: usize, point: DVec3) -> [DVec3; 2] {
+        antennas.course.map_or([DVec3::ZERO; 2], |course| {
+            [self.course_of(&*self.track, pulse, 0.0), course.at(antennas.trip(point).delay_s())]
+                .map(|of| of.velocity)
+        })
+    }
+
+    /// How fast the delay of a still point's echo grows during a pulse, in seconds a second. It is minus the
+    /// Doppler shift over the frequency.
+    pub(crate) fn delay_rate(&self, channel: usize, pulse: usize, point: DVec3) -> f64 {
+        let antennas = self.reported(channel, pulse);
+        let [sending, receiving] = self.velocities(&antennas, pulse, point);
+        let [outward, back] = [antennas.transmitter.position, antennas.trip(point).arrival]
+            .map(|end| (end - point).normalize_or_zero());
+        (outward.dot(sending) + back.dot(receiving)) / LIGHT_M_PER_S
     }
 
     /// Where the antennas truly are as a pulse leaves.
@@ -79,8 +143,16 @@ impl Task {
 
     /// The pulses of a channel that share the shadows on a source.
     pub(crate) fn aspects(&self, channel: usize, source: &dyn Source) -> Aspects {
+        if let Some(instants) = &self.instants {
+            return instants.aspects(instants.task.aspects(channel, source));
+        }
         let count = self.pulse_count();
         Aspects::new(count, source.aspect_starts(count, &|pulse| self.viewpoint(channel, pulse)))
+    }
+
+    /// Where the shadows of one of those aspects are cast from, if the task has one channel.
+    pub(crate) fn viewpoint_of(&self, aspects: &Aspects, aspect: usize) -> Viewpoint {
+        self.instants.as_ref().map_or(self, |instants| &instants.task).viewpoint(0, aspects.middle(aspect))
     }
 
     /// The range that has no phase.
@@ -89,6 +161,14 @@ impl Task {
             Reference::Range(range_m) => range_m,
             Reference::Point(point) => self.reported(channel, pulse).trip(point).range_m(),
         }
+    }
+
+    fn course_of(&self, track: &dyn Track, pulse: usize, after_s: f64) -> Course {
+        self.course(pulse, after_s, |time_s| track.position_at(time_s), |row| track.pulse(row).position)
+    }
+
+    fn course_of_error(&self, track: &dyn Track, pulse: usize, after_s: f64) -> Course {
+        self.course(pulse, after_s, |time_s| track.error_at(time_s), |row| track.error_m(row))
     }
 
     /// The course of a position or an error, so long after a pulse and with times that count from that pulse. It is
@@ -100,7 +180,7 @@ impl Task {
         at_time: impl Fn(f64) -> Option<DVec3>,
         at_row: impl Fn(usize) -> DVec3,
     ) -> Course {
-        let time_s = |pulse: usize| self.track.pulse(pulse).time_s.unwrap_or_default();
+        let time_s = |pulse: usize| self.track.sent_s(pulse);
         let (sent_s, count) = (time_s(pulse), self.pulse_count());
         let on_path = |step: f64| {
             let when_s = sent_s + (after_s + step * COURSE_STEP_S);

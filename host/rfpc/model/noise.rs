@@ -1,10 +1,11 @@
 //! Thermal noise: complex, white and Gaussian.
 //!
 //! A receiver at the system temperature T has the noise power k T B in a bandwidth B, where k is
-//! Boltzmann's constant. A pulse of length tau spends tau / F on each of its F frequencies, so
-//! B = F / tau. A sample of mean power P is drawn by the Box-Muller transform, as
+//! Boltzmann's constant. A pulse of length tau spends tau / F on each of its F frequencies, so in a phase history
+//! B = F / tau. For raw samples, B is the sample rate. A sample of mean power P is drawn by the Box-Muller transform, as
 //! sqrt(-P ln u) exp(2 pi j v) with u and v uniform between 0 and 1.
 
+use super::waveform::Waveform;
 use crate::error::require;
 use crate::{Error, Result};
 use gpu::random;
@@ -24,9 +25,10 @@ const SALT: u64 = u64::from_be_bytes(*b"thermal ");
 pub struct Noise {
     /// The mean of |noise|^2 in each sample of the echo.
     power_w: Option<f64>,
-    /// The system's noise temperature. The power is then k T freq_count / pulse_length_s.
+    /// The system's noise temperature. The power is then k T freq_count / pulse_length_s, or with a waveform
+    /// k T sample_rate_hz.
     temperature_k: Option<f64>,
-    /// The time in which a pulse sweeps all the frequencies.
+    /// The time in which a pulse sweeps all the frequencies. A waveform has its own.
     pulse_length_s: Option<f64>,
     /// Chooses the noise. Without one, the track and the pass choose it, so that two passes differ.
     #[serde(default, deserialize_with = "crate::files::json::whole")]
@@ -48,7 +50,8 @@ impl Noise {
         Self { power_w: Some(power_w), temperature_k: None, pulse_length_s: None, seed: None }
     }
 
-    /// The noise of a system at this temperature, whose pulses sweep all the frequencies in this time.
+    /// The noise of a system at this temperature, whose pulses sweep all the frequencies in this time. With a
+    /// waveform, that must be its own length.
     pub fn from_temperature(temperature_k: f64, pulse_length_s: f64) -> Self {
         Self {
             power_w: None,
@@ -63,14 +66,26 @@ impl Noise {
         Self { seed: Some(seed), ..self }
     }
 
-    pub(crate) fn resolve(self, freq_count: usize) -> Result<WhiteNoise> {
-        let power_w = match (self.power_w, self.temperature_k, self.pulse_length_s) {
-            (Some(power_w), None, None) => power_w,
-            (None, Some(temperature), Some(length)) => {
-                require!(temperature >= 0.0, "temperature_k ({temperature}) must not be negative");
-                require!(length > 0.0, "pulse_length_s ({length}) must be positive");
-                BOLTZMANN_J_PER_K * temperature * freq_count as f64 / length
+    pub(crate) fn resolve(self, freq_count: usize, waveform: Option<Waveform>) -> Result<WhiteNoise> {
+        let thermal = |temperature: f64| {
+            require!(temperature >= 0.0, "temperature_k ({temperature}) must not be negative");
+            Ok(BOLTZMANN_J_PER_K * temperature)
+        };
+        let power_w = match (self.power_w, self.temperature_k, self.pulse_length_s, waveform) {
+            (Some(power_w), None, None, _) => power_w,
+            (None, Some(temperature), length, Some(Waveform { pulse_length_s: own, sample_rate_hz, .. })) => {
+                let length = length.unwrap_or(own);
+                require!(
+                    length == own,
+                    "pulse_length_s ({length:e}) is not the waveform's ({own:e}): leave it out"
+                );
+                thermal(temperature)? * sample_rate_hz
             }
+            (None, Some(temperature), Some(length), None) => {
+                require!(length > 0.0, "pulse_length_s ({length}) must be positive");
+                thermal(temperature)? * freq_count as f64 / length
+            }
+            (.., Some(_)) => return Err(Error::Input("give either `power_w` or `temperature_k`".into())),
             _ => {
                 return Err(Error::Input(
                     "give either `power_w`, or `temperature_k` and `pulse_length_s`".into(),

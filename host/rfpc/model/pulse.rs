@@ -48,6 +48,11 @@ impl Pulse {
         self.axes.map(|[x, y, z]| DMat3::from_cols(x.normalize(), y.normalize(), z.normalize()))
     }
 
+    /// The matrix that writes a direction in its axes. It is the identity unless an antenna needs them.
+    pub(crate) fn direction_in_axes(&self, has_antenna: bool) -> DMat3 {
+        has_antenna.then(|| self.unit_axes()).flatten().map_or(DMat3::IDENTITY, |axes| axes.inverse())
+    }
+
     pub(super) fn fingerprint(&self, fingerprint: &mut Fingerprint) {
         let Self { position, time_s, axes } = *self;
         fingerprint.vector(position).optional(time_s, |all, time_s| all.numbers(&[time_s]));
@@ -78,6 +83,21 @@ pub(crate) trait Track: Send + Sync {
 
     /// Always the same bits for the same index.
     fn pulse(&self, index: usize) -> Pulse;
+
+    /// The time of a pulse, or 0 if it has none.
+    fn sent_s(&self, index: usize) -> f64 {
+        self.pulse(index).time_s.unwrap_or_default()
+    }
+
+    /// The first pulse that leaves at or after a time, or [`Track::len`] if none does. The times must rise.
+    fn first_sent_from(&self, time_s: f64) -> usize {
+        let (mut first, mut end) = (0, self.len());
+        while first < end {
+            let middle = first.midpoint(end);
+            if self.sent_s(middle) < time_s { first = middle + 1 } else { end = middle }
+        }
+        first
+    }
 
     /// The position at any time, if the track is a path.
     fn position_at(&self, _time_s: f64) -> Option<DVec3> {

@@ -4,17 +4,18 @@
 //! -4 pi f (R - Rref) / c, where Rref is the pulse's reference range and c the speed of light. So the
 //! echo repeats in range every c / (2 step). `docs/task.md` has the whole sum.
 
+use super::fourier::phase_ramp;
 use super::position::{MAX_DISTANCE_M, is_position};
 use crate::Result;
 use crate::error::require;
 use glam::DVec3;
-use num_complex::{Complex32, Complex64};
+use num_complex::Complex32;
 use std::f64::consts::PI;
 
 pub(crate) const LIGHT_M_PER_S: f64 = 299_792_458.0;
 
-const MAX_FREQ_COUNT: usize = 1 << 20;
-const MAX_FREQ_HZ: f64 = 1e13;
+pub(crate) const MAX_FREQ_COUNT: usize = 1 << 20;
+pub(super) const MAX_FREQ_HZ: f64 = 1e13;
 
 /// The frequencies `start_freq_hz + k * step_freq_hz`, and the transmitted power.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +31,16 @@ pub struct Radar {
 }
 
 impl Radar {
+    /// Frequencies whose mean is `centre_hz`.
+    pub(crate) fn centred(centre_hz: f64, step_freq_hz: f64, freq_count: usize, power_w: f64) -> Self {
+        Self {
+            start_freq_hz: centre_hz - step_freq_hz * (freq_count - 1) as f64 / 2.0,
+            step_freq_hz,
+            freq_count,
+            power_w,
+        }
+    }
+
     /// The frequency of sample `k`.
     pub(crate) fn freq_hz(&self, k: f64) -> f64 {
         self.start_freq_hz + k * self.step_freq_hz
@@ -43,9 +54,7 @@ impl Radar {
     /// exp(-j 4 pi f_k R / c) for the range R, at each frequency in turn. It moves an echo's reference range.
     pub(crate) fn phasors(&self, range_m: f64) -> impl Iterator<Item = Complex32> {
         let rad_per_hz = -4.0 * PI * range_m / LIGHT_M_PER_S;
-        let [first, step] = [self.start_freq_hz, self.step_freq_hz].map(|hz| Complex64::cis(rad_per_hz * hz));
-        std::iter::successors(Some(first), move |turn| Some(turn * step))
-            .map(|turn| Complex32::new(turn.re as f32, turn.im as f32))
+        phase_ramp(rad_per_hz * self.start_freq_hz, rad_per_hz * self.step_freq_hz)
     }
 
     /// The wavelength at the mean of the frequencies.
@@ -120,4 +129,15 @@ pub enum Amplitude {
     Power,
     /// `sqrt(G Pt sigma lambda^2 / ((4 pi)^3 R^4))`: the radar equation.
     Field,
+}
+
+impl Amplitude {
+    /// The amplitude of an echo, from G Pt sigma / (Rt Rr)^2.
+    pub(crate) fn of(self, strength: f64, wavelength_m: f64) -> f64 {
+        let classic = strength / (4.0 * PI).powi(2);
+        match self {
+            Self::Power => classic,
+            Self::Field => (classic / (4.0 * PI)).sqrt() * wavelength_m,
+        }
+    }
 }

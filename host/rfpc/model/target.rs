@@ -14,6 +14,7 @@ use super::position::{MAX_DISTANCE_M, is_position};
 use crate::Result;
 use crate::error::require;
 use glam::DVec3;
+use gpu::rfpc::backscatter::log_sigma0;
 use std::collections::BTreeMap;
 
 /// A facet whose normal is no longer than this adds nothing.
@@ -57,6 +58,20 @@ impl Target {
         Self { phase_rad, ..self }
     }
 
+    /// Its cross-section between two antennas, from the rays that point to them.
+    pub(crate) fn cross_section_m2(&self, classes: &Classes, rays: [DVec3; 2]) -> f64 {
+        let Some(class) = self.class else { return self.size_m2 };
+        let (coefficients, normal) = (classes[&class], self.normal);
+        if normal.length() <= SHORTEST_NORMAL
+            || rays.iter().any(|ray| ray.dot(normal) <= 0.0)
+            || coefficients == [0.0; 6]
+        {
+            return 0.0;
+        }
+        let [first_db, second_db] = rays.map(|ray| sigma0_db(coefficients, ray.angle_between(normal)));
+        self.size_m2 * 10f64.powf(first_db.midpoint(second_db) / 10.0)
+    }
+
     pub(super) fn fingerprint(&self, fingerprint: &mut Fingerprint) {
         let Self { position, normal, size_m2, phase_rad, class } = *self;
         fingerprint.vector(position).vector(normal).numbers(&[size_m2, phase_rad]);
@@ -83,6 +98,11 @@ impl Target {
         }
         Ok(())
     }
+}
+
+/// A class's backscatter at a local incidence.
+pub(crate) fn sigma0_db(coefficients: [f64; 6], incidence_rad: f64) -> f64 {
+    log_sigma0(coefficients, incidence_rad, |rate, theta| (-rate * theta).exp(), f64::cos)
 }
 
 pub(super) fn check_classes(classes: &Classes) -> Result<()> {

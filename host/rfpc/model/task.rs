@@ -4,6 +4,7 @@ use super::antenna::Antenna;
 use super::channel::ReceiveChannel;
 use super::correction::Correction;
 use super::fingerprint::Fingerprint;
+use super::instants::Instants;
 use super::noise::WhiteNoise;
 use super::polarisation::PolarimetricClasses;
 use super::pulse::{Pulse, Track, check_track, fingerprint_track};
@@ -11,6 +12,8 @@ use super::radar::{Amplitude, Radar, Reference};
 use super::source::{Ground, Source};
 use super::target::{Classes, check_classes};
 use super::timing::Timing;
+use super::waveform::Waveform;
+use super::window::ReceiveWindow;
 use crate::Result;
 use crate::error::require;
 use crate::files::{self, Inputs};
@@ -24,10 +27,16 @@ use std::sync::Arc;
 /// A radar, its pulses and the targets that it sees. Clones share their tables.
 #[derive(Clone)]
 pub struct Task {
+    /// With a waveform, these are the frequencies and the reference of the compressed phase history.
     pub(crate) radar: Radar,
     pub(crate) reference: Reference,
-    /// The ranges that are received. Without a gate they run from 0 to infinity.
+    /// The ranges that are received, or with a waveform those that are imaged. Without a gate they run from 0 to
+    /// infinity.
     pub(crate) gate_m: RangeInclusive<f64>,
+    /// With this, the echo is raw samples.
+    pub(crate) window: Option<ReceiveWindow>,
+    /// Set in a task that stands for instants within the pulses of a raw one.
+    pub(crate) instants: Option<Arc<Instants>>,
     pub(crate) amplitude: Amplitude,
     pub(crate) antenna: Option<Antenna>,
     /// A class that depends on the polarisation has its coefficients for HH here, and is in `polarimetric` too.
@@ -74,6 +83,8 @@ impl Task {
             radar,
             reference,
             gate_m: 0.0..=f64::INFINITY,
+            window: None,
+            instants: None,
             amplitude: Amplitude::Power,
             antenna: None,
             classes: Classes::new(),
@@ -95,9 +106,19 @@ impl Task {
         }
     }
 
-    /// The frequencies and the power.
+    /// The frequencies and the power. With a waveform, they are those of the compressed phase history.
     pub fn radar(&self) -> Radar {
         self.radar
+    }
+
+    /// The waveform, if the echo is raw samples. Its ADC has the full scale that is used.
+    pub fn waveform(&self) -> Option<Waveform> {
+        self.window.map(|window| window.waveform)
+    }
+
+    /// With a waveform, the time from the centre of a pulse to its first sample.
+    pub fn window_start_s(&self) -> Option<f64> {
+        self.window.map(|window| window.start_s)
     }
 
     /// How cross-sections become amplitudes.
@@ -121,9 +142,14 @@ impl Task {
         self.epoch.map(|epoch| epoch.to_string())
     }
 
-    /// The columns of the echo.
+    /// The columns of the echo: its frequencies, or with a waveform its raw samples.
+    pub fn sample_count(&self) -> usize {
+        self.window.map_or(self.radar.freq_count, |window| window.sample_count)
+    }
+
+    /// The same as [`Task::sample_count`], by its name for a phase history.
     pub fn freq_count(&self) -> usize {
-        self.radar.freq_count
+        self.sample_count()
     }
 
     /// How many targets there are, lit or not.
@@ -180,7 +206,11 @@ impl Task {
     }
 
     pub(crate) fn check_pulses(&self) -> Result<()> {
-        check_track(&*self.track, self.antenna.is_some())
+        check_track(&*self.track, self.antenna.is_some())?;
+        self.window
+            .iter()
+            .try_for_each(|window| window.check_pulses(&*self.track))
+            .map_err(|error| error.at("pulses"))
     }
 
     /// A hash of all that decides the bytes of the outputs, apart from the contents of the files.
@@ -190,6 +220,8 @@ impl Task {
             radar: Radar { start_freq_hz, step_freq_hz, freq_count, power_w },
             reference,
             gate_m,
+            window,
+            instants: _,
             amplitude,
             antenna,
             classes,
@@ -239,6 +271,9 @@ impl Task {
             for (&number, class) in polarimetric {
                 class.fingerprint(all.word(number.into()));
             }
+        }
+        if let Some(window) = window {
+            window.waveform.fingerprint(&mut all);
         }
         Ok(all.finish())
     }

@@ -9,17 +9,14 @@ use std::io::{self, Write};
 /// Complex64, pulses by frequencies, in C order. A task with `channels` has an axis for those first.
 pub(crate) struct Npy {
     header: Vec<u8>,
-    freq_count: usize,
+    row_len: usize,
 }
 
 impl Npy {
     pub fn new(task: &Task) -> Self {
-        let freq_count = task.freq_count();
-        let shape = [task.channel_count(), task.pulse_count(), freq_count];
-        Self {
-            header: files::npy::header::<Complex32>(&shape[usize::from(!task.has_channels)..]),
-            freq_count,
-        }
+        let row_len = task.sample_count();
+        let shape = [task.channel_count(), task.pulse_count(), row_len];
+        Self { header: files::npy::header::<Complex32>(&shape[usize::from(!task.has_channels)..]), row_len }
     }
 }
 
@@ -33,7 +30,7 @@ impl Format for Npy {
     }
 
     fn row_bytes(&self) -> u64 {
-        (self.freq_count * size_of::<Complex32>()) as u64
+        (self.row_len * size_of::<Complex32>()) as u64
     }
 
     fn encode(&self, _first_pulse: usize, rows: &[Complex32], bytes: &mut Vec<u8>) {

@@ -9,11 +9,13 @@
 //! ```
 //!
 //! Sample n lies n / M of a period beyond the reference range. A pixel shows the strongest sample that
-//! falls in it, so no point target is lost however large the echo is. Only the pixels are kept.
+//! falls in it, so no point target is lost however large the echo is. Only the pixels are kept. Raw samples are
+//! compressed first, with the middle of their swath as the reference.
 
 use crate::Result;
 use crate::files::{self, Output};
 use crate::rfpc::model::{Reference, Task};
+use crate::rfpc::raw::Compression;
 use num_complex::Complex32;
 use rayon::prelude::*;
 use rustfft::{Fft, FftPlanner};
@@ -33,6 +35,9 @@ const RULE: [u8; 4] = [128, 128, 128, u8::MAX];
 
 /// The picture of an echo, while its rows arrive.
 pub struct Picture {
+    /// For a task whose rows are raw samples.
+    compression: Option<Compression>,
+    row_len: usize,
     /// Hann's window, which keeps sidelobes from hiding weak targets.
     window: Vec<f32>,
     fft: Arc<dyn Fft<f32>>,
@@ -48,10 +53,11 @@ pub struct Picture {
 
 impl Picture {
     pub fn new(task: &Task) -> Self {
-        let count = task.freq_count();
+        let count = task.radar.freq_count;
         let window = (0..count).map(|k| (PI * (k as f32 + 0.5) / count as f32).sin().powi(2)).collect();
         // The middle of the picture is the middle of the gate if that stands still, or else the reference.
         let middle_periods = match task.reference {
+            _ if task.window.is_some() => 0.0,
             Reference::Range(reference_m) if *task.gate_m.start() > 0.0 && task.gate_m.end().is_finite() => {
                 ((task.gate_m.start() + task.gate_m.end()) / 2.0 - reference_m) / task.radar.period_m()
             }
@@ -60,6 +66,8 @@ impl Picture {
         let channels = task.channel_count();
         let band_lines = task.pulse_count().min(HEIGHT / channels - usize::from(channels > 1));
         Self {
+            compression: Compression::of(task),
+            row_len: task.sample_count(),
             window,
             fft: FftPlanner::new().plan_fft_inverse((2 * count).next_power_of_two().max(WIDTH)),
             reference_column: ((0.5 - middle_periods).rem_euclid(1.0) * WIDTH as f64).round() as usize
@@ -76,8 +84,12 @@ impl Picture {
         // Each pulse in hand takes a transform and a line of pixels. These chosen limits keep the
         // transforms within 32 MiB and the lines within 8 MiB.
         let at_once = ((1 << 22) / self.fft.len()).min(1024);
-        for rows in rows.chunks(at_once * self.window.len()) {
-            let profiles: Vec<_> = rows.par_chunks(self.window.len()).map(|row| self.profile(row)).collect();
+        for rows in rows.chunks(at_once * self.row_len) {
+            let profiles: Vec<_> = rows
+                .par_chunks(self.row_len)
+                .enumerate()
+                .map(|(i, row)| self.profile(self.rows_seen + i, row))
+                .collect();
             for profile in profiles {
                 let line = self.rows_seen * self.band_lines / self.pulse_count;
                 self.power[line].iter_mut().zip(profile).for_each(|(pixel, power)| *pixel = pixel.max(power));
@@ -87,9 +99,15 @@ impl Picture {
     }
 
     /// One pulse's line of pixels, as powers.
-    fn profile(&self, row: &[Complex32]) -> Vec<f64> {
-        let mut samples: Vec<_> =
-            row.iter().zip(&self.window).map(|(sample, weight)| sample * weight).collect();
+    fn profile(&self, index: usize, row: &[Complex32]) -> Vec<f64> {
+        let compressed = self.compression.as_ref().map(|compression| compression.in_window(index, row));
+        let mut samples: Vec<_> = compressed
+            .as_deref()
+            .unwrap_or(row)
+            .iter()
+            .zip(&self.window)
+            .map(|(sample, weight)| sample * weight)
+            .collect();
         samples.resize(self.fft.len(), Complex32::ZERO);
         self.fft.process(&mut samples);
         let power = |z: &Complex32| f64::from(z.re).powi(2) + f64::from(z.im).powi(2);

@@ -40,7 +40,7 @@ const WAITING_PIECES: usize = 16;
 pub struct EchoWriter {
     streams: Vec<Stream>,
     pictures: Vec<(Picture, Output)>,
-    freq_count: usize,
+    row_len: usize,
     pulses_left: usize,
 }
 
@@ -48,8 +48,8 @@ impl EchoWriter {
     /// Each path's extension chooses its format. It fails at once if a file cannot be written, would
     /// not fit on its disk, or is one of the task's inputs.
     pub fn create(paths: impl IntoIterator<Item = impl AsRef<Path>>, task: &Task) -> Result<Self> {
-        let (freq_count, pulses_left) = (task.freq_count(), task.row_count());
-        let mut writer = Self { streams: Vec::new(), pictures: Vec::new(), freq_count, pulses_left };
+        let (row_len, pulses_left) = (task.sample_count(), task.row_count());
+        let mut writer = Self { streams: Vec::new(), pictures: Vec::new(), row_len, pulses_left };
         for path in paths {
             let path = path.as_ref();
             let format = format_of(path, task)?;
@@ -76,14 +76,14 @@ impl EchoWriter {
 
     /// The same for rows from the engine, which has checked them.
     pub(crate) fn write_finite(&mut self, rows: &[Complex32]) -> Result<()> {
-        let (samples, freq_count, left) = (rows.len(), self.freq_count, self.pulses_left);
+        let (samples, row_len, left) = (rows.len(), self.row_len, self.pulses_left);
         require!(
-            samples.is_multiple_of(freq_count) && samples / freq_count <= left,
-            "{samples} samples are not whole rows of {freq_count} frequencies for at most the {left} pulses left"
+            samples.is_multiple_of(row_len) && samples / row_len <= left,
+            "{samples} samples are not whole rows of {row_len} frequencies for at most the {left} pulses left"
         );
-        self.pulses_left -= samples / freq_count;
+        self.pulses_left -= samples / row_len;
         for stream in &mut self.streams {
-            stream.write(rows, self.freq_count)?;
+            stream.write(rows, self.row_len)?;
         }
         for (picture, _) in &mut self.pictures {
             picture.add(rows);
@@ -157,10 +157,10 @@ impl Stream {
         Ok(Self { format, next_pulse: 0, piece: Vec::new(), running: Some((sender, thread)) })
     }
 
-    fn write(&mut self, rows: &[Complex32], freq_count: usize) -> Result<()> {
-        for rows in rows.chunks(PIECE_BYTES.div_ceil(self.format.row_bytes()) as usize * freq_count) {
+    fn write(&mut self, rows: &[Complex32], row_len: usize) -> Result<()> {
+        for rows in rows.chunks(PIECE_BYTES.div_ceil(self.format.row_bytes()) as usize * row_len) {
             self.format.encode(self.next_pulse, rows, &mut self.piece);
-            self.next_pulse += rows.len() / freq_count;
+            self.next_pulse += rows.len() / row_len;
             if self.piece.len() as u64 >= PIECE_BYTES && !self.send() {
                 // The thread stops early only on an error.
                 return self.end().map(drop);

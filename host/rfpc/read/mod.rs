@@ -6,6 +6,7 @@ mod antenna;
 mod channels;
 mod file;
 mod pulses;
+mod radar;
 mod target_rows;
 mod targets;
 mod task;

@@ -4,7 +4,6 @@ use super::file::TaskFile;
 use crate::Result;
 use crate::error::require;
 use crate::files::{self, Inputs};
-use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Provenance, Task};
 use crate::rfpc::targets::Traits;
 use std::path::Path;
@@ -57,10 +56,9 @@ impl Task {
 /// read here, so that order must not change.
 fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs) -> Result<Task> {
     Task::check_channel_count(file.channels.as_ref().map_or(1, Vec::len))?;
-    let reference = file.range.reference().map_err(|error| error.at("range"))?;
-    let mut draft = Draft::new(file.radar.into(), reference);
+    let mut draft = file.radar.into_draft(file.range)?;
     draft.folder = folder.into();
-    draft.task = Task { gate_m: file.range.gate_m(), timing: file.timing, provenance, files, ..draft.task };
+    draft.task = Task { timing: file.timing.unwrap_or(draft.task.timing), provenance, files, ..draft.task };
     file.amplitude.into_iter().for_each(|amplitude| draft.choose_amplitude(amplitude));
     if let Some(antenna) = &file.antenna {
         draft.task.antenna = Some(antenna.read(&mut draft).map_err(|error| error.at("antenna"))?);

@@ -2,8 +2,8 @@
 //!
 //! The line of sight of two antennas is the bisector of the directions to them.
 
-use super::beams::{APERTURE_LEVEL, Beams};
 use super::sampling::{FINELY_SAMPLED_PULSES, sampled_pulses};
+use crate::rfpc::gain::{APERTURE_LEVEL, Beams};
 use crate::rfpc::model::Task;
 use glam::DVec3;
 use rayon::prelude::*;

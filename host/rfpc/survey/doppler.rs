@@ -5,10 +5,10 @@
 //! reference's. Of two beams, the one that leaves the narrower band counts. A target's own motion is taken at the middle
 //! pulse.
 
-use super::beams::{APERTURE_LEVEL, Beams};
 use super::geometry::Survey;
 use super::interval::Interval;
 use super::sampling::{FINELY_SAMPLED_PULSES, sampled_pulses};
+use crate::rfpc::gain::{APERTURE_LEVEL, Beams};
 use crate::rfpc::model::{LIGHT_M_PER_S, Task};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -76,7 +76,7 @@ pub(super) fn band_over_prf(task: &Task, survey: &Survey, beams: &Beams, cadence
         all.into_iter().zip(more).map(|(all, more)| all.join(more)).collect()
     };
     let widths_m = steps_m.reduce_with(join).into_iter().flatten().map(Interval::width);
-    let highest_hz = task.radar.freq_hz((task.freq_count() - 1) as f64);
+    let highest_hz = task.radar.freq_hz((task.radar.freq_count - 1) as f64);
     widths_m.reduce(f64::min).unwrap_or(0.0) * 2.0 * highest_hz / LIGHT_M_PER_S
 }
 

@@ -4,12 +4,12 @@
 //! target that is inside the range gate and the main lobe. A range is the half path, from the antennas' reported
 //! places to where a target is halfway through the pulses.
 
-use super::beams::{Beams, SWATH_LEVEL};
 use super::interval::Interval;
 use super::sampling::{SAMPLED_PULSES, sampled_pulses, steered_pulses, thinned};
 use super::slips;
 use super::steering::steering_sign;
 use crate::Result;
+use crate::rfpc::gain::{Beams, SWATH_LEVEL};
 use crate::rfpc::model::{Task, Track};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -78,15 +78,13 @@ impl Survey {
             pulse_count: SAMPLED_PULSES,
             bounds,
             swaths: Vec::new(),
-            period_m: if task.freq_count() > 1 { task.radar.period_m() } else { f64::INFINITY },
+            period_m: if task.radar.freq_count > 1 { task.radar.period_m() } else { f64::INFINITY },
             burial,
         };
         if survey.steering_sign(task, &*task.track).is_some() {
             survey.pulse_count = steered_pulses(survey.targets.len());
         }
-        let receivers =
-            (0..task.channel_count()).filter(|&channel| task.first_with_receiver_of(channel) == channel);
-        survey.swaths = receivers.map(|channel| Swath::of(task, channel, &survey)).collect();
+        survey.swaths = task.receivers().map(|channel| Swath::of(task, channel, &survey)).collect();
         Ok(survey)
     }
 

@@ -1,7 +1,6 @@
 //! What a task's geometry implies, estimated from a sample of its pulses and targets.
 
 mod aperture;
-mod beams;
 mod design;
 mod doppler;
 mod geometry;
@@ -12,7 +11,6 @@ mod spacing;
 mod steering;
 mod warnings;
 
-pub(crate) use beams::{APERTURE_LEVEL, Lobe};
 pub use design::Design;
 pub(crate) use design::{SINC_WIDTH, finest_resolution_m};
 pub(crate) use geometry::Survey;

@@ -7,7 +7,7 @@ use glam::{DQuat, DVec3};
 use num_complex::Complex64;
 use std::f64::consts::PI;
 
-const C_M_PER_S: f64 = 299_792_458.0;
+pub const C_M_PER_S: f64 = 299_792_458.0;
 /// Each round of the search for a time of flight divides its error by c over a speed, which is over 1,000.
 const ROUNDS: usize = 5;
 
@@ -32,10 +32,20 @@ pub struct Targets<'a> {
     pub motion: Option<&'a RigidMotion>,
 }
 
+impl Targets<'_> {
+    /// Where one is at some time, and how it is turned.
+    pub fn at(&self, index: usize, time_s: f64) -> (DVec3, DQuat) {
+        let position = self.targets[index].position;
+        let own = self.velocities.get(index).map_or(position, |&velocity| position + velocity * time_s);
+        let placement = self.motion.map(|motion| motion.at(time_s));
+        placement.map_or((own, DQuat::IDENTITY), |placement| (placement.to_world(own), placement.rotation))
+    }
+}
+
 /// The echo's formula, with the numbers that are the same for every term.
 pub struct Formula<'a> {
     /// It has one channel.
-    task: &'a Task,
+    pub task: &'a Task,
     /// The transmitter's and the receiver's.
     antennas: [Option<&'a Antenna>; 2],
     /// At the mean frequency.
@@ -62,6 +72,18 @@ impl Pose {
     }
 }
 
+/// The antennas as a wave leaves.
+pub struct Moment {
+    antennas: Antennas,
+    poses: [Pose; 2],
+}
+
+impl Moment {
+    pub fn of(antennas: Antennas) -> Self {
+        Self { antennas, poses: [antennas.transmitter, antennas.receiver].map(Pose::of) }
+    }
+}
+
 /// Rt and Rr, for a point that is there when the wave is.
 fn ranges_m(Antennas { transmitter, receiver, course }: &Antennas, point: DVec3) -> [f64; 2] {
     let (outward_m, mut back_m) = (point.distance(transmitter.position), point.distance(receiver.position));
@@ -74,7 +96,7 @@ fn ranges_m(Antennas { transmitter, receiver, course }: &Antennas, point: DVec3)
 impl<'a> Formula<'a> {
     pub fn new(task: &'a Task) -> Self {
         let mean_hz =
-            task.radar.start_freq_hz + task.radar.step_freq_hz * (task.freq_count() - 1) as f64 / 2.0;
+            task.radar.start_freq_hz + task.radar.step_freq_hz * (task.radar.freq_count - 1) as f64 / 2.0;
         let antennas = [task.antenna.as_ref(), task.receiver_antenna(0)];
         let mut formula = Self { task, antennas, wavelength_m: C_M_PER_S / mean_hz, least_gain: 0.0 };
         let peak = |side: usize| match antennas[side].map(|antenna| &antenna.beam) {
@@ -87,8 +109,8 @@ impl<'a> Formula<'a> {
     }
 
     /// The sum at one pulse and one frequency.
-    pub fn sum(&self, pulse: usize, freq: usize, &Targets { targets, velocities, motion }: &Targets) -> Sum {
-        let (radar, antennas) = (&self.task.radar, self.task.actual(0, pulse));
+    pub fn sum(&self, pulse: usize, freq: usize, targets: &Targets) -> Sum {
+        let (radar, moment) = (&self.task.radar, Moment::of(self.task.actual(0, pulse)));
         let freq_hz = radar.start_freq_hz + radar.step_freq_hz * freq as f64;
         let reference_m = match self.task.reference {
             Reference::Range(range_m) => range_m,
@@ -96,32 +118,17 @@ impl<'a> Formula<'a> {
                 ranges_m(&self.task.reported(0, pulse), point).iter().sum::<f64>() / 2.0
             }
         };
-        let (sent_s, poses) = (
-            antennas.transmitter.time_s.unwrap_or_default(),
-            [antennas.transmitter, antennas.receiver].map(Pose::of),
-        );
-        let chases = antennas.course.is_some() && (motion.is_some() || !velocities.is_empty());
         let term = |(index, target): (usize, &Target)| {
-            let at = |time_s: f64| {
-                let own = velocities
-                    .get(index)
-                    .map_or(target.position, |&velocity| target.position + velocity * time_s);
-                let placement = motion.map(|motion| motion.at(time_s));
-                placement
-                    .map_or((own, DQuat::IDENTITY), |placement| (placement.to_world(own), placement.rotation))
-            };
-            let (mut position, mut rotation) = at(sent_s);
-            for _ in (0..ROUNDS).filter(|_| chases) {
-                (position, rotation) = at(sent_s + position.distance(poses[0].position) / C_M_PER_S);
-            }
-            let (normal, ranges_m) =
-                (motion.map_or(target.normal, |_| rotation * target.normal), ranges_m(&antennas, position));
-            let amplitude = self.amplitude(&Target { position, normal, ..*target }, &poses, ranges_m)?;
-            let range_m = (ranges_m[0] + ranges_m[1]) / 2.0;
+            let (range_m, amplitude) =
+                self.echo(&moment, targets, index, |range_m| self.task.gate_m.contains(&range_m));
             let phase = target.phase_rad - 4.0 * PI * freq_hz * (range_m - reference_m) / C_M_PER_S;
-            Some(Sum { value: Complex64::from_polar(amplitude, phase), squares: amplitude * amplitude })
+            amplitude.map(|amplitude| Sum {
+                value: Complex64::from_polar(amplitude, phase),
+                squares: amplitude * amplitude,
+            })
         };
         targets
+            .targets
             .iter()
             .enumerate()
             .filter(|(_, target)| target.size_m2 > 0.0)
@@ -129,12 +136,38 @@ impl<'a> Formula<'a> {
             .fold(Sum::default(), Sum::and)
     }
 
+    /// A target's half path, and its amplitude if that range is heard and it adds anything.
+    pub fn echo(
+        &self,
+        Moment { antennas, poses }: &Moment,
+        targets: &Targets,
+        index: usize,
+        is_heard: impl Fn(f64) -> bool,
+    ) -> (f64, Option<f64>) {
+        let (target, sent_s) = (targets.targets[index], antennas.transmitter.time_s.unwrap_or_default());
+        let chases =
+            antennas.course.is_some() && (targets.motion.is_some() || !targets.velocities.is_empty());
+        let (mut position, mut rotation) = targets.at(index, sent_s);
+        for _ in (0..ROUNDS).filter(|_| chases) {
+            (position, rotation) =
+                targets.at(index, sent_s + position.distance(poses[0].position) / C_M_PER_S);
+        }
+        let (normal, ranges_m) = (
+            targets.motion.map_or(target.normal, |_| rotation * target.normal),
+            ranges_m(antennas, position),
+        );
+        let range_m = (ranges_m[0] + ranges_m[1]) / 2.0;
+        (
+            range_m,
+            is_heard(range_m)
+                .then(|| self.amplitude(&Target { position, normal, ..target }, poses, ranges_m))
+                .flatten(),
+        )
+    }
+
     /// `None` if the target adds nothing.
     fn amplitude(&self, target: &Target, poses: &[Pose; 2], [outward_m, back_m]: [f64; 2]) -> Option<f64> {
         let task = self.task;
-        if !task.gate_m.contains(&((outward_m + back_m) / 2.0)) {
-            return None;
-        }
         let (rays, mut sigma_m2) = (poses.map(|pose| target.position - pose.position), target.size_m2);
         if let Some(class) = target.class {
             let (p, facing) = (task.classes[&class], rays.map(|ray| -ray.dot(target.normal)));

@@ -1,10 +1,11 @@
 //! Checks random samples of an echo against the plain sum in f64, for `--verify`.
 //!
-//! The formulas of the manual are written out in `formula` a second time, on purpose. This module reads
+//! The formulas of the manual are written out in `formula` and `raw` a second time, on purpose. This module reads
 //! the task's numbers and shares no arithmetic with the engine, so a fault there cannot cancel itself
-//! here. Keep it that way: it must import nothing from `engine` or from the `gpu` crate.
+//! here. Keep it that way: it must import no arithmetic of the echo from `engine`, from the other `raw` or from the `gpu` crate.
 
 mod formula;
+mod raw;
 
 use super::model::{PIECE_LEN, Task};
 use crate::monitor::Progress;
@@ -14,6 +15,9 @@ use glam::DVec3;
 use gpu::random;
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
+
+/// A row of raw samples is judged as if it had at least this share of the mean row's power, as `docs/raw.md` says.
+const FAINTEST_RAW_ROW: f64 = 0.01;
 
 /// How far some samples of an echo are from the sum in f64. Each error is taken over the r.m.s.
 /// sample of its pulse, or over the root of the sum of its squared amplitudes if that is larger.
@@ -31,8 +35,8 @@ pub struct Verification {
 #[derive(Clone, Copy, Default)]
 struct Sample {
     row: usize,
-    freq: usize,
-    value: Complex32,
+    column: usize,
+    value: Complex64,
     /// The mean square of its row.
     power: f64,
 }
@@ -41,23 +45,32 @@ struct Sample {
 pub(super) struct Samples {
     kept: Vec<Sample>,
     rows_seen: usize,
+    /// The sum of their mean squares.
+    power_seen: f64,
 }
 
 impl Samples {
     pub fn new(count: usize) -> Self {
-        Self { kept: vec![Sample::default(); count], rows_seen: 0 }
+        Self { kept: vec![Sample::default(); count], rows_seen: 0, power_seen: 0.0 }
     }
 
     /// `energies` has the sum of the squares of each row.
-    pub fn offer(&mut self, first_row: usize, rows: &[Complex32], energies: &[f64]) {
-        let freq_count = rows.len() / energies.len();
+    pub fn offer(&mut self, task: &Task, first_row: usize, rows: &[Complex32], energies: &[f64]) {
+        let (row_len, columns) = (task.sample_count(), raw::columns(task));
+        if columns.is_empty() {
+            return;
+        }
         self.rows_seen += energies.len();
+        self.power_seen += energies.iter().sum::<f64>() / row_len as f64;
         for (i, sample) in self.kept.iter_mut().enumerate() {
-            let [row, freq] = random::uniform(random::bits(0, [i as u64, first_row as u64]));
-            let (row, freq) = ((row * self.rows_seen as f64) as usize, (freq * freq_count as f64) as usize);
+            let [row, column] = random::uniform(random::bits(0, [i as u64, first_row as u64]));
+            let (row, column) = (
+                (row * self.rows_seen as f64) as usize,
+                columns.start + (column * columns.len() as f64) as usize,
+            );
             if let Some(energy) = energies.get(row) {
-                let (value, power) = (rows[row * freq_count + freq], energy / freq_count as f64);
-                *sample = Sample { row: first_row + row, freq, value, power };
+                let value = raw::observed(task, &rows[row * row_len..], column);
+                *sample = Sample { row: first_row + row, column, value, power: energy / row_len as f64 };
             }
         }
     }
@@ -83,10 +96,10 @@ impl Samples {
         for samples in samples.chunk_by(|a, b| channel(a) == channel(b)) {
             expected.extend(sums(&task.channel(channel(&samples[0])), samples, monitor, progress)?);
         }
+        let floor = task.window.map_or(0.0, |_| FAINTEST_RAW_ROW * self.power_seen / self.rows_seen as f64);
         let errors = samples.iter().zip(expected).map(|(sample, sum)| {
-            let distance =
-                (Complex64::new(sample.value.re.into(), sample.value.im.into()) - sum.value).norm();
-            if distance == 0.0 { 0.0 } else { distance / sample.power.max(sum.squares).sqrt() }
+            let distance = (sample.value - sum.value).norm();
+            if distance == 0.0 { 0.0 } else { distance / sample.power.max(sum.squares).max(floor).sqrt() }
         });
         let (squares, worst_error) =
             errors.fold((0.0, 0f64), |(sum, worst), error| (sum + error * error, worst.max(error)));
@@ -103,7 +116,7 @@ fn sums(task: &Task, samples: &[Sample], monitor: &Monitor, progress: &Progress)
     for source in &task.sources {
         let (aspects, mut done) = (task.aspects(0, &**source), 0);
         for samples in samples.chunk_by(|a, b| aspects.of(pulse(a)) == aspects.of(pulse(b))) {
-            let viewpoint = task.viewpoint(0, aspects.middle(aspects.of(pulse(&samples[0]))));
+            let viewpoint = task.viewpoint_of(&aspects, aspects.of(pulse(&samples[0])));
             let of_pieces = (0..source.piece_count()).into_par_iter().map(|piece| {
                 let targets = source.piece(piece, Some(&viewpoint))?;
                 let mut velocities =
@@ -111,7 +124,10 @@ fn sums(task: &Task, samples: &[Sample], monitor: &Monitor, progress: &Progress)
                 source.fill_velocities(piece * PIECE_LEN as u64, &mut velocities)?;
                 let moving = Targets { targets: &targets, velocities: &velocities, motion: source.motion() };
                 let sum = |sample: &Sample| {
-                    monitor.check().map(|()| formula.sum(pulse(sample), sample.freq, &moving))
+                    monitor.check().map(|()| match &task.window {
+                        Some(window) => raw::sum(&formula, window, pulse(sample), sample.column, &moving),
+                        None => formula.sum(pulse(sample), sample.column, &moving),
+                    })
                 };
                 let sums = samples.par_iter().map(sum).collect();
                 progress.add((samples.len() * targets.len()) as f64 / len as f64);

@@ -109,7 +109,7 @@ impl Card {
     ///
     /// If the card cannot do the job, this is the only step that fails with `Error::NoGpu`.
     pub fn new(device: &Device, setup: Setup) -> Result<Self> {
-        let Setup { task, laws, capacity, budget, kernel, butterfly, holds_terrain } = setup;
+        let Setup { task, laws, capacity, budget, instants, kernel, butterfly, holds_terrain } = setup;
         let (stream, freq_count) = (Stream::new(device)?, laws.physics.freq_count as usize);
         let staging = Pinned::for_staging(device, capacity.chunk_len.min(STAGING_LEN))?;
         // Only the kernels that are all but certain to run are loaded now, since the driver may have to
@@ -131,11 +131,11 @@ impl Card {
             kept_masks: KeptMasks::new(&stream, budget.mask_bytes)?,
             staging,
             inputs: Inputs::new(&stream, laws, capacity.chunk_len)?,
-            rows: Rows::new(&stream, budget, freq_count, capacity.block_len)?,
+            rows: Rows::new(&stream, budget, instants, freq_count, capacity.block_len)?,
             workspace: Workspace::new(device, budget.workspace_bytes)?,
             fast,
             butterflies: butterfly
-                .map(|settings| Butterflies::new(&stream, settings, budget.rows))
+                .map(|settings| Butterflies::new(&stream, settings, budget.rows * instants))
                 .transpose()?,
             stream,
         })
@@ -151,7 +151,7 @@ impl Executor for Card {
         self.rows.move_antennas(block)
     }
 
-    fn change_channel(&mut self, setup: Setup) -> Result<()> {
+    fn change_plan(&mut self, setup: Setup) -> Result<()> {
         let Setup { task, laws, capacity, holds_terrain, .. } = setup;
         self.inputs.change_tables(laws)?;
         // The old terrains are freed first, so that both never take memory together.

@@ -20,7 +20,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 /// is chosen to be a few seconds where f64 is 32 times slower.
 const H100_GROUP_NS: f64 = 0.2e9;
 
-/// The samples in the pinned buffer that rows pass through. Its 16 MiB hold two of the longest rows.
+/// The samples in the pinned buffer that rows pass through, unless the instants of one pulse take more. Its 16 MiB
+/// hold two of the longest rows.
 const STAGING_LEN: usize = 2 << 20;
 
 pub struct Rows {
@@ -53,11 +54,18 @@ struct Taken {
 }
 
 impl Rows {
-    /// Room for the budget's rows, from azimuth blocks of up to `block_len` pulses.
-    pub fn new(stream: &Stream, budget: &Budget, freq_count: usize, block_len: usize) -> Result<Self> {
+    /// Room for the budget's rows, each of so many instants, from azimuth blocks of up to `block_len` pulses.
+    pub fn new(
+        stream: &Stream,
+        budget: &Budget,
+        instants: usize,
+        freq_count: usize,
+        block_len: usize,
+    ) -> Result<Self> {
         let (to_spare, spare) = channel();
         for _ in 0..budget.row_sets {
-            let _ = to_spare.send(RowSet::new(stream.device(), budget.rows, freq_count)?);
+            let _ =
+                to_spare.send(RowSet::new(stream.device(), budget.rows * instants, instants, freq_count)?);
         }
         Ok(Self {
             stream: stream.clone(),
@@ -170,12 +178,15 @@ fn started(set: &mut Option<RowSet>) -> &mut RowSet {
 }
 
 impl RowSet {
-    fn new(device: &Device, rows: usize, freq_count: usize) -> Result<Self> {
+    fn new(device: &Device, rows: usize, instants: usize, freq_count: usize) -> Result<Self> {
         Ok(Self {
             freq_count,
             samples: Buffer::new(device, rows * freq_count)?,
             stream: Stream::new(device)?,
-            staging: Pinned::for_staging(device, (rows * freq_count).min(STAGING_LEN))?,
+            staging: Pinned::for_staging(
+                device,
+                (rows * freq_count).min(STAGING_LEN.max(instants * freq_count)),
+            )?,
         })
     }
 }

@@ -160,7 +160,7 @@ impl Executor for Cpu {
         Ok(())
     }
 
-    fn change_channel(&mut self, setup: Setup) -> Result<()> {
+    fn change_plan(&mut self, setup: Setup) -> Result<()> {
         self.laws = setup.laws.clone();
         Ok(())
     }

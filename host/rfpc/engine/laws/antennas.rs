@@ -12,9 +12,9 @@ use gpu::rfpc::trip::{Pose, Reception, Twist, kind};
 /// The antennas at one pulse of a task with one channel, as a source with this motion sees them.
 pub fn phase_centre(task: &Task, motion: Option<&RigidMotion>, index: usize) -> PhaseCentre {
     let Antennas { transmitter, receiver, course } = task.actual(0, index);
-    let pose = |pulse: Pulse, antenna: Option<&Antenna>| {
-        let axes = antenna.and_then(|_| pulse.unit_axes());
-        Pose { position: pulse.position, to_antenna: axes.map_or(DMat3::IDENTITY, |axes| axes.inverse()) }
+    let pose = |pulse: Pulse, antenna: Option<&Antenna>| Pose {
+        position: pulse.position,
+        to_antenna: pulse.direction_in_axes(antenna.is_some()),
     };
     let (Pose { position, to_antenna }, sent_s) =
         (pose(transmitter, task.antenna.as_ref()), transmitter.time_s.unwrap_or_default());

@@ -13,8 +13,9 @@
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::engine::chebyshev;
+use crate::rfpc::model;
 use bytemuck::Zeroable;
-use gpu::rfpc::backscatter::{Class, SEGMENTS, Segment, TERMS, log_sigma0};
+use gpu::rfpc::backscatter::{Class, SEGMENTS, Segment, TERMS};
 use std::f64::consts::LOG2_10;
 
 /// A sigma0 above this is a mistake, and could overflow f32.
@@ -38,7 +39,7 @@ pub fn point() -> Class {
 /// The class with these six coefficients, and the largest amplitude at the centre of any of its segments.
 pub fn fit(p: [f64; 6], power: i32, tolerance: f64) -> Result<(Class, f32)> {
     let log2_per_db = power as f64 * LOG2_10 / 20.0;
-    let sigma0_db = |cosine: f64| log_sigma0(p, cosine.acos(), |rate, theta| (-rate * theta).exp(), f64::cos);
+    let sigma0_db = |cosine: f64| model::sigma0_db(p, cosine.acos());
     let mut class = Class::zeroed();
     class.formula = [p[0] * log2_per_db, p[1] * log2_per_db, p[2], p[3] * log2_per_db, p[4], p[5]];
     let mut peak = 0f64;

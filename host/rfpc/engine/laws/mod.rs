@@ -12,10 +12,10 @@
 //! factor for the field law, and raise it to the law's `power`, 1 or 2.
 
 mod antennas;
-mod beam;
 mod class;
 
 use crate::Result;
+use crate::rfpc::gain::Gain;
 use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task, Timing};
 use gpu::rfpc::antenna::{Beam, kind};
 use gpu::rfpc::backscatter::Class;
@@ -24,7 +24,6 @@ use rayon::prelude::*;
 use std::f64::consts::PI;
 
 pub(super) use antennas::phase_centre;
-pub(crate) use beam::Gain;
 
 pub(super) struct Laws {
     /// Its unit of amplitude is NaN. `Chunk::physics` gives a copy with the unit for one chunk.
@@ -62,11 +61,7 @@ impl Laws {
         let fitted: Result<Vec<_>> = [Ok((class::point(), 1.0))].into_iter().chain(fitted).collect();
         let (classes, class_peaks) = fitted?.into_iter().unzip();
 
-        let classic = gain.peak * radar.power_w / (4.0 * PI).powi(2);
-        let amplitude_at_1m = match task.amplitude {
-            Amplitude::Power => classic,
-            Amplitude::Field => (classic / (4.0 * PI)).sqrt() * radar.wavelength_m(),
-        };
+        let amplitude_at_1m = task.amplitude.of(gain.peak * radar.power_w, wavelength_m);
         let turns_per_m = |freq_hz: f64| -2.0 * freq_hz / LIGHT_M_PER_S;
         let physics = Physics {
             beam: gain.beam,

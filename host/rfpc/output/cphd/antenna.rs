@@ -8,8 +8,9 @@ use super::collection::{Collection, Vector};
 use super::element::{element, polynomial, xyz};
 use super::fit::least_squares;
 use super::pattern::GainFit;
+use crate::rfpc::gain::Lobe;
 use crate::rfpc::model::{Antenna, Beam, LIGHT_M_PER_S, Pulse};
-use crate::rfpc::survey::{Lobe, SAMPLED_PULSES, sampled_pulses};
+use crate::rfpc::survey::{SAMPLED_PULSES, sampled_pulses};
 use glam::{DMat3, DQuat, DVec3};
 use rayon::prelude::*;
 

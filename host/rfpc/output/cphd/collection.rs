@@ -87,7 +87,7 @@ impl Collection {
     pub fn new(task: &Task) -> Result<Self> {
         let frame = task.frame.ok_or_else(|| Error::Input("CPHD needs the task's `origin`".into()))?;
         require!(
-            task.pulse_count() > 1 && task.freq_count() > 1,
+            task.pulse_count() > 1 && task.radar.freq_count > 1,
             "CPHD needs at least two pulses and two frequencies"
         );
         let mut before_s = f64::NEG_INFINITY;
@@ -123,7 +123,7 @@ impl Collection {
             scene_ecef,
             start,
             start_s,
-            band_hz: [0, task.freq_count() - 1].map(|k| task.radar.freq_hz(k as f64)),
+            band_hz: [0, task.radar.freq_count - 1].map(|k| task.radar.freq_hz(k as f64)),
             delays_s: [middle_m - half_m, middle_m + half_m].map(|m| 2.0 * m / LIGHT_M_PER_S),
             pixel_m,
             pixels,

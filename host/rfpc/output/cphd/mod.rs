@@ -30,6 +30,7 @@ mod xml;
 use super::format::Format;
 use crate::Result;
 use crate::rfpc::model::{Reference, Task, Timing};
+use crate::rfpc::raw::Compression;
 use antenna::AntennaBlock;
 use collection::Collection;
 use num_complex::Complex32;
@@ -49,6 +50,8 @@ const XML_OFFSET: usize = 512;
 pub struct Cphd {
     collection: Collection,
     antennas: Option<AntennaBlock>,
+    /// For a task whose rows are raw samples.
+    compression: Option<Compression>,
     /// All that precedes the vectors' parameters.
     front: Vec<u8>,
 }
@@ -73,12 +76,12 @@ impl Cphd {
              SIGNAL_BLOCK_SIZE := {}\nSIGNAL_BLOCK_BYTE_OFFSET := {}\n\
              CLASSIFICATION := {CLASSIFICATION}\nRELEASE_INFO := {RELEASE_INFO}\n{END_OF_SECTION}",
             xml.len(),
-            rows * task.freq_count() * size_of::<Complex32>(),
+            rows * task.radar.freq_count * size_of::<Complex32>(),
             pvp_offset + pvp_size,
         );
         let mut front = format!("{header:\0<xml_offset$}{xml}{END_OF_SECTION}").into_bytes();
         front.resize(pvp_offset, 0);
-        Ok(Self { collection, antennas, front })
+        Ok(Self { collection, antennas, compression: Compression::of(task), front })
     }
 
     fn parameters(&self) -> Parameters<'_> {
@@ -91,7 +94,9 @@ impl Cphd {
         let put = |sample: Complex32, bytes: &mut [u8]| {
             bytes.copy_from_slice([sample.re.to_be_bytes(), sample.im.to_be_bytes()].as_flattened());
         };
-        let samples = row.iter().zip(bytes.chunks_exact_mut(size_of::<Complex32>()));
+        let compressed = self.compression.as_ref().map(|compression| compression.history(index, row));
+        let samples =
+            compressed.as_deref().unwrap_or(row).iter().zip(bytes.chunks_exact_mut(size_of::<Complex32>()));
         let Reference::Range(reference_m) = task.reference else {
             return samples.for_each(|(&sample, bytes)| put(sample, bytes));
         };
@@ -118,14 +123,16 @@ impl Format for Cphd {
     }
 
     fn row_bytes(&self) -> u64 {
-        (self.collection.task.freq_count() * size_of::<Complex32>()) as u64
+        (self.collection.task.radar.freq_count * size_of::<Complex32>()) as u64
     }
 
     fn encode(&self, first_row: usize, rows: &[Complex32], bytes: &mut Vec<u8>) {
         let start = bytes.len();
-        bytes.resize(start + size_of_val(rows), 0);
+        let rows = rows.par_chunks(self.collection.task.sample_count());
+        bytes.resize(start + rows.len() * self.row_bytes() as usize, 0);
         let encoded = bytes[start..].par_chunks_mut(self.row_bytes() as usize);
-        (rows.par_chunks(self.collection.task.freq_count()).zip(encoded).enumerate())
+        rows.zip(encoded)
+            .enumerate()
             .for_each(|(i, (row, bytes))| self.encode_row(first_row + i, row, bytes));
     }
 }

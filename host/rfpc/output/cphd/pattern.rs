@@ -9,8 +9,8 @@
 
 use super::element::{constant, element, polynomial, surface};
 use super::fit::least_squares;
+use crate::rfpc::gain::Lobe;
 use crate::rfpc::model::Pattern;
-use crate::rfpc::survey::Lobe;
 use glam::{DMat3, DVec2, DVec3};
 use std::f64::consts::TAU;
 

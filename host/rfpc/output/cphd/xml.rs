@@ -129,7 +129,7 @@ fn scene_coordinates(
 }
 
 fn data(collection: &Collection, parameter_bytes: usize) -> String {
-    let (pulses, frequencies) = (collection.task.pulse_count(), collection.task.freq_count());
+    let (pulses, frequencies) = (collection.task.pulse_count(), collection.task.radar.freq_count);
     element!("Data":
         element!("SignalArrayFormat": "CF8"),
         element!("NumBytesPVP": parameter_bytes),

@@ -4,13 +4,13 @@
 //! gain. With two antennas it is the geometric mean of their one-way gains, each over its own peak, and the
 //! higher of their cutoffs applies to that mean.
 
-use crate::rfpc::engine::{Gain, Options};
-use crate::rfpc::model::{Antenna, Antennas, Beam, Pulse, Task};
+use super::prepared::Gain;
+use crate::rfpc::model::{Antenna, Antennas, Pulse, Task};
 use glam::{DMat3, DVec3};
 
 /// A target belongs to the swath while its two-way gain is within 26 dB of the peak. That just leaves out
 /// the first sidelobe of a uniformly lit antenna, which is 2 x 13.26 dB down.
-pub(super) const SWATH_LEVEL: f64 = 0.05;
+pub(crate) const SWATH_LEVEL: f64 = 0.05;
 /// A pulse belongs to a target's aperture while the two-way gain is within 6 dB of the peak. For one antenna that
 /// is the one-way 3 dB beam.
 pub(crate) const APERTURE_LEVEL: f64 = 0.5;
@@ -22,27 +22,17 @@ impl Lobe {
     /// An antenna that sends and receives.
     pub fn two_way(antenna: &Antenna, task: &Task) -> Self {
         // The level in f64 depends neither on the amplitude law nor on the tolerance.
-        Self(Gain::new(Some(antenna), task.radar.wavelength_m(), 1, Options::default().tolerance))
+        Self(Gain::new(Some(antenna), task.radar.wavelength_m(), 1, 1.0))
     }
 
     /// The transmitter's antenna alone. Its level is its one-way gain over its peak, with no cutoff.
     pub fn sending(task: &Task) -> Option<Self> {
-        Some(Self::one_way(task.antenna.as_ref()?, 0, task))
+        Some(Self::two_way(&task.antenna.as_ref()?.one_way(0), task))
     }
 
     /// The same for a channel's receiver.
     pub fn receiving(task: &Task, channel: usize) -> Option<Self> {
-        Some(Self::one_way(task.receiver_antenna(channel)?, 1, task))
-    }
-
-    fn one_way(antenna: &Antenna, side: usize, task: &Task) -> Self {
-        let beam = match &antenna.beam {
-            Beam::Tables { tx, rx } => {
-                Beam::Tables { tx: [tx, rx][side].clone(), rx: [tx, rx][side].clone() }
-            }
-            beam => beam.clone(),
-        };
-        Self::two_way(&Antenna::new(beam), task)
+        Some(Self::two_way(&task.receiver_antenna(channel)?.one_way(1), task))
     }
 
     /// The level in a direction that is given in the antenna's axes.
@@ -57,7 +47,7 @@ impl Lobe {
 }
 
 /// The antennas of one channel. `None` has the same gain everywhere.
-pub(super) struct Beams {
+pub(crate) struct Beams {
     pub channel: usize,
     /// A monostatic channel's one antenna, or else the transmitter's and the receiver's.
     lobes: Vec<Option<Lobe>>,
@@ -71,24 +61,36 @@ impl Beams {
             true => vec![task.antenna.as_ref().map(|antenna| Lobe::two_way(antenna, task))],
             false => vec![Lobe::sending(task), Lobe::receiving(task, channel)],
         };
-        let antennas = task.antenna.iter().chain(task.receiver_antenna(channel));
-        let cutoffs = antennas.filter_map(|antenna| antenna.cutoff_db).map(|db| 10f64.powf(db / 20.0));
-        Self { channel, lobes, cutoff: cutoffs.fold(0.0, f64::max) }
+        Self {
+            channel,
+            lobes,
+            cutoff: Antenna::joint_cutoff([task.antenna.as_ref(), task.receiver_antenna(channel)]),
+        }
     }
 
+    /// The two-way gain where the level is 1.
+    pub fn peak_gain(&self) -> f64 {
+        let product: f64 = self.lobes.iter().flatten().map(|lobe| lobe.0.peak).product();
+        if self.lobes.len() == 1 { product } else { product.sqrt() }
+    }
+
+    /// What is seen at a pulse, from where the antennas are reported to be.
     pub fn view<'a>(&'a self, task: &'a Task, pulse: usize) -> View<'a> {
-        let antennas = task.reported(self.channel, pulse);
-        let to_axes = |side: usize, pulse: &Pulse| {
-            let axes = self.lobes.get(side).and_then(Option::as_ref).and_then(|_| pulse.unit_axes());
-            axes.map_or(DMat3::IDENTITY, |axes| axes.inverse())
-        };
-        let to_axes = [to_axes(0, &antennas.transmitter), to_axes(1, &antennas.receiver)];
+        self.view_from(task, task.reported(self.channel, pulse))
+    }
+
+    pub fn view_from<'a>(&'a self, task: &'a Task, antennas: Antennas) -> View<'a> {
+        let has_lobe = |side: usize| self.lobes.get(side).is_some_and(Option::is_some);
+        let to_axes = [
+            antennas.transmitter.direction_in_axes(has_lobe(0)),
+            antennas.receiver.direction_in_axes(has_lobe(1)),
+        ];
         View { task, beams: self, antennas, to_axes }
     }
 }
 
 /// What a channel sees at one pulse.
-pub(super) struct View<'a> {
+pub(crate) struct View<'a> {
     task: &'a Task,
     beams: &'a Beams,
     pub antennas: Antennas,
@@ -104,9 +106,11 @@ impl View<'_> {
 
     /// The level towards a target, or 0 outside the range gate.
     pub fn level(&self, target: DVec3) -> f64 {
-        if !self.task.gate_m.contains(&self.range_m(target)) {
-            return 0.0;
-        }
+        if self.task.gate_m.contains(&self.range_m(target)) { self.ungated_level(target) } else { 0.0 }
+    }
+
+    /// The level towards a target at any range.
+    pub fn ungated_level(&self, target: DVec3) -> f64 {
         let sides = self.beams.lobes.iter().zip(self.to_axes).zip(self.pulses());
         let levels = sides.map(|((lobe, to_axes), pulse)| {
             lobe.as_ref().map_or(1.0, |lobe| lobe.level(to_axes * (target - pulse.position)))

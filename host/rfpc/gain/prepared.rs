@@ -105,13 +105,7 @@ impl Gain {
         tolerance: f64,
     ) -> (Self, Beam, f64) {
         let [mut gain, receiving] = [0, 1].map(|side| {
-            let alone = antennas[side].map(|antenna| match &antenna.beam {
-                model::Beam::Tables { tx, rx } => {
-                    let own = [tx, rx][side];
-                    Antenna::new(model::Beam::Tables { tx: own.clone(), rx: own.clone() })
-                }
-                other => Antenna::new(other.clone()),
-            });
+            let alone = antennas[side].map(|antenna| antenna.one_way(side));
             let mut gain = Self::new(alone.as_ref(), wavelength_m, power, tolerance);
             gain.beam.is_signed = antennas[side].is_some_and(|antenna| antenna.signed_sidelobes).into();
             gain
@@ -123,8 +117,7 @@ impl Gain {
         gain.sinc_error = gain.sinc_error.max(receiving.sinc_error);
         (gain.peak, gain.needs_f64) =
             (gain.peak.sqrt() * receiving.peak.sqrt(), gain.needs_f64 || receiving.needs_f64);
-        let cutoffs = antennas.into_iter().flatten().filter_map(|antenna| antenna.cutoff_db);
-        (gain, receiver, cutoffs.map(|db| 10f64.powf(db / 20.0)).fold(0.0, f64::max))
+        (gain, receiver, Antenna::joint_cutoff(antennas))
     }
 
     /// The widest angle over which targets can usually share a bearing, and still have their levels in f32.

@@ -1,0 +1,111 @@
+//! Plans what the engine must sum for a raw task, and turns its rows into samples.
+//!
+//! A row of samples takes, for each order of range ambiguity, one row of the engine's for each instant.
+
+use super::census::Census;
+use super::chirp::Chirp;
+use super::fmcw::Fmcw;
+use super::interpolant::Interpolant;
+use super::modulation::{Modulation, Scratch};
+use super::orders::{Delays, Order};
+use crate::Result;
+use crate::rfpc::model::{Instants, LIGHT_M_PER_S, ReceiveWindow, Task};
+use num_complex::Complex32;
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Weights that no row in hand needs are dropped once they take this much memory. It is a choice.
+const KEPT_WEIGHT_BYTES: usize = 64 << 20;
+
+pub(crate) struct Synthesis {
+    task: Task,
+    orders: Vec<Order>,
+    interpolant: Interpolant,
+    modulation: Box<dyn Modulation>,
+    /// For each centroid, those of each instant.
+    weights: BTreeMap<i64, Vec<Vec<Complex32>>>,
+}
+
+impl Synthesis {
+    /// It reads every table of targets once.
+    pub fn new(task: &Task, window: &ReceiveWindow) -> Result<Self> {
+        let (censuses, half_s) = (Census::of(task)?, window.waveform.pulse_length_s / 2.0);
+        let delays = Delays::of(task, window, &censuses);
+        let (orders, modulation, span_s): (_, Box<dyn Modulation>, _) = if window.waveform.is_fmcw() {
+            let (fmcw, [near_s, far_s]) = (Fmcw::new(window, &delays)?, delays.all_s);
+            (vec![Order::whole(fmcw.reference_s)], Box::new(fmcw), [-half_s - far_s, half_s - near_s])
+        } else {
+            let (orders, arrivals_s) = Order::all(task, window, &delays, Chirp::guard_s(&window.waveform))?;
+            (orders, Box::new(Chirp::new(window, arrivals_s)?), [-half_s, half_s])
+        };
+        let interpolant = Interpolant::new(task, window, &censuses, span_s)?;
+        Ok(Self { task: task.clone(), orders, interpolant, modulation, weights: BTreeMap::new() })
+    }
+
+    /// The orders of range ambiguity that may have echoes, from the swath's own outwards.
+    pub fn orders(&self) -> impl ExactSizeIterator<Item = isize> {
+        self.orders.iter().map(|order| order.number)
+    }
+
+    pub fn instant_count(&self) -> usize {
+        self.interpolant.instants_s.len()
+    }
+
+    /// The task whose phase history has a channel's rows for one of those orders, by its index among them.
+    pub fn phase_history(&self, channel: usize, order: usize) -> Task {
+        let Order { number, reference_s, gate_m, .. } = &self.orders[order];
+        let instants = Instants {
+            task: self.task.channel(channel),
+            order: *number,
+            offsets_s: self.interpolant.instants_s.clone(),
+        };
+        instants.into_task(self.modulation.band(), reference_s * LIGHT_M_PER_S / 2.0, gate_m.clone())
+    }
+
+    /// Adds one order to some rows of one channel's samples. `history` has the engine's rows for them.
+    pub fn add(&mut self, order: usize, first_row: usize, history: &[Complex32], rows: &mut [Complex32]) {
+        let Self { task, orders, interpolant, modulation, weights } = self;
+        let (order, instants, freq_count) =
+            (&orders[order], interpolant.instants_s.len(), modulation.band().freq_count);
+        let (channel, first) = (first_row / task.pulse_count(), first_row % task.pulse_count());
+        let sender = |pulse: usize| {
+            order
+                .sender(task, pulse)
+                .map(|(sender, lead_s)| (interpolant.centroid(task, channel, sender), lead_s))
+        };
+        let senders: Vec<_> =
+            (first..first + rows.len() / task.sample_count()).into_par_iter().map(sender).collect();
+
+        let centroids = BTreeSet::from_iter(senders.iter().flatten().map(|&(centroid, _)| centroid));
+        if weights.len() * instants * freq_count * size_of::<Complex32>() > KEPT_WEIGHT_BYTES {
+            weights.retain(|centroid, _| centroids.contains(centroid));
+        }
+        let of_centroid = |centroid: i64| {
+            let of_instant =
+                |instant| modulation.weights(interpolant, instant, centroid as f64 * interpolant.rate_step);
+            (centroid, (0..instants).into_par_iter().map(of_instant).collect())
+        };
+        let new: Vec<_> = centroids
+            .into_par_iter()
+            .filter(|centroid| !weights.contains_key(centroid))
+            .map(of_centroid)
+            .collect();
+        weights.extend(new);
+
+        let each = rows
+            .par_chunks_mut(task.sample_count())
+            .zip(history.par_chunks(instants * freq_count))
+            .zip(senders);
+        each.for_each_init(<(Vec<_>, Scratch)>::default, |(sum, scratch), ((row, history), sender)| {
+            let Some((centroid, lead_s)) = sender else { return };
+            sum.clear();
+            sum.resize(freq_count, Complex32::ZERO);
+            for (history, weights) in history.chunks(freq_count).zip(&weights[&centroid]) {
+                sum.iter_mut()
+                    .zip(history.iter().zip(weights))
+                    .for_each(|(sum, (value, weight))| *sum += value * weight);
+            }
+            modulation.add_samples(sum, order.reference_s, lead_s, scratch, row);
+        });
+    }
+}
