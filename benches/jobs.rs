@@ -3,6 +3,7 @@
 //!
 //!     TMPDIR=/dev/shm cargo bench --bench jobs [-- stripmap aircraft spotlight drone growth-gpu growth-cpu]
 //!     TMPDIR=/dev/shm cargo bench --bench jobs [-- channels-stripmap channels-aircraft channels-spotlight]
+//!     TMPDIR=/dev/shm cargo bench --bench jobs [-- raw-stripmap raw-aircraft raw-spotlight raw-drone]
 
 #[allow(dead_code)]
 #[path = "../tests/geotiff.rs"]
@@ -23,7 +24,7 @@ use tempfile::TempDir;
 const VERIFIED: usize = 8;
 
 fn main() {
-    let folder = Folder(tempfile::tempdir().unwrap());
+    let mut folder = Folder { files: tempfile::tempdir().unwrap(), output: "echo.cphd" };
     folder.write("field.tif", GeoTiff::square(400, 1.0, hills(60.0)).bytes());
     folder.write("hills.tif", GeoTiff::square(2400, 5.0, hills(3000.0)).bytes());
     folder.write("wide.tif", GeoTiff::square(3000, 30.0, hills(12_000.0)).bytes());
@@ -82,6 +83,69 @@ fn main() {
             println!("  the second takes {:.2} times as long", second / first);
         }
     }
+
+    folder.output = "echo.npy";
+    for (name, task, waveform, length_s, middle_m) in [
+        ("stripmap", stripmap(), "up-chirp", 50e-6, 833.4e3),
+        ("aircraft", aircraft(5000.0, 8192), "up-chirp", 5e-6, 27.5e3),
+        ("spotlight", spotlight(1.0), "up-chirp", 30e-6, 860.3e3),
+        ("drone", drone("log.csv", 100.0), "fmcw", 5e-3, 0.0),
+    ] {
+        if wanted(&format!("raw-{name}")) {
+            time_raw(&folder, name, &task, as_raw(&task, waveform, length_s, middle_m));
+        }
+    }
+}
+
+/// The same job with a waveform, which has the same band and as many samples as the job has frequencies. A chirp's
+/// window is centred on a range.
+fn as_raw(plain: &Value, waveform: &str, length_s: f64, middle_m: f64) -> Value {
+    let [start_hz, step_hz, count] =
+        ["start_freq_hz", "step_freq_hz", "freq_count"].map(|key| plain["radar"][key].as_f64().unwrap());
+    let (band_hz, mut raw) = (step_hz * count, plain.clone());
+    let rate_hz = if waveform == "fmcw" { count / length_s } else { 1.1 * band_hz };
+    raw["radar"] = json!({
+        "waveform": waveform,
+        "centre_freq_hz": start_hz + band_hz / 2.0,
+        "bandwidth_hz": band_hz,
+        "pulse_length_s": length_s,
+        "sample_rate_hz": rate_hz,
+        "power_w": plain["radar"]["power_w"],
+    });
+    if waveform != "fmcw" {
+        let half_m = ((count - 1.5) / rate_hz - length_s) * 299_792_458.0 / 4.0;
+        raw["range"] = json!({"near_m": middle_m - half_m, "far_m": middle_m + half_m});
+    }
+    raw
+}
+
+/// Times raw samples beside the phase history, under each timing. Their error is their distance from the samples at
+/// the tightest `motion_tolerance`, which are themselves verified.
+fn time_raw(folder: &Folder, name: &str, plain: &Value, raw: Value) {
+    let (mut continuous, mut tight) = (plain.clone(), raw.clone());
+    (continuous["timing"], tight["radar"]["motion_tolerance"]) = ("continuous".into(), 1e-4.into());
+    folder.write("task.json", tight.to_string());
+    let (checked, exact) = (folder.run("--backend gpu --verify 2").summary, folder.samples());
+    let verified = checked["verify"]["rms_error"].as_f64().unwrap();
+    assert!(verified < 1e-3 && checked["samples"] == plain["radar"]["freq_count"], "{checked}");
+
+    let tasks = [("stop-and-go", plain), ("continuous", &continuous), ("raw", &raw)];
+    let [still_s, moving_s, raw_s] = tasks.map(|(kind, task)| {
+        folder.write("task.json", task.to_string());
+        folder.time(&format!("{name}, {kind}"), "--backend gpu")
+    });
+    let squares = |(found, exact): (&f32, &f32)| [found - exact, *exact].map(|part| f64::from(part).powi(2));
+    let [error, norm] =
+        folder.samples().iter().zip(&exact).map(squares).fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+    assert!(error < 1e-4 * norm);
+    println!(
+        "    {:.2} and {:.2} times as long, within {:.1e} of samples that are within {verified:.1e}, by {} on {}",
+        raw_s / still_s,
+        raw_s / moving_s,
+        (error / norm).sqrt(),
+        folder.run("--backend gpu --dry-run").summary["raw"],
+        checked["device"]
+    );
 }
 
 /// Times a job with one still, monostatic channel, and then with each of the things that cost more.
@@ -221,7 +285,11 @@ fn navigation_log(sways: bool) -> String {
         .join("\n")
 }
 
-struct Folder(TempDir);
+struct Folder {
+    files: TempDir,
+    /// The name of the echo.
+    output: &'static str,
+}
 
 struct Run {
     summary: Value,
@@ -232,12 +300,19 @@ struct Run {
 
 impl Folder {
     fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), bytes).unwrap();
+        std::fs::write(self.files.path().join(name), bytes).unwrap();
+    }
+
+    /// The real and the imaginary parts of a .npy echo.
+    fn samples(&self) -> Vec<f32> {
+        let bytes = std::fs::read(self.files.path().join(self.output)).unwrap();
+        let header = 10 + usize::from(u16::from_le_bytes([bytes[8], bytes[9]]));
+        bytemuck::pod_collect_to_vec(&bytes[header..])
     }
 
     /// The CRC-32 of the echo's file.
     fn checksum(&self) -> u32 {
-        let mut file = std::fs::File::open(self.0.path().join("echo.cphd")).unwrap();
+        let mut file = std::fs::File::open(self.files.path().join(self.output)).unwrap();
         let (mut bytes, mut hasher) = (vec![0; 1 << 20], crc32fast::Hasher::new());
         while let count @ 1.. = file.read(&mut bytes).unwrap() {
             hasher.update(&bytes[..count]);
@@ -263,13 +338,17 @@ impl Folder {
 
     fn run(&self, flags: &str) -> Run {
         if !flags.contains("--dry-run") {
-            let _ = std::fs::remove_file(self.0.path().join("echo.cphd"));
+            let _ = std::fs::remove_file(self.files.path().join(self.output));
         }
         let (start, mut command) = (Instant::now(), Command::new(env!("CARGO_BIN_EXE_radiant")));
-        command.args("rfpc task.json -o echo.cphd --json".split(' ')).args(flags.split(' '));
+        command.args(["rfpc", "task.json", "--json", "-o", self.output]).args(flags.split(' '));
         #[allow(clippy::zombie_processes)] // `wait4` reaps it.
-        let child =
-            command.current_dir(self.0.path()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let child = command
+            .current_dir(self.files.path())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         let (mut status, mut usage) = (0, std::mem::MaybeUninit::<libc::rusage>::zeroed());
         // SAFETY: the call writes one status and one `rusage`, for which zeros are valid too.
         let usage = unsafe {

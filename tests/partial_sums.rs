@@ -61,7 +61,7 @@ fn jobs(backend: &Backend) -> impl Iterator<Item = (Folder, Job, Vec<u8>)> {
 }
 
 /// The bytes of a run that never saw a checkpoint.
-fn plain(job: &Job) -> Vec<u8> {
+pub fn plain(job: &Job) -> Vec<u8> {
     let (folder, mut job) = (Folder::new(), job.clone());
     (job.outputs, job.checkpointing) = (vec![folder.path("plain.npy")], Checkpointing::Off);
     job.run(&Monitor::default()).unwrap();
@@ -69,7 +69,7 @@ fn plain(job: &Job) -> Vec<u8> {
 }
 
 /// Runs a job, and cancels it after so many pieces of work. Returns how many it did, and whether it ended.
-fn run_for(job: &Job, pieces: usize) -> (usize, bool) {
+pub fn run_for(job: &Job, pieces: usize) -> (usize, bool) {
     let (reports, switch) = (Arc::new(AtomicUsize::new(0)), Monitor::default());
     let counted = reports.clone();
     // The first report comes before any work.
@@ -84,7 +84,7 @@ fn run_for(job: &Job, pieces: usize) -> (usize, bool) {
 }
 
 /// The pulses' worth that a job would still have to compute.
-fn work_left(job: &Job) -> u64 {
+pub fn work_left(job: &Job) -> u64 {
     let (monitor, reports) = cancelling_at(0);
     assert!(matches!(job.run(&monitor), Err(Error::Cancelled)));
     reports.lock().unwrap()[0].1

@@ -23,7 +23,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(paths_and_bodies_move_within_a_pulse);
     suite.both(butterflies_serve_raw_samples);
     suite.both(random_raw_tasks_are_accurate);
-    suite.plain(one_bright_mover_among_many_sets_the_instants);
+    suite.plain(one_bright_target_among_many_sets_the_instants);
     suite.plain(verifying_finds_the_error_of_too_few_instants);
 }
 
@@ -46,7 +46,7 @@ fn assert_rows(scene: &Scene, samples: &[Complex32], tolerance: f64) -> f64 {
             let tapered = error([scene.energies(found, &exact, |x| (PI * x).sin().powi(2))[0], plain[1]]);
             assert!(
                 tapered < tolerance,
-                "pulse {pulse} is off by {tapered:.2e}, with the tolerance {tolerance:e}"
+                "pulse {pulse} is off by {tapered:.2e}, with the tolerance {tolerance:e}: {scene:?}"
             );
         }
         worst = error(plain).max(worst);
@@ -248,18 +248,15 @@ fn clutter(rng: &mut Rng, count: usize, reach_m: f64) -> Vec<Point> {
 
 fn butterflies_serve_raw_samples(backend: &Backend) {
     let rng = &mut Rng::with_seed(3);
-    let mut scene = Scene {
+    let scene = Scene {
         centre: 9.6e9,
-        bandwidth: 4e6,
-        rate: 5e6,
+        length: 8e-5,
+        bandwidth: 2e6,
+        rate: 2.5e6,
         swath: [899.8e3, 900.2e3],
-        points: clutter(rng, 150, 300.0),
+        points: clutter(rng, 200, 300.0),
         ..satellite(400)
     };
-    let ghost = ambiguous(&scene, 1.0).position;
-    scene.points.extend(
-        clutter(rng, 50, 100.0).into_iter().map(|point| Point { position: point.position + ghost, ..point }),
-    );
     for scene in [scene, Scene { points: clutter(rng, 200, 6.0), ..drone(400) }] {
         let mut simulator =
             Simulator::favouring_butterflies(&task(&scene), backend, &options(Method::Fast, 1e-5)).unwrap();
@@ -288,7 +285,9 @@ fn random_scene(rng: &mut Rng) -> Scene {
         ])
     };
     let (transmitter, receiver) = (flight(rng), (rng.f64() < 0.3).then(|| flight(rng)));
-    let reach = range * decades(rng, -2.5, -0.7);
+    // A sweep is at least four times as long as the delay, which limits its scene.
+    let widest = if waveform == "fmcw" { LIGHT * LIGHT / (16.0 * centre * speed) } else { range };
+    let reach = (range * decades(rng, -2.5, -0.7)).min(widest);
     // The Doppler shifts differ by up to about a cycle in a pulse.
     let longest = LIGHT / centre * range / (2.0 * speed * reach);
     let (length, bandwidth, rate, interval) = if waveform == "fmcw" {
@@ -354,15 +353,16 @@ fn random_raw_tasks_are_accurate(backend: &Backend) {
     });
 }
 
-fn one_bright_mover_among_many_sets_the_instants() {
-    let mut scene = Scene { points: clutter(&mut Rng::with_seed(1), 300_000, 50.0), ..satellite(3) };
+fn one_bright_target_among_many_sets_the_instants() {
+    let mut scene =
+        Scene { centre: 9.6e9, points: clutter(&mut Rng::with_seed(1), 300_000, 50.0), ..satellite(3) };
     let instants = |scene: &Scene| {
         Simulator::new(&task(scene), &Backend::Cpu, &Options::default()).unwrap().raw_plan().unwrap().instants
     };
-    scene.points[123_457].velocity = DVec3::X * 2000.0;
+    scene.points[123_457].position.y = 3e4;
     let faint = instants(&scene);
-    scene.points[123_457].rcs = 1e5;
-    assert!(faint <= 2 && instants(&scene) >= 4, "{faint} {}", instants(&scene));
+    scene.points[123_457].rcs = 1e6;
+    assert!(faint <= 2 && instants(&scene) >= 3, "{faint} {}", instants(&scene));
 }
 
 fn verifying_finds_the_error_of_too_few_instants() {

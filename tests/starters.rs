@@ -16,6 +16,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(polarimetry_has_a_reflector_of_each_colour);
     suite.plain(motion_errors_are_undone_by_the_true_track);
     suite.plain(bistatic_has_the_receiver_s_shadows);
+    suite.plain(l_band_has_a_ship_on_a_dark_sea);
+    suite.plain(fmcw_has_three_reflectors_on_its_road);
 }
 
 /// Writes a starter and runs its commands, which must earn no warning. Returns them too, a line each.
@@ -123,4 +125,20 @@ fn bistatic_has_the_receiver_s_shadows() {
     let folder = follow_manual("bistatic");
     let [own, balloon] = [0, 410].map(|left| colour(&folder, "image.png", [left + 149, 44])[0]);
     assert!(own > 140 && balloon < 20, "{own}, {balloon}");
+}
+
+fn l_band_has_a_ship_on_a_dark_sea() {
+    let folder = follow_manual("l-band");
+    let [ship, sea, land] =
+        [[50, 362], [100, 380], [470, 190]].map(|pixel| colour(&folder, "image.png", pixel)[0]);
+    assert!(ship > 200 && sea < 40 && land > 80, "{ship}, {sea}, {land}");
+}
+
+fn fmcw_has_three_reflectors_on_its_road() {
+    let folder = follow_manual("fmcw");
+    let on_road = [120, 180, 240, 300, 360].map(|column| colour(&folder, "image.png", [column, 160])[0]);
+    assert!(
+        on_road.iter().enumerate().all(|(i, &grey)| if i % 2 == 0 { grey > 200 } else { grey < 40 }),
+        "{on_road:?}"
+    );
 }

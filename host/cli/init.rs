@@ -62,6 +62,15 @@ fn commands(kind: Starter) -> &'static [&'static str] {
             "track task.json --true -o true-track.csv",
             "focus true-track.json -o sharp.png --spacing 1 --window hann --db -155,-120",
         ],
+        Starter::LBand => &[
+            "design task.json -o design.png",
+            "rfpc task.json -o raw.npy -o raw.json -o echo.png",
+            "focus task.json raw.npy -o image.png --window taylor --spacing 4 --looks 2",
+        ],
+        Starter::Fmcw => &[
+            "rfpc task.json -o raw.npy -o raw.json -o echo.png",
+            "focus task.json raw.npy -o image.png --window hann --spacing 0.25 --looks 2",
+        ],
         Starter::Bistatic => &["rfpc task.json", "focus task.json -o image.png --spacing 6 --looks 2"],
     }
 }

@@ -138,20 +138,23 @@ impl Anchored for BistaticAnchor {
 }
 
 impl BistaticAnchor {
-    /// A pixel's place, after any shift in cells that follows from its ranges to the two antennas.
+    /// A pixel's place, after any shift that follows from its ranges to the two antennas. That has a part in
+    /// cells, which leaves the phase as it is, and a part in metres.
     #[inline(always)]
     pub(super) fn shifted<const WEIGHTED: bool>(
         &self,
         rules: &Rules,
         offset: Vec3,
-        shift: impl Fn([PixelRange; 2]) -> Option<f32>,
+        shift: impl Fn([PixelRange; 2]) -> Option<[f32; 2]>,
     ) -> Place {
         let (mut anchor, outward, back) = (self.anchor, self.anchor.leg.to(offset), self.back.to(offset));
         let across = outward.across(anchor.across_per_m, offset, anchor.across)
             + back.across(self.across_per_m, offset, self.across);
-        if let Some(cells) = shift([outward, back]) {
+        let mut further_m = (outward.further_m + back.further_m) * self.half;
+        if let Some([cells, metres]) = shift([outward, back]) {
             anchor.within_cell += cells;
+            further_m += metres;
         }
-        anchor.place_at::<WEIGHTED>(rules, (outward.further_m + back.further_m) * self.half, across)
+        anchor.place_at::<WEIGHTED>(rules, further_m, across)
     }
 }

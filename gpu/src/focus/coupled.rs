@@ -7,8 +7,8 @@
 //! (R - Rref) (1 + stretch) + (R' - Rref') fc / K
 //! ```
 //!
-//! while its phase is that of the first term alone. This is CPHD's precise model, in which the stretch is aFDOP.
-//! It leaves out aFRR2, whose phase is the second term's times the distance from fc over fc.
+//! This is CPHD's precise model, in which the stretch is aFDOP. At the frequency f, the second term also has the phase
+//! of a range that is ((f - fc) / fc)^2 times as long. That is small, and its mean over the band stands for it.
 
 use super::bistatic::length_m;
 use super::{Anchored, BistaticAnchor, BistaticGeometry, Geometry, Place, Reach, Rules};
@@ -28,6 +28,8 @@ pub struct CoupledGeometry {
     pub shears_m: [DVec3; 2],
     /// Rref' fc / K.
     pub reference_shift_m: f64,
+    /// The mean of ((f - fc) / fc)^2, under the window.
+    pub phase_share: f64,
 }
 
 /// A tile's centre as such a pulse sees it.
@@ -38,6 +40,8 @@ pub struct CoupledAnchor {
     /// For each antenna, its shear in cells over the centre's range, and the dot product of that with the ray there.
     shears: [(Vec3, f32); 2],
     reference_cells: f32,
+    /// The parts of a shift of one cell, as [`BistaticAnchor::shifted`] takes them.
+    parts: [f32; 2],
 }
 
 impl Geometry for CoupledGeometry {
@@ -55,6 +59,7 @@ impl Geometry for CoupledGeometry {
             bistatic,
             shears: [shear(self.shears_m[0], outward), shear(self.shears_m[1], back)],
             reference_cells: (self.reference_shift_m * rules.cells_per_m) as f32,
+            parts: [(1.0 - self.phase_share) as f32, (self.phase_share / rules.cells_per_m) as f32],
         }
     }
 }
@@ -71,7 +76,7 @@ impl Anchored for CoupledAnchor {
         self.bistatic.shifted::<WEIGHTED>(rules, offset, |[outward, back]| {
             let cells =
                 outward.across(sending.0, offset, sending.1) + back.across(receiving.0, offset, receiving.1);
-            Some(cells - self.reference_cells)
+            Some(self.parts.map(|part| part * (cells - self.reference_cells)))
         })
     }
 }

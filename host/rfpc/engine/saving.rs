@@ -103,7 +103,18 @@ impl Summation<'_> {
                 should_pause: &mut should_pause,
             };
             match self.accumulator.sum(self.plan, pulses.clone(), within_steps, &mut tally) {
-                Ok(()) => return self.accumulator.executor.take_rows(),
+                Ok(()) => {
+                    // An order that is finished still waits for the later ones. Those that are too quick to save
+                    // come to one interval at most.
+                    let (worked, orders) = (clock.get().0.elapsed(), plan.layout.orders);
+                    if let Some(store) = store.filter(|_| plan.order + 1 < orders)
+                        && (monitor.check().is_err() || worked * orders as u32 >= store.interval())
+                        && self.is_worth_saving(&states, &saved, worked)
+                    {
+                        self.save(store, rows.start, &states, &mut saved)?;
+                    }
+                    return self.accumulator.executor.take_rows();
+                }
                 Err(Halt::Failed(error)) => return Err(error),
                 Err(Halt::Paused) => {}
             }

@@ -18,7 +18,7 @@ use super::window::Window;
 use crate::Result;
 use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Reference, Task, Timing};
 use crate::rfpc::survey::{Interval, Survey};
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 use gpu::focus::{BistaticGeometry, CoupledGeometry, PulseGeometry};
 use rayon::prelude::*;
 
@@ -43,6 +43,15 @@ pub(super) struct Aperture<'a> {
     beam: Option<ProcessedBeam>,
     pub bursts: Bursts,
     pub window: Window,
+}
+
+/// How a chirp takes a Doppler shift for a delay.
+#[derive(Clone, Copy)]
+pub(super) struct Coupling {
+    /// fc / K. A target seems as much farther as its range grows in this time.
+    time_s: f64,
+    /// As [`CoupledGeometry`] has it.
+    phase_share: f64,
 }
 
 /// The directions from which a point is seen.
@@ -98,22 +107,28 @@ impl<'a> Aperture<'a> {
             path_m: course.map_or(0.0, |course| course.time_s * LIGHT_M_PER_S),
             drift: course.map_or(DVec3::ZERO, |course| course.velocity / LIGHT_M_PER_S),
             bend_per_m: course.map_or(DVec3::ZERO, |course| course.acceleration / LIGHT_M_PER_S.powi(2)),
-            reference_m: match reference {
-                Reference::Range(range_m) => range_m,
-                Reference::Point(point) => antennas.trip(point).range_m(),
-            },
+            reference_m: reference.range_m(|| antennas),
             sweeps: self.sweeps(&antennas),
         }
     }
 
-    /// How far a target seems to move for each metre a second of its range rate, if it does: fc / K.
-    pub fn coupling_s(&self) -> Option<f64> {
-        let waveform = self.task.waveform().filter(|_| self.task.timing == Timing::Continuous)?;
-        Some(waveform.centre_freq_hz / waveform.chirp_rate_hz_per_s())
+    /// The coupling of range and Doppler, if the echo is that of a chirp on the move.
+    pub fn coupling(&self) -> Option<Coupling> {
+        let (radar, waveform) =
+            (&self.task.radar, self.task.waveform().filter(|_| self.task.timing == Timing::Continuous)?);
+        let weighted = |k: usize| {
+            let off_centre = radar.freq_hz(k as f64) / waveform.centre_freq_hz - 1.0;
+            DVec2::new(off_centre * off_centre, 1.0) * self.window.weight(k, radar.freq_count)
+        };
+        let sums: DVec2 = (0..radar.freq_count).map(weighted).sum();
+        Some(Coupling {
+            time_s: waveform.centre_freq_hz / waveform.chirp_rate_hz_per_s(),
+            phase_share: sums.x / sums.y,
+        })
     }
 
     /// The geometry of a pulse of compressed samples that have this coupling.
-    pub fn coupled(&self, pulse: usize, coupling_s: f64) -> CoupledGeometry {
+    pub fn coupled(&self, pulse: usize, Coupling { time_s, phase_share }: Coupling) -> CoupledGeometry {
         let (task, point) = (self.task, self.task.reference.scene_point());
         let (velocities, rate) = (
             task.velocities(&task.reported(self.channel, pulse), pulse, point),
@@ -122,8 +137,9 @@ impl<'a> Aperture<'a> {
         CoupledGeometry {
             bistatic: self.bistatic(pulse, Reference::Point(point)),
             stretch: -rate,
-            shears_m: velocities.map(|velocity| -coupling_s * velocity / 2.0),
-            reference_shift_m: coupling_s * rate * LIGHT_M_PER_S / 2.0,
+            shears_m: velocities.map(|velocity| -time_s * velocity / 2.0),
+            reference_shift_m: time_s * rate * LIGHT_M_PER_S / 2.0,
+            phase_share,
         }
     }
 

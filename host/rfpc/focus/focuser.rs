@@ -232,9 +232,9 @@ impl<'a> Focuser<'a> {
     ) -> Result<()> {
         let reference = self.echo.reference(self.task);
         let work = (burst, count, place, done, take);
-        match aperture.coupling_s() {
+        match aperture.coupling() {
             _ if count == 0 => Ok(()),
-            Some(coupling_s) => self.project_from(|pulse| aperture.coupled(pulse, coupling_s), work),
+            Some(coupling) => self.project_from(|pulse| aperture.coupled(pulse, coupling), work),
             None if aperture.is_monostatic() => {
                 self.project_from(|pulse| aperture.monostatic(pulse, reference), work)
             }

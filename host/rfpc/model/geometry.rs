@@ -7,7 +7,7 @@ use super::antenna::Antenna;
 use super::aspect::{Aspects, Viewpoint};
 use super::course::Course;
 use super::pulse::{Pulse, Track};
-use super::radar::{LIGHT_M_PER_S, Reference};
+use super::radar::LIGHT_M_PER_S;
 use super::source::Source;
 use super::task::Task;
 use super::timing::{Antennas, Timing};
@@ -157,10 +157,7 @@ impl Task {
 
     /// The range that has no phase.
     pub(crate) fn reference_m(&self, channel: usize, pulse: usize) -> f64 {
-        match self.reference {
-            Reference::Range(range_m) => range_m,
-            Reference::Point(point) => self.reported(channel, pulse).trip(point).range_m(),
-        }
+        self.reference.range_m(|| self.reported(channel, pulse))
     }
 
     fn course_of(&self, track: &dyn Track, pulse: usize, after_s: f64) -> Course {

@@ -10,7 +10,7 @@
 
 use super::course::Course;
 use super::pulse::Pulse;
-use super::radar::LIGHT_M_PER_S;
+use super::radar::{LIGHT_M_PER_S, Reference};
 use glam::DVec3;
 
 /// Each round of the search for Rr divides its error by c over the receiver's speed, which is at least 3,000.
@@ -70,5 +70,15 @@ impl Antennas {
         let to = |arrival: DVec3| Trip { outward_m, back_m: point.distance(arrival), arrival };
         let Some(course) = &self.course else { return to(self.receiver.position) };
         (0..ROUNDS).fold(to(course.position), |trip, _| to(course.at(trip.delay_s()).position))
+    }
+}
+
+impl Reference {
+    /// The range that has no phase for these antennas, which are found only if they are needed.
+    pub(crate) fn range_m(self, antennas: impl FnOnce() -> Antennas) -> f64 {
+        match self {
+            Self::Range(range_m) => range_m,
+            Self::Point(point) => antennas().trip(point).range_m(),
+        }
     }
 }

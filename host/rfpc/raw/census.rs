@@ -105,6 +105,11 @@ impl Census {
         task.sources.iter().map(|source| &**source).enumerate().map(of_source).collect()
     }
 
+    /// Whether every target represents itself.
+    pub fn is_complete(&self) -> bool {
+        self.representatives.iter().all(|of| of.multiplicity == 1.0)
+    }
+
     fn of_table(index: usize, source: &dyn Source) -> Result<Self> {
         let run_len = (source.len() as usize).div_ceil(SAMPLE_LEN).max(1);
         let of_piece = |piece: u64| {

@@ -5,7 +5,11 @@
 //! samples = the inverse FFT of  exp(j pi b^2 / K) * the FFT of  E(t + v, fc + K v)
 //! ```
 //!
-//! That factor delays each target's tone by its own tau. So the sweep is continued beyond both its ends, and there
+//! That is the stationary phase of the parent module's integral. Two small terms make it exact: the centroid's Doppler
+//! shift d moves the stationary time by -d / K, and the Fresnel zone around it adds j / (4 pi K) times the second
+//! derivative of the rest.
+//!
+//! The video phase delays each target's tone by its own tau. So the sweep is continued beyond both its ends, and there
 //! faded out. The engine's frequencies are as dense as the targets' beat frequencies need, and those beyond the sample
 //! rate are then folded, as an ADC folds them.
 
@@ -15,7 +19,7 @@ use super::orders::Delays;
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::{LIGHT_M_PER_S, MAX_FREQ_COUNT, Radar, ReceiveWindow, Waveform, fast_len};
-use num_complex::Complex32;
+use num_complex::{Complex32, Complex64};
 use rustfft::{Fft, FftPlanner};
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -117,14 +121,18 @@ impl Modulation for Fmcw {
     }
 
     fn weights(&self, interpolant: &Interpolant, instant: usize, rate: f64) -> Vec<Complex32> {
-        let band = self.band();
+        let (band, chirp_rate) = (self.band(), self.waveform.chirp_rate_hz_per_s());
+        let zone_s = (TAU * chirp_rate).sqrt().recip();
         let weight = |k: usize| {
             let time_s = self.period_s * ((k as f64 + 0.5) / band.freq_count as f64 - 0.5);
-            let turns = -band.freq_hz(k as f64) * rate * (time_s - interpolant.instants_s[instant]);
-            Complex32::from_polar(
-                (self.fade(time_s) * interpolant.weight(instant, time_s)) as f32,
-                (TAU * turns.fract()) as f32,
-            )
+            let doppler_hz = -band.freq_hz(k as f64) * rate;
+            let sent_s = time_s - doppler_hz / chirp_rate;
+            let [before, own, after] =
+                [-zone_s, 0.0, zone_s].map(|step_s| interpolant.weight(instant, sent_s + step_s));
+            let turns = doppler_hz * (time_s.midpoint(sent_s) - interpolant.instants_s[instant]);
+            let weight = Complex64::new(own, before.midpoint(after) - own)
+                * Complex64::from_polar(self.fade(time_s), TAU * turns.fract());
+            Complex32::new(weight.re as f32, weight.im as f32)
         };
         (0..band.freq_count).map(weight).collect()
     }

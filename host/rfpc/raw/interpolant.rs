@@ -25,15 +25,16 @@ const MAX_INSTANTS: usize = 32;
 /// The estimate comes from a sample, so it may take only this share of the tolerance. It is a chosen margin.
 const ESTIMATE_SHARE: f64 = 0.5;
 
-/// A pulse is judged as if it had at least this share of the mean pulse's energy.
+/// A pulse that is weaker than the mean pulse is judged as if it were as strong. A few targets cost little at any
+/// count of instants, so theirs are judged on their own down to this share of the mean energy. It is a choice.
 const FAINTEST_PULSE: f64 = 0.01;
 
 /// No interpolant misses a term by much more than this times its amplitude, however fast the term turns.
 const WORST_ERROR: f64 = 2.0;
 
-/// Pulses share their weights if their centroids round alike. Rounding may add this share of the largest `a` that
-/// the tolerance allows. It is a choice, between more instants and more weights to compute.
-const ROUNDING_SHARE: f64 = 0.1;
+/// Pulses share their weights if their centroids round alike. Rounding may add about this share to the error
+/// that the tolerance allows. It is a choice, between more instants and more weights to compute.
+const ROUNDING_SHARE: f64 = 0.2;
 
 /// The centroid is found from so many targets that are spread evenly, and from the outermost.
 const EVEN_GUIDES: usize = 16;
@@ -65,8 +66,9 @@ impl Interpolant {
             TAU * (waveform.centre_freq_hz + waveform.bandwidth_hz / 2.0),
         );
         let factors = error_factors();
-        let roundings_rad: [f64; MAX_INSTANTS] =
-            std::array::from_fn(|i| ROUNDING_SHARE * (allowed / factors[i]).powf(1.0 / (i + 1) as f64));
+        let roundings_rad: [f64; MAX_INSTANTS] = std::array::from_fn(|i| {
+            ROUNDING_SHARE / (i + 1) as f64 * (allowed / factors[i]).powf(1.0 / (i + 1) as f64)
+        });
 
         let mut worst = [0.0; MAX_INSTANTS];
         for channel in task.receivers() {
@@ -93,9 +95,10 @@ impl Interpolant {
                 }
                 of_sources
             });
-            for source in 0..censuses.len() {
-                let floor = FAINTEST_PULSE * pulses.iter().map(|pulse| pulse[source].0).sum::<f64>()
-                    / pulses.len() as f64;
+            for (source, census) in censuses.iter().enumerate() {
+                let share = if census.is_complete() { FAINTEST_PULSE } else { 1.0 };
+                let floor =
+                    share * pulses.iter().map(|pulse| pulse[source].0).sum::<f64>() / pulses.len() as f64;
                 for (energy, errors) in pulses.iter().map(|pulse| pulse[source]).filter(|_| floor > 0.0) {
                     worst
                         .iter_mut()

@@ -39,6 +39,10 @@ pub enum Starter {
     MotionErrors,
     /// The island, seen by a receiver far from the transmitter
     Bistatic,
+    /// Raw chirps of the island, from an L-band satellite
+    LBand,
+    /// Dechirped sweeps of fields, from a drone
+    Fmcw,
 }
 
 impl Starter {
@@ -95,6 +99,8 @@ impl Starter {
                 (include_str!("motion-errors.json"), vec![true_track, farm()])
             }
             Self::Bistatic => (include_str!("bistatic.json"), vec![island()]),
+            Self::LBand => (include_str!("l-band.json"), vec![island()]),
+            Self::Fmcw => (include_str!("fmcw.json"), vec![farm()]),
         };
         let first = [one("task.json", task), one("task.schema.json", &Task::schema())];
         first.into_iter().chain(others).flatten().collect()

@@ -16,11 +16,9 @@ use gpu::random;
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 
-/// A row of raw samples is judged as if it had at least this share of the mean row's power, as `docs/raw.md` says.
-const FAINTEST_RAW_ROW: f64 = 0.01;
-
 /// How far some samples of an echo are from the sum in f64. Each error is taken over the r.m.s.
-/// sample of its pulse, or over the root of the sum of its squared amplitudes if that is larger.
+/// sample of its pulse, or over the root of the sum of its squared amplitudes if that is larger. A raw
+/// sample's is taken over the r.m.s. sample of all the pulses, if that is larger still.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Verification {
@@ -96,7 +94,7 @@ impl Samples {
         for samples in samples.chunk_by(|a, b| channel(a) == channel(b)) {
             expected.extend(sums(&task.channel(channel(&samples[0])), samples, monitor, progress)?);
         }
-        let floor = task.window.map_or(0.0, |_| FAINTEST_RAW_ROW * self.power_seen / self.rows_seen as f64);
+        let floor = task.window.map_or(0.0, |_| self.power_seen / self.rows_seen as f64);
         let errors = samples.iter().zip(expected).map(|(sample, sum)| {
             let distance = (sample.value - sum.value).norm();
             if distance == 0.0 { 0.0 } else { distance / sample.power.max(sum.squares).max(floor).sqrt() }

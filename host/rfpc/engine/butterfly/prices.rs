@@ -93,14 +93,15 @@ impl Prices {
                 holds_top: false,
             },
         };
-        // A second range costs about a third of a pair, and a second antenna as much again.
-        let (dearer, twice) = match laws.physics.geometry {
+        // A second range costs about a third of a pair, and a second antenna as much again. Planning has
+        // two ranges to find either way.
+        let dearer = match laws.physics.geometry {
             geometry::MONOSTATIC => return prices,
-            geometry::IN_FLIGHT => (1.3, 2.0),
-            _ => (1.7, 2.0),
+            geometry::IN_FLIGHT => 1.3,
+            _ => 1.7,
         };
         let Self { verdict, pair, exact_pair, node, proxy, .. } = prices;
         let [verdict, pair, exact_pair] = [verdict, pair, exact_pair].map(|price| price * dearer);
-        Self { verdict, pair, exact_pair, node: twice * node, proxy: twice * proxy, ..prices }
+        Self { verdict, pair, exact_pair, node: 2.0 * node, proxy: 2.0 * proxy, ..prices }
     }
 }

@@ -211,42 +211,40 @@ impl Terrains {
         let mut horizons = workspace.arena().take::<f64>(at_once * horizons_len(&sampling));
         // The receivers, if there are any, then take out what is hidden from them.
         let sides = viewpoints.iter().map(|viewpoint| viewpoint.antennas().count()).max().unwrap_or(0);
-        for (side, first) in
-            (0..sides).flat_map(|side| (0..view_count).step_by(at_once).map(move |first| (side, first)))
-        {
-            if first == 0 {
-                let antenna =
-                    |viewpoint: &Viewpoint| viewpoint.antennas().nth(side).unwrap_or(viewpoint.transmitter);
-                self.outbox.send(
-                    &Vec::from_iter(viewpoints.iter().map(antenna)),
-                    self.antennas.slice_mut(0..viewpoints.len()),
-                )?;
-            }
-            let views = Views {
-                first: first as u32,
-                tile_count: count as u32,
-                antenna_count: viewpoints.len() as u32,
-                horizons_len: horizons_len(&sampling) as u32,
-                narrows: side as u32,
-            };
-            // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite,
-            // and the horizons were sized for the blocks.
-            unsafe {
-                launch!(
-                    self.stream,
-                    Shape::grid(at_once.min(view_count - first), 1, THREADS),
-                    kernels::terrain_light(
-                        surface.parameter(&self.stream),
-                        sampling,
-                        views,
-                        self.tiles.slice(0..count),
-                        scatterers,
-                        self.sites.slice(0..scatterers.len()),
-                        self.antennas.slice(0..viewpoints.len()),
-                        horizons.view_mut(),
-                        lit.view_mut(),
-                    )
-                )?;
+        for side in 0..sides {
+            let antenna =
+                |viewpoint: &Viewpoint| viewpoint.antennas().nth(side).unwrap_or(viewpoint.transmitter);
+            self.outbox.send(
+                &Vec::from_iter(viewpoints.iter().map(antenna)),
+                self.antennas.slice_mut(0..viewpoints.len()),
+            )?;
+            for first in (0..view_count).step_by(at_once) {
+                let views = Views {
+                    first: first as u32,
+                    tile_count: count as u32,
+                    antenna_count: viewpoints.len() as u32,
+                    horizons_len: horizons_len(&sampling) as u32,
+                    narrows: side as u32,
+                };
+                // SAFETY: the lengths and the tiles that were made are as asserted, a task's antennas are finite,
+                // and the horizons were sized for the blocks.
+                unsafe {
+                    launch!(
+                        self.stream,
+                        Shape::grid(at_once.min(view_count - first), 1, THREADS),
+                        kernels::terrain_light(
+                            surface.parameter(&self.stream),
+                            sampling,
+                            views,
+                            self.tiles.slice(0..count),
+                            scatterers,
+                            self.sites.slice(0..scatterers.len()),
+                            self.antennas.slice(0..viewpoints.len()),
+                            horizons.view_mut(),
+                            lit.view_mut(),
+                        )
+                    )?;
+                }
             }
         }
         Ok(())

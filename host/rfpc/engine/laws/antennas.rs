@@ -11,7 +11,9 @@ use gpu::rfpc::trip::{Pose, Reception, Twist, kind};
 
 /// The antennas at one pulse of a task with one channel, as a source with this motion sees them.
 pub fn phase_centre(task: &Task, motion: Option<&RigidMotion>, index: usize) -> PhaseCentre {
-    let Antennas { transmitter, receiver, course } = task.actual(0, index);
+    let actual @ Antennas { transmitter, receiver, course } = task.actual(0, index);
+    let has_errors = task.track.has_errors() || task.receiver_track(0).has_errors();
+    let reference_m = task.reference.range_m(|| if has_errors { task.reported(0, index) } else { actual });
     let pose = |pulse: Pulse, antenna: Option<&Antenna>| Pose {
         position: pulse.position,
         to_antenna: pulse.direction_in_axes(antenna.is_some()),
@@ -36,7 +38,7 @@ pub fn phase_centre(task: &Task, motion: Option<&RigidMotion>, index: usize) -> 
             ..reception
         };
     }
-    let apc = PhaseCentre { position, reference_m: task.reference_m(0, index), to_antenna, reception };
+    let apc = PhaseCentre { position, reference_m, to_antenna, reception };
     motion.map_or(apc, |motion| in_body_frame(apc, motion))
 }
 
