@@ -15,7 +15,7 @@ use harness::wanted;
 use radiant::DVec3;
 use serde_json::{Value, json};
 use std::f64::consts::TAU;
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 use tempfile::TempDir;
@@ -125,18 +125,18 @@ fn time_raw(folder: &Folder, name: &str, plain: &Value, raw: Value) {
     let (mut continuous, mut tight) = (plain.clone(), raw.clone());
     (continuous["timing"], tight["radar"]["motion_tolerance"]) = ("continuous".into(), 1e-4.into());
     folder.write("task.json", tight.to_string());
-    let (checked, exact) = (folder.run("--backend gpu --verify 2").summary, folder.samples());
+    let (checked, exact) = (folder.run("--backend gpu --verify 2").summary, folder.numbers());
     let verified = checked["verify"]["rms_error"].as_f64().unwrap();
-    assert!(verified < 1e-3 && checked["samples"] == plain["radar"]["freq_count"], "{checked}");
+    assert!(verified < 1e-4 && checked["samples"] == plain["radar"]["freq_count"], "{checked}");
 
     let tasks = [("stop-and-go", plain), ("continuous", &continuous), ("raw", &raw)];
     let [still_s, moving_s, raw_s] = tasks.map(|(kind, task)| {
         folder.write("task.json", task.to_string());
         folder.time(&format!("{name}, {kind}"), "--backend gpu")
     });
-    let squares = |(found, exact): (&f32, &f32)| [found - exact, *exact].map(|part| f64::from(part).powi(2));
+    let squares = |(found, exact): (f32, f32)| [found - exact, exact].map(|part| f64::from(part).powi(2));
     let [error, norm] =
-        folder.samples().iter().zip(&exact).map(squares).fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
+        folder.numbers().zip(exact).map(squares).fold([0.0; 2], |a, b| [a[0] + b[0], a[1] + b[1]]);
     assert!(error < 1e-4 * norm);
     println!(
         "    {:.2} and {:.2} times as long, within {:.1e} of samples that are within {verified:.1e}, by {} on {}",
@@ -303,11 +303,16 @@ impl Folder {
         std::fs::write(self.files.path().join(name), bytes).unwrap();
     }
 
-    /// The real and the imaginary parts of a .npy echo.
-    fn samples(&self) -> Vec<f32> {
-        let bytes = std::fs::read(self.files.path().join(self.output)).unwrap();
-        let header = 10 + usize::from(u16::from_le_bytes([bytes[8], bytes[9]]));
-        bytemuck::pod_collect_to_vec(&bytes[header..])
+    /// The real and the imaginary parts of a .npy echo. They can still be read once another has replaced it.
+    fn numbers(&self) -> impl Iterator<Item = f32> + use<> {
+        let mut file = BufReader::new(std::fs::File::open(self.files.path().join(self.output)).unwrap());
+        let mut start = [0; 10];
+        file.read_exact(&mut start).unwrap();
+        file.seek_relative(u16::from_le_bytes([start[8], start[9]]).into()).unwrap();
+        std::iter::from_fn(move || {
+            let mut bytes = [0; 4];
+            file.read_exact(&mut bytes).ok().map(|()| f32::from_le_bytes(bytes))
+        })
     }
 
     /// The CRC-32 of the echo's file.

@@ -40,7 +40,11 @@ fn assert_rows(scene: &Scene, samples: &[Complex32], tolerance: f64) -> f64 {
         let error =
             |[error, energy]: [f64; 2]| if error == 0.0 { 0.0 } else { (error / (energy * raised)).sqrt() };
         let plain = scene.energies(found, &exact, |_| 1.0);
-        assert!(error(plain) < tolerance.max(1e-2), "pulse {pulse} is off by {:.2e}", error(plain));
+        assert!(
+            error(plain) < tolerance.max(1e-2),
+            "pulse {pulse} is off by {:.2e}: {scene:?}",
+            error(plain)
+        );
         // A gap has sharp edges, which no taper hides.
         if !(0..count).any(|sample| scene.is_blank(pulse, sample)) {
             let tapered = error([scene.energies(found, &exact, |x| (PI * x).sin().powi(2))[0], plain[1]]);

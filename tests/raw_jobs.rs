@@ -20,9 +20,9 @@ pub fn register(suite: &mut Suite) {
 fn hills(folder: &Folder, pulses: usize, spacing_m: f64) -> TaskBuilder {
     let height = |x: f64, y: f64| 40.0 * (x / 60.0).sin() * (y / 45.0).cos();
     folder.write("dem.tif", GeoTiff::square(200, 10.0, height).bytes());
-    let chirp = Waveform::new(Sweep::UpChirp, 35e9, 5e7, 1e-6, 6e7).with_power_w(100.0);
+    let chirp = Waveform::new(Sweep::UpChirp, 35e9, 5e7, 1e-6, 8e7).with_power_w(100.0);
     let mut terrain = Terrain::new(folder.path("dem.tif"), spacing_m);
-    (terrain.extent, terrain.look_step_deg) = (Some(Extent::new([-800.0, 800.0], [-400.0, 400.0])), 0.005);
+    (terrain.extent, terrain.look_step_deg) = (Some(Extent::new([-650.0, 650.0], [-400.0, 400.0])), 0.005);
     Task::raw_builder(chirp, 3200.0..=3350.0, DVec3::ZERO)
         .origin(0.0, 0.0, 0.0)
         .path(Line::centred_on([-3100.0, 0.0, 1000.0], [0.0, 900.0, 0.0]), pulses, LIGHT / 1200.0)

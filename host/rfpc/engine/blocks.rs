@@ -14,6 +14,7 @@ use crate::Backend;
 use crate::rfpc::model::{RigidMotion, Task};
 use gpu::rfpc::pair::PhaseCentre;
 use num_complex::Complex32;
+use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -39,7 +40,12 @@ pub(super) struct Block {
 impl Block {
     /// Some pulses, as a source with this motion sees them.
     pub fn new(task: &Task, motion: Option<&RigidMotion>, pulses: Range<usize>) -> Self {
-        Self { apcs: pulses.clone().map(|pulse| phase_centre(task, motion, pulse)).collect(), pulses }
+        let apcs = pulses
+            .clone()
+            .into_par_iter()
+            .with_min_len(FEWEST_PULSES)
+            .map(|pulse| phase_centre(task, motion, pulse));
+        Self { apcs: apcs.collect::<Vec<_>>().into(), pulses }
     }
 
     /// The block that holds a pulse, if blocks have this length.

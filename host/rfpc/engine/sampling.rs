@@ -9,6 +9,7 @@ use crate::Result;
 use crate::rfpc::model::Task;
 use crate::rfpc::raw::Synthesis;
 use num_complex::Complex32;
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// How the raw samples of a task with a waveform are made. Their time grows with all three.
@@ -67,8 +68,8 @@ impl Sampling {
     }
 
     fn clear(&mut self, rows: usize) {
-        self.samples.clear();
-        self.samples.resize(rows * self.sample_count, Complex32::ZERO);
+        self.samples.resize(self.samples.len().max(rows * self.sample_count), Complex32::ZERO);
+        self.samples.par_chunks_mut(self.sample_count).take(rows).for_each(|row| row.fill(Complex32::ZERO));
     }
 }
 

@@ -105,10 +105,10 @@ impl Summation<'_> {
             match self.accumulator.sum(self.plan, pulses.clone(), within_steps, &mut tally) {
                 Ok(()) => {
                     // An order that is finished still waits for the later ones. Those that are too quick to save
-                    // come to one interval at most.
+                    // come to half an interval at most.
                     let (worked, orders) = (clock.get().0.elapsed(), plan.layout.orders);
                     if let Some(store) = store.filter(|_| plan.order + 1 < orders)
-                        && (monitor.check().is_err() || worked * orders as u32 >= store.interval())
+                        && (monitor.check().is_err() || worked * 2 * orders as u32 >= store.interval())
                         && self.is_worth_saving(&states, &saved, worked)
                     {
                         self.save(store, rows.start, &states, &mut saved)?;

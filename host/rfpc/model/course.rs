@@ -29,6 +29,16 @@ impl Course {
         Self { time_s: start_s, position, velocity, acceleration: 2.0 * bend }.at(time_s)
     }
 
+    /// The sum of two courses that hold at the same time.
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            time_s: self.time_s,
+            position: self.position + other.position,
+            velocity: self.velocity + other.velocity,
+            acceleration: self.acceleration + other.acceleration,
+        }
+    }
+
     /// The same course as it is at another time.
     pub fn at(&self, time_s: f64) -> Self {
         let (after_s, acceleration) = (time_s - self.time_s, self.acceleration);

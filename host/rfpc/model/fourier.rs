@@ -3,11 +3,10 @@
 use num_complex::{Complex32, Complex64};
 use std::iter::successors;
 
-/// The shortest length from `least` on that an FFT is quick for, because its only factors are 2, 3 and 5.
+/// The shortest length from `least` on that an FFT is quick for, because it has only the factors 2 and 3, and at most one
+/// 5. More fives were measured to cost up to half as much again.
 pub(crate) fn fast_len(least: usize) -> usize {
-    let times =
-        |first: usize, factor: usize| successors(Some(first), move |&n| (n < least).then(|| n * factor));
-    let odd = times(1, 5).flat_map(|fives| times(fives, 3));
+    let odd = [1, 5].into_iter().flat_map(|first| successors(Some(first), |&n| (n < least).then(|| 3 * n)));
     odd.map(|odd| odd * least.div_ceil(odd).next_power_of_two()).min().expect("1 is among them")
 }
 
@@ -24,7 +23,7 @@ mod tests {
 
     #[test]
     fn a_fast_length_is_the_next_with_small_factors() {
-        let is_fast = |&n: &usize| 30_u128.pow(12).is_multiple_of(n as u128);
+        let is_fast = |&n: &usize| (5 * 6_u128.pow(12)).is_multiple_of(n as u128);
         for least in 1..2000 {
             assert_eq!(Some(fast_len(least)), (least..).find(is_fast));
         }

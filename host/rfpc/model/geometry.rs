@@ -42,7 +42,7 @@ impl Task {
         let course = (self.timing == Timing::Continuous).then(|| {
             let path_m = [transmitter, receiver].map(|antenna| antenna.position.distance(self.middle));
             let (track, after_s) = (self.receiver_track(channel), (path_m[0] + path_m[1]) / LIGHT_M_PER_S);
-            let course = self.course_of(track, pulse, after_s);
+            let course = self.course_of(track, pulse, [after_s, 0.0]);
             Course { position: course.position + offset, ..course }
         });
         Antennas { transmitter, receiver, course }
@@ -58,10 +58,7 @@ impl Task {
         antennas.transmitter.position += self.track.error_m(pulse);
         antennas.receiver.position += track.error_m(pulse);
         if let Some(course) = antennas.course.as_mut().filter(|_| track.has_errors()) {
-            let error = self.course_of_error(track, pulse, course.time_s);
-            course.position += error.position;
-            course.velocity += error.velocity;
-            course.acceleration += error.acceleration;
+            *course = course.plus(self.course_of_error(track, pulse, [course.time_s, 0.0]));
         }
         antennas
     }
@@ -71,21 +68,26 @@ impl Task {
     pub(crate) fn within_pulse(&self, channel: usize, pulse: usize, after_s: f64) -> Antennas {
         let antennas @ Antennas { transmitter, receiver, course } = self.actual(channel, pulse);
         let Some(course) = course.filter(|_| after_s != 0.0) else { return antennas };
-        let later = |antenna: Pulse, track: &dyn Track| {
-            let mut step = self.course_of(track, pulse, after_s).position - track.pulse(pulse).position;
+        // An antenna's true course so long after that part has left, with the offset that it has at the pulse.
+        let later = |antenna: &Pulse, track: &dyn Track, time_s: f64| {
+            let mut course = self.course_of(track, pulse, [time_s, after_s]);
             if track.has_errors() {
-                step += self.course_of_error(track, pulse, after_s).position - track.error_m(pulse);
+                course = course.plus(self.course_of_error(track, pulse, [time_s, after_s]));
             }
-            let (axes, time_s) =
-                (self.axes_within(track, pulse, after_s), antenna.time_s.map(|s| s + after_s));
-            Pulse { position: antenna.position + step, time_s, axes }
+            let offset = antenna.position - (track.pulse(pulse).position + track.error_m(pulse));
+            Course { time_s, position: course.position + offset, ..course }
         };
-        let transmitter = later(transmitter, &*self.track);
-        let receiver = match self.channels[channel].is_apart() {
-            true => later(receiver, self.receiver_track(channel)),
-            false => transmitter,
+        let moved = |antenna: &Pulse, track: &dyn Track| Pulse {
+            position: later(antenna, track, 0.0).position,
+            time_s: antenna.time_s.map(|time_s| time_s + after_s),
+            axes: self.axes_within(track, pulse, after_s),
         };
-        Antennas { transmitter, receiver, course: Some(Course { time_s: course.time_s - after_s, ..course }) }
+        let (transmitter, track) = (moved(&transmitter, &*self.track), self.receiver_track(channel));
+        Antennas {
+            transmitter,
+            receiver: if self.channels[channel].is_apart() { moved(&receiver, track) } else { transmitter },
+            course: Some(later(&receiver, track, course.time_s)),
+        }
     }
 
     /// A track's axes so long after a pulse. They turn as they do towards its two neighbours, unless they jump to
@@ -115,7 +117,7 @@ impl Task {
     /// arrives. Under stop-and-go they are zero.
     pub(crate) fn velocities(&self, antennas: &Antennas, pulse: usize, point: DVec3) -> [DVec3; 2] {
         antennas.course.map_or([DVec3::ZERO; 2], |course| {
-            [self.course_of(&*self.track, pulse, 0.0), course.at(antennas.trip(point).delay_s())]
+            [self.course_of(&*self.track, pulse, [0.0; 2]), course.at(antennas.trip(point).delay_s())]
                 .map(|of| of.velocity)
         })
     }
@@ -160,31 +162,34 @@ impl Task {
         self.reference.range_m(|| self.reported(channel, pulse))
     }
 
-    fn course_of(&self, track: &dyn Track, pulse: usize, after_s: f64) -> Course {
+    fn course_of(&self, track: &dyn Track, pulse: usize, after_s: [f64; 2]) -> Course {
         self.course(pulse, after_s, |time_s| track.position_at(time_s), |row| track.pulse(row).position)
     }
 
-    fn course_of_error(&self, track: &dyn Track, pulse: usize, after_s: f64) -> Course {
+    fn course_of_error(&self, track: &dyn Track, pulse: usize, after_s: [f64; 2]) -> Course {
         self.course(pulse, after_s, |time_s| track.error_at(time_s), |row| track.error_m(row))
     }
 
     /// The course of a position or an error, so long after a pulse and with times that count from that pulse. It is
     /// known `at_time` or else only `at_row`. The transmitter's times, which must rise, serve every track.
+    ///
+    /// The time has a second part, which lies within the pulse. It chooses no other rows of a table, so that a pulse
+    /// follows one parabola.
     fn course(
         &self,
         pulse: usize,
-        after_s: f64,
+        [after_s, within_s]: [f64; 2],
         at_time: impl Fn(f64) -> Option<DVec3>,
         at_row: impl Fn(usize) -> DVec3,
     ) -> Course {
         let time_s = |pulse: usize| self.track.sent_s(pulse);
         let (sent_s, count) = (time_s(pulse), self.pulse_count());
         let on_path = |step: f64| {
-            let when_s = sent_s + (after_s + step * COURSE_STEP_S);
+            let when_s = sent_s + (after_s + within_s + step * COURSE_STEP_S);
             Some((when_s - sent_s, at_time(when_s)?))
         };
         if let [Some(before), Some(now), Some(after)] = [-1.0, 0.0, 1.0].map(on_path) {
-            return Course::through(&[before, now, after], after_s);
+            return Course::through(&[before, now, after], after_s + within_s);
         }
         // A table has the parabola through its three nearest rows.
         let (mut nearest, mut end) = (pulse, count - 1);
@@ -202,6 +207,9 @@ impl Task {
         let rows_beyond = beyond_s * (count - 1) as f64 / (time_s(count - 1) - time_s(0));
         let step = (rows_beyond.ceil() as usize).min((count - 1) / 2).max(1);
         let rows = (first - 2 * (step - 1)..count).step_by(step).take(3);
-        Course::through(&Vec::from_iter(rows.map(|row| (time_s(row) - sent_s, at_row(row)))), after_s)
+        Course::through(
+            &Vec::from_iter(rows.map(|row| (time_s(row) - sent_s, at_row(row)))),
+            after_s + within_s,
+        )
     }
 }

@@ -27,9 +27,9 @@ use std::sync::Arc;
 const GAUSS_DEGREE: usize = 6;
 
 /// The filter makes an echo ring before its start and after its end. It is followed until the ringing has fallen to
-/// this share of the echo's amplitude, and for at least so many samples. The ringing is at half the sample rate, so
-/// both are chosen to keep what leaks from it into the band below 1e-3.
-const FAINTEST_RINGING: f64 = 0.02;
+/// this share of the echo's amplitude, and for at least so many samples. The ringing is at half the sample rate, and
+/// reaches the band only where a window's end or a gap cuts it. Both are chosen to keep that well below 1e-2.
+const FAINTEST_RINGING: f64 = 0.005;
 const LEAST_GUARD_SAMPLES: f64 = 32.0;
 
 pub(super) struct Chirp {
