@@ -7,9 +7,8 @@ use super::executor::Summed;
 use super::saving::Layout;
 use crate::Result;
 use crate::rfpc::model::Task;
-use crate::rfpc::raw::Synthesis;
+use crate::rfpc::raw::{Sender, Synthesis};
 use num_complex::Complex32;
-use rayon::prelude::*;
 use std::ops::Range;
 
 /// How the raw samples of a task with a waveform are made. Their time grows with all three.
@@ -52,11 +51,8 @@ impl Sampling {
         summed: &mut dyn Summed,
         hand_over: impl FnOnce(&mut dyn Summed) -> Result<()>,
     ) -> Result<()> {
-        if order == 0 && layout.orders > 1 {
-            self.clear(rows.len());
-        }
-        let (mut sampled, mut done) =
-            (Sampled { sampling: self, summed, layout, order, first_row: rows.start }, 0);
+        let senders = self.synthesis.senders(order, rows);
+        let (mut sampled, mut done) = (Sampled { sampling: self, summed, layout, order, senders }, 0);
         if order + 1 == layout.orders {
             return hand_over(&mut sampled);
         }
@@ -65,11 +61,6 @@ impl Sampling {
                 / sampled.sampling.sample_count;
         }
         Ok(())
-    }
-
-    fn clear(&mut self, rows: usize) {
-        self.samples.resize(self.samples.len().max(rows * self.sample_count), Complex32::ZERO);
-        self.samples.par_chunks_mut(self.sample_count).take(rows).for_each(|row| row.fill(Complex32::ZERO));
     }
 }
 
@@ -82,7 +73,8 @@ struct Sampled<'a> {
     summed: &'a mut dyn Summed,
     layout: Layout,
     order: usize,
-    first_row: usize,
+    /// One for each row.
+    senders: Vec<Sender>,
 }
 
 impl Summed for Sampled<'_> {
@@ -90,13 +82,11 @@ impl Summed for Sampled<'_> {
         let Layout { orders, instants, freq_count } = self.layout;
         let history = self.summed.fetch(rows.start * instants..rows.end * instants)?;
         let count = history.len() / (instants * freq_count);
-        if orders == 1 {
-            self.sampling.clear(count);
-        }
         let Sampling { synthesis, sample_count, samples } = &mut *self.sampling;
-        let samples =
-            &mut samples[if orders == 1 { 0 } else { rows.start * *sample_count }..][..count * *sample_count];
-        synthesis.add(self.order, self.first_row + rows.start, history, samples);
+        let (first, held) = if orders == 1 { (0, count) } else { (rows.start, self.senders.len()) };
+        samples.resize(samples.len().max(held * *sample_count), Complex32::ZERO);
+        let samples = &mut samples[first * *sample_count..][..count * *sample_count];
+        synthesis.add(self.order, &self.senders[rows.start..][..count], history, samples);
         Ok(samples)
     }
 }

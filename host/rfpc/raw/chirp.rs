@@ -12,7 +12,7 @@
 //! would have aliases of its sharp ends, so the spectrum is integrated by Gauss's rule between each two samples.
 
 use super::interpolant::Interpolant;
-use super::modulation::{Modulation, Scratch};
+use super::modulation::{Modulation, Scratch, add_products};
 use super::quadrature::gauss_legendre;
 use crate::Result;
 use crate::error::require;
@@ -143,8 +143,6 @@ impl Modulation for Chirp {
         }
         scratch.transform(&*self.inverse, sum);
         let carrier = Complex32::cis((-TAU * (centre_hz * reference_s).fract()) as f32);
-        for (sample, (value, tone)) in row.iter_mut().zip(sum.iter().zip(&self.lowest_tone)) {
-            *sample += value * (tone * carrier);
-        }
+        add_products(row, sum, &self.lowest_tone, carrier);
     }
 }

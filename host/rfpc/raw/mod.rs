@@ -35,4 +35,4 @@ mod synthesis;
 
 pub(crate) use adc::{digitise, settle_full_scale};
 pub(crate) use compression::Compression;
-pub(crate) use synthesis::Synthesis;
+pub(crate) use synthesis::{Sender, Synthesis};

@@ -2,6 +2,7 @@
 
 use super::interpolant::Interpolant;
 use crate::rfpc::model::Radar;
+use multiversion::multiversion;
 use num_complex::Complex32;
 
 /// Room for one thread's transforms.
@@ -16,6 +17,19 @@ impl Scratch {
     pub fn transform(&mut self, fft: &dyn rustfft::Fft<f32>, data: &mut [Complex32]) {
         self.fft.resize(self.fft.len().max(fft.get_inplace_scratch_len()), Complex32::ZERO);
         fft.process_with_scratch(data, &mut self.fft);
+    }
+}
+
+/// `sums += values * weights * factor`. It fuses no multiply with an add, so every processor gives the same bits.
+#[multiversion(targets("x86_64+avx2"))]
+pub(super) fn add_products(
+    sums: &mut [Complex32],
+    values: &[Complex32],
+    weights: &[Complex32],
+    factor: Complex32,
+) {
+    for (sum, (value, weight)) in sums.iter_mut().zip(values.iter().zip(weights)) {
+        *sum += value * (weight * factor);
     }
 }
 

@@ -6,16 +6,26 @@ use super::census::Census;
 use super::chirp::Chirp;
 use super::fmcw::Fmcw;
 use super::interpolant::Interpolant;
-use super::modulation::{Modulation, Scratch};
+use super::modulation::{Modulation, Scratch, add_products};
 use super::orders::{Delays, Order};
 use crate::Result;
 use crate::rfpc::model::{Instants, LIGHT_M_PER_S, ReceiveWindow, Task};
 use num_complex::Complex32;
 use rayon::prelude::*;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 /// Weights that no row in hand needs are dropped once they take this much memory. It is a choice.
 const KEPT_WEIGHT_BYTES: usize = 64 << 20;
+
+thread_local! {
+    /// A row's spectrum, and room to transform it. Fresh memory for each row would cost as much as its FFT.
+    static SCRATCH: RefCell<(Vec<Complex32>, Scratch)> = RefCell::default();
+}
+
+/// The pulse whose echoes a row has in one order, if it has any: its centroid, and how much earlier it left.
+pub(crate) struct Sender(Option<(i64, f64)>);
 
 pub(crate) struct Synthesis {
     task: Task,
@@ -62,50 +72,52 @@ impl Synthesis {
         instants.into_task(self.modulation.band(), reference_s * LIGHT_M_PER_S / 2.0, gate_m.clone())
     }
 
-    /// Adds one order to some rows of one channel's samples. `history` has the engine's rows for them.
-    pub fn add(&mut self, order: usize, first_row: usize, history: &[Complex32], rows: &mut [Complex32]) {
-        let Self { task, orders, interpolant, modulation, weights } = self;
-        let (order, instants, freq_count) =
-            (&orders[order], interpolant.instants_s.len(), modulation.band().freq_count);
-        let (channel, first) = (first_row / task.pulse_count(), first_row % task.pulse_count());
-        let sender = |pulse: usize| {
-            order
-                .sender(task, pulse)
-                .map(|(sender, lead_s)| (interpolant.centroid(task, channel, sender), lead_s))
+    /// What one order needs to know of some rows of one channel's samples.
+    pub fn senders(&self, order: usize, rows: &Range<usize>) -> Vec<Sender> {
+        let (Self { task, interpolant, .. }, count) = (self, self.task.pulse_count());
+        let sender = |row: usize| {
+            let sender = self.orders[order].sender(task, row % count);
+            Sender(sender.map(|(pulse, lead_s)| (interpolant.centroid(task, row / count, pulse), lead_s)))
         };
-        let senders: Vec<_> =
-            (first..first + rows.len() / task.sample_count()).into_par_iter().map(sender).collect();
+        rows.clone().into_par_iter().map(sender).collect()
+    }
 
-        let centroids = BTreeSet::from_iter(senders.iter().flatten().map(|&(centroid, _)| centroid));
-        if weights.len() * instants * freq_count * size_of::<Complex32>() > KEPT_WEIGHT_BYTES {
+    /// Adds one order to some rows, which for the first order may hold anything. `history` has the engine's rows for
+    /// them.
+    pub fn add(&mut self, order: usize, senders: &[Sender], history: &[Complex32], rows: &mut [Complex32]) {
+        let (instants, freq_count) = (self.instant_count(), self.modulation.band().freq_count);
+        self.prepare_weights(senders.iter().filter_map(|sender| Some(sender.0?.0)).collect());
+        let Self { task, orders, modulation, weights, .. } = self;
+        let each = rows.par_chunks_mut(task.sample_count()).zip(history.par_chunks(instants * freq_count));
+        each.zip(senders).for_each(|((row, history), sender)| {
+            if order == 0 {
+                row.fill(Complex32::ZERO);
+            }
+            let Some((centroid, lead_s)) = sender.0 else { return };
+            SCRATCH.with_borrow_mut(|(sum, scratch)| {
+                sum.clear();
+                sum.resize(freq_count, Complex32::ZERO);
+                for (history, weights) in history.chunks(freq_count).zip(&weights[&centroid]) {
+                    add_products(sum, history, weights, Complex32::ONE);
+                }
+                modulation.add_samples(sum, orders[order].reference_s, lead_s, scratch, row);
+            });
+        });
+    }
+
+    fn prepare_weights(&mut self, mut centroids: BTreeSet<i64>) {
+        let (instants, Self { interpolant, modulation, weights, .. }) = (self.instant_count(), self);
+        if weights.len() * instants * modulation.band().freq_count * size_of::<Complex32>()
+            > KEPT_WEIGHT_BYTES
+        {
             weights.retain(|centroid, _| centroids.contains(centroid));
         }
+        centroids.retain(|centroid| !weights.contains_key(centroid));
         let of_centroid = |centroid: i64| {
             let of_instant =
                 |instant| modulation.weights(interpolant, instant, centroid as f64 * interpolant.rate_step);
             (centroid, (0..instants).into_par_iter().map(of_instant).collect())
         };
-        let new: Vec<_> = centroids
-            .into_par_iter()
-            .filter(|centroid| !weights.contains_key(centroid))
-            .map(of_centroid)
-            .collect();
-        weights.extend(new);
-
-        let each = rows
-            .par_chunks_mut(task.sample_count())
-            .zip(history.par_chunks(instants * freq_count))
-            .zip(senders);
-        each.for_each_init(<(Vec<_>, Scratch)>::default, |(sum, scratch), ((row, history), sender)| {
-            let Some((centroid, lead_s)) = sender else { return };
-            sum.clear();
-            sum.resize(freq_count, Complex32::ZERO);
-            for (history, weights) in history.chunks(freq_count).zip(&weights[&centroid]) {
-                sum.iter_mut()
-                    .zip(history.iter().zip(weights))
-                    .for_each(|(sum, (value, weight))| *sum += value * weight);
-            }
-            modulation.add_samples(sum, order.reference_s, lead_s, scratch, row);
-        });
+        weights.par_extend(centroids.into_par_iter().map(of_centroid));
     }
 }
