@@ -7,7 +7,10 @@ use crate::reference::echo::LIGHT;
 use crate::reference::raw::{Flight, Point, Scene};
 use crate::suite::Suite;
 use fastrand::Rng;
-use radiant::rfpc::{Group, Line, Method, Motion, Options, RawPlan, Simulator, Target, Task, simulate};
+use radiant::rfpc::{
+    Group, Line, Method, Motion, Nadir, Options, Orbit, RawPlan, Side, Simulator, Sweep, Target, Task,
+    Waveform, simulate,
+};
 use radiant::{Backend, Complex32, DVec3};
 use std::f64::consts::PI;
 
@@ -18,6 +21,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(beat_frequencies_beyond_the_sample_rate_fold);
     suite.both(echoes_that_are_cut_by_the_window_or_miss_it_do_not_wrap_round);
     suite.both(other_pulses_and_the_nadir_are_heard);
+    suite.both(the_nadir_follows_the_antenna);
     suite.both(uneven_pulses_move_their_ambiguities);
     suite.both(a_platform_is_deaf_while_it_transmits);
     suite.both(paths_and_bodies_move_within_a_pulse);
@@ -194,6 +198,34 @@ fn other_pulses_and_the_nadir_are_heard(backend: &Backend) {
     let is_lit =
         Vec::from_iter(samples.chunks(count).map(|row| row.iter().any(|&sample| sample != Complex32::ZERO)));
     assert_eq!(is_lit, Vec::from_iter((0..16).map(|pulse| pulse < 14)));
+}
+
+fn the_nadir_follows_the_antenna(backend: &Backend) {
+    let mut scene =
+        Scene { times: evenly(16, LIGHT / 180.2e3), points: three_points(1200.0), ..satellite(1) };
+    scene.receiver = Some(scene.transmitter);
+    let plain = scene.clone();
+    scene.points.push(Point { velocity: DVec3::Y * 7500.0, rcs: 3.0, ..Point::at([-5.4e5, 0.0, 150.0]) });
+    let with_nadir = |tolerance| {
+        builder(&plain, waveform(&plain).with_motion_tolerance(tolerance)).nadir(Nadir::new(3.0, 150.0))
+    };
+    assert_eq!(
+        assert_accurate(backend, &scene, |tolerance| with_nadir(tolerance).build().unwrap()).orders,
+        [-2, 0]
+    );
+
+    // On the Earth its range is the altitude, less the ground's height.
+    let orbit = Orbit::circular(7e5, 98.0, Side::Right, 35.0);
+    let chirp = Waveform::new(Sweep::UpChirp, 5.4e9, 1e7, 1e-5, 1.2e7);
+    let task =
+        Task::raw_builder(chirp, 6.99e5..=7.01e5, DVec3::ZERO).origin(50.0, 10.0, 0.0).path(orbit, 9, 1000.0);
+    let task = task.nadir(Nadir::new(1e9, 400.0)).build().unwrap();
+    let (samples, count) = (simulate(&task, backend, &Options::default()).unwrap(), task.sample_count());
+    let powers = samples[4 * count..][..count].iter().map(|sample| f64::from(sample.norm()).powi(2));
+    let middle = powers.clone().zip(0..).map(|(power, sample)| power * f64::from(sample)).sum::<f64>()
+        / powers.sum::<f64>();
+    let range_m = (task.window_start_s().unwrap() + middle / 1.2e7) * LIGHT / 2.0;
+    assert!((range_m - 699_600.0).abs() < 3.0, "{range_m}");
 }
 
 fn uneven_pulses_move_their_ambiguities(backend: &Backend) {

@@ -201,7 +201,7 @@ fn bad_waveforms_are_refused_with_advice_that_works() {
     let fmcw = ("/radar/waveform", json!("fmcw"));
     // A fault, the words of its message, and the change that those advise.
     type Change = (&'static str, Value);
-    let cases: [(&[Change], &str, &[Change]); 16] = [
+    let cases: [(&[Change], &str, &[Change]); 17] = [
         (
             &[("/radar/sample_rate_hz", json!(4e7))],
             "below bandwidth_hz (5e7), so the chirp would alias: give at least 5e7",
@@ -247,6 +247,11 @@ fn bad_waveforms_are_refused_with_advice_that_works() {
         (
             &[("/pulses", json!({ "points": [{ "x": 0, "y": 0, "z": 5000 }] }))],
             "a waveform needs a `time_s`",
+            &[],
+        ),
+        (
+            &[("/targets", json!([{ "nadir": { "rcs_m2": 1, "height_m": 4000 } }]))],
+            "nadir: height_m (4000) must be below the antenna, which is at 3000.0 m",
             &[],
         ),
         (

@@ -6,7 +6,7 @@ use super::earth::Geodetic;
 use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing, Waveform};
 use super::platform::{Flight, FlightPath, Pointing, TrackErrors, parse_utc};
 use super::presets::{Backscatter, ClassEntry};
-use super::targets::{Group, Traits};
+use super::targets::{Group, Nadir, Traits};
 use super::terrain::Terrain;
 use crate::Result;
 use crate::error::require;
@@ -61,6 +61,7 @@ pub struct TaskBuilder {
     groups: Vec<Group>,
     errors: Option<TrackErrors>,
     terrains: Vec<Terrain>,
+    nadir: Option<Nadir>,
     channels: Vec<Channel>,
 }
 
@@ -77,6 +78,7 @@ impl TaskBuilder {
             groups: Vec::new(),
             errors: None,
             terrains: Vec::new(),
+            nadir: None,
             channels: Vec::new(),
         }
     }
@@ -130,6 +132,11 @@ impl TaskBuilder {
     pub fn terrain(mut self, terrain: Terrain) -> Self {
         self.terrains.push(terrain);
         self
+    }
+
+    /// Adds the echo from straight below the transmitter, to a task with a waveform.
+    pub fn nadir(self, nadir: Nadir) -> Self {
+        Self { nadir: Some(nadir), ..self }
     }
 
     /// Defines a class of surface by the six coefficients of its sigma0 in dB,
@@ -198,6 +205,7 @@ impl TaskBuilder {
             errors,
             groups,
             terrains,
+            nadir,
             channels,
         } = self;
         Task::check_channel_count(channels.len().max(1))?;
@@ -221,6 +229,10 @@ impl TaskBuilder {
         for (i, terrain) in terrains.iter().enumerate() {
             terrain.add_to(&mut draft).map_err(|error| error.at(format_args!("terrain {i}")))?;
         }
+        nadir
+            .into_iter()
+            .try_for_each(|nadir| nadir.add_to(&mut draft))
+            .map_err(|error| error.at("nadir"))?;
         let mut first = 0;
         for group in groups {
             let len = group.len();

@@ -67,6 +67,6 @@ pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time, TrackE
 pub use presets::Backscatter;
 pub use starter::Starter;
 pub use survey::Design;
-pub use targets::{Group, Motion, Scattering};
+pub use targets::{Group, Motion, Nadir, Scattering};
 pub use terrain::{Displacement, Geoid, GroundMap, Terrain};
 pub use verify::Verification;

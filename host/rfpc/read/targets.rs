@@ -11,7 +11,7 @@ use crate::files::table::{Npy, Row, Table, units};
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Correction, HeldRows};
 use crate::rfpc::positions::Positions;
-use crate::rfpc::targets::{Motion, Scattering, Traits};
+use crate::rfpc::targets::{Motion, Nadir, Scattering, Traits};
 use crate::rfpc::terrain::Terrain;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -25,7 +25,7 @@ const MAX_GATHERED_ROWS: u64 = 1 << 18;
 /// A chosen limit on memory, since a text table is held there whole. Larger scenes belong in a .npy file.
 const MAX_TEXT_ROWS: usize = 1 << 26;
 
-/// Some targets: exactly one of `file`, `points` and `terrain`.
+/// Some targets: exactly one of `file`, `points`, `terrain` and `nadir`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "an object with `file`, `points` or `terrain`")]
 pub struct TargetsEntry {
@@ -34,6 +34,7 @@ pub struct TargetsEntry {
     /// The rows of a table.
     points: Option<Vec<TargetRow>>,
     terrain: Option<Terrain>,
+    nadir: Option<Nadir>,
     motion: Option<Motion>,
     scattering: Option<Scattering>,
 }
@@ -65,15 +66,19 @@ struct TargetRow {
 
 impl TargetsEntry {
     pub fn add_to(self, draft: &mut Draft) -> Result<()> {
-        let Self { file, points, terrain, motion, scattering } = self;
+        let Self { file, points, terrain, nadir, motion, scattering } = self;
         require!(
             terrain.is_none() || (motion.is_none() && scattering.is_none()),
             "`motion` and `scattering` go with `file` or `points`. A terrain has `displacement`, and its classes"
         );
+        require!(
+            nadir.is_none() || (motion.is_none() && scattering.is_none()),
+            "`motion` and `scattering` do not go with `nadir`"
+        );
         let traits = Traits::new(motion.as_ref(), scattering.unwrap_or_default(), draft)?;
-        match (file, points, terrain) {
-            (Some(file), None, None) => add_table(&file, traits, draft),
-            (None, Some(rows), None) => {
+        match (file, points, terrain, nadir) {
+            (Some(file), None, None, None) => add_table(&file, traits, draft),
+            (None, Some(rows), None, None) => {
                 let rows = rows.iter().enumerate().map(|(i, row)| {
                     target(&row.cells(), &draft.task.classes)
                         .map_err(|error| error.at(format_args!("points[{i}]")))
@@ -81,8 +86,9 @@ impl TargetsEntry {
                 let (targets, velocities) = rows.collect::<Result<_>>()?;
                 traits.add_held(HeldRows { targets, velocities }, draft)
             }
-            (None, None, Some(terrain)) => terrain.add_to(draft).map_err(|error| error.at("terrain")),
-            _ => Err(needs_one_of("`file`, `points` and `terrain`")),
+            (None, None, Some(terrain), None) => terrain.add_to(draft).map_err(|error| error.at("terrain")),
+            (None, None, None, Some(nadir)) => nadir.add_to(draft).map_err(|error| error.at("nadir")),
+            _ => Err(needs_one_of("`file`, `points`, `terrain` and `nadir`")),
         }
     }
 }

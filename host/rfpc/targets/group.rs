@@ -109,6 +109,11 @@ impl Traits {
         Ok(Self { motion: motion.transpose().map_err(|error| error.at("motion"))?, matrix })
     }
 
+    /// Those of trihedrals on a body.
+    pub fn moving(motion: RigidMotion) -> Self {
+        Self { motion: Some(motion), matrix: ScatteringMatrix::TRIHEDRAL }
+    }
+
     /// Adds rows that are in memory and have been checked.
     pub fn add_held(mut self, mut rows: HeldRows, draft: &mut Draft) -> Result<()> {
         if let Some(&RigidMotion { law: Law::Steady { velocity, spin: DVec3::ZERO }, .. }) =
