@@ -21,7 +21,7 @@ pub struct Args {
     /// The task that was simulated
     #[arg(value_name = "TASK.json")]
     task: PathBuf,
-    /// Its echo, as .npy or .cphd
+    /// Its echo, as .npy or .cphd; raw samples also as .crsd, or as the .json beside their .npy
     #[arg(default_value = "echo.npy")]
     echo: PathBuf,
     /// The complex image as .npy, or its power in dB as .png; may be repeated

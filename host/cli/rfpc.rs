@@ -16,7 +16,8 @@ pub struct Args {
     /// The radar, its pulses and its targets
     #[arg(value_name = "TASK.json")]
     task: PathBuf,
-    /// The echo as .npy or .cphd, or a range-compressed picture of it as .png; may be repeated
+    /// The echo as .npy or .cphd, or a range-compressed picture of it as .png; raw samples also as .crsd, and their
+    /// description as .json; may be repeated
     #[arg(short, long, value_name = "FILE", default_value = "echo.npy")]
     output: Vec<PathBuf>,
     /// How the sum is formed
@@ -84,6 +85,11 @@ pub fn run(args: Args) -> Result<()> {
         }
         run_with_advice(&job)
     })?;
+    if !job.computes() && !args.json {
+        let written = job.outputs.iter().map(|output| ("wrote", output.display().to_string()));
+        let described = ("described", format!("{}; no sample was computed", rfpc_summary::size(&job.task)));
+        return rfpc_summary::print_lines(std::iter::once(described).chain(written).collect());
+    }
     rfpc_summary::print_report(&job, &report, start.elapsed().as_secs_f64(), args.json)
 }
 

@@ -3,7 +3,7 @@
 use super::engine::{Method, Options, RawPlan, Work};
 use super::long_run::{Checkpoint, Identity, Missing, Outputs, Pool, Saving, Shard};
 use super::model::{Amplitude, Task};
-use super::output::{EchoWriter, format_of};
+use super::output::{EchoWriter, format_of, has_rows};
 use super::survey::{Design, Survey};
 use super::verify::Verification;
 use crate::error::require;
@@ -26,7 +26,8 @@ const MAX_VERIFIED_SAMPLES: usize = 100_000;
 pub struct Job {
     /// What is simulated.
     pub task: Task,
-    /// The echo as .npy or .cphd, or a range-compressed picture of it as .png.
+    /// The echo as .npy or .cphd, or a range-compressed picture of it as .png. Raw samples can also go to .crsd,
+    /// and be described by a .json. A job with no other output than that computes nothing.
     pub outputs: Vec<PathBuf>,
     /// The CPU, or one card or several. Several cards share the pulses.
     pub backends: Vec<Backend>,
@@ -137,7 +138,9 @@ impl Job {
         let survey = Survey::of(&self.task)?;
         let start = Instant::now();
         let mut pool = Pool::new(&self.task, &self.backends, &self.options)?;
-        pool.reserve(self.verified_samples)?;
+        if self.computes() {
+            pool.reserve(self.verified_samples)?;
+        }
         monitor.check()?;
 
         let warnings = Mutex::new(Vec::new());
@@ -173,7 +176,9 @@ impl Job {
         let pool = Pool::new(task, &self.backends, &self.options)?;
         let design = Design::from_survey(task, &survey);
         let (mut missing, mut to_do) = (None, self.shard.share(task.row_count()).len() as f64);
-        if self.checkpointing == Checkpointing::Resume {
+        if !self.computes() {
+            to_do = 0.0;
+        } else if self.checkpointing == Checkpointing::Resume {
             let (outputs, identity) = self.destination(&pool)?;
             missing = Missing::in_checkpoint_of(&outputs, &identity)?;
             to_do =
@@ -197,7 +202,12 @@ impl Job {
     /// The folder of the job's checkpoint, which exists only while the job is unfinished. `None` if
     /// the job keeps no checkpoint.
     pub fn checkpoint_folder(&self) -> Option<PathBuf> {
-        self.obstacle().is_none().then(|| Outputs::folder_for(&self.outputs).ok())?
+        (self.computes() && self.obstacle().is_none()).then(|| Outputs::folder_for(&self.outputs).ok())?
+    }
+
+    /// Whether any output needs the echo.
+    pub(crate) fn computes(&self) -> bool {
+        self.outputs.iter().any(|path| has_rows(path))
     }
 
     /// Why the job keeps no checkpoint, if it keeps none.
@@ -214,6 +224,9 @@ impl Job {
             samples <= MAX_VERIFIED_SAMPLES,
             "at most {MAX_VERIFIED_SAMPLES} samples can be verified, and {samples} were asked for"
         );
+        if !self.computes() {
+            return Ok(false);
+        }
         let Some(obstacle) = self.obstacle() else { return Ok(true) };
         require!(
             self.checkpointing != Checkpointing::Resume
@@ -269,7 +282,9 @@ impl Job {
 
     fn run_directly(&self, pool: &mut Pool, monitor: &Monitor) -> Result<Missing> {
         let mut writer = EchoWriter::create(&self.outputs, &self.task)?;
-        pool.run_in_order(0..self.task.row_count(), monitor, |rows| writer.write_finite(rows))?;
+        if writer.needs_rows() {
+            pool.run_in_order(0..self.task.row_count(), monitor, |rows| writer.write_finite(rows))?;
+        }
         writer.finish().map(|()| Missing::default())
     }
 

@@ -10,15 +10,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 /// This much of a file is read to find its shape. It is a chosen bound, well above the header of a .npy file,
-/// and above all up to the list of channels in a CPHD file that Radiant writes.
+/// and above all up to the list of channels in a CPHD or CRSD file that Radiant writes.
 const MAX_HEADER_BYTES: u64 = 256 << 10;
 
-/// How a file stores a number. CPHD has two big-endian f32.
+/// How a file stores a number. CPHD and CRSD have two big-endian f32.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
     Complex64,
     Complex128,
-    Cphd,
+    Cf8,
 }
 
 impl Encoding {
@@ -33,6 +33,14 @@ pub(super) struct Layout {
     pub encoding: Encoding,
     /// Where the first number lies in the file.
     pub offset: u64,
+}
+
+/// The parameters that a file has for each of its rows.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Table {
+    /// Where the first row's lie, and the bytes from there to the next one's.
+    pub offset: u64,
+    pub row_bytes: u64,
 }
 
 /// An open file that is as long as its header says.
@@ -67,12 +75,23 @@ impl ArrayFile {
         match encoding {
             Encoding::Complex64 => decode(&bytes, parts, f32::from_le_bytes),
             Encoding::Complex128 => decode(&bytes, parts, |bytes| f64::from_le_bytes(bytes) as f32),
-            Encoding::Cphd => decode(&bytes, parts, f32::from_be_bytes),
+            Encoding::Cf8 => decode(&bytes, parts, f32::from_be_bytes),
         }
         Ok(())
     }
 
-    pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+    /// So many big-endian words of 8 bytes, from a table of a CPHD or CRSD file.
+    pub fn read_words<const N: usize>(
+        &self,
+        Table { offset, row_bytes }: Table,
+        row: usize,
+    ) -> Result<[[u8; 8]; N]> {
+        let mut words = [[0; 8]; N];
+        self.read_at(offset.saturating_add(row_bytes.saturating_mul(row as u64)), words.as_flattened_mut())?;
+        Ok(words)
+    }
+
+    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         file.seek(SeekFrom::Start(offset))
             .and_then(|_| file.read_exact(bytes))

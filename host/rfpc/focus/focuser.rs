@@ -4,6 +4,8 @@ use super::aperture::{Aperture, Settings};
 use super::bursts::Bursts;
 use super::compress::Compressor;
 use super::cphd::CphdFile;
+use super::crsd::CrsdFile;
+use super::description;
 use super::echo::{ChannelEcho, Echo, as_history, describe_shape, open_npy};
 use super::grid::{Grid, MAX_PIXELS};
 use super::image::{Image, MadeFrom};
@@ -72,22 +74,25 @@ impl<'a> Focuser<'a> {
         Self::of(task, as_history(task, echo), None, backend, settings)
     }
 
-    /// A focuser for the task's echo in a .npy or .cphd file. The file is read a pulse at a time, and so
-    /// may be larger than memory.
+    /// A focuser for the task's echo in a .npy, .cphd or .crsd file. A .json stands for the raw samples in the .npy
+    /// of the same name. The file is read a pulse at a time, and so may be larger than memory.
     pub fn open(
         task: &'a Task,
         echo: impl AsRef<Path>,
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
-        let path = echo.as_ref();
-        let echo: Box<dyn Echo> = match &*crate::files::extension(path) {
-            "cphd" => Box::new(CphdFile::open(path, task)?),
-            // This describes the raw samples that lie beside it.
-            "json" if task.window.is_some() => as_history(task, open_npy(&path.with_extension("npy"), task)?),
-            _ => as_history(task, open_npy(path, task)?),
+        let mut path = echo.as_ref().to_owned();
+        if crate::files::extension(&path) == "json" {
+            description::check(&path, task)?;
+            path.set_extension("npy");
+        }
+        let echo: Box<dyn Echo> = match &*crate::files::extension(&path) {
+            "cphd" => Box::new(CphdFile::open(&path, task)?),
+            "crsd" => Box::new(CrsdFile::open(&path, task)?),
+            _ => as_history(task, open_npy(&path, task)?),
         };
-        Self::of(task, echo, Some(path), backend, settings)
+        Self::of(task, echo, Some(&path), backend, settings)
     }
 
     fn of(

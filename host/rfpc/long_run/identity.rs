@@ -22,7 +22,7 @@ pub(crate) struct Identity {
     backend: String,
     method: String,
     tolerance: f64,
-    /// How rows are stored: as in an `npy` or a `cphd` file.
+    /// How rows are stored: as in an `npy`, a `cphd` or a `crsd` file.
     layout: String,
 }
 

@@ -8,7 +8,7 @@ use super::part::{Part, offset, sync_folder};
 use crate::error::require;
 use crate::files::{self, Output};
 use crate::rfpc::model::Task;
-use crate::rfpc::output::{EchoWriter, Format, Npy, check_room, format_of};
+use crate::rfpc::output::{EchoWriter, Format, Npy, check_room, format_of, has_rows};
 use crate::{Error, Result};
 use num_complex::Complex32;
 use std::fs::{self, File};
@@ -24,7 +24,6 @@ pub(crate) struct Outputs {
     task: Task,
     /// How a part stores its rows.
     pub(super) format: Box<dyn Format>,
-    format_name: &'static str,
     anchor: Destination,
     /// When the anchor's earlier file was written, if there was one at the start.
     anchor_was: Option<SystemTime>,
@@ -63,26 +62,18 @@ impl Outputs {
         }
         let index = anchor_among(paths)?;
         let (anchor, is_npy) = (derived.remove(index), files::extension(&paths[index]) == "npy");
-        let (format, format_name) = match formats.swap_remove(index) {
-            Some(format) if is_npy => (format, "npy"),
-            Some(format) if derived.is_empty() => (format, "cphd"),
+        let format = match formats.swap_remove(index) {
+            Some(format) if is_npy || !derived.iter().any(|output| has_rows(&output.name)) => format,
             _ => {
                 derived.push(anchor.clone());
-                (Box::new(Npy::new(task)) as _, "npy")
+                Box::new(Npy::new(task))
             }
         };
-        Ok(Self {
-            task: task.clone(),
-            format,
-            format_name,
-            anchor_was: written_at(&anchor.path),
-            anchor,
-            derived,
-        })
+        Ok(Self { task: task.clone(), format, anchor_was: written_at(&anchor.path), anchor, derived })
     }
 
     pub fn format_name(&self) -> &'static str {
-        self.format_name
+        self.format.name()
     }
 
     /// Where the checkpoint is kept.
@@ -150,7 +141,9 @@ impl Outputs {
         let staged: Vec<_> = staged.collect();
         if !staged.is_empty() {
             let mut writer = EchoWriter::create(&staged, &self.task)?;
-            self.replay(rows, |samples| writer.write_finite(samples))?;
+            if writer.needs_rows() {
+                self.replay(rows, |samples| writer.write_finite(samples))?;
+            }
             writer.finish()?;
         }
         let mut renames: Vec<_> = staged.into_iter().zip(&self.derived).collect();
@@ -192,11 +185,12 @@ impl Outputs {
     }
 }
 
-/// The index of the anchor, which is the first .npy, or else the first output. A .npy is preferred because
-/// it keeps the rows as they were computed, which the other outputs need. CPHD may shift their phase.
+/// The index of the anchor, which is the first .npy, or else the first output that has rows. A .npy is preferred
+/// because it keeps the rows as they were computed, which the other outputs need. CPHD and CRSD may change them.
 fn anchor_among(paths: &[PathBuf]) -> Result<usize> {
     require!(!paths.is_empty(), "a job needs an output");
-    Ok(paths.iter().position(|path| files::extension(path) == "npy").unwrap_or(0))
+    let npy = paths.iter().position(|path| files::extension(path) == "npy");
+    Ok(npy.or(paths.iter().position(|path| has_rows(path))).unwrap_or(0))
 }
 
 fn resolved(name: &Path) -> Result<PathBuf> {

@@ -14,13 +14,19 @@ pub(crate) struct Npy {
 
 impl Npy {
     pub fn new(task: &Task) -> Self {
-        let row_len = task.sample_count();
-        let shape = [task.channel_count(), task.pulse_count(), row_len];
-        Self { header: files::npy::header::<Complex32>(&shape[usize::from(!task.has_channels)..]), row_len }
+        Self { header: files::npy::header::<Complex32>(&shape(task)), row_len: task.sample_count() }
     }
 }
 
+pub(super) fn shape(task: &Task) -> Vec<usize> {
+    [task.channel_count(), task.pulse_count(), task.sample_count()][usize::from(!task.has_channels)..].into()
+}
+
 impl Format for Npy {
+    fn name(&self) -> &'static str {
+        "npy"
+    }
+
     fn header_bytes(&self) -> u64 {
         self.header.len() as u64
     }

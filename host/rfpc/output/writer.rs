@@ -2,6 +2,8 @@
 //! the next pulses are computed.
 
 use super::cphd::Cphd;
+use super::crsd::Crsd;
+use super::description::Description;
 use super::format::Format;
 use super::npy::Npy;
 use super::picture::Picture;
@@ -22,7 +24,8 @@ const PIECE_BYTES: u64 = 4 << 20;
 /// each file.
 const WAITING_PIECES: usize = 16;
 
-/// Writes the rows of one echo to any mix of .npy, .cphd and .png files, with no checkpoint.
+/// Writes the rows of one echo to any mix of .npy, .cphd and .png files, with no checkpoint. Raw samples can also go
+/// to .crsd, and be described by a .json, which alone needs no rows.
 ///
 /// Dropped before [`EchoWriter::finish`], it leaves no file, and earlier files are untouched.
 ///
@@ -40,6 +43,8 @@ const WAITING_PIECES: usize = 16;
 pub struct EchoWriter {
     streams: Vec<Stream>,
     pictures: Vec<(Picture, Output)>,
+    /// The files that have no rows, and so are written at the start.
+    descriptions: Vec<Output>,
     row_len: usize,
     pulses_left: usize,
 }
@@ -49,7 +54,13 @@ impl EchoWriter {
     /// not fit on its disk, or is one of the task's inputs.
     pub fn create(paths: impl IntoIterator<Item = impl AsRef<Path>>, task: &Task) -> Result<Self> {
         let (row_len, pulses_left) = (task.sample_count(), task.row_count());
-        let mut writer = Self { streams: Vec::new(), pictures: Vec::new(), row_len, pulses_left };
+        let mut writer = Self {
+            streams: Vec::new(),
+            pictures: Vec::new(),
+            descriptions: Vec::new(),
+            row_len,
+            pulses_left,
+        };
         for path in paths {
             let path = path.as_ref();
             let format = format_of(path, task)?;
@@ -58,7 +69,11 @@ impl EchoWriter {
             match format {
                 Some(format) => {
                     check_room(path, format.file_bytes(task))?;
-                    writer.streams.push(Stream::start(output, format)?);
+                    write_header(&output, &*format)?;
+                    match format.row_bytes() {
+                        0 => writer.descriptions.push(output),
+                        _ => writer.streams.push(Stream::start(output, format)?),
+                    }
                 }
                 None => writer.pictures.push((Picture::new(task), output)),
             }
@@ -91,26 +106,62 @@ impl EchoWriter {
         Ok(())
     }
 
+    /// Whether any of the files is made from the rows.
+    pub(crate) fn needs_rows(&self) -> bool {
+        self.descriptions.is_empty() || !self.streams.is_empty() || !self.pictures.is_empty()
+    }
+
     /// Gives the files their names. It is an error if a pulse has not been written.
     pub fn finish(self) -> Result<()> {
-        require!(self.pulses_left == 0, "the echo lacks its last {} pulses", self.pulses_left);
+        require!(
+            self.pulses_left == 0 || !self.needs_rows(),
+            "the echo lacks its last {} pulses",
+            self.pulses_left
+        );
         let outputs: Vec<_> =
             self.streams.into_iter().map(|mut stream| stream.end()).collect::<Result<_>>()?;
-        outputs.into_iter().try_for_each(Output::finish)?;
+        self.descriptions.into_iter().chain(outputs).try_for_each(Output::finish)?;
         self.pictures.into_iter().try_for_each(|(picture, output)| picture.write(output))
     }
 }
 
 /// The format that a file's extension asks for. A picture has none: [`EchoWriter`] draws it.
 pub(crate) fn format_of(path: &Path, task: &Task) -> Result<Option<Box<dyn Format>>> {
-    match files::extension(path).as_str() {
-        "png" => Ok(None),
-        "npy" => Ok(Some(Box::new(Npy::new(task)))),
-        "cphd" => Ok(Some(Box::new(Cphd::new(task).map_err(|error| error.at(path.display()))?))),
-        // Such as /dev/null or a pipe.
-        "" if files::is_written_in_place(path) && !path.is_dir() => Ok(Some(Box::new(Npy::new(task)))),
-        _ => Err(Error::Input(format!("{}: an output must end in .npy, .cphd or .png", path.display()))),
-    }
+    let extension = files::extension(path);
+    let window = || {
+        task.window.ok_or_else(|| {
+            Error::Input(format!(
+                "a .{extension} is for raw samples, and this task's `radar` has no `waveform`. Its phase history goes \
+                 to .npy or .cphd"
+            ))
+        })
+    };
+    let format = || -> Result<Option<Box<dyn Format>>> {
+        Ok(Some(match extension.as_str() {
+            "png" => return Ok(None),
+            "npy" => Box::new(Npy::new(task)),
+            "cphd" => Box::new(Cphd::new(task)?),
+            "crsd" => Box::new(Crsd::new(task, window()?)?),
+            "json" => Box::new(Description::new(task, window()?)),
+            // Such as /dev/null or a pipe.
+            "" if files::is_written_in_place(path) && !path.is_dir() => Box::new(Npy::new(task)),
+            _ => {
+                let rule = "an output must end in .npy, .cphd or .png, or for raw samples in .crsd or .json";
+                return Err(Error::Input(rule.into()));
+            }
+        }))
+    };
+    format().map_err(|error| error.at(path.display()))
+}
+
+/// Whether an output is made from the echo's rows. A description is made from the task alone.
+pub(crate) fn has_rows(path: &Path) -> bool {
+    files::extension(path) != "json"
+}
+
+fn write_header(output: &Output, format: &dyn Format) -> Result<()> {
+    let mut buffered = BufWriter::new(output.file());
+    format.write_header(&mut buffered).and_then(|()| buffered.flush()).map_err(Error::write(output.path()))
 }
 
 /// Refuses a file that is larger than the free space of its disk, before hours are spent on it.
@@ -133,7 +184,7 @@ pub(crate) fn check_room(path: &Path, bytes: u64) -> Result<()> {
 /// The thread that writes a file. It gives the file back once all is written.
 type FileThread = JoinHandle<Result<Output>>;
 
-/// One .npy or .cphd file that is being written.
+/// One file whose header is written, and whose rows are arriving.
 struct Stream {
     format: Box<dyn Format>,
     next_pulse: usize,
@@ -144,12 +195,6 @@ struct Stream {
 
 impl Stream {
     fn start(mut output: Output, format: Box<dyn Format>) -> Result<Self> {
-        let mut buffered = BufWriter::new(output.file());
-        format
-            .write_header(&mut buffered)
-            .and_then(|()| buffered.flush())
-            .map_err(Error::write(output.path()))?;
-        drop(buffered);
         let (sender, pieces) = sync_channel::<Vec<u8>>(WAITING_PIECES);
         let thread = std::thread::Builder::new()
             .spawn(move || pieces.iter().try_for_each(|piece| output.write(&piece)).map(|()| output))

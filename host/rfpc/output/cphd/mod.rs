@@ -15,36 +15,31 @@
 //! -4 pi f_k (R - Rref) / c of a target at the range R into -4 pi f_k (R - Rsrp(p)) / c, which is the standard's
 //! convention with SGN = -1.
 //!
+//! Raw samples are compressed first, and then follow the standard's precise model.
+//!
 //! A checkpoint keeps its rows at their offsets in the finished file. So the length of the header must never change
 //! for a task that a release could read.
 
 mod antenna;
-mod collection;
-mod element;
 mod fit;
 mod geometry;
 mod parameters;
 mod pattern;
+mod swath;
 mod xml;
 
-use super::format::Format;
+use super::format::{Format, encode_rows};
+use super::nga::blocks::{self, XML_OFFSET, put_samples};
+use super::nga::collection::Collection;
 use crate::Result;
 use crate::rfpc::model::{Reference, Task, Timing};
 use crate::rfpc::raw::Compression;
 use antenna::AntennaBlock;
-use collection::Collection;
 use num_complex::Complex32;
 use parameters::Parameters;
-use rayon::prelude::*;
 use std::io::{self, Write};
-use xml::{CLASSIFICATION, RELEASE_INFO, STEERED_MODE};
 
-/// The standard's section terminator, a form feed and a line feed. It ends the header and the XML.
-const END_OF_SECTION: &str = "\x0c\n";
-
-/// Where the XML starts. It is a round number that the header never reaches, however long its numbers are,
-/// so the header's own length does not change the offsets in it.
-const XML_OFFSET: usize = 512;
+pub(crate) use parameters::motion_terms;
 
 /// The CPHD format, for one task.
 pub struct Cphd {
@@ -58,29 +53,20 @@ pub struct Cphd {
 
 impl Cphd {
     pub fn new(task: &Task) -> Result<Self> {
-        let collection = Collection::new(task)?;
+        let collection = Collection::new(task, "CPHD")?;
         // Release 0.1.0 wrote no Antenna block, so only a task that it could not read has one.
         let is_new = task.has_channels || task.timing != Timing::StopAndGo;
-        let antennas = is_new.then(|| AntennaBlock::of(&collection)).flatten();
+        let has_antenna = (0..task.channel_count()).any(|channel| task.receiver_antenna(channel).is_some());
+        let antennas =
+            (task.window.is_some() || (is_new && has_antenna)).then(|| AntennaBlock::of(&collection));
         let xml = xml::describe(&collection, antennas.as_ref())?;
         // Nor did it name a steered mode. The XML starts earlier by the letters that the name adds.
-        let added =
-            if collection.is_steered { STEERED_MODE.len() - xml::plain_mode(&collection).len() } else { 0 };
-        let (xml_offset, rows) = (XML_OFFSET - added, task.row_count());
-        let pvp_offset = (xml_offset + xml.len() + 2).next_multiple_of(64);
-        let pvp_size = rows * Parameters::new(&collection, antennas.as_ref()).bytes();
-        let header = format!(
-            "CPHD/1.1.0\n\
-             XML_BLOCK_SIZE := {}\nXML_BLOCK_BYTE_OFFSET := {xml_offset}\n\
-             PVP_BLOCK_SIZE := {pvp_size}\nPVP_BLOCK_BYTE_OFFSET := {pvp_offset}\n\
-             SIGNAL_BLOCK_SIZE := {}\nSIGNAL_BLOCK_BYTE_OFFSET := {}\n\
-             CLASSIFICATION := {CLASSIFICATION}\nRELEASE_INFO := {RELEASE_INFO}\n{END_OF_SECTION}",
-            xml.len(),
-            rows * task.radar.freq_count * size_of::<Complex32>(),
-            pvp_offset + pvp_size,
-        );
-        let mut front = format!("{header:\0<xml_offset$}{xml}{END_OF_SECTION}").into_bytes();
-        front.resize(pvp_offset, 0);
+        let xml_offset = XML_OFFSET - (collection.mode().len() - collection.plain_mode().len());
+        let sizes = [
+            ("PVP", task.row_count() * Parameters::new(&collection, antennas.as_ref()).bytes()),
+            ("SIGNAL", task.row_count() * task.radar.freq_count * size_of::<Complex32>()),
+        ];
+        let front = blocks::front("CPHD/1.1.0", xml_offset, &xml, &sizes);
         Ok(Self { collection, antennas, compression: Compression::of(task), front })
     }
 
@@ -91,24 +77,21 @@ impl Cphd {
     /// Encodes one row's samples, with the module's phase shift if the reference range is a constant.
     fn encode_row(&self, index: usize, row: &[Complex32], bytes: &mut [u8]) {
         let task = &self.collection.task;
-        let put = |sample: Complex32, bytes: &mut [u8]| {
-            bytes.copy_from_slice([sample.re.to_be_bytes(), sample.im.to_be_bytes()].as_flattened());
-        };
         let compressed = self.compression.as_ref().map(|compression| compression.history(index, row));
-        let samples =
-            compressed.as_deref().unwrap_or(row).iter().zip(bytes.chunks_exact_mut(size_of::<Complex32>()));
-        let Reference::Range(reference_m) = task.reference else {
-            return samples.for_each(|(&sample, bytes)| put(sample, bytes));
-        };
+        let samples = compressed.as_deref().unwrap_or(row).iter().copied();
+        let Reference::Range(reference_m) = task.reference else { return put_samples(samples, bytes) };
         let antennas = task.reported(index / task.pulse_count(), index % task.pulse_count());
         let scene_m = antennas.trip(task.reference.scene_point()).range_m();
-        for ((sample, bytes), turn) in samples.zip(task.radar.phasors(reference_m - scene_m)) {
-            put(sample * turn, bytes);
-        }
+        let turns = task.radar.phasors(reference_m - scene_m);
+        put_samples(samples.zip(turns).map(|(sample, turn)| sample * turn), bytes);
     }
 }
 
 impl Format for Cphd {
+    fn name(&self) -> &'static str {
+        "cphd"
+    }
+
     fn header_bytes(&self) -> u64 {
         (self.front.len() + self.collection.task.row_count() * self.parameters().bytes()) as u64
     }
@@ -127,12 +110,7 @@ impl Format for Cphd {
     }
 
     fn encode(&self, first_row: usize, rows: &[Complex32], bytes: &mut Vec<u8>) {
-        let start = bytes.len();
-        let rows = rows.par_chunks(self.collection.task.sample_count());
-        bytes.resize(start + rows.len() * self.row_bytes() as usize, 0);
-        let encoded = bytes[start..].par_chunks_mut(self.row_bytes() as usize);
-        rows.zip(encoded)
-            .enumerate()
-            .for_each(|(i, (row, bytes))| self.encode_row(first_row + i, row, bytes));
+        let sizes = (self.collection.task.sample_count(), self.row_bytes());
+        encode_rows(rows, sizes, bytes, |i, row, bytes| self.encode_row(first_row + i, row, bytes));
     }
 }

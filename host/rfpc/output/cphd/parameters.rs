@@ -1,31 +1,41 @@
 //! The per-vector parameters (PVP): their layout, and their values.
 //!
-//! The echo's phase is that of the plain delay, with no motion within a pulse and no atmosphere. So the terms for
-//! Doppler within a pulse (aFDOP, aFRR1 and aFRR2) and for the troposphere are zero.
+//! Three of them describe the motion within a pulse. With r the mean of the two antennas' range rates to the scene's
+//! reference point, fc the centre frequency and K the chirp rate,
+//!
+//! ```text
+//! aFDOP = -2 r / c,    aFRR2 = 2 / (c K),    aFRR1 = fc aFRR2
+//! ```
+//!
+//! They are zero unless the task has a waveform and continuous timing, since otherwise each frequency has the phase
+//! of its plain delay. There is no atmosphere, so the troposphere's delay is zero too.
 
 use super::antenna::{self, AntennaBlock};
-use super::collection::{Collection, State, Vector};
-use super::element::element;
+use super::swath::delays_s;
+use crate::rfpc::model::{LIGHT_M_PER_S, Task, Timing};
+use crate::rfpc::output::nga::collection::{Collection, State, Vector};
+use crate::rfpc::output::nga::element::element;
+use crate::rfpc::output::nga::fields::{self, Field, Fields, words};
 
-/// The standard's name for each parameter that every file has, and how many f64 it takes.
-const PARAMETERS: [(&str, usize); 17] = [
-    ("TxTime", 1),
-    ("TxPos", 3),
-    ("TxVel", 3),
-    ("RcvTime", 1),
-    ("RcvPos", 3),
-    ("RcvVel", 3),
-    ("SRPPos", 3),
-    ("aFDOP", 1),
-    ("aFRR1", 1),
-    ("aFRR2", 1),
-    ("FX1", 1),
-    ("FX2", 1),
-    ("TOA1", 1),
-    ("TOA2", 1),
-    ("TDTropoSRP", 1),
-    ("SC0", 1),
-    ("SCSS", 1),
+/// The parameters that every file has.
+const PARAMETERS: &Fields = &[
+    ("TxTime", Field::Number),
+    ("TxPos", Field::Xyz),
+    ("TxVel", Field::Xyz),
+    ("RcvTime", Field::Number),
+    ("RcvPos", Field::Xyz),
+    ("RcvVel", Field::Xyz),
+    ("SRPPos", Field::Xyz),
+    ("aFDOP", Field::Number),
+    ("aFRR1", Field::Number),
+    ("aFRR2", Field::Number),
+    ("FX1", Field::Number),
+    ("FX2", Field::Number),
+    ("TOA1", Field::Number),
+    ("TOA2", Field::Number),
+    ("TDTropoSRP", Field::Number),
+    ("SC0", Field::Number),
+    ("SCSS", Field::Number),
 ];
 
 /// The parameters of a file's vectors.
@@ -43,33 +53,23 @@ impl<'a> Parameters<'a> {
 
     /// The size of one vector's parameters.
     pub fn bytes(&self) -> usize {
-        let words = |parameters: &[(&str, usize)]| parameters.iter().map(|(_, words)| words).sum::<usize>();
-        (words(&PARAMETERS) + self.antennas.map_or(0, |_| 2 * words(&antenna::PARAMETERS))) * size_of::<f64>()
+        (words(PARAMETERS) + self.antennas.map_or(0, |_| 2 * words(antenna::PARAMETERS))) * size_of::<f64>()
     }
 
     /// The PVP element.
     pub fn describe(&self) -> String {
-        let mut offset = 0;
-        let mut fields = |prefix: &str, parameters: &[(&str, usize)]| {
-            let field = |&(name, size): &(&str, usize)| {
-                let (name, format) =
-                    (format!("{prefix}{name}"), ["F8", "DCX=F8;DCY=F8;", "X=F8;Y=F8;Z=F8;"][size - 1]);
-                offset += size;
-                element!(name: element!("Offset": offset - size), element!("Size": size), element!("Format": format))
-            };
-            parameters.iter().map(field).collect::<String>()
-        };
-        let mut all = fields("", &PARAMETERS);
+        let offset = &mut 0;
+        let mut all = fields::describe("", PARAMETERS, offset);
         if self.antennas.is_some() {
-            all += &element!("TxAntenna": fields("Tx", &antenna::PARAMETERS));
-            all += &element!("RcvAntenna": fields("Rcv", &antenna::PARAMETERS));
+            all += &element!("TxAntenna": fields::describe("Tx", antenna::PARAMETERS, offset));
+            all += &element!("RcvAntenna": fields::describe("Rcv", antenna::PARAMETERS, offset));
         }
         element!("PVP": all)
     }
 
     /// The values of one vector, in that order.
     pub fn of(&self, channel: usize, pulse: usize) -> Vec<f64> {
-        let Collection { task, scene_ecef, band_hz, delays_s, .. } = self.collection;
+        let Collection { task, scene_ecef, .. } = self.collection;
         let Vector { transmitter, receiver } = self.collection.vector(channel, pulse);
         let mut words = Vec::with_capacity(self.bytes() / size_of::<f64>());
         for State { time_s, position, velocity } in [transmitter, receiver] {
@@ -77,10 +77,10 @@ impl<'a> Parameters<'a> {
         }
         let rest: [&[f64]; 5] = [
             &scene_ecef.to_array(),
-            &[0.0; 3],
-            band_hz,
-            delays_s,
-            &[0.0, band_hz[0], task.radar.step_freq_hz],
+            &motion_terms(task, channel, pulse),
+            &band_hz(task),
+            &delays_s(self.collection, channel, pulse),
+            &[0.0, task.radar.start_freq_hz, task.radar.step_freq_hz],
         ];
         words.extend(rest.into_iter().flatten());
         words.extend(
@@ -88,4 +88,21 @@ impl<'a> Parameters<'a> {
         );
         words
     }
+}
+
+/// The first and the last frequency.
+pub fn band_hz(task: &Task) -> [f64; 2] {
+    [0, task.radar.freq_count - 1].map(|k| task.radar.freq_hz(k as f64))
+}
+
+/// aFDOP, aFRR1 and aFRR2.
+pub fn motion_terms(task: &Task, channel: usize, pulse: usize) -> [f64; 3] {
+    task.waveform().filter(|_| task.timing == Timing::Continuous).map_or([0.0; 3], |waveform| {
+        let second = 2.0 / (LIGHT_M_PER_S * waveform.chirp_rate_hz_per_s());
+        [
+            -task.delay_rate(channel, pulse, task.reference.scene_point()),
+            waveform.centre_freq_hz * second,
+            second,
+        ]
+    })
 }

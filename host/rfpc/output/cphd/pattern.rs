@@ -7,19 +7,11 @@
 //! Here x and y are the cosines of a direction with the axes of the antenna's frame, and (x0, y0) is the
 //! electrical boresight, at the lobe's peak. The terms are fitted along rays from the peak to the lobe's edge.
 
-use super::element::{constant, element, polynomial, surface};
 use super::fit::least_squares;
-use crate::rfpc::gain::Lobe;
-use crate::rfpc::model::Pattern;
-use glam::{DMat3, DVec2, DVec3};
+use crate::rfpc::output::nga::element::{constant, element, polynomial, surface};
+use crate::rfpc::output::nga::main_lobe::MainLobe;
+use glam::DVec2;
 use std::f64::consts::TAU;
-
-/// The edge is this far below the peak. Nearer to a null, dB soon defeat a polynomial.
-const EDGE_DB: f64 = -10.0;
-/// A gain that rises by this much again belongs to a sidelobe. A smaller rise is a ripple.
-const RIPPLE_DB: f64 = 1.0;
-/// The lobe ends at this sine from the frame's Z at the latest, since direction cosines crowd together beyond it.
-const WIDEST_SINE: f64 = 0.95;
 
 /// The highest sum of exponents. With it, a uniformly lit aperture is within 0.01 dB.
 const DEGREE: usize = 8;
@@ -43,33 +35,8 @@ impl GainFit {
         Self { boresight: DVec2::ZERO, peak_db: 0.0, terms: vec![([0, 0], 0.0)], limits }
     }
 
-    /// `table` is the lobe's, if it has one, and `to_axes` turns a direction in the frame into the task's antenna axes.
-    pub fn of(lobe: &Lobe, table: Option<&Pattern>, to_axes: DMat3) -> Self {
-        let peak = (to_axes.inverse() * table.map_or(DVec3::Z, strongest)).normalize();
-        let boresight = peak.truncate();
-        let level = |offset: DVec2| {
-            let cosines = boresight + offset;
-            lobe.level(to_axes * cosines.extend((1.0 - cosines.length_squared()).max(0.0).sqrt()))
-        };
-        // The lobe's peak may lie on the edge of a table, or the table may have no gain in front at all.
-        let peak_level =
-            level(DVec2::ZERO).max(table.map_or(0.0, |table| lobe.level(strongest(table)))).max(1e-30);
-        let gain_db = |offset: DVec2| 10.0 * (level(offset) / peak_level).log10();
-        let reach = |ray: DVec2| {
-            let mut least_db = 0.0;
-            let is_in_lobe = |&distance: &f64| {
-                let db = gain_db(ray * distance);
-                least_db = db.min(least_db);
-                (boresight + ray * distance).length() <= WIDEST_SINE
-                    && db >= EDGE_DB
-                    && db <= least_db + RIPPLE_DB
-            };
-            // The search widens by 1% at a time.
-            std::iter::successors(Some(1e-9), |distance| Some(distance * 1.01))
-                .take_while(is_in_lobe)
-                .last()
-                .unwrap_or(0.0)
-        };
+    pub fn of(lobe: &MainLobe) -> Self {
+        let (gain_db, reach) = (|offset| lobe.gain_db(offset), |ray| lobe.reach(ray));
         let reaches = [DVec2::X, DVec2::Y].map(|axis| [reach(-axis), reach(axis)]);
         let scale = DVec2::from(reaches.map(|[back, forth]| back.max(forth).max(1e-9)));
         let samples = (0..RAYS).flat_map(|i| {
@@ -93,7 +60,7 @@ impl GainFit {
             "within {error_db:.3} dB over the main lobe down to {least_db:.1} dB, which reaches from the electrical \
              boresight by -{left:.3e} to {right:.3e} in DCX and by -{down:.3e} to {up:.3e} in DCY; not valid beyond it"
         );
-        Self { boresight, peak_db: lobe.peak_db() + 10.0 * peak_level.log10(), terms, limits }
+        Self { boresight: lobe.boresight, peak_db: lobe.peak_db(), terms, limits }
     }
 
     /// The AntPattern element. The simulated gain is that at `freq_hz` over the whole band, and has no phase.
@@ -113,20 +80,6 @@ impl GainFit {
             element!("Element": constant("GainPoly", 0.0), constant("PhasePoly", 0.0)),
         )
     }
-}
-
-/// The direction of a table's highest gain in front of the antenna. Of several, it is the nearest to Z.
-fn strongest(Pattern { theta, phi, gain }: &Pattern) -> DVec3 {
-    let angles_deg = |i: usize| {
-        [(theta, i / phi.count), (phi, i % phi.count)]
-            .map(|(axis, line)| axis.first_deg + line as f64 * axis.step_deg())
-    };
-    let in_front = (0..gain.len()).rev().filter(|&i| (0.0..90.0).contains(&angles_deg(i)[0]));
-    let [theta, phi] = in_front
-        .max_by(|&i, &j| gain[i].total_cmp(&gain[j]))
-        .map_or([0.0; 2], angles_deg)
-        .map(f64::to_radians);
-    (DVec2::from_angle(phi) * theta.sin()).extend(theta.cos())
 }
 
 /// The terms that come nearest to the gains, with no constant. `scale` is about the largest offset along each axis.

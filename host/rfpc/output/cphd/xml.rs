@@ -4,57 +4,37 @@
 //! so a task always gives the same bytes.
 
 use super::antenna::AntennaBlock;
-use super::collection::Collection;
-use super::element::{constant, element, xyz};
 use super::geometry;
-use super::parameters::Parameters;
-use crate::rfpc::earth::Geodetic;
+use super::parameters::{Parameters, band_hz};
+use super::swath::{Swath, span};
+use crate::rfpc::model::ReceiveWindow;
+use crate::rfpc::output::nga::blocks::{CLASSIFICATION, RELEASE_INFO};
+use crate::rfpc::output::nga::collection::Collection;
+use crate::rfpc::output::nga::element::{element, xyz};
+use crate::rfpc::output::nga::scene::{self, dwell_s};
 use crate::{Error, Result};
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use num_complex::Complex32;
-use quick_xml::escape::escape;
-
-/// The file's header repeats these two.
-pub const CLASSIFICATION: &str = "UNCLASSIFIED";
-pub const RELEASE_INFO: &str = "UNRESTRICTED";
-
-/// The radar's mode, if its beam is steered along the track.
-pub const STEERED_MODE: &str = "DYNAMIC STRIPMAP";
-
-/// The mode otherwise.
-pub fn plain_mode(collection: &Collection) -> &'static str {
-    if collection.is_spotlight() { "SPOTLIGHT" } else { "STRIPMAP" }
-}
 
 pub fn describe(collection: &Collection, antennas: Option<&AntennaBlock>) -> Result<String> {
     let (parameters, (reference, geometry)) =
         (Parameters::new(collection, antennas), reference_channel(collection)?);
+    let swaths =
+        Vec::from_iter((0..collection.task.channel_count()).map(|channel| Swath::of(collection, channel)));
     let cphd = element!("CPHD" [r#"xmlns="http://api.nsgreg.nga.mil/schema/cphd/1.1.0""#]:
-        identity(collection),
-        global(collection, [0, collection.task.pulse_count() - 1].map(|pulse| collection.sent_s(pulse))),
-        scene_coordinates(collection),
-        data(collection, parameters.bytes()),
-        channels(collection, reference, antennas),
-        parameters.describe(),
-        dwell(collection),
-        reference_geometry(collection, reference, geometry),
-        antennas.map(|antennas| antennas.describe(collection)).unwrap_or_default(),
-    );
+           identity(collection),
+           global(collection, &swaths),
+           scene::coordinates(collection, element!("ImageArea": scene::bounds(collection))),
+           data(collection, parameters.bytes()),
+           channels(collection, reference, antennas, &swaths),
+           parameters.describe(),
+           element!("Dwell": scene::dwell(collection)),
+           reference_geometry(collection, reference, geometry),
+           antennas.map(|antennas| antennas.describe(collection)).unwrap_or_default(),
+    collection.task.window.map(|window| waveforms(collection, &window)).unwrap_or_default(),
+    antennas.map(AntennaBlock::limits).unwrap_or_default(),
+       );
     Ok(format!(r#"<?xml version="1.0" encoding="UTF-8"?>{cphd}"#))
-}
-
-/// The name of a channel, and of its dwell polynomials.
-fn id(Collection { task, .. }: &Collection, channel: usize) -> String {
-    escape(task.channel_names().nth(channel).unwrap_or("1")).into()
-}
-
-/// What `describe` makes of each channel's number and name, one after another.
-fn each_channel(collection: &Collection, describe: impl Fn(usize, String) -> String) -> String {
-    (0..collection.task.channel_count()).map(|channel| describe(channel, id(collection, channel))).collect()
-}
-
-fn is_bistatic(Collection { task, .. }: &Collection) -> bool {
-    task.channels.iter().any(|channel| channel.is_apart())
 }
 
 /// The channel whose geometry the file gives, and that geometry. In a bistatic collection, it is the first channel
@@ -73,16 +53,19 @@ fn reference_channel(collection: &Collection) -> Result<(usize, String)> {
 fn identity(collection: &Collection) -> String {
     element!("CollectionID":
         element!("CollectorName": "Radiant"),
-        if is_bistatic(collection) { element!("IlluminatorName": "Radiant") } else { String::new() },
+        if collection.is_bistatic() { element!("IlluminatorName": "Radiant") } else { String::new() },
         element!("CoreName": "SIMULATION"),
-        element!("CollectType": if is_bistatic(collection) { "BISTATIC" } else { "MONOSTATIC" }),
-        element!("RadarMode": element!("ModeType": if collection.is_steered { STEERED_MODE } else { plain_mode(collection) })),
+        element!("CollectType": collection.collect_type()),
+        element!("RadarMode": element!("ModeType": collection.mode())),
         element!("Classification": CLASSIFICATION),
         element!("ReleaseInfo": RELEASE_INFO),
     )
 }
 
-fn global(Collection { start, band_hz, delays_s, .. }: &Collection, [first_s, last_s]: [f64; 2]) -> String {
+fn global(collection @ Collection { task, start, .. }: &Collection, swaths: &[Swath]) -> String {
+    let [first_s, last_s] = [0, task.pulse_count() - 1].map(|pulse| collection.sent_s(pulse));
+    let (band_hz, delays_s) =
+        (band_hz(task), swaths.iter().map(|swath| swath.delays_s).fold(swaths[0].delays_s, span));
     element!("Global":
         element!("DomainType": "FX"),
         element!("SGN": -1),
@@ -93,38 +76,7 @@ fn global(Collection { start, band_hz, delays_s, .. }: &Collection, [first_s, la
         ),
         element!("FxBand": element!("FxMin": band_hz[0]), element!("FxMax": band_hz[1])),
         element!("TOASwath": element!("TOAMin": delays_s[0]), element!("TOAMax": delays_s[1])),
-    )
-}
-
-fn scene_coordinates(
-    &Collection { scene, scene_ecef, pixel_m, pixels: [first, last], .. }: &Collection,
-) -> String {
-    let (low, high) = ((first.as_dvec2() - 0.5) * pixel_m, (last.as_dvec2() + 0.5) * pixel_m);
-    let clockwise = [low, low.with_y(high.y), high, high.with_y(low.y)].into_iter().zip(1..);
-    let corners = clockwise
-        .map(|(corner, i)| element!("IACP" [format!(r#"index="{i}""#)]: lat_lon(scene.geodetic(corner.extend(0.0)))));
-    let xy = |place: DVec2| element!("X": place.x) + &element!("Y": place.y);
-    let count = last - first + 1;
-    element!("SceneCoordinates":
-        element!("EarthModel": "WGS_84"),
-        element!("IARP":
-            element!("ECF": xyz(scene_ecef)),
-            element!("LLH": lat_lon(scene.origin()), element!("HAE": scene.origin().height_m)),
-        ),
-        element!("ReferenceSurface":
-            element!("Planar": element!("uIAX": xyz(scene.axes().x_axis)), element!("uIAY": xyz(scene.axes().y_axis))),
-        ),
-        element!("ImageArea": element!("X1Y1": xy(low)), element!("X2Y2": xy(high))),
-        element!("ImageAreaCornerPoints": corners.collect::<String>()),
-        element!("ImageGrid":
-            element!("IARPLocation": element!("Line": -first.x), element!("Sample": -first.y)),
-            element!("IAXExtent":
-                element!("LineSpacing": pixel_m), element!("FirstLine": 0), element!("NumLines": count.x),
-            ),
-            element!("IAYExtent":
-                element!("SampleSpacing": pixel_m), element!("FirstSample": 0), element!("NumSamples": count.y),
-            ),
-        ),
+        task.window.map(|_| scene::vacuum()).unwrap_or_default(),
     )
 }
 
@@ -134,7 +86,7 @@ fn data(collection: &Collection, parameter_bytes: usize) -> String {
         element!("SignalArrayFormat": "CF8"),
         element!("NumBytesPVP": parameter_bytes),
         element!("NumCPHDChannels": collection.task.channel_count()),
-        each_channel(collection, |channel, id| element!("Channel":
+        collection.each_channel(|channel, id| element!("Channel":
             element!("Identifier": id),
             element!("NumVectors": pulses),
             element!("NumSamples": frequencies),
@@ -145,17 +97,29 @@ fn data(collection: &Collection, parameter_bytes: usize) -> String {
     )
 }
 
-fn channels(collection: &Collection, reference: usize, antennas: Option<&AntennaBlock>) -> String {
-    let Collection { band_hz: [low_hz, high_hz], delays_s: [early_s, late_s], .. } = *collection;
+/// The polarisation that a channel sends, and the one that it receives.
+fn polarisations(collection: &Collection, channel: usize) -> [&'static str; 2] {
+    let polarisation = collection.task.channels[channel].polarisation;
+    polarisation.map_or(["UNSPECIFIED"; 2], |known| known.indices().map(|i| ["H", "V"][i]))
+}
+
+fn channels(
+    collection: &Collection,
+    reference: usize,
+    antennas: Option<&AntennaBlock>,
+    swaths: &[Swath],
+) -> String {
+    let [low_hz, high_hz] = band_hz(&collection.task);
     let parameters = |channel: usize, id: String| {
-        let polarisation = collection.task.channels[channel].polarisation;
-        let [sent, received] =
-            polarisation.map_or(["UNSPECIFIED"; 2], |known| known.indices().map(|i| ["H", "V"][i]));
+        let ([sent, received], Swath { delays_s: [early_s, late_s], is_fixed }) =
+            (polarisations(collection, channel), swaths[channel]);
+        let waveform =
+            collection.task.window.map(|_| element!("TxRcv": element!("TxWFId": id), element!("RcvId": id)));
         element!("Parameters":
             element!("Identifier": id),
             element!("RefVectorIndex": collection.reference_pulse()),
             element!("FXFixed": true),
-            element!("TOAFixed": true),
+            element!("TOAFixed": is_fixed),
             element!("SRPFixed": true),
             element!("Polarization": element!("TxPol": sent), element!("RcvPol": received)),
             element!("FxC": low_hz.midpoint(high_hz)),
@@ -163,34 +127,16 @@ fn channels(collection: &Collection, reference: usize, antennas: Option<&Antenna
             element!("TOASaved": late_s - early_s),
             element!("DwellTimes": element!("CODId": id), element!("DwellId": id)),
             antennas.map(|antennas| antennas.of_channel(channel)).unwrap_or_default(),
+            waveform.unwrap_or_default(),
         )
     };
     element!("Channel":
-        element!("RefChId": id(collection, reference)),
+        element!("RefChId": collection.id(reference)),
         element!("FXFixedCPHD": true),
-        element!("TOAFixedCPHD": true),
+        element!("TOAFixedCPHD": swaths.iter().all(|swath| swath.is_fixed && swath.delays_s == swaths[0].delays_s)),
         element!("SRPFixedCPHD": true),
-        each_channel(collection, parameters),
+        collection.each_channel(parameters),
     )
-}
-
-/// The centre and the length of the time for which a channel sees a point. It is given as the whole collection
-/// everywhere.
-fn dwell_s(collection: &Collection, channel: usize) -> [f64; 2] {
-    let [first_s, last_s] = [0, collection.task.pulse_count() - 1]
-        .map(|pulse| collection.vector(channel, pulse).reference_s(collection.scene_ecef));
-    [first_s.midpoint(last_s), last_s - first_s]
-}
-
-fn dwell(collection: &Collection) -> String {
-    let times = [(0, "CODTime"), (1, "DwellTime")].map(|(i, name)| {
-        let count = format!("Num{name}s");
-        let time = |channel, id: String| {
-            element!(name: element!("Identifier": id), constant(&format!("{name}Poly"), dwell_s(collection, channel)[i]))
-        };
-        element!(count: collection.task.channel_count()) + &each_channel(collection, time)
-    });
-    element!("Dwell": times.concat())
 }
 
 fn reference_geometry(collection: &Collection, channel: usize, geometry: String) -> String {
@@ -205,6 +151,32 @@ fn reference_geometry(collection: &Collection, channel: usize, geometry: String)
     )
 }
 
-fn lat_lon(place: Geodetic) -> String {
-    element!("Lat": place.lat_deg) + &element!("Lon": place.lon_deg)
+/// The TxRcv element: the pulse and the receiver of each channel, under that channel's name.
+fn waveforms(
+    collection: &Collection,
+    ReceiveWindow { waveform, sample_count, .. }: &ReceiveWindow,
+) -> String {
+    let (count, chirp_rate) = (collection.task.channel_count(), waveform.chirp_rate_hz_per_s());
+    element!("TxRcv":
+        element!("NumTxWFs": count),
+        collection.each_channel(|channel, id| element!("TxWFParameters":
+            element!("Identifier": id),
+            element!("PulseLength": waveform.pulse_length_s),
+            element!("RFBandwidth": waveform.bandwidth_hz),
+            element!("FreqCenter": waveform.centre_freq_hz),
+            element!("LFMRate": chirp_rate),
+            element!("Polarization": polarisations(collection, channel)[0]),
+            element!("Power": waveform.power_w),
+        )),
+        element!("NumRcvs": count),
+        collection.each_channel(|channel, id| element!("RcvParameters":
+            element!("Identifier": id),
+            element!("WindowLength": *sample_count as f64 / waveform.sample_rate_hz),
+            element!("SampleRate": waveform.sample_rate_hz),
+            element!("IFFilterBW": waveform.sample_rate_hz),
+            element!("FreqCenter": waveform.centre_freq_hz),
+            element!("LFMRate": if waveform.is_fmcw() { chirp_rate } else { 0.0 }),
+            element!("Polarization": polarisations(collection, channel)[1]),
+        )),
+    )
 }

@@ -1,6 +1,6 @@
 //! The pieces from which the XML block is made: elements, and the standard's vectors and polynomials.
 
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 /// `element!("A": x, y)` is `<A>xy</A>`, and `element!("A" ["b=\"1\""]: x)` is `<A b="1">x</A>`. It escapes nothing.
 macro_rules! element {
@@ -8,7 +8,11 @@ macro_rules! element {
         format!("<{0}{1}>{2}</{0}>", $name, String::new() $(+ " " + &$attributes)?, [$($content.to_string()),+].concat())
     };
 }
-pub(super) use element;
+pub(crate) use element;
+
+pub fn xy(place: DVec2) -> String {
+    element!("X": place.x) + &element!("Y": place.y)
+}
 
 pub fn xyz(vector: DVec3) -> String {
     [element!("X": vector.x), element!("Y": vector.y), element!("Z": vector.z)].concat()

@@ -1,29 +1,23 @@
-//! Describes a task in CPHD's terms: Earth-fixed positions, times from the start of the collection, and
-//! delays in place of ranges.
+//! Describes a task in the standards' terms: Earth-fixed positions, and times from the start of the collection.
 //!
 //! A pulse that is sent at the time t from the position p, and whose echo from the scene's reference point SRP is
 //! received at q, has
 //!
 //! ```text
 //! RcvTime = t + (|p - SRP| + |q - SRP|) / c
-//! TxVel   = p[t0, t1] + p[t0, t1, t2] (2 t - t0 - t1)
 //! ```
 //!
-//! The velocity is the slope of the parabola through the three nearest pulses, at the times t0, t1 and t2, written
-//! with their divided differences. Under stop-and-go, q and RcvVel are the receiver's at t, and otherwise at RcvTime.
-//! The delays TOA1 and TOA2 bound an interval of 1 / (1.2 step), which is centred on the targets.
+//! Under stop-and-go, q and RcvVel are the receiver's at t, and otherwise at RcvTime.
 
 use crate::error::require;
 use crate::rfpc::earth::Frame;
-use crate::rfpc::model::{LIGHT_M_PER_S, Task, Track};
+use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Task, Track};
+use crate::rfpc::output::velocity::Velocities;
 use crate::rfpc::survey::{Survey, finest_resolution_m};
 use crate::{Error, Result};
 use glam::{DVec2, DVec3, I64Vec2};
 use jiff::{SignedDuration, Timestamp};
-
-/// The standard asks that the period in delay, 1 / step, be at least 1.2 times the declared swath. The
-/// extra millionth keeps that true after rounding.
-const FREQUENCY_OVERSAMPLING: f64 = 1.200_001;
+use quick_xml::escape::escape;
 
 /// The file suggests an image grid, with this many pixels to the finer resolution. This and the next two
 /// are chosen values, which do not affect the samples.
@@ -36,7 +30,7 @@ const MAX_PIXELS_ACROSS: f64 = 1e6;
 /// 2000-01-01, for a task whose times have no date.
 const DEFAULT_EPOCH: Timestamp = Timestamp::constant(946_684_800, 0);
 
-/// All that a CPHD file says about a task, apart from its samples.
+/// Where and when a task takes place.
 pub struct Collection {
     pub task: Task,
     /// The task's own axes.
@@ -44,14 +38,12 @@ pub struct Collection {
     /// East, north and up at the scene's reference point, which is the image's too.
     pub scene: Frame,
     pub scene_ecef: DVec3,
-    /// The date from which the file's times count, which is its CollectionStart.
+    /// The date from which the file's times count.
     pub start: Timestamp,
     /// The task's time at `start`.
     start_s: f64,
-    /// The first and the last frequency.
-    pub band_hz: [f64; 2],
-    /// The declared swath, as delays after the scene's reference point.
-    pub delays_s: [f64; 2],
+    /// The middle of the targets' ranges, less that of the scene's reference point.
+    pub middle_m: f64,
     /// The spacing of the suggested image grid.
     pub pixel_m: f64,
     /// The first and the last pixel of the image, east and north of the reference point.
@@ -84,20 +76,22 @@ impl Vector {
 }
 
 impl Collection {
-    pub fn new(task: &Task) -> Result<Self> {
-        let frame = task.frame.ok_or_else(|| Error::Input("CPHD needs the task's `origin`".into()))?;
+    /// Messages name the `standard`.
+    pub fn new(task: &Task, standard: &str) -> Result<Self> {
+        let frame =
+            task.frame.ok_or_else(|| Error::Input(format!("{standard} needs the task's `origin`")))?;
         require!(
             task.pulse_count() > 1 && task.radar.freq_count > 1,
-            "CPHD needs at least two pulses and two frequencies"
+            "{standard} needs at least two pulses and two frequencies"
         );
         let mut before_s = f64::NEG_INFINITY;
         for i in 0..task.pulse_count() {
             let time_s = task.track.pulse(i).time_s;
             let time_s =
-                time_s.ok_or_else(|| Error::Input("CPHD needs a `time_s` for every pulse".into()))?;
+                time_s.ok_or_else(|| Error::Input(format!("{standard} needs a `time_s` for every pulse")))?;
             require!(
                 time_s > before_s,
-                "CPHD needs rising times, and pulse {i} has time_s {time_s} after {before_s}"
+                "{standard} needs rising times, and pulse {i} has time_s {time_s} after {before_s}"
             );
             before_s = time_s;
         }
@@ -111,7 +105,6 @@ impl Collection {
 
         let survey = Survey::of(task)?;
         let middle_m = survey.offsets_m().ends().map_or(0.0, |[near, far]| near.midpoint(far));
-        let half_m = survey.period_m / FREQUENCY_OVERSAMPLING / 2.0;
         let scene_ecef = frame.to_ecef(task.reference.scene_point());
         let scene = Frame::new(frame.geodetic(task.reference.scene_point()));
         let (pixel_m, pixels) =
@@ -123,8 +116,7 @@ impl Collection {
             scene_ecef,
             start,
             start_s,
-            band_hz: [0, task.radar.freq_count - 1].map(|k| task.radar.freq_hz(k as f64)),
-            delays_s: [middle_m - half_m, middle_m + half_m].map(|m| 2.0 * m / LIGHT_M_PER_S),
+            middle_m,
             pixel_m,
             pixels,
             is_steered: survey.steering_sign(task, moving_track(task)).is_some(),
@@ -139,7 +131,7 @@ impl Collection {
     /// Whether the beam follows the scene more nearly than it stays fixed: that is, whether the boresight
     /// turns by more than half as much as the line of sight. A task without axes counts as a spotlight, and
     /// so does a bistatic pair that stands still.
-    pub fn is_spotlight(&self) -> bool {
+    fn is_spotlight(&self) -> bool {
         let middle = self.reference_pulse();
         let [from, to] = [middle / 2, middle].map(|i| moving_track(&self.task).pulse(i));
         let point = self.task.reference.scene_point();
@@ -149,55 +141,77 @@ impl Collection {
         axes.is_none_or(|(from, to)| from.z_axis.distance(to.z_axis) > sight_turn / 2.0)
     }
 
+    /// The radar's mode, were its beam not steered.
+    pub fn plain_mode(&self) -> &'static str {
+        if self.is_spotlight() { "SPOTLIGHT" } else { "STRIPMAP" }
+    }
+
+    pub fn mode(&self) -> &'static str {
+        if self.is_steered { "DYNAMIC STRIPMAP" } else { self.plain_mode() }
+    }
+
+    pub fn is_bistatic(&self) -> bool {
+        self.task.channels.iter().any(|channel| channel.is_apart())
+    }
+
+    pub fn collect_type(&self) -> &'static str {
+        if self.is_bistatic() { "BISTATIC" } else { "MONOSTATIC" }
+    }
+
+    /// The name of a channel, as text for XML.
+    pub fn id(&self, channel: usize) -> String {
+        escape(self.task.channel_names().nth(channel).unwrap_or("1")).into()
+    }
+
+    /// What `describe` makes of each channel's number and name, one after another.
+    pub fn each_channel(&self, describe: impl Fn(usize, String) -> String) -> String {
+        (0..self.task.channel_count()).map(|channel| describe(channel, self.id(channel))).collect()
+    }
+
     /// The file's time at which a pulse leaves.
     pub fn sent_s(&self, pulse: usize) -> f64 {
         self.task.track.pulse(pulse).time_s.unwrap_or_default() - self.start_s
     }
 
+    /// The transmitter as a pulse leaves.
+    pub fn transmitter(&self, pulse: usize) -> State {
+        let track = &*self.task.track;
+        State {
+            time_s: self.sent_s(pulse),
+            position: self.frame.to_ecef(track.pulse(pulse).position),
+            velocity: self.frame.axes() * self.velocities().along(track, pulse),
+        }
+    }
+
+    /// A channel's receiver so long after a pulse has left. Under stop-and-go it has not moved since then.
+    pub fn receiver(&self, channel: usize, pulse: usize, after_s: f64) -> State {
+        let (Antennas { receiver, course, .. }, velocities) =
+            (self.task.reported(channel, pulse), self.velocities());
+        let course = course.map(|course| course.at(after_s));
+        let carried = course.map_or_else(
+            || velocities.along(self.task.receiver_track(channel), pulse),
+            |course| course.velocity,
+        );
+        State {
+            time_s: self.sent_s(pulse) + after_s,
+            position: self.frame.to_ecef(course.map_or(receiver.position, |course| course.position)),
+            velocity: self.frame.axes() * velocities.with_swing(carried, channel, pulse),
+        }
+    }
+
     pub fn vector(&self, channel: usize, pulse: usize) -> Vector {
-        let (task, sent_s) = (&self.task, self.sent_s(pulse));
-        let (antennas, own) = (task.reported(channel, pulse), &task.channels[channel]);
-        let (trip, sending) =
-            (antennas.trip(task.reference.scene_point()), self.velocity(&*task.track, pulse));
-        let mut receiving = match (antennas.course, &own.track) {
-            (Some(course), _) => course.at(trip.delay_s()).velocity,
-            (None, Some(track)) => self.velocity(&**track, pulse),
-            (None, None) => sending,
-        };
-        if own.offset_m != DVec3::ZERO {
-            receiving += self.swing(channel, pulse);
-        }
-        let [from, to] =
-            [antennas.transmitter.position, trip.arrival].map(|position| self.frame.to_ecef(position));
-        let received_s =
-            sent_s + (from.distance(self.scene_ecef) + to.distance(self.scene_ecef)) / LIGHT_M_PER_S;
+        let trip = self.task.reported(channel, pulse).trip(self.task.reference.scene_point());
+        let (transmitter, position) = (self.transmitter(pulse), self.frame.to_ecef(trip.arrival));
+        let path_m = transmitter.position.distance(self.scene_ecef) + position.distance(self.scene_ecef);
+        let time_s = transmitter.time_s + path_m / LIGHT_M_PER_S;
         Vector {
-            transmitter: State { time_s: sent_s, position: from, velocity: self.frame.axes() * sending },
-            receiver: State { time_s: received_s, position: to, velocity: self.frame.axes() * receiving },
+            transmitter,
+            receiver: State { time_s, position, ..self.receiver(channel, pulse, trip.delay_s()) },
         }
     }
 
-    /// The slope of the parabola through a track's three nearest pulses.
-    fn velocity(&self, track: &dyn Track, pulse: usize) -> DVec3 {
-        let sample = |i| (self.sent_s(i), track.pulse(i).position);
-        let first = pulse.saturating_sub(1).min(track.len().saturating_sub(3));
-        let [(t0, p0), (t1, p1)] = [first, first + 1].map(sample);
-        let mut velocity = (p1 - p0) / (t1 - t0);
-        if track.len() > 2 {
-            let (t2, p2) = sample(first + 2);
-            velocity += ((p2 - p1) / (t2 - t1) - velocity) / (t2 - t0) * (2.0 * self.sent_s(pulse) - t0 - t1);
-        }
-        velocity
-    }
-
-    /// The velocity that a receiver's offset gains as its axes turn. They jump between two bursts, so it is the
-    /// slower of the steps before and after the pulse.
-    fn swing(&self, channel: usize, pulse: usize) -> DVec3 {
-        let (track, offset_m) = (self.task.receiver_track(channel), self.task.channels[channel].offset_m);
-        let offset = |i| track.pulse(i).unit_axes().map_or(DVec3::ZERO, |axes| axes * offset_m);
-        let steps = pulse.saturating_sub(1)..(pulse + 1).min(track.len() - 1);
-        let slopes = steps.map(|i| (offset(i + 1) - offset(i)) / (self.sent_s(i + 1) - self.sent_s(i)));
-        slopes.min_by(|a, b| a.length().total_cmp(&b.length())).unwrap_or_default()
+    fn velocities(&self) -> Velocities<'_> {
+        Velocities { task: &self.task, start_s: self.start_s }
     }
 }
 
