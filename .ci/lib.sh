@@ -27,3 +27,10 @@ need_python() {
   "$tools/venv/bin/pip" install -q "$@"
   PATH=$tools/venv/bin:$PATH
 }
+
+# The same for packages that need a newer Python than Debian's. Their programs are in $newer/bin, which is not on PATH.
+newer=$tools/python-3.12
+need_newer_python() {
+  [ -x "$newer/bin/pip" ] || micromamba create -y -q -p "$newer" -c conda-forge python=3.12 pip
+  "$newer/bin/pip" install -q --root-user-action=ignore "$@"
+}

@@ -1,8 +1,8 @@
-//! Reads a CPHD file back, by the offsets that its own header and XML give.
+//! Reads a CPHD or CRSD file back, by the offsets that its own header and XML give.
 
 use crate::command::Folder;
 use crate::task_files::task_with;
-use num_complex::Complex64;
+use num_complex::{Complex32, Complex64};
 use radiant::DVec3;
 use serde_json::{Value, json};
 
@@ -79,9 +79,18 @@ impl Cphd {
         file
     }
 
+    /// A CRSD file, which is laid out alike.
+    pub fn of_crsd(bytes: Vec<u8>) -> Self {
+        let mut file = Self { bytes, xml: String::new() };
+        assert!(file.bytes.starts_with(b"CRSDsar/1.0\n"));
+        assert_eq!(file.block("SIGNAL").end, file.bytes.len());
+        file.xml = String::from_utf8(file.bytes[file.block("XML")].into()).unwrap();
+        file
+    }
+
     /// The bytes that the header gives to a block.
     pub fn block(&self, name: &str) -> std::ops::Range<usize> {
-        let header = String::from_utf8_lossy(&self.bytes[..400]);
+        let header = String::from_utf8_lossy(&self.bytes[..490]);
         let [start, size] = ["BYTE_OFFSET", "SIZE"].map(|field| {
             let key = format!("{name}_BLOCK_{field} := ");
             header.lines().find_map(|line| line.strip_prefix(&key)).unwrap().parse::<usize>().unwrap()
@@ -96,7 +105,9 @@ impl Cphd {
     /// The vectors of the channel that has this identifier.
     pub fn vectors(&self, id: &str) -> Vec<Vector<'_>> {
         let (data, layout) = (self.xml().at("Data"), self.xml().at("PVP"));
-        let size = |name| data.with_id("Channel", id).number(name) as usize;
+        let is_named = |xml: &Xml| xml.0.split(['>', '<']).nth(2) == Some(id);
+        let channel = data.all("Channel").into_iter().map(|(_, xml)| xml).find(is_named).unwrap();
+        let size = |name| channel.number(name) as usize;
         let parameters = &self.bytes[self.block("PVP")][size("PVPArrayByteOffset")..];
         let samples = &self.bytes[self.block("SIGNAL")][size("SignalArrayByteOffset")..];
         let rows = parameters
@@ -130,12 +141,23 @@ impl Vector<'_> {
         self.words(name).into()
     }
 
+    /// A parameter of CRSD that is an integer and a fraction.
+    pub fn split(&self, name: &str) -> f64 {
+        let [whole, fraction] = self.words(name);
+        whole.to_bits() as i64 as f64 + fraction
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Complex32> {
+        let parts = self.samples.as_chunks().0.chunks(2);
+        parts.map(|sample| Complex32::new(f32::from_be_bytes(sample[0]), f32::from_be_bytes(sample[1])))
+    }
+
     /// Each sample with its frequency.
     pub fn samples(&self) -> impl Iterator<Item = (f64, Complex64)> {
         let (first_hz, step_hz) = (self.number("SC0"), self.number("SCSS"));
-        self.samples.as_chunks().0.chunks(2).enumerate().map(move |(k, sample)| {
-            let [re, im] = [0, 1].map(|i| f64::from(f32::from_be_bytes(sample[i])));
-            (first_hz + k as f64 * step_hz, Complex64::new(re, im))
-        })
+        let sample = move |(k, value): (usize, Complex32)| {
+            (first_hz + k as f64 * step_hz, Complex64::new(value.re.into(), value.im.into()))
+        };
+        self.values().enumerate().map(sample)
     }
 }

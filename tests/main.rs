@@ -53,6 +53,8 @@ mod platforms;
 mod radar_jobs;
 mod radar_library;
 mod raw;
+mod raw_cphd;
+mod raw_files;
 mod raw_focus;
 mod raw_jobs;
 mod raw_receiver;
@@ -130,6 +132,8 @@ fn main() -> std::process::ExitCode {
     raw_receiver::register(&mut suite);
     raw_jobs::register(&mut suite);
     raw_focus::register(&mut suite);
+    raw_cphd::register(&mut suite);
+    raw_files::register(&mut suite);
     cphd::register(&mut suite);
     cphd_antenna::register(&mut suite);
     long_runs::register(&mut suite);

@@ -13,7 +13,7 @@ use crate::rfpc::output::nga::collection::{Collection, State};
 use crate::rfpc::output::nga::element::{element, xy, xyz};
 use crate::rfpc::output::nga::platform::{Bisector, Platform, bearing_deg};
 use crate::rfpc::output::nga::scene::dwell_s;
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 
 /// What an element says of the scene's reference point.
 pub fn reference_point(collection: &Collection) -> String {
@@ -70,10 +70,13 @@ fn angles(platform: &Platform) -> String {
     let forward = velocity.reject_from(up).normalize_or_zero();
     let from_nadir = scene - scene.length() * up;
     let squint_rad = forward.dot(from_nadir).atan2(up.cross(forward).dot(from_nadir).abs());
+    // An arc cosine rounds a drone's ground range by some tens of micrometres. It is taken all the same, because
+    // sarkit's checker takes one too, and wants its own result to a micrometre.
+    let arc_rad = up.dot(scene_up).min(1.0).acos();
     [
         element!("SideOfTrack": platform.side()),
         element!("SlantRange": platform.range_m()),
-        element!("GroundRange": scene.length() * arc_rad(up, scene_up)),
+        element!("GroundRange": scene.length() * arc_rad),
         element!("DopplerConeAngle": platform.cone_deg()),
         element!("SquintAngle": squint_rad.to_degrees()),
         element!("AzimuthAngle": bearing_deg(platform.to_antenna)),
@@ -81,10 +84,4 @@ fn angles(platform: &Platform) -> String {
         element!("IncidenceAngle": platform.incidence_deg()),
     ]
     .concat()
-}
-
-/// The angle between two unit vectors, by the arc cosine of their product. For an aircraft, that rounds the ground
-/// range by more than the micrometre to which sarkit's checker holds it. So the product is summed as NumPy sums it.
-fn arc_rad(a: DVec3, b: DVec3) -> f64 {
-    a.z.mul_add(b.z, a.y.mul_add(b.y, a.x * b.x)).min(1.0).acos()
 }
