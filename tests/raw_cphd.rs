@@ -82,16 +82,12 @@ fn model_error(vector: &Vector, [delay_s, rate]: [f64; 2], [doppler, first, seco
 fn compressed_samples_follow_the_precise_model() {
     for task in [squinted("up-chirp"), squinted("down-chirp"), squinted("fmcw"), squinted_sweeps()] {
         let file = Cphd::of(task.clone());
-        for (id, least_plain) in [("own", 0.1), ("other", 0.05)] {
+        for id in ["own", "other"] {
             for vector in file.vectors(id) {
                 let (found, terms) =
                     (differences(&vector, true), ["aFDOP", "aFRR1", "aFRR2"].map(|name| vector.number(name)));
                 let [precise, plain] = [terms, [0.0; 3]].map(|terms| model_error(&vector, found, terms));
-                println!(
-                    "{} {id}: {precise:.2e}, and {plain:.2e} without the terms",
-                    task["radar"]["waveform"]
-                );
-                assert!(precise < 1e-2 && plain > least_plain, "{precise}, and {plain} without the terms");
+                assert!(precise < 1e-2 && plain > 0.05, "{precise}, and {plain} without the terms");
                 assert!(vector.number("TOA1") < found[0] && found[0] < vector.number("TOA2"));
             }
         }

@@ -261,7 +261,6 @@ fn every_file_focuses_to_the_same_image(backend: &Backend) {
             for name in ["raw.crsd", "raw.cphd"] {
                 let error = peak(image(name).iter().zip(&wanted).map(|(a, b)| (a - b).norm()).collect());
                 let error = error / peak(wanted.iter().map(|pixel| pixel.norm()).collect());
-                println!("{name}: {error}");
                 assert!(error < 1e-2, "{name} with {changes:?}: {error}");
             }
         }

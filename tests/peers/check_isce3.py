@@ -98,7 +98,9 @@ def is_in_focus(radiant: str, stem: Path, changes: dict) -> bool:
     assert np.isfinite(chips).all()
     along, across = np.abs([offset_cells(chip) for chip in chips]).max(axis=0)
     turned = np.abs(np.angle(chips[:, REACH, REACH] * np.exp(-1j * PHASES))).max()
-    print(f"isce3, {stem.name}: off by {along:.4f} cells in azimuth, {across:.4f} in range, and {turned:.4f} rad")
+    print(
+        f"isce3, {stem.name}: off by {along:.4f} cells in azimuth, {across:.4f} in range, and {turned:.4f} rad"
+    )
     return along <= MOST_CELLS and across <= MOST_CELLS and turned <= MOST_RAD
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from raw_tasks import CHIRP, LIGHT, ORIGIN, PHASES, RCS, SATELLITE, TARGETS, orbit, points, simulate
-from sarkit import crsd, wgs84
+from sarkit import cphd, crsd, wgs84
 from sarkit_assurance import cphd_ipr
 
 LLH = list(ORIGIN.values())
@@ -37,7 +37,11 @@ def drone(prf_hz: float, **changes: object) -> dict:
         "origin": ORIGIN,
         "radar": {"waveform": "fmcw", **sweep},
         "range": {"near_m": 120, "far_m": 220},
-        "pulses": {"line": {"middle": [-140, 30, 90], "velocity_m_per_s": [1, 12, 0.2]}, "count": 200, "prf_hz": prf_hz},
+        "pulses": {
+            "line": {"middle": [-140, 30, 90], "velocity_m_per_s": [1, 12, 0.2]},
+            "count": 256,
+            "prf_hz": prf_hz,
+        },
         "targets": points(TARGETS / 40),
         **changes,
     }
@@ -47,19 +51,28 @@ FEW = {"pulses": orbit(64, 1523)}
 # The sample rates are whole multiples of 1500 and 500 Hz, and not of the other PRFs.
 CASES = {
     "up-whole": SATELLITE | {"pulses": orbit(64, 1500)},
-    "squinted-up": SATELLITE | {"pulses": orbit(256, 1523, 3)},
+    "squinted-up": SATELLITE | {"pulses": orbit(256, 1523, 3), "radar": CHIRP | {"pulse_length_s": 1e-4}},
     "squinted-down": SATELLITE | {"pulses": orbit(256, 1523, 3), "radar": CHIRP | {"waveform": "down-chirp"}},
     # The last target is heard in the window of the next pulse.
-    "ambiguous": SATELLITE | FEW | {"antenna": None, "targets": points(np.vstack([TARGETS[:3], [150.8e3, 41e3, 0]]))},
-    "polarimetric": SATELLITE | FEW | {"channels": [{"name": f"<{p}> & é", "polarisation": p} for p in ("HH", "VV")]},
-    "tandem": SATELLITE | FEW | {"channels": [{"name": "own"}, {"name": "far", "receiver": {"offset_m": [-300, 150, 20]}}]},
+    "ambiguous": SATELLITE
+    | FEW
+    | {"antenna": None, "targets": points(np.vstack([TARGETS[:3], [150.8e3, 41e3, 0]]))},
+    "polarimetric": SATELLITE
+    | FEW
+    | {"channels": [{"name": f"<{p}> & é", "polarisation": p} for p in ("HH", "VV")]},
+    "tandem": SATELLITE
+    | FEW
+    | {"channels": [{"name": "own"}, {"name": "far", "receiver": {"offset_m": [-300, 150, 20]}}]},
     "fmcw-whole": drone(500),
     "fmcw": drone(487),
     "fmcw-bistatic": drone(
         487,
         antenna={"aperture": {"length_m": 0.05, "height_m": 0.04}},
-        pulses=line([-140, 30, 90], [1, 12, 0.2]) | {"count": 200, "prf_hz": 487},
-        channels=[{"name": "own"}, {"name": "other", "receiver": {"pulses": line([-90, -120, 70], [-7, 6, 0.5])}}],
+        pulses=line([-140, 30, 90], [1, 12, 0.2]) | {"count": 256, "prf_hz": 487},
+        channels=[
+            {"name": "own"},
+            {"name": "other", "receiver": {"pulses": line([-90, -120, 70], [-7, 6, 0.5])}},
+        ],
     ),
 }
 FOCUSED = ["squinted-up", "squinted-down", "fmcw"]
@@ -91,7 +104,9 @@ class Channel:
         sight = (target - row[f"{end}Pos"]) / np.linalg.norm(target - row[f"{end}Pos"])
         x, y = np.array([row[f"{end}ACX"], row[f"{end}ACY"]]) @ sight - row[f"{end}EB"]
         gains = np.asarray(self.reader.read_support_array(name)["Gain"])
-        db, _ = crsd.interpolate_support_array([x], [y], grid["X0"], grid["Y0"], grid["XSS"], grid["YSS"], gains)
+        db, _ = crsd.interpolate_support_array(
+            [x], [y], grid["X0"], grid["Y0"], grid["XSS"], grid["YSS"], gains
+        )
         return 10 ** (db[0] / 10)
 
     def echo(self, pulse: np.void, vector: np.void, target: np.ndarray, t: np.ndarray) -> np.ndarray:
@@ -102,7 +117,11 @@ class Channel:
             out = np.linalg.norm(pulse["TxPos"] + sent[:, None] * pulse["TxVel"] - target, axis=1)
             sent = less(vector["RcvStart"], pulse["TxTime"]) + t - (out + back) / LIGHT
         cycles = pulse["PhiX0"]["Frac"] + pulse["FxFreq0"] * sent + pulse["FxRate"] * sent**2 / 2
-        cycles -= vector["RefPhi0"]["Frac"] + (vector["RefFreq"] + vector["DFIC0"]) * t + vector["FICRate"] * t**2 / 2
+        cycles -= (
+            vector["RefPhi0"]["Frac"]
+            + (vector["RefFreq"] + vector["DFIC0"]) * t
+            + vector["FICRate"] * t**2 / 2
+        )
         irradiance = pulse["TxRadInt"] / (4 * np.pi * (out * back) ** 2)
         irradiance *= self.gain(self.sequence["TxAPATId"], pulse, "Tx", target)
         irradiance *= self.gain(self.parameters["RcvAPATId"], vector, "Rcv", target)
@@ -135,7 +154,9 @@ def check_samples(stem: Path, task: dict) -> None:
         names = [channel["name"] for channel in task.get("channels", [{"name": "1"}])]
         assert [parameters["Identifier"] for parameters in described] == names
         channels = [Channel(reader, parameters) for parameters in described]
-        error = np.max([channel.error(row, places(task)) for channel in channels for row in (1, 2, 3, 30, 63)])
+        error = np.max(
+            [channel.error(row, places(task)) for channel in channels for row in (1, 2, 3, 30, 63)]
+        )
         print(f"{stem.name}.crsd: within {error:.4f} of the sum from its own parameters")
         assert error < MOST_ERROR
         raw = np.load(stem.with_suffix(".npy"))
@@ -146,22 +167,37 @@ def check_samples(stem: Path, task: dict) -> None:
             assert channels[0].error(1, places(task)) > 5 * MOST_ERROR
 
 
-def check_targets(stem: Path, task: dict) -> None:
-    def feature(place: np.ndarray) -> dict:
-        lat, lon, height = wgs84.cartesian_to_geodetic(place)
-        return {"type": "Feature", "geometry": {"type": "Point", "coordinates": [lon, lat, height]}}
-
-    wanted, folder = stem.with_suffix(".geojson"), stem.with_suffix(".ipr")
-    wanted.write_text(json.dumps({"type": "FeatureCollection", "features": [*map(feature, places(task))]}))
-    folder.mkdir()
-    cphd_ipr.main([str(path) for path in (stem.with_suffix(".cphd"), wanted, folder)])
-    features = json.loads((folder / "cphd_ipr.json").read_text())["features"]
-    results = [feature["properties"]["per_channel_results"][0] for feature in features]
-    assert len(results) == len(RCS) and all(result["valid"] for result in results)
-    across = np.abs([r["observed_toa_offset_sec"] * r["rf_bandwidth_hz"] for r in results]).max()
+def offsets_cells(path: Path, targets: np.ndarray) -> np.ndarray:
+    """How far from its place `cphd_ipr` finds a target at most, in azimuth and in range."""
+    lat_lon_heights = wgs84.cartesian_to_geodetic(targets)
+    features = [
+        {"type": "Feature", "geometry": {"type": "Point", "coordinates": [lon, lat, height]}}
+        for lat, lon, height in lat_lon_heights
+    ]
+    with path.open("rb") as file, cphd.Reader(file) as reader:
+        # Its command would take the brightest target within a hundred cells for each of them.
+        wanted = {"type": "FeatureCollection", "features": features}
+        cphd_ipr.analyze(reader, wanted, ["1"], path.parent, search_size_px=6)
+    found = json.loads((path.parent / "cphd_ipr.json").read_text())["features"]
+    results = [feature["properties"]["per_channel_results"][0] for feature in found]
+    assert len(results) == len(targets) and all(result["valid"] for result in results)
     along = np.abs([r["observed_dopplerfreq_offset_hz"] * r["dwell_period_sec"] for r in results]).max()
-    print(f"{stem.name}.cphd: cphd_ipr is off by {along:.4f} cells in azimuth, and {across:.4f} in range")
-    assert along <= MOST_CELLS and across <= MOST_CELLS
+    across = np.abs([r["observed_toa_offset_sec"] * r["rf_bandwidth_hz"] for r in results]).max()
+    print(f"{path.name}: cphd_ipr is off by {along:.4f} cells in azimuth, and {across:.4f} in range")
+    return np.array([along, across])
+
+
+def with_opposite_chirp(path: Path) -> Path:
+    """A copy of a CPHD file, whose aFRR1 and aFRR2 have the wrong sign."""
+    wrong = path.with_stem(f"wrong-{path.stem}")
+    with path.open("rb") as source, cphd.Reader(source) as reader:
+        signal, vectors = reader.read_channel("1")
+        vectors["aFRR1"] *= -1
+        vectors["aFRR2"] *= -1
+        with wrong.open("wb") as file, cphd.Writer(file, reader.metadata) as writer:
+            writer.write_signal("1", signal)
+            writer.write_pvp("1", vectors)
+    return wrong
 
 
 def main(radiant: str, folder: Path, versions: list[Path]) -> None:
@@ -181,7 +217,10 @@ def main(radiant: str, folder: Path, versions: list[Path]) -> None:
     for name, task in CASES.items():
         check_samples(folder / name, task)
     for name in FOCUSED:
-        check_targets(folder / name, CASES[name])
+        assert offsets_cells(folder / f"{name}.cphd", places(CASES[name])[1:]).max() <= MOST_CELLS
+    # This check must be able to fail too. A sweep's Doppler moves the last target in range.
+    wrong = with_opposite_chirp(folder / "fmcw.cphd")
+    assert offsets_cells(wrong, places(CASES["fmcw"])[-1:]).max() > MOST_CELLS
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@
 
 use super::chirp::pulse_spectrum;
 use super::modulation::Scratch;
-use crate::rfpc::model::{ReceiveWindow, Task, phase_ramp};
+use crate::rfpc::model::{LIGHT_M_PER_S, ReceiveWindow, Task, phase_ramp};
 use num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 use std::f64::consts::{PI, TAU};
@@ -78,9 +78,27 @@ impl Compression {
             (task.reported(channel, pulse).trip(point).delay_s(), task.delay_rate(channel, pulse, point));
         let window = ReceiveWindow { start_s: self.window.start_s + late_s, ..self.window };
         match window.waveform.is_fmcw() {
-            true => self.deskew(&window, samples, [delay_s, rate], history),
+            true => self.deskew(&window, samples, [delay_s, rate], self.drift(channel, pulse), history),
             false => self.equalise(&window, samples, [delay_s, rate], history),
         }
+    }
+
+    /// What the reference point's delay gains beyond r u, for the wave that leaves u after the pulse's centre, as the
+    /// factors of u and of u^2. A sweep may be long enough for them to matter.
+    fn drift(&self, channel: usize, pulse: usize) -> [f64; 2] {
+        let (task, point) = (&self.task, self.task.reference.scene_point());
+        let (antennas, rate) =
+            (task.reported(channel, pulse), |pulse| task.delay_rate(channel, pulse, point));
+        // A wave that takes longer also finds the receiver farther on.
+        let [_, receiving] = task.velocities(&antennas, pulse, point);
+        let receding =
+            receiving.dot((antennas.trip(point).arrival - point).normalize_or_zero()) / LIGHT_M_PER_S;
+        let [before, after] = [pulse.saturating_sub(1), (pulse + 1).min(task.pulse_count() - 1)];
+        let between_s = task.track.sent_s(after) - task.track.sent_s(before);
+        [
+            rate(pulse) * receding,
+            if before < after { (rate(after) - rate(before)) / (2.0 * between_s) } else { 0.0 },
+        ]
     }
 
     fn equalise(
@@ -113,6 +131,7 @@ impl Compression {
         window: &ReceiveWindow,
         samples: &[Complex32],
         [delay_s, rate]: [f64; 2],
+        drift: [f64; 2],
         history: &mut [Complex32],
     ) {
         let (waveform, len, middle) = (&window.waveform, self.fft.len(), (history.len() / 2) as f64);
@@ -136,10 +155,11 @@ impl Compression {
         };
         self.stretched_transform(&Vec::from_iter((0..len).map(deskewed)), -rate, history);
         for (k, value) in history.iter_mut().enumerate().map(|(k, value)| (k as f64, value)) {
-            *value *= phasor(
-                middle_bin * step_hz * (time_s(k) - time_s(middle))
-                    + received_hz(k) * (delay_s + rate * time_s(k)),
-            );
+            // Doppler parts the time at which a frequency is sent from the time v at which it is found.
+            let sent_s = (self.task.radar.freq_hz(k) - waveform.centre_freq_hz) / chirp_rate;
+            let own_s = delay_s + (rate + drift[0] + drift[1] * sent_s) * sent_s;
+            let own_turns = received_hz(k) * own_s - chirp_rate * (sent_s - time_s(k)).powi(2) / 2.0;
+            *value *= phasor(middle_bin * step_hz * (time_s(k) - time_s(middle)) + own_turns);
         }
     }
 
