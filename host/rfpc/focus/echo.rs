@@ -81,7 +81,7 @@ impl ChannelEcho<'_> {
 /// Opens a .npy file that has a task's channels, pulses and frequencies.
 pub(super) fn open_npy(path: &Path, task: &Task) -> Result<ArrayFile> {
     ArrayFile::open(path, |head| {
-        let layout = npy_layout(head, "an echo is a .npy, .cphd or .crsd file", "echo")?;
+        let layout = npy_layout(head, "an echo is a .npy or .cphd file, or for raw samples a .crsd", "echo")?;
         check_shape(&layout.shape, task, task.sample_count()).map(|()| layout)
     })
 }

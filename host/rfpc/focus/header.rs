@@ -60,7 +60,10 @@ pub(super) fn check_names(names: &[String], task: &Task) -> Result<()> {
 
 /// The error for a file of raw samples, if the task has none.
 pub(super) fn no_waveform() -> Error {
-    Error::Input("it is for raw samples, and the task's `radar` has no `waveform`".into())
+    Error::Input(
+        "such a file is for raw samples, and the task has no `waveform`: its echo is a .npy or .cphd file"
+            .into(),
+    )
 }
 
 /// A sixteenth of a wavelength is the usual limit of a range's error, at 45 degrees of phase.
