@@ -8,6 +8,7 @@
 
 mod backend;
 mod bytes;
+mod chart;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

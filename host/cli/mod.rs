@@ -2,6 +2,7 @@
 
 mod backend;
 mod console;
+mod design;
 mod doctor;
 mod focus;
 mod frames;
@@ -48,6 +49,8 @@ enum Command {
     Pattern(pattern::Args),
     /// Write a working radar task to start from
     Init(init::Args),
+    /// Report a radar's resolution, sensitivity, ambiguities and timing across its swath
+    Design(design::Args),
     /// Simulate the raw echo of a synthetic-aperture radar, by range-frequency pulse coherence
     #[command(visible_alias = "simulate")]
     Rfpc(rfpc::Args),
@@ -77,6 +80,7 @@ impl Command {
             Self::Heat(args) => heat::run(*args),
             Self::Pattern(args) => pattern::run(args),
             Self::Init(args) => init::run(args),
+            Self::Design(args) => design::run(args),
             Self::Rfpc(args) => rfpc::run(args),
             Self::Focus(args) => focus::run(*args),
             Self::Interfere(args) => interfere::run(args),

@@ -117,6 +117,7 @@ fn describe(design: &Design) -> impl Iterator<Item = (&'static str, String)> {
             "aliases",
             vec![
                 metres(design.range_period_m, in_range),
+                metres(design.range_ambiguity_m, &format!("{in_range} from one pulse to the next")),
                 metres(design.azimuth_period_m, "apart in azimuth"),
             ],
         ),

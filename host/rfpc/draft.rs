@@ -169,6 +169,13 @@ impl Draft {
         std::mem::take(&mut self.gathered)
     }
 
+    /// The radar and its pulses alone, whose scene is the reference point. An ADC may lack its full scale.
+    pub fn finish_without_targets(self) -> Result<Task> {
+        let Self { mut task, scopes, .. } = self;
+        scopes.into_iter().try_for_each(|(class, scope)| scope.check(class, &mut task))?;
+        Ok(Task { middle: task.reference.scene_point(), ..task })
+    }
+
     /// Joins the parts, which have all been checked.
     pub fn finish(self) -> Result<Task> {
         let Self { mut task, has_amplitude, scopes, .. } = self;
@@ -182,7 +189,7 @@ impl Draft {
             *source = source.shaded_by(&shading).unwrap_or_else(|| source.clone());
         }
         task.noise = task.noise.map(|noise| noise.of_collection(|| task.collection_seed()));
-        require!(task.target_count() > 0, "there are no targets");
+        require!(task.target_count() > 0, "there are no targets: give some in `targets`");
         if !has_amplitude && (task.has_terrain() || task.noise.is_some()) {
             task.warnings.push(
                 "`amplitude` is left at \"power\", which doubles every contrast in dB and is not to scale with thermal \

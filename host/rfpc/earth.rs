@@ -20,7 +20,7 @@ use crate::Result;
 use crate::error::require;
 use glam::{DMat3, DVec3};
 
-const EQUATOR_RADIUS_M: f64 = 6_378_137.0;
+pub(crate) const EQUATOR_RADIUS_M: f64 = 6_378_137.0;
 const FLATTENING: f64 = 1.0 / 298.257_223_563;
 const ECCENTRICITY_SQUARED: f64 = FLATTENING * (2.0 - FLATTENING);
 
@@ -125,6 +125,14 @@ impl Frame {
 
     pub fn geodetic(&self, local: DVec3) -> Geodetic {
         Geodetic::from_ecef(self.to_ecef(local))
+    }
+
+    /// Where the line from the Earth's centre to a point crosses the ellipsoid whose axes are longer by a height, and
+    /// the unit normal there. That surface has the same height everywhere, to 2 mm in a kilometre.
+    pub fn onto_ellipsoid(&self, local: DVec3, height_m: f64) -> (DVec3, DVec3) {
+        let radii = EQUATOR_RADIUS_M * DVec3::new(1.0, 1.0, 1.0 - FLATTENING) + height_m;
+        let on_sphere = (self.to_ecef(local) / radii).normalize();
+        (self.to_local(on_sphere * radii), self.axes.transpose() * (on_sphere / radii).normalize())
     }
 }
 

@@ -7,7 +7,8 @@
 //! 1. Make a [`Task`]: from a file with [`Task::load`], from a string with [`Task::from_json`], or
 //!    from its parts with [`Task::builder`]. Each checks everything, and fails with
 //!    [`Error::Input`](crate::Error::Input).
-//! 2. [`Design::of`] gives its resolution, swath and ambiguities without computing the echo.
+//! 2. [`Design::of`] gives its resolution, swath and ambiguities without computing the echo. A [`Mission`] gives
+//!    its sensitivity and timing too, and needs no targets.
 //! 3. Compute the echo. [`simulate`] returns it whole. A [`Simulator`] hands it over some rows at a
 //!    time, and an [`EchoWriter`] can put those in files. A [`Job`] goes from the task to the files
 //!    as the command does, with a checkpoint, several cards, progress and cancelling.
@@ -41,6 +42,7 @@ mod job;
 mod long_run;
 mod model;
 mod output;
+mod performance;
 mod platform;
 mod positions;
 mod presets;
@@ -63,6 +65,7 @@ pub use model::{
     Target, Task, Timing, Waveform,
 };
 pub use output::EchoWriter;
+pub use performance::{Baseline, BlindBand, Mission, Pair, Performance, SwathPoint, TimingDiagram};
 pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time, TrackErrors};
 pub use presets::Backscatter;
 pub use starter::Starter;

@@ -3,5 +3,5 @@
 mod beams;
 mod prepared;
 
-pub(crate) use beams::{APERTURE_LEVEL, Beams, Lobe, SWATH_LEVEL};
+pub(crate) use beams::{APERTURE_LEVEL, Beams, Lobe, SWATH_LEVEL, View};
 pub(crate) use prepared::Gain;

@@ -42,6 +42,8 @@ pub(crate) struct WhiteNoise {
     pub seed: u64,
     /// If the user gave no seed, one that follows from the collection. It is mixed with the other.
     pub collection: Option<u64>,
+    /// The length of a pulse, if the power was found from it.
+    pub pulse_length_s: Option<f64>,
 }
 
 impl Noise {
@@ -94,7 +96,12 @@ impl Noise {
         };
         require!((0.0..=1e60).contains(&power_w), "power_w ({power_w:e}) must be from 0 to 1e60");
         let collection = self.seed.is_none().then_some(0);
-        Ok(WhiteNoise { power_w, seed: self.seed.unwrap_or(0) ^ SALT, collection })
+        Ok(WhiteNoise {
+            power_w,
+            seed: self.seed.unwrap_or(0) ^ SALT,
+            collection,
+            pulse_length_s: self.pulse_length_s,
+        })
     }
 }
 

@@ -1,9 +1,11 @@
 //! From the text of a task file to a [`Task`].
 
 use super::file::TaskFile;
+use super::targets::TargetsEntry;
 use crate::Result;
 use crate::error::require;
 use crate::files::{self, Inputs};
+use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Provenance, Task};
 use crate::rfpc::targets::Traits;
 use std::path::Path;
@@ -13,10 +15,15 @@ impl Task {
     ///
     /// A large .npy table of targets stays on the disk, and must not change while the task is in use.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, mut files) = (path.as_ref(), Inputs::default());
-        files.add(path);
-        let (file, folder) = (files::json::read(path)?, path.parent().unwrap_or(path));
-        assemble(file, folder, Provenance::File, files).map_err(|error| error.at(path.display()))
+        read(path.as_ref(), assemble)
+    }
+
+    /// Reads and checks all of a task file but its targets, whose files are not opened. The task has no sources, and
+    /// so must not be simulated.
+    pub(crate) fn load_without_targets(path: &Path) -> Result<Self> {
+        read(path, |file, folder, provenance, files| {
+            start(file, folder, provenance, files)?.0.finish_without_targets()
+        })
     }
 
     /// Checks a task that is given as the text of a task file. Paths in it are relative to `folder`.
@@ -52,9 +59,31 @@ impl Task {
     }
 }
 
+fn read(path: &Path, assemble: fn(TaskFile, &Path, Provenance, Inputs) -> Result<Task>) -> Result<Task> {
+    let mut files = Inputs::default();
+    files.add(path);
+    let (file, folder) = (files::json::read(path)?, path.parent().unwrap_or(path));
+    assemble(file, folder, Provenance::File, files).map_err(|error| error.at(path.display()))
+}
+
 /// Builds a task from its parsed file. A checkpoint lists the task's files in the order in which they are
 /// read here, so that order must not change.
 fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs) -> Result<Task> {
+    let (mut draft, targets) = start(file, folder, provenance, files)?;
+    for (i, entry) in targets.into_iter().enumerate() {
+        entry.add_to(&mut draft).map_err(|error| error.at(format_args!("targets[{i}]")))?;
+    }
+    Traits::add_gathered(&mut draft)?;
+    draft.finish()
+}
+
+/// All that comes before the targets, and their entries.
+fn start(
+    file: TaskFile,
+    folder: &Path,
+    provenance: Provenance,
+    files: Inputs,
+) -> Result<(Draft, Vec<TargetsEntry>)> {
     Task::check_channel_count(file.channels.as_ref().map_or(1, Vec::len))?;
     let mut draft = file.radar.into_draft(file.range)?;
     draft.folder = folder.into();
@@ -70,9 +99,5 @@ fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs
         entry.add_to(&mut draft, prf_hz).map_err(|error| error.at(format_args!("channels[{i}]")))?;
     }
     draft.check_pulses()?;
-    for (i, entry) in file.targets.into_iter().enumerate() {
-        entry.add_to(&mut draft).map_err(|error| error.at(format_args!("targets[{i}]")))?;
-    }
-    Traits::add_gathered(&mut draft)?;
-    draft.finish()
+    Ok((draft, file.targets))
 }

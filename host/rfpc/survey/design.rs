@@ -19,6 +19,7 @@
 use super::aperture::Aperture;
 use super::doppler::{Cadence, band_over_prf};
 use super::geometry::{Survey, Swath};
+use super::pulse_timing::{PulseTiming, doppler_warning};
 use crate::Result;
 use crate::rfpc::model::{LIGHT_M_PER_S, Task};
 use glam::DVec3;
@@ -40,7 +41,7 @@ pub struct Design {
     pub channel: Option<String>,
     /// The mean of the frequencies.
     pub centre_freq_hz: f64,
-    /// The count of frequencies times their step.
+    /// The count of frequencies times their step, or the waveform's bandwidth.
     pub bandwidth_hz: f64,
     /// The middle of the box around the targets. Angles and resolutions hold there.
     pub scene_centre_m: DVec3,
@@ -61,8 +62,10 @@ pub struct Design {
     pub ranges_m: Option<[f64; 2]>,
     /// The largest difference between two such ranges within one pulse.
     pub swath_m: f64,
-    /// The distance from a target to its aliases in range.
+    /// The distance from a target to its aliases in range. A chirp has none, and for FMCW it is c fs / (2 K).
     pub range_period_m: Option<f64>,
+    /// For a chirp, c / (2 PRF): the distance from a target to its ghosts in the windows of other pulses.
+    pub range_ambiguity_m: Option<f64>,
     /// The distance from a target to its aliases in azimuth.
     pub azimuth_period_m: Option<f64>,
     /// The time from the first pulse to the last.
@@ -89,10 +92,13 @@ impl Design {
         let aperture = aperture(task, survey, swath, &cadence);
         let [slant_resolution_m, ground_resolution_m, azimuth_resolution_m] =
             resolutions_m(task, survey, &aperture);
+        let is_chirp = task.waveform().is_some_and(|waveform| !waveform.is_fmcw());
         Self {
             channel: task.channel_names().next().map(Into::into),
             centre_freq_hz: LIGHT_M_PER_S / radar.wavelength_m(),
-            bandwidth_hz: radar.freq_count as f64 * radar.step_freq_hz,
+            bandwidth_hz: task
+                .waveform()
+                .map_or(radar.freq_count as f64 * radar.step_freq_hz, |waveform| waveform.bandwidth_hz),
             scene_centre_m: centre,
             incidence_deg: aperture.incidence_rad.map(f64::to_degrees),
             bistatic_angle_deg: task.channels[0].is_apart().then(|| aperture.bistatic_rad.to_degrees()),
@@ -102,7 +108,8 @@ impl Design {
             azimuth_resolution_m,
             ranges_m: swath.ranges_m.ends(),
             swath_m: swath.width_m,
-            range_period_m: finite(survey.period_m),
+            range_period_m: finite(survey.period_m).filter(|_| !is_chirp),
+            range_ambiguity_m: cadence.prf_hz.filter(|_| is_chirp).map(|hz| LIGHT_M_PER_S / (2.0 * hz)),
             azimuth_period_m: finite(
                 radar.wavelength_m() / (2.0 * aperture.shortening() * aperture.step_rad),
             ),
@@ -156,13 +163,13 @@ fn warnings(task: &Task, survey: &Survey, cadence: &Cadence) -> Vec<String> {
     let band =
         |swath: &Swath| Some(band_over_prf(task, survey, &swath.beams, cadence)).filter(|&ratio| ratio > 1.0);
     let doppler = survey.warning(task, band, |ratio| {
-        let cure = match cadence.prf_hz {
-            Some(prf_hz) => format!("the PRF ({prf_hz:.1} Hz) is at least {:.0} Hz", (ratio * prf_hz).ceil()),
-            None => "the pulses are that much closer".into(),
-        };
-        format!("the Doppler band is {ratio:.2} times the PRF: azimuth will alias unless {cure}")
+        doppler_warning(task, cadence, PulseTiming::of_gate(task, cadence).as_ref(), ratio)
     });
-    let reach_m = cadence.prf_hz.map_or(f64::INFINITY, |hz| LIGHT_M_PER_S / (2.0 * hz));
+    // Raw samples do mix them, and `PulseTiming` warns of that.
+    let reach_m = cadence
+        .prf_hz
+        .filter(|_| task.window.is_none())
+        .map_or(f64::INFINITY, |hz| LIGHT_M_PER_S / (2.0 * hz));
     let mixing = survey.warning(
         task,
         |swath| Some(swath.width_m).filter(|&m| m > reach_m),

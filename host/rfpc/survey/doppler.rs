@@ -17,13 +17,18 @@ use rayon::prelude::*;
 /// do times that are rounded to about one interval.
 const PAUSE_INTERVALS: f64 = 2.5;
 
+/// Intervals are even if the longest is at most so many times the shortest. It is a margin for rounded times.
+const EVEN_INTERVALS: f64 = 1.001;
+
 /// When a task's pulses leave.
-pub(super) struct Cadence<'a> {
+pub(crate) struct Cadence<'a> {
     task: &'a Task,
     /// The time from the first pulse to the last.
     pub duration_s: Option<f64>,
     /// The mean PRF, without the pauses between bursts.
     pub prf_hz: Option<f64>,
+    /// Whether all the intervals but those pauses are alike.
+    pub is_even: bool,
     /// A longer interval is a pause.
     longest_s: f64,
 }
@@ -31,7 +36,8 @@ pub(super) struct Cadence<'a> {
 impl<'a> Cadence<'a> {
     pub fn of(task: &'a Task) -> Self {
         let last = task.pulse_count() - 1;
-        let mut cadence = Self { task, duration_s: None, prf_hz: None, longest_s: f64::INFINITY };
+        let mut cadence =
+            Self { task, duration_s: None, prf_hz: None, is_even: true, longest_s: f64::INFINITY };
         cadence.duration_s = cadence.between_s(0, last);
         let Some(duration_s) = cadence.duration_s.filter(|&s| s > 0.0) else { return cadence };
         let intervals_s =
@@ -41,6 +47,7 @@ impl<'a> Cadence<'a> {
         if let Some(median_s) = intervals_s.get(intervals_s.len() / 2).filter(|&&s| s > 0.0) {
             cadence.longest_s = PAUSE_INTERVALS * median_s;
             intervals_s.retain(|&s| s > 0.0 && s <= cadence.longest_s);
+            cadence.is_even = intervals_s[intervals_s.len() - 1] <= EVEN_INTERVALS * intervals_s[0];
         }
         // A sample may miss a few pauses, but the whole track's mean then exceeds its own.
         let [whole_hz, sampled_hz] = [(last, duration_s), (intervals_s.len(), intervals_s.iter().sum())]
@@ -52,6 +59,13 @@ impl<'a> Cadence<'a> {
 
     fn between_s(&self, first: usize, second: usize) -> Option<f64> {
         Some(self.task.track.pulse(second).time_s? - self.task.track.pulse(first).time_s?)
+    }
+
+    /// The count of pulses in the first burst and the time from its start to the next one's, if there are bursts.
+    pub fn first_burst(&self) -> Option<(usize, f64)> {
+        let next = (1..self.task.pulse_count().min(FINELY_SAMPLED_PULSES)).into_par_iter();
+        let count = next.find_first(|&next| self.is_pause(next - 1, next))?;
+        Some((count, self.between_s(0, count)?))
     }
 
     /// Whether there is a pause between two pulses that are close.

@@ -37,6 +37,8 @@ pub(super) struct Swath {
     pub beams: Beams,
     /// Over all pulses.
     pub ranges_m: Interval,
+    /// The same with no gate, for a task with a waveform, which gates no target.
+    pub lit_m: Interval,
     /// Those ranges less the range to the scene's reference point.
     offsets_m: Interval,
     /// The largest difference in range within one pulse.
@@ -62,7 +64,15 @@ impl Swath {
         }
         let ranges_m = pulses.into_iter().map(|(ranges_m, _)| ranges_m);
         let width_m = ranges_m.clone().map(Interval::width).fold(0.0, f64::max);
-        Self { beams, ranges_m: ranges_m.fold(Interval::EMPTY, Interval::join), offsets_m, width_m }
+        let lit_m = |index| {
+            let view = beams.view(task, index);
+            let lit = survey.targets.iter().filter(|&&target| view.ungated_level(target) >= SWATH_LEVEL);
+            lit.map(|&target| view.range_m(target)).collect::<Interval>()
+        };
+        let raw_pulses =
+            sampled_pulses(task.pulse_count(), survey.pulse_count).filter(|_| task.window.is_some());
+        let lit_m = raw_pulses.map(lit_m).reduce(|| Interval::EMPTY, Interval::join);
+        Self { beams, ranges_m: ranges_m.fold(Interval::EMPTY, Interval::join), lit_m, offsets_m, width_m }
     }
 }
 
@@ -86,6 +96,19 @@ impl Survey {
         }
         survey.swaths = task.receivers().map(|channel| Swath::of(task, channel, &survey)).collect();
         Ok(survey)
+    }
+
+    /// The survey of a scene that is one point, and that no receiver is asked about.
+    pub fn of_point(task: &Task, point: DVec3) -> Self {
+        Self {
+            targets: vec![point],
+            movers: Vec::new(),
+            pulse_count: SAMPLED_PULSES,
+            bounds: [point; 2],
+            swaths: Vec::new(),
+            period_m: task.radar.period_m(),
+            burial: None,
+        }
     }
 
     /// The middle of the box around the targets.

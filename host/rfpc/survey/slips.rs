@@ -30,10 +30,17 @@ const LEAST_HZ: f64 = 1e5;
 
 /// A warning for each such slip. `bounds` are the corners of the box around the targets.
 pub(super) fn warnings(task: &Task, bounds: [DVec3; 2]) -> impl Iterator<Item = String> {
-    let start_hz = task.radar.start_freq_hz;
-    let unit = (start_hz > 0.0 && start_hz < LEAST_HZ)
-        .then(|| format!("start_freq_hz is {start_hz}, and is in hertz: 9.6 GHz is written 9.6e9"));
-    wrong_frame(task, &*task.track, bounds).or_else(|| wrong_receivers(task, bounds)).into_iter().chain(unit)
+    let frame = wrong_frame(task, &*task.track, bounds).or_else(|| wrong_receivers(task, bounds));
+    frame.into_iter().chain(wrong_unit(task))
+}
+
+/// A warning if the frequency looks like MHz or GHz.
+pub(crate) fn wrong_unit(task: &Task) -> Option<String> {
+    let (key, hz) = match task.waveform() {
+        Some(waveform) => ("centre_freq_hz", waveform.centre_freq_hz),
+        None => ("start_freq_hz", task.radar.start_freq_hz),
+    };
+    (hz > 0.0 && hz < LEAST_HZ).then(|| format!("{key} is {hz}, and is in hertz: 9.6 GHz is written 9.6e9"))
 }
 
 /// The first slip in the frame of a receiver's own pulses, with all the channels that have it.
