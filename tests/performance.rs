@@ -54,7 +54,7 @@ pub fn drone(changes: Value) -> Value {
         },
         "range": { "near_m": 80, "far_m": 130 },
         "antenna": { "aperture": { "length_m": 0.4, "height_m": 0.05 } },
-        "pulses": { "line": { "middle": [-80, 0, 60], "velocity_m_per_s": [0, 20, 0] }, "count": 301, "prf_hz": 500 },
+        "pulses": { "line": { "middle": [-80, 0, 60], "velocity_m_per_s": [0, 20, 0] }, "count": 451, "prf_hz": 500 },
     }));
     changed(drone, changes)
 }
@@ -80,6 +80,9 @@ pub fn as_history() -> Value {
 
 pub fn changed(mut task: Value, changes: Value) -> Value {
     let Value::Object(changes) = changes else { return changes };
+    if !task.is_object() {
+        task = json!({});
+    }
     for (key, change) in changes {
         match change {
             Value::Null => drop(task.as_object_mut().and_then(|keys| keys.remove(&key))),
@@ -163,8 +166,8 @@ fn check_point(what: &str, task: &Value, index: usize, backend: &Backend, settin
     check_resolution(what, &at, &Focuser::new(&lit, &echo, backend, settings).unwrap(), 0.01);
 
     let cells_m = [at.ground_resolution_m, at.azimuth_resolution_m].map(Option::unwrap);
-    let spacing_m = 0.5 * cells_m[0].min(cells_m[1]);
-    let grid = around(at.position, [20.0 * cells_m[0].max(cells_m[1]); 2], spacing_m);
+    let spacing_m = 0.7 * cells_m[0].min(cells_m[1]);
+    let grid = around(at.position, [30.0 * cells_m[0], 20.0 * cells_m[1]], spacing_m);
     let ground = power(&focus(&lit, &echo, &grid, backend, settings).unwrap()) * spacing_m.powi(2);
     let noise = image(&empty(task), &grid, backend, settings);
     assert_db(what, at.nesz_db, power(&noise) / noise.len() as f64 / ground, 0.3);
@@ -205,7 +208,7 @@ fn other_radars_resolution_and_nesz_are_the_image_s(backend: &Backend) {
     let line = json!({ "middle": [-2e5, -2e5, 7.483e5], "velocity_m_per_s": [0, SPEED, 0] });
     let receiver = json!({ "pulses": { "line": line, "pointing": { "spotlight": {} } }, "antenna": { "aperture": { "length_m": 3, "height_m": 1 } } });
     let bistatic = json!({ "channels": [{ "name": "far", "receiver": receiver }] });
-    check_point("bistatic", &satellite(bistatic), 16, backend, &Settings::default());
+    check_point("bistatic", &satellite(bistatic), 16, backend, &settings(Window::Taylor, None));
 }
 
 fn ground_at_the_nesz_is_as_bright_as_the_noise(backend: &Backend) {
@@ -269,10 +272,10 @@ fn azimuth_ghosts_have_the_aasr(backend: &Backend) {
         // Each is moved a little in range, so that the ghosts lie apart.
         let ghost = |order: f64| {
             let ahead_m = order * at.range_m * WAVELENGTH_M * PRF_HZ / (2.0 * SPEED);
-            point(ground_at(PLATFORM, at.range_m + 100.0 * order, ahead_m, 1.0), 1.0)
+            point(ground_at(PLATFORM, at.range_m + 50.0 * order, ahead_m, 1.0), 1.0)
         };
         let (ghosts, grid) =
-            ([-3.0, -2.0, -1.0, 1.0, 2.0, 3.0].map(ghost), around(at.position, [800.0, 150.0], 6.0));
+            ([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5].map(f64::from).map(ghost), around(at.position, [550.0, 120.0], 7.0));
         assert_db(
             "AASR",
             at.aasr_db,
@@ -282,33 +285,23 @@ fn azimuth_ghosts_have_the_aasr(backend: &Backend) {
     }
 }
 
-/// The points that stand for the ground at ambiguous ranges, on both sides of the track. Each has the cross-section
-/// of its cell of range and Doppler, whose area goes as range / sin(incidence), over that of the point's own.
-fn range_ghosts(
-    platform: DVec3,
-    own_m: f64,
-    [step_m, apart_m]: [f64; 2],
-    sigma0: fn(f64) -> f64,
-) -> Vec<Value> {
-    let cell = |range_m: f64| {
+/// The points that stand for the ground at ambiguous ranges, on both sides of the track. Each has the cross-section of
+/// the ground in a metre of range, over that at the point's own. They are moved a little, so that their ghosts lie apart.
+fn range_ghosts(platform: DVec3, own_m: f64, [step_m, apart_m]: [f64; 2], sigma0: fn(f64) -> f64) -> Vec<Value> {
+    let strip = |range_m: f64| {
         let incidence = (platform.z / range_m).acos();
-        sigma0(incidence) * range_m / incidence.sin()
+        sigma0(incidence) / incidence.sin()
     };
-    let places = (-1..=4).flat_map(|order| [(f64::from(order), 1.0), (f64::from(order), -1.0)]);
-    let places =
-        places.filter(|&(order, side)| (order, side) != (0.0, 1.0) && own_m + order * step_m > platform.z);
-    let ghost = |(order, side): (f64, f64)| {
-        let range_m = own_m + order * step_m;
-        point(
-            ground_at(platform, range_m + apart_m * (order + side / 4.0 - 1.0), 0.0, side),
-            cell(range_m) / cell(own_m),
-        )
+    let places = [1.0, -1.0].into_iter().flat_map(|side| (-1..=4).map(move |order| (own_m + f64::from(order) * step_m, side)));
+    let places = places.filter(|&place| place != (own_m, 1.0) && place.0 > platform.z);
+    let ghost = |((range_m, side), slot): ((f64, f64), i32)| {
+        point(ground_at(platform, range_m + apart_m * f64::from(slot), 0.0, side), strip(range_m) / strip(own_m))
     };
-    places.map(ghost).collect()
+    places.zip([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]).map(ghost).collect()
 }
 
 fn range_ghosts_have_the_rasr(backend: &Backend) {
-    let task = satellite(json!({ "classes": { "7": [-20, 25, 2, 0, 0, 0] } }));
+    let task = satellite(json!({ "classes": { "7": [-20, 25, 2, 0, 0, 0] }, "pulses": { "count": 901 } }));
     let of_class: fn(f64) -> f64 = |incidence| 10f64.powf(2.5 * (-2.0 * incidence).exp());
     let (mission, settings) = (Mission::from(&empty(&task)), settings(Window::Taylor, None));
     let mut ratios_db = Vec::new();
@@ -316,8 +309,8 @@ fn range_ghosts_have_the_rasr(backend: &Backend) {
         [(mission.clone(), f64::cos as fn(f64) -> f64), (mission.with_class(7).unwrap(), of_class)]
     {
         let at = mission.performance(&settings).unwrap().swath[16];
-        let ghosts = range_ghosts(PLATFORM, at.range_m, [LIGHT / (2.0 * PRF_HZ), 80.0], sigma0);
-        let grid = around(at.position, [600.0, 700.0], 6.5);
+        let ghosts = range_ghosts(PLATFORM, at.range_m, [LIGHT / (2.0 * PRF_HZ), 40.0], sigma0);
+        let grid = around(at.position, [400.0, 700.0], 7.4);
         assert_db("RASR", at.rasr_db, ghosts_over_target(&task, ghosts, &grid, backend, &settings), 0.3);
         ratios_db.extend(at.rasr_db);
     }
@@ -325,11 +318,11 @@ fn range_ghosts_have_the_rasr(backend: &Backend) {
 }
 
 fn the_aliases_of_fmcw_have_the_rasr(backend: &Backend) {
-    let (task, settings) = (drone(json!({})), settings(Window::Taylor, None));
+    let (task, settings) = (drone(json!({ "pulses": { "count": 801 } })), settings(Window::Taylor, None));
     let at = figures(&task, &settings).swath[16];
     let period_m = LIGHT * 1.28e5 * 2e-3 / (2.0 * 3e8);
     let ghosts = range_ghosts(DVec3::new(-80.0, 0.0, 60.0), at.range_m, [period_m, 1.5], f64::cos);
-    let grid = around(at.position, [12.0, 5.0], 0.2);
+    let grid = around(at.position, [6.0, 12.0], 0.2);
     assert_db("FMCW's RASR", at.rasr_db, ghosts_over_target(&task, ghosts, &grid, backend, &settings), 0.3);
 }
 
@@ -388,7 +381,7 @@ fn a_baseline_has_its_height_of_ambiguity_and_its_coherence(backend: &Backend) {
         let (at, pair) = (performance.swath[16].position, performance.pairs[0].swath[16]);
         assert_near("baseline", Some(pair.perpendicular_m), 500.0, 0.002);
         let coherence_of = |target: DVec3| {
-            let grid = around(at, [1200.0, 60.0], 6.0);
+            let grid = around(at, [1200.0, 40.0], 7.0);
             let images = tasks.iter().flat_map(|task| {
                 image(&noiseless(task, vec![point(target, 1.0)]), &grid, backend, &settings)
             });
@@ -417,7 +410,7 @@ fn a_mover_has_the_phase_that_the_blind_speed_implies(backend: &Backend) {
     assert_near("baseline", pair.along_track_m, 40.0, 0.001);
     let velocity = 1.5 * (at - empty(&task).pulses().nth(400).unwrap().position).normalize();
     let mover = changed(point(at, 1.0), json!({ "vx": velocity.x, "vy": velocity.y, "vz": velocity.z }));
-    let images = image(&noiseless(&task, vec![mover]), &around(at, [250.0; 2], 6.0), backend, &settings);
+    let images = image(&noiseless(&task, vec![mover]), &around(at, [220.0; 2], 10.0), backend, &settings);
     let phase = coherence(&images[..images.len() / 2], &images[images.len() / 2..]).arg();
     assert_near("blind speed", pair.blind_speed_m_per_s, 1.5 * TAU / f64::from(phase.abs()), 0.005);
 }

@@ -101,6 +101,11 @@ fn the_swath_and_the_track_earn_advice_that_works() {
 
     let channels = json!([{ "name": "a" }, { "name": "b", "receiver": { "offset_m": [0, 2500, 0] } }]);
     assert!(warning(json!({ "channels": channels })).contains("over the critical"));
+
+    // This receiver is a minute behind, and the pulses last half a second.
+    let channels = json!([{ "name": "a" }, { "name": "b", "receiver": { "offset_m": [-4.5e5, 0, 0] } }]);
+    let report = design(&satellite(json!({ "channels": channels })));
+    assert!(report["pairs"][0]["swath"] == json!([]) && report["notes"].to_string().contains("has no baseline"));
 }
 
 fn odd_geometries_have_a_report_and_a_picture() {
@@ -197,8 +202,9 @@ fn the_manual_has_the_command_s_figures() {
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     assert!(manual.contains(&*String::from_utf8_lossy(&output.stdout)));
 
-    let reports = ["", "--window taylor", "--beam 0.293"]
-        .map(|flags| folder.json(&format!("design task.json {flags}")));
+    let lower = changed(serde_json::from_slice(&folder.read("task.json")).unwrap(), json!({ "antenna": { "aperture": { "height_m": 0.55 } } }));
+    folder.write("lower.json", lower.to_string());
+    let reports = ["task.json", "task.json --window taylor", "task.json --beam 0.293", "lower.json"].map(|arguments| folder.json(&format!("design {arguments}")));
     let span = |report: usize, key: &str, places: usize| {
         let values =
             reports[report]["swath"].as_array().unwrap().iter().map(|point| point[key].as_f64().unwrap());
@@ -218,9 +224,9 @@ fn the_manual_has_the_command_s_figures() {
         ("Azimuth resolution", span(0, "azimuth_resolution_m", 1)),
         ("Azimuth resolution", span(2, "azimuth_resolution_m", 1)),
         ("NESZ", span(0, "nesz_db", 1)),
+        ("NESZ", span(3, "nesz_db", 1)),
         ("RASR", span(0, "rasr_db", 1)),
         ("AASR", span(0, "aasr_db", 1)),
-        ("AASR", span(1, "aasr_db", 1)),
     ] {
         let comparison = manual.split_once("## Sentinel-1").unwrap().1;
         let row = comparison.lines().find(|line| line.starts_with(&format!("| {label}"))).unwrap();

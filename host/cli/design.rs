@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let mut lines = describe(&performance);
     lines.extend(across_swath(&performance.swath));
-    lines.extend(performance.pairs.iter().flat_map(of_pair));
+    lines.extend(performance.pairs.iter().filter(|pair| !pair.swath.is_empty()).flat_map(of_pair));
     lines.extend(performance.notes.iter().map(|note| ("note", note.clone())));
     lines.extend((!names.is_empty()).then(|| ("wrote", names.join(", "))));
     print_lines(lines)
@@ -135,7 +135,7 @@ fn describe(figures: &Performance) -> Lines {
                 ),
             ],
         ),
-        ("swath", vec![Some(format!("{}m wide on the ground", with_prefix(figures.swath_width_m)))]),
+        ("swath", vec![(figures.swath.len() > 1).then(|| with_prefix(figures.swath_width_m) + "m wide on the ground")]),
     ];
     let lines = groups.map(|(label, parts)| (label, Vec::from_iter(parts.into_iter().flatten()).join(", ")));
     lines.into_iter().filter(|(_, text)| !text.is_empty()).collect()

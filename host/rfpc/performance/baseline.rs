@@ -18,7 +18,6 @@ use super::search::finite;
 use super::sensor::{Sensor, gradient};
 use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Task};
 use crate::rfpc::survey::{Spot, sampled_pulses};
-use glam::DVec3;
 use rayon::prelude::*;
 
 /// A baseline has no part across the track, or along it, that is less than this share of the other part. It is a
@@ -39,13 +38,14 @@ pub struct Partner<'a> {
 }
 
 impl Partner<'_> {
-    /// Its figures at each of some spots. There are none for a platform that does not move.
-    pub fn pair(&self, sensor: &Sensor, spots: &[Spot]) -> Option<Pair> {
-        Some(Pair {
+    /// Its figures at each of some spots. There are none unless one of its pulses has their Doppler shift.
+    pub fn pair(&self, sensor: &Sensor, spots: &[Spot]) -> Pair {
+        let swath: Option<_> = spots.iter().map(|&spot| self.baseline(sensor, spot)).collect();
+        Pair {
             channel: self.task.channel_names().nth(self.channel).map(Into::into),
             is_repeat_pass: self.is_repeat,
-            swath: spots.iter().map(|&spot| self.baseline(sensor, spot)).collect::<Option<_>>()?,
-        })
+            swath: swath.unwrap_or_default(),
+        }
     }
 
     fn antennas(&self, pulse: usize) -> Antennas {
@@ -66,7 +66,8 @@ impl Partner<'_> {
             false => sensor.middle.min(last),
         };
         let (now, step) = (difference(pulse), difference(pulse + 1) - difference(pulse));
-        let lag_pulses = finite(-now.dot(along) / step.dot(along))?;
+        let is_flown = |lag: &f64| (-1.0..=(last + 2) as f64).contains(&(pulse as f64 + lag));
+        let lag_pulses = Some(-now.dot(along) / step.dot(along)).filter(is_flown)?;
         let tilt = (now + step * lag_pulses).dot(across).abs();
 
         let baseline_m = position.distance(self.antennas(pulse).receiver.position)
@@ -78,7 +79,7 @@ impl Partner<'_> {
         let lag_s = times_s[0].zip(times_s[1]).map(|(from_s, to_s)| (lag_pulses * (to_s - from_s)).abs());
         let lag_s = lag_s.filter(|_| counts(along_m, across_m));
 
-        let level: DVec3 = up.cross(turning);
+        let level = up.cross(turning);
         let share = sensor.bandwidth_hz() * wavelength_m / LIGHT_M_PER_S;
         Some(Baseline {
             perpendicular_m: across_m,

@@ -13,7 +13,7 @@ use crate::error::require;
 use crate::rfpc::focus::Settings;
 use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task};
 use crate::rfpc::survey::{Cadence, PulseTiming, Spot, doppler_warning, pulse_length_s, wrong_unit};
-use crate::{Error, Result};
+use crate::Result;
 use rayon::prelude::*;
 use std::path::Path;
 
@@ -124,13 +124,13 @@ impl Mission {
             swath_width_m: spots
                 .windows(2)
                 .fold(0.0, |m, pair| m + pair[0].position.distance(pair[1].position)),
-            swath: self.points(sensor, &spots, prf_hz.filter(|_| line.is_some()), line.is_some()),
+            swath: self.points(sensor, &spots, prf_hz, line.is_some()),
             timing: line
                 .as_ref()
                 .zip(swath.as_ref())
                 .zip(timing.as_ref())
                 .map(|((l, s), t)| diagram(l, s, t)),
-            pairs: self.pairs(sensor, &spots)?,
+            pairs: self.pairs(sensor, &spots),
             notes: Vec::new(),
             warnings: Vec::new(),
         };
@@ -165,13 +165,14 @@ impl Mission {
             Some(waveform) if waveform.is_fmcw() => Some(task.radar.period_m()),
             _ => prf_hz.map(|hz| LIGHT_M_PER_S / (2.0 * hz)),
         };
-        let decibels = |ratio: f64| finite(10.0 * ratio.log10());
         let point = |&spot: &Spot| {
             let (position, aperture) = (spot.position, sensor.aperture(spot.position));
             let [looks, azimuth_looks, range_looks] =
                 [LOOKS, AZIMUTH_LOOKS, RANGE_LOOKS].map(|most| sensor.looks(position, &aperture, most));
             let [slant_resolution_m, ground_resolution_m, azimuth_resolution_m] =
                 resolutions_m(sensor, spot, &looks);
+            // A point whose whole echo arrives during a pulse has no image.
+            let decibels = |ratio: f64| slant_resolution_m.and(finite(10.0 * ratio.log10()));
             SwathPoint {
                 position,
                 range_m: sensor.range_m(sensor.middle, position),
@@ -188,20 +189,12 @@ impl Mission {
         spots.par_iter().map(point).collect()
     }
 
-    fn pairs(&self, sensor: &Sensor, spots: &[Spot]) -> Result<Vec<Pair>> {
+    fn pairs(&self, sensor: &Sensor, spots: &[Spot]) -> Vec<Pair> {
         let task = &self.task;
         let others = task.receivers().filter(|&other| other != task.first_with_receiver_of(self.channel));
         let partners = others.map(|channel| Partner { task, channel, is_repeat: false });
-        let mut pairs = Vec::from_iter(partners.filter_map(|partner| partner.pair(sensor, spots)));
-        if let Some(task) = &self.repeat {
-            let still = || {
-                Error::Input(
-                    "a repeat pass needs two platforms that move, each with two pulses or more".into(),
-                )
-            };
-            pairs.push(Partner { task, channel: 0, is_repeat: true }.pair(sensor, spots).ok_or_else(still)?);
-        }
-        Ok(pairs)
+        let repeat = self.repeat.as_ref().map(|task| Partner { task, channel: 0, is_repeat: true });
+        partners.chain(repeat).map(|partner| partner.pair(sensor, spots)).collect()
     }
 
     /// `swath` says what set its edges, if there is one.
@@ -280,7 +273,14 @@ impl Mission {
             ),
         ];
         let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.into());
-        task.notes.iter().cloned().chain([first]).chain(others).collect()
+        let unpaired = figures.pairs.iter().filter(|pair| pair.swath.is_empty()).map(|pair| {
+            format!(
+                "{} has no baseline, because none of its pulses sees the swath at this one's Doppler shift: the two \
+                 images are not coherent",
+                pair.name()
+            )
+        });
+        task.notes.iter().cloned().chain([first]).chain(others).chain(unpaired).collect()
     }
 }
 

@@ -84,7 +84,7 @@ impl Performance {
                 self.prf_hz.map(|hz| format!("PRF {hz:.1} Hz")),
                 self.duty_cycle.map(|share| format!("duty cycle {:.1}%", 100.0 * share)),
                 self.data_rate_bit_per_s.map(|rate| format!("{:.1} Mbit/s", rate / 1e6)),
-                Some(format!("a swath of {:.3} km", self.swath_width_m / 1e3)),
+                Some(format!("a swath of {:.2} km", self.swath_width_m / 1e3)),
             ]),
             line(&[
                 self.channel.as_ref().map(|name| format!("channel {name:?}")),

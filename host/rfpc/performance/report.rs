@@ -118,7 +118,7 @@ pub struct Pair {
     pub channel: Option<String>,
     /// Whether it has a transmitter of its own. Otherwise one transmitter serves both receivers.
     pub is_repeat_pass: bool,
-    /// The figures at each point of the swath.
+    /// The figures at each point of the swath. It is empty if the two never see that at the same Doppler shift.
     pub swath: Vec<Baseline>,
 }
 
