@@ -274,8 +274,10 @@ fn azimuth_ghosts_have_the_aasr(backend: &Backend) {
             let ahead_m = order * at.range_m * WAVELENGTH_M * PRF_HZ / (2.0 * SPEED);
             point(ground_at(PLATFORM, at.range_m + 50.0 * order, ahead_m, 1.0), 1.0)
         };
-        let (ghosts, grid) =
-            ([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5].map(f64::from).map(ghost), around(at.position, [550.0, 120.0], 7.0));
+        let (ghosts, grid) = (
+            [-5, -4, -3, -2, -1, 1, 2, 3, 4, 5].map(f64::from).map(ghost),
+            around(at.position, [550.0, 120.0], 7.0),
+        );
         assert_db(
             "AASR",
             at.aasr_db,
@@ -287,15 +289,25 @@ fn azimuth_ghosts_have_the_aasr(backend: &Backend) {
 
 /// The points that stand for the ground at ambiguous ranges, on both sides of the track. Each has the cross-section of
 /// the ground in a metre of range, over that at the point's own. They are moved a little, so that their ghosts lie apart.
-fn range_ghosts(platform: DVec3, own_m: f64, [step_m, apart_m]: [f64; 2], sigma0: fn(f64) -> f64) -> Vec<Value> {
+fn range_ghosts(
+    platform: DVec3,
+    own_m: f64,
+    [step_m, apart_m]: [f64; 2],
+    sigma0: fn(f64) -> f64,
+) -> Vec<Value> {
     let strip = |range_m: f64| {
         let incidence = (platform.z / range_m).acos();
         sigma0(incidence) / incidence.sin()
     };
-    let places = [1.0, -1.0].into_iter().flat_map(|side| (-1..=4).map(move |order| (own_m + f64::from(order) * step_m, side)));
+    let places = [1.0, -1.0]
+        .into_iter()
+        .flat_map(|side| (-1..=4).map(move |order| (own_m + f64::from(order) * step_m, side)));
     let places = places.filter(|&place| place != (own_m, 1.0) && place.0 > platform.z);
     let ghost = |((range_m, side), slot): ((f64, f64), i32)| {
-        point(ground_at(platform, range_m + apart_m * f64::from(slot), 0.0, side), strip(range_m) / strip(own_m))
+        point(
+            ground_at(platform, range_m + apart_m * f64::from(slot), 0.0, side),
+            strip(range_m) / strip(own_m),
+        )
     };
     places.zip([0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5]).map(ghost).collect()
 }

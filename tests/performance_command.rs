@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(the_swath_and_the_track_earn_advice_that_works);
     suite.plain(odd_geometries_have_a_report_and_a_picture);
     suite.plain(the_picture_is_labelled_and_a_name_stays_text);
+    suite.plain(the_raw_starters_have_every_figure_and_no_warning);
     suite.plain(bad_arguments_are_refused);
     suite.plain(the_manual_has_the_command_s_figures);
 }
@@ -105,7 +106,9 @@ fn the_swath_and_the_track_earn_advice_that_works() {
     // This receiver is a minute behind, and the pulses last half a second.
     let channels = json!([{ "name": "a" }, { "name": "b", "receiver": { "offset_m": [-4.5e5, 0, 0] } }]);
     let report = design(&satellite(json!({ "channels": channels })));
-    assert!(report["pairs"][0]["swath"] == json!([]) && report["notes"].to_string().contains("has no baseline"));
+    assert!(
+        report["pairs"][0]["swath"] == json!([]) && report["notes"].to_string().contains("has no baseline")
+    );
 }
 
 fn odd_geometries_have_a_report_and_a_picture() {
@@ -170,6 +173,18 @@ fn the_picture_is_labelled_and_a_name_stays_text() {
     assert_eq!(pixels[pixel..pixel + 3], [0x00, 0x72, 0xb2]);
 }
 
+fn the_raw_starters_have_every_figure_and_no_warning() {
+    for starter in ["l-band", "fmcw"] {
+        let folder = Folder::new();
+        folder.run(&format!("init {starter}"));
+        let report = folder.json("design task.json");
+        assert_eq!(report["warnings"], json!([]), "{starter}");
+        assert!(
+            report["swath"].as_array().unwrap().len() == 33 && !report["swath"].to_string().contains("null")
+        );
+    }
+}
+
 fn bad_arguments_are_refused() {
     let folder = folder_with(&satellite(json!({ "classes": { "1": [0, 0, 0, 0, 0, 0] } })));
     folder.write("x-band.json", satellite(json!({ "radar": { "centre_freq_hz": 9.6e9 } })).to_string());
@@ -202,9 +217,13 @@ fn the_manual_has_the_command_s_figures() {
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
     assert!(manual.contains(&*String::from_utf8_lossy(&output.stdout)));
 
-    let lower = changed(serde_json::from_slice(&folder.read("task.json")).unwrap(), json!({ "antenna": { "aperture": { "height_m": 0.55 } } }));
+    let lower = changed(
+        serde_json::from_slice(&folder.read("task.json")).unwrap(),
+        json!({ "antenna": { "aperture": { "height_m": 0.55 } } }),
+    );
     folder.write("lower.json", lower.to_string());
-    let reports = ["task.json", "task.json --window taylor", "task.json --beam 0.293", "lower.json"].map(|arguments| folder.json(&format!("design {arguments}")));
+    let reports = ["task.json", "task.json --window taylor", "task.json --beam 0.293", "lower.json"]
+        .map(|arguments| folder.json(&format!("design {arguments}")));
     let span = |report: usize, key: &str, places: usize| {
         let values =
             reports[report]["swath"].as_array().unwrap().iter().map(|point| point[key].as_f64().unwrap());

@@ -135,7 +135,13 @@ fn describe(figures: &Performance) -> Lines {
                 ),
             ],
         ),
-        ("swath", vec![(figures.swath.len() > 1).then(|| with_prefix(figures.swath_width_m) + "m wide on the ground")]),
+        (
+            "swath",
+            vec![
+                (figures.swath.len() > 1)
+                    .then(|| with_prefix(figures.swath_width_m) + "m wide on the ground"),
+            ],
+        ),
     ];
     let lines = groups.map(|(label, parts)| (label, Vec::from_iter(parts.into_iter().flatten()).join(", ")));
     lines.into_iter().filter(|(_, text)| !text.is_empty()).collect()

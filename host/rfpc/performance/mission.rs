@@ -9,11 +9,11 @@ use super::search::finite;
 use super::sensitivity::{nesz, pulse_noise_w};
 use super::sensor::Sensor;
 use super::swath::CrossTrack;
+use crate::Result;
 use crate::error::require;
 use crate::rfpc::focus::Settings;
 use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task};
 use crate::rfpc::survey::{Cadence, PulseTiming, Spot, doppler_warning, pulse_length_s, wrong_unit};
-use crate::Result;
 use rayon::prelude::*;
 use std::path::Path;
 
