@@ -18,6 +18,8 @@ pub fn register(suite: &mut Suite) {
     suite.both(range_ghosts_have_the_rasr);
     suite.both(the_aliases_of_fmcw_have_the_rasr);
     suite.plain(the_ratios_over_a_round_earth_are_the_textbook_s);
+    suite.plain(a_ghost_straight_ahead_makes_no_spike);
+    suite.plain(a_circle_s_swath_is_the_ground_that_stays_in_the_window);
     suite.both(a_baseline_has_its_height_of_ambiguity_and_its_coherence);
     suite.both(a_mover_has_the_phase_that_the_blind_speed_implies);
 }
@@ -136,13 +138,11 @@ fn power(pixels: &[Complex32]) -> f64 {
 #[track_caller]
 fn assert_db(what: &str, figure_db: Option<f64>, measured: f64, tolerance_db: f64) {
     let (figure_db, measured_db) = (figure_db.unwrap(), 10.0 * measured.log10());
-    println!("{what}: {figure_db:.2} dB, and {measured_db:.2} dB measured");
     assert!((figure_db - measured_db).abs() < tolerance_db, "{what}: {figure_db} dB is not {measured_db} dB");
 }
 
 #[track_caller]
 fn assert_near(what: &str, figure: Option<f64>, measured: f64, tolerance: f64) {
-    println!("{what}: {figure:.4?}, and {measured:.4} measured");
     assert!((figure.unwrap() / measured - 1.0).abs() < tolerance, "{what}: {figure:?} is not {measured}");
 }
 
@@ -313,8 +313,8 @@ fn range_ghosts(
 }
 
 fn range_ghosts_have_the_rasr(backend: &Backend) {
-    let task = satellite(json!({ "classes": { "7": [-20, 25, 2, 0, 0, 0] }, "pulses": { "count": 901 } }));
-    let of_class: fn(f64) -> f64 = |incidence| 10f64.powf(2.5 * (-2.0 * incidence).exp());
+    let task = satellite(json!({ "classes": { "7": [-30, 50, 2, 0, 0, 0] }, "pulses": { "count": 901 } }));
+    let of_class: fn(f64) -> f64 = |incidence| 10f64.powf(5.0 * (-2.0 * incidence).exp());
     let (mission, settings) = (Mission::from(&empty(&task)), settings(Window::Taylor, None));
     let mut ratios_db = Vec::new();
     for (mission, sigma0) in
@@ -367,6 +367,31 @@ fn the_ratios_over_a_round_earth_are_the_textbook_s() {
         assert_db("RASR", at.rasr_db, all / echo(at.range_m, 1.0) - 1.0, 0.2);
         assert_db("AASR", at.aasr_db, 2.0 * (1..20).map(in_band).sum::<f64>() / in_band(0), 0.1);
     }
+}
+
+/// At some points of these swaths, an ambiguous Doppler shift is the highest that the ground has.
+fn a_ghost_straight_ahead_makes_no_spike() {
+    for prf_hz in [200, 250, 300, 350] {
+        let swath = figures(&drone(json!({ "pulses": { "prf_hz": prf_hz } })), &Settings::default()).swath;
+        let steps_db =
+            swath.windows(2).map(|pair| (pair[0].aasr_db.unwrap() - pair[1].aasr_db.unwrap()).abs());
+        assert!(steps_db.clone().all(|db| db < 0.5), "{prf_hz}: {:?}", Vec::from_iter(steps_db));
+    }
+}
+
+fn a_circle_s_swath_is_the_ground_that_stays_in_the_window() {
+    let circle = json!({ "centre": [0, 0, 60], "radius_m": 80, "speed_m_per_s": 20 });
+    let pointing = json!({ "stripmap": null, "spotlight": {} });
+    let pulses = json!({ "line": null, "circle": circle, "count": 12_567, "pointing": pointing });
+    let performance = figures(&drone(json!({ "pulses": pulses })), &Settings::default());
+    // The disc whose rim is never nearer than 80 m.
+    assert_near(
+        "swath",
+        Some(performance.swath_width_m),
+        2.0 * (80.0 - (80f64.powi(2) - 3600.0).sqrt()),
+        0.005,
+    );
+    assert_eq!(performance.warnings, [""; 0]);
 }
 
 /// The sum of one image times the conjugate of another, over the root of their powers.

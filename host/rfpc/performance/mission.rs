@@ -257,11 +257,11 @@ impl Mission {
             ),
             (
                 is_resolved && has_antenna && has_prf && lacks(|point| point.rasr_db),
-                "there is no RASR, because the antenna has no gain towards any ambiguous range",
+                "there is no RASR, because the antennas see no ground at an ambiguous range",
             ),
             (
                 is_resolved && has_antenna && lacks(|point| point.aasr_db),
-                "there is no AASR, because the antenna has no gain towards any ambiguous Doppler shift",
+                "there is no AASR, because the antennas see no ground at an ambiguous Doppler shift",
             ),
             (
                 task.window.is_none() && !lacks(|point| point.rasr_db),

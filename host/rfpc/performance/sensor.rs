@@ -26,6 +26,11 @@ use std::sync::OnceLock;
 /// A point that is out of the middle pulse's beam is looked for in so many others.
 const SEARCHED_PULSES: usize = 1025;
 
+/// Straight ahead and behind, the lines of equal range and of equal Doppler shift touch, and J is zero. A cell there is
+/// not infinite, because both lines curve. So they are taken to cross at an angle with at least this sine, which is a
+/// choice.
+const LEAST_SINE: f64 = 0.05;
+
 /// One channel of a task, and how it is focused.
 pub struct Sensor<'a> {
     pub task: &'a Task,
@@ -190,7 +195,9 @@ impl Sight<'_> {
     pub fn clutter(&self, Spot { position, up }: Spot) -> f64 {
         let turns_per_m =
             [self.sensor.bandwidth_hz() / LIGHT_M_PER_S, self.sensor.task.radar.wavelength_m().recip()];
-        let area = up.dot(self.gradient(position).cross(self.turning(position))).abs();
+        let [away, turning] =
+            [self.gradient(position), self.turning(position)].map(|vector| vector.reject_from(up));
+        let area = away.cross(turning).length().max(LEAST_SINE * away.length() * turning.length());
         self.amplitude(position, Amplitude::Field).powi(2) / (4.0 * turns_per_m[0] * turns_per_m[1] * area)
     }
 }

@@ -127,22 +127,30 @@ impl<'a> CrossTrack<'a> {
     /// The ground that is wanted, and that stays in the gate over its whole aperture.
     pub fn swath(&self) -> Swath {
         let (([near_m, far_m], source), gate_m) = (self.wanted_m(), &self.sensor.task.gate_m);
-        let within = |range_m: &dyn Fn(f64) -> [f64; 2]| {
-            let first_m = self.until(|m| range_m(m)[0] < gate_m.start() * (1.0 + 1e-9)).max(near_m);
-            let last_m =
-                if gate_m.end().is_finite() { self.until(|m| range_m(m)[1] < *gate_m.end()) } else { far_m };
-            Some([first_m, last_m.min(far_m)])
-                .filter(|[first, last]| first <= last && gate_m.contains(&self.range_m(*last)))
+        let first_m = self.until(|m| self.range_m(m) < *gate_m.start()).max(near_m);
+        let last_m = self.until(|m| self.range_m(m) < *gate_m.end()).min(far_m);
+        // In a gate of no width, the two searches end within rounding of each other.
+        let is_empty = first_m > last_m + STEP_M || {
+            let range_m = self.range_m(first_m.midpoint(last_m));
+            !(gate_m.start() - STEP_M..=gate_m.end() + STEP_M).contains(&range_m)
         };
+        let middle_m = first_m.midpoint(last_m);
+        let stays = |m: f64| {
+            (first_m..=last_m).contains(&m) && self.migration_m(m).iter().all(|end| gate_m.contains(end))
+        };
+        let tries_m = (0..POINTS).map(|i| first_m + (last_m - first_m) * i as f64 / (POINTS - 1) as f64);
         let (aim_m, [least_m, most_m]) = (self.range_m(0.0), [*gate_m.start(), *gate_m.end()]);
-        let (ends_m, warning) = if let Some(ends_m) = within(&|m| self.migration_m(m)) {
+        let (ends_m, warning) = if let Some(start_m) =
+            [0.0, middle_m].into_iter().chain(tries_m).find(|&m| stays(m))
+        {
+            let ends_m = [-STEP_M, STEP_M].map(|step| edge(start_m, step, stays));
             let is_aside = self.sensor.has_antenna() && !gate_m.contains(&aim_m);
             let aside = format!(
                 "the beam's centre is at a range of {aim_m:.0} m, which is not between near_m and far_m"
             );
             (ends_m, is_aside.then_some(aside))
-        } else if let Some([first_m, last_m]) = within(&|m| [self.range_m(m); 2]) {
-            let [from_m, to_m] = self.migration_m(first_m.midpoint(last_m));
+        } else if !is_empty {
+            let [from_m, to_m] = self.migration_m(middle_m);
             let short = format!(
                 "no ground stays between near_m and far_m over its whole aperture, which coarsens the azimuth \
                  resolution: the swath's middle moves from {} to {} m",
