@@ -82,6 +82,16 @@ fn a_missing_figure_is_null_and_its_key_is_named() {
             "{figure}"
         );
     }
+    for (offset_m, figure, words) in [
+        ([5, 0, 0], "height_of_ambiguity_m", "no height of"),
+        ([0, 5, 0], "blind_speed_m_per_s", "no blind speed"),
+    ] {
+        let report = design(&satellite(
+            json!({ "channels": [{ "name": "a" }, { "name": "b", "receiver": { "offset_m": offset_m } }] }),
+        ));
+        assert_eq!(report["pairs"][0]["swath"][16].get(figure), Some(&Value::Null));
+        assert!(report["notes"].to_string().contains(words), "{}", report["notes"]);
+    }
     // With no gate, the swath is the beam, which is 0.886 lambda / height wide.
     let report = design(&changed(history, json!({ "range": { "near_m": null, "far_m": null } })));
     let [near, far] = [0, 32].map(|i| report["swath"][i]["incidence_deg"].as_f64().unwrap());

@@ -4,7 +4,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `mission` | Takes a task, and makes its [`Performance`] from the modules below |
-//! | `report` | The figures |
+//! | `report`, `remarks` | The figures, and their notes and warnings |
 //! | `sensor` | One channel with its processing, and how a pulse sees a point |
 //! | `swath` | Chooses the points across the swath |
 //! | `resolution`, `sensitivity`, `ambiguity` | The figures at one of those |
@@ -18,6 +18,7 @@ mod baseline;
 mod diagram;
 mod mission;
 mod picture;
+mod remarks;
 mod report;
 mod resolution;
 mod search;
