@@ -2,6 +2,7 @@
 
 use crate::closed_forms::assert_near;
 use crate::command::Folder;
+use crate::geotiff::GeoTiff;
 use crate::interfere::read_npy;
 use crate::raw_receiver::file;
 use crate::raw_scenes::*;
@@ -21,6 +22,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(a_sweep_s_doppler_does_not_blur_its_image);
     suite.plain(a_compressed_peak_has_the_reference_s_phase);
     suite.plain(an_fmcw_mover_is_shifted_in_range_by_its_doppler);
+    suite.plain(the_default_grid_leaves_out_what_is_there_for_its_ghosts);
     suite.plain(the_command_focuses_samples_and_their_phase_history_alike);
 }
 
@@ -48,6 +50,15 @@ fn lone_points() -> Vec<Scene> {
         squinted,
         Scene { receiver, points: far, ..satellite(40) },
         Scene { continuous: false, ..near.clone() },
+        // The Doppler shift alone is over half the sample rate.
+        Scene {
+            transmitter: Flight([near.transmitter.0[0] * 50.0, DVec3::X * 1500.0, DVec3::ZERO]),
+            swath: [4950.0, 5050.0],
+            length: 1e-3,
+            bandwidth: 1e8,
+            times: evenly(9, 1000.0),
+            ..near.clone()
+        },
         near,
     ]
 }
@@ -119,6 +130,34 @@ fn an_fmcw_mover_is_shifted_in_range_by_its_doppler() {
         beat_hz * LIGHT / (2.0 * scene.chirp_rate()),
         100.0 + 20.0 * scene.centre / scene.chirp_rate(),
         0.01,
+    );
+}
+
+fn the_default_grid_leaves_out_what_is_there_for_its_ghosts() {
+    let (folder, mut task) = (Folder::new(), file());
+    let area = |task: &serde_json::Value| {
+        folder.write("task.json", task.to_string());
+        folder.run("rfpc task.json");
+        let image = folder.json("focus task.json --spacing 2");
+        (
+            ["x_m", "y_m"].map(|key| [0, 1].map(|end| image[key][end].as_f64().unwrap())),
+            folder.json("rfpc task.json --dry-run")["design"].take(),
+        )
+    };
+    let alone = area(&task);
+    let ghosts = [json!({ "nadir": { "rcs_m2": 1e6 } }), json!({ "points": [{ "x": 3e5, "y": 0, "z": 0 }] })];
+    task["targets"].as_array_mut().unwrap().extend(ghosts);
+    assert_eq!(area(&task), alone);
+
+    // The swath is the ground from x = -126 to 124 m.
+    folder.write("dem.tif", GeoTiff::square(100, 20.0, |_, _| 0.0).bytes());
+    task["targets"][0] = json!({ "terrain": { "dem": "dem.tif", "spacing_m": 20, "extent": { "x_m": [-900, 900], "y_m": [-60, 60] } } });
+    (task["origin"], task["classes"]) =
+        (json!({ "lat_deg": 0, "lon_deg": 0 }), json!({ "1": [-10, 0, 0, 0, 0, 0] }));
+    let [[west, east], north_south] = area(&task).0;
+    assert!(
+        (-160.0..-126.0).contains(&west) && (124.0..160.0).contains(&east) && north_south == [-60.0, 60.0],
+        "{west} {east} {north_south:?}"
     );
 }
 

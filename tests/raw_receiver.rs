@@ -198,7 +198,6 @@ fn clipping_earns_a_warning_whose_advice_works() {
 }
 
 fn bad_waveforms_are_refused_with_advice_that_works() {
-    let fmcw = ("/radar/waveform", json!("fmcw"));
     // A fault, the words of its message, and the change that those advise.
     type Change = (&'static str, Value);
     let cases: [(&[Change], &str, &[Change]); 17] = [
@@ -255,7 +254,7 @@ fn bad_waveforms_are_refused_with_advice_that_works() {
             &[],
         ),
         (
-            &[fmcw.clone()],
+            &[("/radar/waveform", json!("fmcw"))],
             "comes back over half a sweep late. FMCW with this pulse_length_s (4e-6) reaches 299 m",
             &[("/range", json!({ "far_m": 299 }))],
         ),

@@ -20,6 +20,9 @@ const MIN_PIXELS: f64 = 512.0;
 /// sidelobes.
 const MARGIN_CELLS: f64 = 12.0;
 
+/// The survey's sample of a terrain leaves gaps of at most this share of its side.
+const SAMPLE_SHARE: f64 = 1.0 / 64.0;
+
 impl Focuser<'_> {
     /// A grid that holds the targets and samples their image fully, except where an argument says
     /// otherwise. Without a height it lies on the terrain, or else at the targets' middle height.
@@ -48,7 +51,7 @@ impl Focuser<'_> {
 
         let targets = match has_terrain {
             false => Rectangle { low: low.xy(), high: high.xy() },
-            true => Rectangle::around(self.task.grounds().flat_map(|ground| ground.extent().corners())),
+            true => self.terrain_area(Rectangle { low: low.xy(), high: high.xy() }),
         };
         let bandwidths = self.bandwidths(extent.unwrap_or(targets), height_m.unwrap_or(middle_m))?;
         // The margin is in cells of the coarser direction, but of at most eight times the finer one.
@@ -68,6 +71,22 @@ impl Focuser<'_> {
         grid(
             if extent.is_none() && spacing_m > 0.0 && snapped.size().is_finite() { snapped } else { area },
             spacing_m,
+        )
+    }
+
+    /// The extent of all the terrain. With a waveform, it leaves out what lies beyond the box of the swath's targets.
+    fn terrain_area(&self, swath: Rectangle) -> Rectangle {
+        let extents = || self.task.grounds().map(|ground| ground.extent());
+        let within = |extent: Rectangle| {
+            let Rectangle { low, high } = swath.grown(SAMPLE_SHARE * extent.size().max_element());
+            Some(Rectangle { low: low.max(extent.low), high: high.min(extent.high) })
+                .filter(|part| part.size().min_element() > 0.0)
+        };
+        let parts = Vec::from_iter(extents().filter(|_| self.task.window.is_some()).filter_map(within));
+        Rectangle::around(
+            if parts.is_empty() { extents().collect() } else { parts }
+                .into_iter()
+                .flat_map(Rectangle::corners),
         )
     }
 

@@ -143,10 +143,10 @@ impl Compression {
         let mut beats = samples.to_vec();
         beats.resize(len, Complex32::ZERO);
         self.fft.process(&mut beats);
-        // A beat frequency is the one of its aliases that is nearest the swath's. They are listed from near to far.
-        let middle_bin = -(window.swath_m[0].midpoint(window.swath_m[1]) / self.task.radar.period_m()
-            * len as f64)
-            .round();
+        // A beat frequency is the one of its aliases that is nearest the swath's, with the reference point's Doppler
+        // shift. They are listed from near to far.
+        let middle_s = (window.swath_m[0] + window.swath_m[1]) / LIGHT_M_PER_S;
+        let middle_bin = -((chirp_rate * middle_s + waveform.centre_freq_hz * rate) / step_hz).round();
         let deskewed = |i: usize| {
             let bin = middle_bin + (len / 2) as f64 - i as f64;
             let turns =

@@ -22,7 +22,7 @@ pub(crate) struct Survey {
     pub(super) movers: Vec<[DVec3; 2]>,
     /// How many pulses are sampled.
     pub(super) pulse_count: usize,
-    /// The corners of the box around the targets.
+    /// The corners of the box around the targets, or with a waveform around those in its swath.
     pub bounds: [DVec3; 2],
     /// What each receiver sees, in the order of their first channels. Polarisations share a receiver.
     pub(super) swaths: Vec<Swath>,
@@ -79,11 +79,17 @@ impl Swath {
 impl Survey {
     pub fn of(task: &Task) -> Result<Self> {
         let samples = task.sources.iter().map(|source| source.sample()).collect::<Result<Vec<_>>>()?;
-        let (burial, targets) = (slips::buried(task, &samples), samples.concat());
-        let bounds =
-            [DVec3::min, DVec3::max].map(|end| targets.iter().copied().reduce(end).unwrap_or_default());
+        let (burial, parts) = (slips::buried(task, &samples), by_swath(task, samples.concat()));
+        let boxes = parts.each_ref().map(|targets| {
+            [DVec3::min, DVec3::max].map(|end| targets.iter().copied().reduce(end).unwrap_or_default())
+        });
+        let bounds = boxes[0];
         let mut survey = Self {
-            targets: thinned(targets, bounds),
+            targets: parts
+                .into_iter()
+                .zip(boxes)
+                .flat_map(|(targets, bounds)| thinned(targets, bounds))
+                .collect(),
             movers: movers(task)?,
             pulse_count: SAMPLED_PULSES,
             bounds,
@@ -146,6 +152,27 @@ impl Survey {
         let holds = |channel| found.iter().any(|&(first, _)| first == task.first_with_receiver_of(channel));
         Some(task.of_channels(holds, text))
     }
+}
+
+/// The targets that are meant to be imaged, and those that a task with a waveform has only for their ghosts. Those
+/// never lie between its near and its far range, while some others do.
+fn by_swath(task: &Task, targets: Vec<DVec3>) -> [Vec<DVec3>; 2] {
+    if task.window.is_none() {
+        return [targets, Vec::new()];
+    }
+    let pulses: Vec<_> = sampled_pulses(task.pulse_count(), SAMPLED_PULSES).collect();
+    let antennas =
+        task.receivers().flat_map(|channel| pulses.iter().map(move |&pulse| task.reported(channel, pulse)));
+    let ends = Vec::from_iter(antennas.map(|of| [of.transmitter.position, of.receiver.position]));
+    let is_in_swath = |target: &DVec3| {
+        let ranges_m: Interval =
+            ends.iter().map(|&[from, to]| target.distance(from).midpoint(target.distance(to))).collect();
+        ranges_m
+            .ends()
+            .is_some_and(|[least_m, most_m]| least_m <= *task.gate_m.end() && most_m >= *task.gate_m.start())
+    };
+    let (inside, outside): (Vec<_>, Vec<_>) = targets.into_par_iter().partition(is_in_swath);
+    if inside.is_empty() { [outside, inside] } else { [inside, outside] }
 }
 
 fn movers(task: &Task) -> Result<Vec<[DVec3; 2]>> {
