@@ -52,11 +52,11 @@ fn lone_points() -> Vec<Scene> {
         Scene { continuous: false, ..near.clone() },
         // The Doppler shift alone is over half the sample rate.
         Scene {
-            transmitter: Flight([near.transmitter.0[0] * 50.0, DVec3::X * 1500.0, DVec3::ZERO]),
-            swath: [4950.0, 5050.0],
-            length: 1e-3,
-            bandwidth: 1e8,
-            times: evenly(9, 1000.0),
+            transmitter: Flight([near.transmitter.0[0] * 20.0, DVec3::X * 1500.0, DVec3::ZERO]),
+            swath: [1940.0, 2070.0],
+            length: 4e-3,
+            bandwidth: 4e8,
+            times: evenly(9, 250.0),
             ..near.clone()
         },
         near,

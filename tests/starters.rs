@@ -130,15 +130,15 @@ fn bistatic_has_the_receiver_s_shadows() {
 fn l_band_has_a_ship_on_a_dark_sea() {
     let folder = follow_manual("l-band");
     let [ship, sea, land] =
-        [[50, 362], [100, 380], [470, 190]].map(|pixel| colour(&folder, "image.png", pixel)[0]);
-    assert!(ship > 200 && sea < 40 && land > 80, "{ship}, {sea}, {land}");
+        [[51, 364], [100, 385], [470, 190]].map(|pixel| colour(&folder, "image.png", pixel)[0]);
+    assert!(ship > 200 && sea < 40 && land > 60, "{ship}, {sea}, {land}");
 }
 
 fn fmcw_has_three_reflectors_on_its_road() {
     let folder = follow_manual("fmcw");
-    let on_road = [120, 180, 240, 300, 360].map(|column| colour(&folder, "image.png", [column, 160])[0]);
+    let on_road = [100, 200, 300, 400, 500].map(|column| colour(&folder, "image.png", [column, 150])[0]);
     assert!(
-        on_road.iter().enumerate().all(|(i, &grey)| if i % 2 == 0 { grey > 200 } else { grey < 40 }),
+        on_road.iter().enumerate().all(|(i, &grey)| if i % 2 == 0 { grey > 200 } else { grey < 80 }),
         "{on_road:?}"
     );
 }

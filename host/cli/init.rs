@@ -65,11 +65,11 @@ fn commands(kind: Starter) -> &'static [&'static str] {
         Starter::LBand => &[
             "design task.json -o design.png",
             "rfpc task.json -o raw.npy -o raw.json -o echo.png",
-            "focus task.json raw.npy -o image.png --window taylor --spacing 4 --looks 2",
+            "focus task.json raw.npy -o image.png --window taylor --spacing 8",
         ],
         Starter::Fmcw => &[
             "rfpc task.json -o raw.npy -o raw.json -o echo.png",
-            "focus task.json raw.npy -o image.png --window hann --spacing 0.25 --looks 2",
+            "focus task.json raw.npy -o image.png --window hann --spacing 0.3",
         ],
         Starter::Bistatic => &["rfpc task.json", "focus task.json -o image.png --spacing 6 --looks 2"],
     }

@@ -85,7 +85,8 @@ pub unsafe fn focus_backproject_coupled(
     pulses: u32,
     rules: Rules,
 ) {
-    launch_bounds::<THREADS, 2>();
+    // Turing has the shared memory for only one such block.
+    launch_bounds::<THREADS, 1>();
     backproject(tiles, sums, geometries, profiles, pulses, rules);
 }
 
