@@ -21,6 +21,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(beat_frequencies_beyond_the_sample_rate_fold);
     suite.both(echoes_that_are_cut_by_the_window_or_miss_it_do_not_wrap_round);
     suite.both(other_pulses_and_the_nadir_are_heard);
+    suite.both(the_targets_that_bound_an_order_are_in_its_gate);
     suite.both(the_nadir_follows_the_antenna);
     suite.both(uneven_pulses_move_their_ambiguities);
     suite.both(a_platform_is_deaf_while_it_transmits);
@@ -198,6 +199,17 @@ fn other_pulses_and_the_nadir_are_heard(backend: &Backend) {
     let is_lit =
         Vec::from_iter(samples.chunks(count).map(|row| row.iter().any(|&sample| sample != Complex32::ZERO)));
     assert_eq!(is_lit, Vec::from_iter((0..16).map(|pulse| pulse < 14)));
+}
+
+/// Nothing moves, so the bounds on their delays are the delays themselves.
+fn the_targets_that_bound_an_order_are_in_its_gate(backend: &Backend) {
+    let rng = &mut Rng::with_seed(4);
+    for _ in 0..12 {
+        let mut scene = Scene { continuous: false, points: clutter(rng, 2, 1000.0), ..satellite(3) };
+        scene.points.extend([ambiguous(&scene, 1.0), ambiguous(&scene, -1.0)]);
+        scene.receiver = Some(scene.transmitter);
+        assert_rows(&scene, &samples(backend, &scene), 1e-3);
+    }
 }
 
 fn the_nadir_follows_the_antenna(backend: &Backend) {

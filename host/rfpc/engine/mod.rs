@@ -11,7 +11,7 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `simulator`, `delivery` | Go through the pulses, and hand the finished rows over |
-//! | `sampling` | Turns the finished rows into raw samples, for a task with a waveform |
+//! | `layout`, `sampling` | For a task with a waveform: count the rows to sum, and turn them into raw samples |
 //! | `saving`, `tally` | Keep count of what each row holds, so that a sum can be saved and resumed |
 //! | `plan`, `blocks`, `costs`, `budget` | Choose the method and the azimuth blocks, and share out the memory |
 //! | `estimate`, `sidelobes` | Foretell the time, and warn of what makes it long |
@@ -40,6 +40,7 @@ mod executor;
 mod fast;
 mod flights;
 mod laws;
+mod layout;
 mod nufft;
 mod options;
 mod pass;
@@ -54,8 +55,9 @@ mod visibility;
 
 pub(crate) use check::check;
 pub(crate) use delivery::Portion;
+pub(crate) use layout::Layout;
 pub use options::{Method, Options, Work};
 pub use sampling::RawPlan;
-pub(crate) use saving::{Layout, PartialSums, Store};
+pub(crate) use saving::{PartialSums, Store};
 pub use simulator::{Simulator, simulate};
 pub(crate) use tally::RowState;

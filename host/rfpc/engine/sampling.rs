@@ -4,7 +4,7 @@
 //! any earlier orders wait for them in host memory.
 
 use super::executor::Summed;
-use super::saving::Layout;
+use super::layout::Layout;
 use crate::Result;
 use crate::rfpc::model::Task;
 use crate::rfpc::raw::{Sender, Synthesis};

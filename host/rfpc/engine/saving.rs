@@ -5,6 +5,7 @@
 
 use super::accumulator::Accumulator;
 use super::executor::Summed;
+use super::layout::Layout;
 use super::plan::Plan;
 use super::tally::{Halt, RowState, Tally};
 use crate::{Monitor, Result};
@@ -28,16 +29,6 @@ const DISK_BYTES_PER_S: f64 = 150e6;
 
 /// A save that takes no longer than this is always worth making, since nobody notices the wait.
 const UNNOTICED_S: f64 = 0.1;
-
-/// The rows that are summed for each row of the echo. A phase history has one order and one instant.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
-    /// The orders of range ambiguity, which are summed one after another.
-    pub orders: usize,
-    /// The instants of a pulse, which are summed together.
-    pub instants: usize,
-    pub freq_count: usize,
-}
 
 /// The unfinished sums of one order for some consecutive pulses, with a row and a state for each instant. They have no
 /// noise yet. A store numbers the pulses of all the channels in one series, as the echo does its rows.

@@ -50,8 +50,8 @@ impl Task {
 
     /// Where they truly are.
     pub(crate) fn actual(&self, channel: usize, pulse: usize) -> Antennas {
-        if let Some(instants) = &self.instants {
-            return instants.antennas(pulse);
+        if let Some(stand_in) = &self.stand_in {
+            return stand_in.antennas(pulse);
         }
         let mut antennas = self.reported(channel, pulse);
         let track = self.receiver_track(channel);
@@ -145,8 +145,8 @@ impl Task {
 
     /// The pulses of a channel that share the shadows on a source.
     pub(crate) fn aspects(&self, channel: usize, source: &dyn Source) -> Aspects {
-        if let Some(instants) = &self.instants {
-            return instants.aspects(instants.task.aspects(channel, source));
+        if let Some(stand_in) = &self.stand_in {
+            return stand_in.aspects(source);
         }
         let count = self.pulse_count();
         Aspects::new(count, source.aspect_starts(count, &|pulse| self.viewpoint(channel, pulse)))
@@ -154,7 +154,8 @@ impl Task {
 
     /// Where the shadows of one of those aspects are cast from, if the task has one channel.
     pub(crate) fn viewpoint_of(&self, aspects: &Aspects, aspect: usize) -> Viewpoint {
-        self.instants.as_ref().map_or(self, |instants| &instants.task).viewpoint(0, aspects.middle(aspect))
+        let pulse = aspects.middle(aspect);
+        self.stand_in.as_ref().map_or_else(|| self.viewpoint(0, pulse), |stand_in| stand_in.viewpoint(pulse))
     }
 
     /// The range that has no phase.

@@ -3,9 +3,11 @@
 //! The engine computes a phase history, in which each row belongs to one instant. Raw samples follow the motion
 //! within a pulse by interpolating between a few such rows. So each row of raw samples needs one for each instant.
 
-use super::aspect::Aspects;
+use super::aspect::{Aspects, Viewpoint};
 use super::pulse::{Pulse, Track};
 use super::radar::{Radar, Reference};
+use super::source::Source;
+use super::stand_in::StandIn;
 use super::task::Task;
 use super::timing::Antennas;
 use std::ops::RangeInclusive;
@@ -31,24 +33,29 @@ impl Instants {
             track: instants.clone(),
             window: None,
             noise: None,
-            instants: Some(instants.clone()),
+            stand_in: Some(instants.clone()),
             ..instants.task.clone()
         }
     }
+}
 
-    /// Where the antennas truly are for a row. Where its pulse was never sent, the nearest that was stands in.
-    pub(super) fn antennas(&self, row: usize) -> Antennas {
+impl StandIn for Instants {
+    /// Where a row's pulse was never sent, it has the nearest that was.
+    fn antennas(&self, row: usize) -> Antennas {
         let (count, last) = (self.offsets_s.len(), self.task.pulse_count() - 1);
         let pulse = (row / count).saturating_add_signed(-self.order).min(last);
         self.task.within_pulse(0, pulse, self.offsets_s[row % count])
     }
 
-    /// The raw task's aspects, in rows. Each keeps its shadows.
-    pub(super) fn aspects(&self, of_pulses: Aspects) -> Aspects {
+    fn aspects(&self, source: &dyn Source) -> Aspects {
         let count = self.task.pulse_count();
-        of_pulses.renumbered(self.len(), |pulse| {
+        self.task.aspects(0, source).renumbered(self.len(), |pulse| {
             pulse.saturating_add_signed(self.order).min(count) * self.offsets_s.len()
         })
+    }
+
+    fn viewpoint(&self, pulse: usize) -> Viewpoint {
+        self.task.viewpoint(0, pulse)
     }
 }
 

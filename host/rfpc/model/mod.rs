@@ -20,6 +20,7 @@ mod position;
 mod pulse;
 mod radar;
 mod source;
+mod stand_in;
 mod table;
 mod target;
 mod task;

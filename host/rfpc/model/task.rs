@@ -4,12 +4,12 @@ use super::antenna::Antenna;
 use super::channel::ReceiveChannel;
 use super::correction::Correction;
 use super::fingerprint::Fingerprint;
-use super::instants::Instants;
 use super::noise::WhiteNoise;
 use super::polarisation::PolarimetricClasses;
 use super::pulse::{Pulse, Track, check_track, fingerprint_track};
 use super::radar::{Amplitude, Radar, Reference};
 use super::source::{Ground, Source};
+use super::stand_in::StandIn;
 use super::target::{Classes, check_classes};
 use super::timing::Timing;
 use super::waveform::Waveform;
@@ -36,7 +36,7 @@ pub struct Task {
     /// With this, the echo is raw samples.
     pub(crate) window: Option<ReceiveWindow>,
     /// Set in a task that stands for instants within the pulses of a raw one.
-    pub(crate) instants: Option<Arc<Instants>>,
+    pub(crate) stand_in: Option<Arc<dyn StandIn>>,
     pub(crate) amplitude: Amplitude,
     pub(crate) antenna: Option<Antenna>,
     /// A class that depends on the polarisation has its coefficients for HH here, and is in `polarimetric` too.
@@ -84,7 +84,7 @@ impl Task {
             reference,
             gate_m: 0.0..=f64::INFINITY,
             window: None,
-            instants: None,
+            stand_in: None,
             amplitude: Amplitude::Power,
             antenna: None,
             classes: Classes::new(),
@@ -221,7 +221,7 @@ impl Task {
             reference,
             gate_m,
             window,
-            instants: _,
+            stand_in: _,
             amplitude,
             antenna,
             classes,

@@ -22,6 +22,10 @@ const RUNS: usize = 128;
 /// Each order is a pass over the targets. This is a chosen limit, beyond the horizon of any orbit at a real PRF.
 const MAX_ORDERS: usize = 64;
 
+/// A bound on a delay is widened by this share, so that no rounding puts the target that sets it outside its gate. It
+/// is well above the precision of f32.
+const ROUNDING: f64 = 1e-6;
+
 /// The least and the greatest of some times.
 type Times = [f64; 2];
 
@@ -76,7 +80,8 @@ impl Delays {
                         let [least_s, most_s] = [0, 1].map(|end| (out[end] + back[end]) / LIGHT_M_PER_S);
                         // All of them move on while the wave is in flight. The factor 2 is a margin.
                         let rate = (speed + 2.0 * bounds.top_speed_m_per_s()) / LIGHT_M_PER_S;
-                        delays.push([least_s - 2.0 * rate * most_s, most_s + 2.0 * rate * most_s]);
+                        let margin_s = (2.0 * rate + ROUNDING) * most_s;
+                        delays.push([least_s - margin_s, most_s + margin_s]);
                         top_rate = rate.max(top_rate);
                     }
                 }
