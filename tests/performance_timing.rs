@@ -18,6 +18,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(the_advice_keeps_to_what_the_task_allows);
     suite.plain(pulses_at_uneven_times_are_judged_one_by_one);
     suite.plain(a_receiver_of_its_own_hears_during_a_pulse);
+    suite.plain(the_timing_is_judged_without_noise_and_at_any_duty);
+    suite.plain(a_swath_deeper_than_the_beat_frequencies_earns_a_warning);
     suite.plain(the_doppler_advice_suits_the_pulses);
     suite.plain(the_other_warnings_are_true_of_raw_samples);
 }
@@ -203,6 +205,28 @@ fn a_receiver_of_its_own_hears_during_a_pulse() {
         warning(DRY_RUN, &with(json!([apart, { "name": "own" }])), "during a pulse")
             .starts_with("channel \"own\": ")
     );
+}
+
+fn the_timing_is_judged_without_noise_and_at_any_duty() {
+    let task =
+        changed(brief(), json!({ "noise": null, "targets": [{ "points": [point(DVec3::ZERO, 1.0)] }] }));
+    let deaf = changed(at_prf(&task, 2500.0), json!({ "radar": { "pulse_length_s": 4e-4 } }));
+    for command in [DRY_RUN, "design"] {
+        let advice = numbers_after(&warning(command, &deaf, "during a pulse"), "that works");
+        assert!(warnings(command, &at_prf(&deaf, advice[0])).iter().all(|text| !text.contains("pulse")));
+    }
+    assert_eq!(figures(&deaf, &Settings::default()).duty_cycle.map(f64::round), Some(1.0));
+}
+
+fn a_swath_deeper_than_the_beat_frequencies_earns_a_warning() {
+    let deep = drone(
+        json!({ "range": { "near_m": 90, "far_m": 300 }, "targets": [{ "points": [point(DVec3::ZERO, 1.0)] }] }),
+    );
+    for command in [DRY_RUN, "design"] {
+        let advice = numbers_after(&warning(command, &deep, "have the same beat frequency"), "at least");
+        let cured = changed(deep.clone(), json!({ "radar": { "sample_rate_hz": advice[0] } }));
+        assert!(warnings(command, &cured).iter().all(|text| !text.contains("beat")));
+    }
 }
 
 fn the_doppler_advice_suits_the_pulses() {

@@ -22,6 +22,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(the_default_full_scale_suits_the_echo);
     suite.plain(clipping_earns_a_warning_whose_advice_works);
     suite.plain(bad_waveforms_are_refused_with_advice_that_works);
+    suite.plain(a_description_replaces_no_task_and_tells_of_another);
     suite.plain(scenes_past_a_limit_are_refused);
 }
 
@@ -193,6 +194,12 @@ fn clipping_earns_a_warning_whose_advice_works() {
     let [low, higher] = [0.2, 0.33].map(|share| run(json!({ "bits": 8, "full_scale": share * full_scale })));
     assert!(low["warnings"][0].as_str().unwrap().contains("raise `full_scale`"), "{low}");
     assert!(higher["samples_clipped"].as_u64() < low["samples_clipped"].as_u64());
+    let wasted = run(json!({ "bits": 8, "full_scale": 1 }))["warnings"][0].to_string();
+    assert!(
+        wasted.contains("only the two middle levels") && wasted.contains(&format!("{full_scale:e} suits")),
+        "{wasted}"
+    );
+    assert!(read_npy(&folder, "echo.npy").1.iter().all(|sample| sample.re.abs() == 1.0 / 256.0));
     let printed = String::from_utf8(folder.run("rfpc task.json --backend cpu").stdout).unwrap();
     assert!(printed.contains("40 pulses x 322 samples") && printed.contains("clipped  "), "{printed}");
 }
@@ -200,7 +207,7 @@ fn clipping_earns_a_warning_whose_advice_works() {
 fn bad_waveforms_are_refused_with_advice_that_works() {
     // A fault, the words of its message, and the change that those advise.
     type Change = (&'static str, Value);
-    let cases: [(&[Change], &str, &[Change]); 17] = [
+    let cases: [(&[Change], &str, &[Change]); 21] = [
         (
             &[("/radar/sample_rate_hz", json!(4e7))],
             "below bandwidth_hz (5e7), so the chirp would alias: give at least 5e7",
@@ -208,8 +215,8 @@ fn bad_waveforms_are_refused_with_advice_that_works() {
         ),
         (
             &[("/radar/pulse_length_s", json!(3e-3))],
-            "longer than the 2.000000e-3 s from pulse 0 to the next: shorten the pulse, or send at most 333.333 pulses",
-            &[("/pulses/prf_hz", json!(333.333))],
+            "longer than the 2.000000e-3 s from pulse 0 to the next: shorten the pulse, or send far fewer than 333.333 pulses",
+            &[("/pulses/prf_hz", json!(100))],
         ),
         (
             &[("/range/far_m", json!(5e6))],
@@ -231,11 +238,23 @@ fn bad_waveforms_are_refused_with_advice_that_works() {
         ),
         (
             &[("/radar/bandwidth_hz", json!(50))],
-            "bandwidth_hz (5e1) must be at least 2.5e5",
+            "bandwidth_hz (5e1) is in hertz, and must be at least 250000",
             &[("/radar/bandwidth_hz", json!(2.5e5))],
         ),
         (&[("/radar/bandwidth_hz", Value::Null)], "radar: missing field `bandwidth_hz`", &[]),
         (&[("/radar/waveform", Value::Null)], "`centre_freq_hz` goes with a `waveform`", &[]),
+        (&[("/radar/prf_hz", json!(500))], "; `prf_hz` goes in `pulses`", &[("/radar/prf_hz", Value::Null)]),
+        (&[("/radar/waveform", json!("lfm"))], "; a linear FM pulse is an `up-chirp`", &[]),
+        (
+            &[("/noise", json!({ "noise_figure_db": 3 }))],
+            "; give `temperature_k`",
+            &[("/noise", json!({ "temperature_k": 579 }))],
+        ),
+        (
+            &[("/channels", json!([{ "name": "a", "offset_m": [1, 0, 0] }]))],
+            "goes in the channel's `receiver`",
+            &[],
+        ),
         (&[("/radar/freq_count", json!(8))], "`freq_count` does not go with a `waveform`", &[]),
         (&[("/radar/adc", json!({ "bits": 17 }))], "radar: adc: bits (17) must be from 1 to 16", &[]),
         (
@@ -267,6 +286,22 @@ fn bad_waveforms_are_refused_with_advice_that_works() {
     let folder = Folder::new();
     folder.write("task.json", changed(&[("/radar/sample_rate_hz", json!(4e7))]).to_string());
     folder.fails("rfpc task.json", 2, &["task.json: radar: sample_rate_hz"]);
+}
+
+fn a_description_replaces_no_task_and_tells_of_another() {
+    let (folder, other) = (Folder::new(), changed(&[("/radar/bandwidth_hz", json!(4e7))]).to_string());
+    folder.write("task.json", file().to_string());
+    folder.write("other.json", &other);
+    folder.fails("rfpc task.json -o raw.npy -o other.json", 2, &["other.json", "it may be a task"]);
+    assert!(folder.read("other.json") == other.as_bytes() && !folder.path("raw.npy").exists());
+    for task in ["other.json", "task.json"] {
+        folder.run(&format!("rfpc {task} -o raw.npy -o raw.json"));
+    }
+    let [own, other] = ["task", "other"]
+        .map(|task| folder.json(&format!("focus {task}.json raw.npy --spacing 2"))["warnings"].to_string());
+    assert!(own == "[]" && other.contains("its bandwidth_hz is 50000000"), "{own} {other}");
+    folder.fails("rfpc raw.json", 2, &["is not a task"]);
+    folder.fails("focus raw.npy task.json", 2, &["raw.npy: JSON is wanted here"]);
 }
 
 fn scenes_past_a_limit_are_refused() {

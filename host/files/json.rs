@@ -10,7 +10,7 @@ use serde::de::{DeserializeOwned, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 /// Larger tables belong in files of their own.
@@ -20,7 +20,15 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let size = path.metadata().map_err(Error::read(path))?.len();
     require!(size <= MAX_BYTES, "{}: a JSON file may have at most {} MiB", path.display(), MAX_BYTES >> 20);
     let mut text = String::new();
-    super::open_text(path)?.take(MAX_BYTES).read_to_string(&mut text).map_err(Error::read(path))?;
+    super::open_text(path)?.take(MAX_BYTES).read_to_string(&mut text).map_err(|error| {
+        match error.kind() {
+            ErrorKind::InvalidData => Error::Input(format!(
+                "{}: JSON is wanted here, and this is not text in UTF-8",
+                path.display()
+            )),
+            _ => Error::read(path)(error),
+        }
+    })?;
     parse(&text).map_err(|error| error.at(path.display()))
 }
 

@@ -80,6 +80,7 @@ impl Draft {
         }
         if let Some(waveform) = self.waveform {
             let window = ReceiveWindow::new(waveform, &task.gate_m)?;
+            task.warnings.extend(window.warning());
             (task.window, task.radar, task.gate_m) =
                 (Some(window), window.band(), window.swath_m[0]..=window.swath_m[1]);
         }

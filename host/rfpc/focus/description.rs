@@ -2,7 +2,7 @@
 
 use super::header::{SAME_TIME_S, are_same, contradiction, no_waveform};
 use crate::rfpc::model::Task;
-use crate::rfpc::output::settings;
+use crate::rfpc::output::{is_description, settings};
 use crate::{Error, Result, files};
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::{Map, Value};
@@ -44,6 +44,12 @@ pub(super) fn check(path: &Path, task: &Task) -> Result<()> {
         })
     };
     check().map_err(|error| error.at(path.display()))
+}
+
+/// Warns if the .json beside some raw samples is of another task. It may only be an old one, so they are not refused.
+pub(super) fn warning_beside(samples: &Path, task: &Task) -> Option<String> {
+    let path = Some(samples.with_extension("json")).filter(|path| path.is_file() && is_description(path))?;
+    check(&path, task).err().map(|error| format!("{} may be another task's: {error}", samples.display()))
 }
 
 /// Keeps the values of [`KEYS`]. The others, which grow with the pulses, take no memory.

@@ -136,9 +136,11 @@ impl<'a> Focuser<'a> {
         self.apertures[self.channels()].iter().map(Aperture::beam_deg)
     }
 
-    /// The task's own warnings, and more if the image will have aliases in range or a CPHD file has another track.
+    /// The task's own warnings, and more if the image will have aliases in range or its file seems to be another task's.
     pub fn warnings(&self) -> Result<Vec<String>> {
-        Ok(self.survey()?.warnings(self.task).into_iter().chain(self.echo.warning()?).collect())
+        let samples = self.made_from.echo.as_deref().filter(|path| crate::files::extension(path) == "npy");
+        let beside = samples.and_then(|samples| description::warning_beside(samples, self.task));
+        Ok(self.survey()?.warnings(self.task).into_iter().chain(self.echo.warning()?).chain(beside).collect())
     }
 
     /// Refuses, before the work, an output that the image would refuse after it.

@@ -179,9 +179,9 @@ impl Waveform {
         }
         require!(
             band * length >= 1.0,
-            "bandwidth_hz ({band:e}) must be at least {:e}, which is that of a plain pulse of pulse_length_s \
+            "bandwidth_hz ({band:e}) is in hertz, and must be at least {}, which is that of a plain pulse of pulse_length_s \
              ({length:e})",
-            1.0 / length
+            (1.0 / length).ceil()
         );
         let tolerance = self.motion_tolerance;
         require!(

@@ -95,6 +95,18 @@ impl ReceiveWindow {
         Ok(Self { waveform, start_s: -length / 2.0, sample_count: count as usize, swath_m: [near, far] })
     }
 
+    /// Warns of an FMCW swath that its beat frequencies cannot tell apart.
+    pub fn warning(&self) -> Option<String> {
+        let (swath_m, period_m) = (self.swath_m[1] - self.swath_m[0], self.band().period_m());
+        (self.waveform.is_fmcw() && swath_m > period_m * (1.0 + 1e-9)).then(|| {
+            format!(
+                "the swath from near_m to far_m is {swath_m:.1} m deep, and ranges that are {period_m:.1} m apart have \
+                 the same beat frequency: narrow it, or give a sample_rate_hz of at least {}",
+                (self.waveform.sample_rate_hz * swath_m / period_m).ceil()
+            )
+        })
+    }
+
     /// The time from the centre of a pulse to one of its samples.
     pub fn time_s(&self, sample: f64) -> f64 {
         self.start_s + sample / self.waveform.sample_rate_hz
@@ -160,9 +172,11 @@ impl ReceiveWindow {
             require!(
                 interval >= length * (1.0 - 1e-6) - 4.0 * f64::EPSILON * time_s.abs(),
                 "pulse_length_s ({length:e}) is longer than the {interval:.6e} s from pulse {} to the next: shorten \
-                 the pulse, or send at most {} pulses a second",
+                 the pulse, or send {} {} pulses a second{}",
                 pulse - 1,
-                (1e3 / length).floor() / 1e3
+                if self.waveform.is_fmcw() { "at most" } else { "far fewer than" },
+                (1e3 / length).floor() / 1e3,
+                if self.waveform.is_fmcw() { "" } else { ", since the radar cannot hear while it sends" }
             );
             before_s = time_s;
         }

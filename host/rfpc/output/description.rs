@@ -11,7 +11,9 @@ use crate::rfpc::model::{LIGHT_M_PER_S, Pulse, ReceiveWindow, Task, Track};
 use glam::DVec3;
 use num_complex::Complex32;
 use serde_json::{Value, json};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
 
 /// The most characters that an f64 takes.
 const WIDTH: usize = 24;
@@ -70,6 +72,15 @@ pub(crate) fn settings(task: &Task, window: &ReceiveWindow) -> Value {
         "frame": FRAME,
         "reference_point": task.reference.scene_point(),
     })
+}
+
+/// Whether a file is such a description, and not a task or any other JSON.
+pub(crate) fn is_description(path: &Path) -> bool {
+    /// The key that tells lies well within so many bytes of the start.
+    const HEAD_BYTES: u64 = 4096;
+    let mut head = Vec::new();
+    File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+        && String::from_utf8_lossy(&head).contains("\"window_start_s\"")
 }
 
 /// The .json of one task. It is all header.

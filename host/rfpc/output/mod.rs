@@ -13,7 +13,7 @@ mod velocity;
 mod writer;
 
 pub(crate) use cphd::motion_terms;
-pub(crate) use description::settings;
+pub(crate) use description::{is_description, settings};
 pub(crate) use format::Format;
 pub(crate) use npy::Npy;
 pub use writer::EchoWriter;

@@ -3,7 +3,7 @@
 
 use super::cphd::Cphd;
 use super::crsd::Crsd;
-use super::description::Description;
+use super::description::{Description, is_description};
 use super::format::Format;
 use super::npy::Npy;
 use super::picture::Picture;
@@ -142,7 +142,15 @@ pub(crate) fn format_of(path: &Path, task: &Task) -> Result<Option<Box<dyn Forma
             "npy" => Box::new(Npy::new(task)),
             "cphd" => Box::new(Cphd::new(task)?),
             "crsd" => Box::new(Crsd::new(task, window()?)?),
-            "json" => Box::new(Description::new(task, window()?)),
+            "json" => {
+                let (window, is_filled) =
+                    (window()?, path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0));
+                require!(
+                    !is_filled || is_description(path) || task.check_not_input(path).is_err(),
+                    "this file is there already and does not describe raw samples, so it may be a task: name another, or remove it"
+                );
+                Box::new(Description::new(task, window))
+            }
             // Such as /dev/null or a pipe.
             "" if files::is_written_in_place(path) && !path.is_dir() => Box::new(Npy::new(task)),
             _ => {

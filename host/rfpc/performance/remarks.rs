@@ -54,6 +54,11 @@ pub fn notes(sensor: &Sensor, figures: &Performance, swath: Option<&str>) -> Vec
             !has_length,
             "the timing diagram and the duty cycle need `noise.pulse_length_s`, or a `radar.waveform`",
         ),
+        (
+            is_resolved && figures.swath.iter().any(|point| point.slant_resolution_m.is_none()),
+            "some of the swath has no image, as where its whole echo arrives during a pulse, and the worst figures leave \
+             that out",
+        ),
         (is_fmcw, "FMCW listens while it sends, so it has no timing diagram"),
         (
             !is_fmcw && has_prf && has_length && swath.is_some() && figures.timing.is_none(),

@@ -11,14 +11,27 @@ use crate::rfpc::model::{Adc, ReceiveWindow, Task};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
-/// Gives a task's ADC, if it has no full scale, the one for the strongest echo that is expected with its noise.
+/// Gives a task's ADC, if it has no full scale, the one for the strongest echo that is expected with its noise. It
+/// warns of a full scale whose first step hides that echo.
 pub(crate) fn settle_full_scale(task: &mut Task) -> Result<()> {
-    let Some(mut window) = task.window else { return Ok(()) };
-    let Some(adc @ Adc { full_scale: None, .. }) = window.waveform.adc else { return Ok(()) };
+    let Some((mut window, adc)) = task.window.and_then(|window| Some((window, window.waveform.adc?))) else {
+        return Ok(());
+    };
     let power_w = strongest_w(task, &window)? + task.noise.map_or(0.0, |noise| noise.power_w);
     let full_scale = adc.best_loading() * (power_w / 2.0).sqrt();
     // Two digits are the same on any machine, and are all that the estimate has.
     let full_scale = format!("{full_scale:.1e}").parse().unwrap_or(full_scale);
+    if let Some(given) = adc.full_scale {
+        let is_hidden =
+            adc.bits > 1 && full_scale > 0.0 && given / f64::from(1 << (adc.bits - 1)) > 2.0 * full_scale;
+        task.warnings.extend(is_hidden.then(|| {
+            format!(
+                "radar: adc: with a full_scale of {given:e}, the samples will take only the two middle levels. It is in \
+                 their own unit, in which {full_scale:e} suits this echo, as does leaving it out"
+            )
+        }));
+        return Ok(());
+    }
     require!(
         (1e-30..=1e30).contains(&full_scale),
         "radar: adc: the samples are expected to have a power of {power_w:.1e}, which suits no full scale: give \

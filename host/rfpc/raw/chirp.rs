@@ -13,6 +13,7 @@
 
 use super::interpolant::Interpolant;
 use super::modulation::{Modulation, Scratch, add_products};
+use super::orders::Delays;
 use super::quadrature::gauss_legendre;
 use crate::Result;
 use crate::error::require;
@@ -42,20 +43,23 @@ pub(super) struct Chirp {
 
 impl Chirp {
     /// How long an echo is followed beyond its ends.
-    pub fn guard_s(
-        &Waveform { bandwidth_hz: band, pulse_length_s: length, sample_rate_hz: rate, .. }: &Waveform,
-    ) -> f64 {
+    pub fn guard_s(waveform: &Waveform, delays: &Delays) -> f64 {
+        let Waveform {
+            centre_freq_hz, bandwidth_hz: band, pulse_length_s: length, sample_rate_hz: rate, ..
+        } = *waveform;
         // The ringing is the spectrum at the filter's edge over pi times the time. That is half the band's own level
-        // if the edge is the band's, and falls away beyond it.
-        let spectrum_s = (0.5 * (length / band).sqrt()).min(1.0 / (PI * (rate - band)));
+        // if the edge is the band's, and falls away beyond it. A Doppler shift moves the band towards one edge.
+        let (level_s, doppler_hz) = ((length / band).sqrt(), delays.top_rate * centre_freq_hz);
+        let at_edge_s = level_s * (0.5 + doppler_hz * level_s).min(1.0);
+        let spectrum_s = at_edge_s.min(1.0 / (PI * (rate - band - 2.0 * doppler_hz).max(0.0)));
         (spectrum_s / (PI * FAINTEST_RINGING)).max(LEAST_GUARD_SAMPLES / rate)
     }
 
     /// For echoes that lie between these times after a window's own pulse. The transform's period is long enough
     /// that none wraps round into the window.
-    pub fn new(window: &ReceiveWindow, [first_s, last_s]: [f64; 2]) -> Result<Self> {
-        let (rate, guard_s) = (window.waveform.sample_rate_hz, Self::guard_s(&window.waveform));
-        let samples = ((last_s - window.start_s).max(window.end_s() - first_s) + guard_s) * rate;
+    pub fn new(window: &ReceiveWindow, [first_s, last_s]: [f64; 2], guard_s: f64) -> Result<Self> {
+        let samples = ((last_s - window.start_s).max(window.end_s() - first_s) + guard_s)
+            * window.waveform.sample_rate_hz;
         require!(
             samples <= MAX_FREQ_COUNT as f64,
             "the echoes that reach a window are spread over {samples:.0} samples, and may be over at most \

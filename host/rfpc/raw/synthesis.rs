@@ -45,8 +45,9 @@ impl Synthesis {
             let (fmcw, [near_s, far_s]) = (Fmcw::new(window, &delays)?, delays.all_s);
             (vec![Order::whole(fmcw.reference_s)], Box::new(fmcw), [-half_s - far_s, half_s - near_s])
         } else {
-            let (orders, arrivals_s) = Order::all(task, window, &delays, Chirp::guard_s(&window.waveform))?;
-            (orders, Box::new(Chirp::new(window, arrivals_s)?), [-half_s, half_s])
+            let guard_s = Chirp::guard_s(&window.waveform, &delays);
+            let (orders, arrivals_s) = Order::all(task, window, &delays, guard_s)?;
+            (orders, Box::new(Chirp::new(window, arrivals_s, guard_s)?), [-half_s, half_s])
         };
         let interpolant = Interpolant::new(task, window, &censuses, span_s)?;
         Ok(Self { task: task.clone(), orders, interpolant, modulation, weights: BTreeMap::new() })

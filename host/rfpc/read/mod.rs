@@ -5,6 +5,7 @@
 mod antenna;
 mod channels;
 mod file;
+mod hints;
 mod pulses;
 mod radar;
 mod target_rows;

@@ -1,6 +1,7 @@
 //! From the text of a task file to a [`Task`].
 
 use super::file::TaskFile;
+use super::hints::with_hint;
 use super::targets::TargetsEntry;
 use crate::Result;
 use crate::error::require;
@@ -47,7 +48,7 @@ impl Task {
             text.contains('{'),
             "this is not the text of a task, which is a JSON object; `Task::load` takes the name of a file"
         );
-        let file = files::json::parse(text)?;
+        let file = files::json::parse(text).map_err(with_hint)?;
         let provenance = Provenance::Text(files::hash_bytes(text.as_bytes()));
         assemble(file, folder.as_ref(), provenance, Inputs::default())
     }
@@ -62,7 +63,7 @@ impl Task {
 fn read(path: &Path, assemble: fn(TaskFile, &Path, Provenance, Inputs) -> Result<Task>) -> Result<Task> {
     let mut files = Inputs::default();
     files.add(path);
-    let (file, folder) = (files::json::read(path)?, path.parent().unwrap_or(path));
+    let (file, folder) = (files::json::read(path).map_err(with_hint)?, path.parent().unwrap_or(path));
     assemble(file, folder, Provenance::File, files).map_err(|error| error.at(path.display()))
 }
 

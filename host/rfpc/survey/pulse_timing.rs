@@ -32,7 +32,7 @@ type Forbidden = [f64; 2];
 
 /// The length of a pulse: the waveform's, or that which a phase history gives with its noise.
 pub(crate) fn pulse_length_s(task: &Task) -> Option<f64> {
-    task.waveform().map(|waveform| waveform.pulse_length_s).or(task.noise?.pulse_length_s)
+    task.waveform().map(|waveform| waveform.pulse_length_s).or_else(|| task.noise?.pulse_length_s)
 }
 
 /// The timing of all of a task's receivers.
@@ -135,7 +135,7 @@ impl<'a> PulseTiming<'a> {
     /// The nearest PRF that is clear of every band, from `start_hz` upwards or downwards.
     fn clear_hz(&self, start_hz: f64, is_up: bool) -> Option<f64> {
         let mut hz = rounded(start_hz, is_up);
-        while hz >= self.least_hz && hz * self.length_s < 1.0 && !self.is_too_near() {
+        while hz >= self.least_hz && (!is_up || hz * self.length_s < 1.0) && !self.is_too_near() {
             let mut all = self.by_transmitter().into_iter().chain(self.by_nadirs());
             let wider =
                 |[from_s, to_s]: Forbidden| [from_s - MARGIN * from_s.abs(), to_s + MARGIN * to_s.abs()];
@@ -231,7 +231,9 @@ pub(crate) fn doppler_warning(
 ) -> String {
     let cure = cadence.prf_hz.map_or("the pulses are that much closer".into(), |prf_hz| {
         let least_hz = (ratio * prf_hz).ceil();
-        let is_too_long = task.waveform().is_some_and(|waveform| waveform.pulse_length_s * least_hz > 1.0);
+        let is_too_long = task
+            .waveform()
+            .is_some_and(|waveform| waveform.is_fmcw() && waveform.pulse_length_s * least_hz > 1.0);
         let more =
             match timing.filter(|timing| !timing.is_too_near()).map(|timing| timing.clear_hz(least_hz, true))
             {

@@ -72,12 +72,12 @@ impl Survey {
             (most_m - period_m > *near_m || least_m + period_m < *far_m).then_some(())
         };
         self.warning(task, aliases, |()| {
-            let needed_m = f64::max(farthest_m - near_m, far_m - nearest_m);
+            let needed_m = f64::max(farthest_m - near_m, far_m - nearest_m).max(far_m - near_m);
             let rate_hz = (RATE_MARGIN * waveform.sample_rate_hz * needed_m / period_m).ceil();
             format!(
                 "the targets lie from {nearest_m} to {farthest_m} m, and beat frequencies repeat every c fs / (2 K) = \
                  {period_m:.1} m: the samples are exact, but targets alias into the swath from near_m ({near_m}) to \
-                 far_m ({}) unless the task gives those two and a sample_rate_hz of at least {rate_hz}",
+                 far_m ({}) unless sample_rate_hz is at least {rate_hz}, with `range` fixed at those two",
                 far_m.floor()
             )
         })
