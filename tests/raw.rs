@@ -119,6 +119,10 @@ fn a_squinted_or_undersampled_doppler_is_the_true_one(backend: &Backend) {
     scene.transmitter.0[1] = DVec3::new(5200.0, 5400.0, 0.0);
     assert!(assert_scene(backend, &scene).instants <= 2);
 
+    // It moves most of a narrow chirp out of the receiver's band.
+    let narrow = Scene { bandwidth: 2.6e5, rate: 3e5, length: 2e-4, times: evenly(6, 100.0), ..scene };
+    assert_rows(&narrow, &samples(backend, &narrow), 1e-2);
+
     // These shifts differ by many times the PRF, and so do those of the movers.
     let wide = Scene {
         points: [-3e4, 0.0, 4e4].map(|y| Point::at([0.0, y, 0.0])).into(),
@@ -333,8 +337,12 @@ fn random_scene(rng: &mut Rng) -> Scene {
         ])
     };
     let (transmitter, receiver) = (flight(rng), (rng.f64() < 0.3).then(|| flight(rng)));
-    // A sweep is at least four times as long as the delay, which limits its scene.
-    let widest = if waveform == "fmcw" { LIGHT * LIGHT / (16.0 * centre * speed) } else { range };
+    // A sweep is at least four times as long as the delay, and a chirp as long as half the scene, which limits that.
+    let widest = if waveform == "fmcw" {
+        LIGHT * LIGHT / (16.0 * centre * speed)
+    } else {
+        LIGHT * (range / (2.0 * centre * speed)).sqrt()
+    };
     let reach = (range * decades(rng, -2.5, -0.7)).min(widest);
     // The Doppler shifts differ by up to about a cycle in a pulse.
     let longest = LIGHT / centre * range / (2.0 * speed * reach);

@@ -6,7 +6,8 @@ use radiant::DVec3;
 use rustfft::FftPlanner;
 use std::f64::consts::{PI, TAU};
 
-/// A chirp is evaluated so many times for each sample, before the low-pass filter.
+/// A chirp is evaluated so many times for each sample before the low-pass filter, and more often if its Doppler shift
+/// may be a large part of the sample rate.
 const OVERSAMPLING: usize = 16;
 
 /// The filter is an FFT, whose period has at least so many samples beyond the echoes.
@@ -117,10 +118,12 @@ impl Scene {
                 .map(|s| self.points.iter().map(|point| term(point, start + s as f64 / self.rate)).sum())
                 .collect();
         }
+        let shift = 2.0 * self.transmitter.0[1].length() / LIGHT * self.centre / self.rate;
+        let oversampling = OVERSAMPLING * (1 + (4.0 * shift) as usize).next_power_of_two();
         let (margin, step) =
-            ((self.length * self.rate) as usize + PADDING, 1.0 / (self.rate * OVERSAMPLING as f64));
+            ((self.length * self.rate) as usize + PADDING, 1.0 / (self.rate * oversampling as f64));
         let len = (count + 4 * margin).next_power_of_two();
-        let mut fine = vec![Complex64::ZERO; len * OVERSAMPLING];
+        let mut fine = vec![Complex64::ZERO; len * oversampling];
         for (sender, point) in
             (0..self.times.len()).flat_map(|sender| self.points.iter().map(move |point| (sender, point)))
         {
@@ -136,7 +139,7 @@ impl Scene {
                 // A fine sample at an end of the pulse has the share of its triangle that lies within it.
                 let inside = ((self.length / 2.0 - (v - tau).abs()) / step).clamp(-1.0, 1.0);
                 let share = 0.5 + inside - inside * inside.abs() / 2.0;
-                fine[i.rem_euclid((len * OVERSAMPLING) as i64) as usize] +=
+                fine[i.rem_euclid((len * oversampling) as i64) as usize] +=
                     share * amplitude * Complex64::cis(PI * k * (v - tau).powi(2) - TAU * self.centre * tau);
             }
         }

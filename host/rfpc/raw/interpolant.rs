@@ -14,7 +14,7 @@
 use super::census::{Census, Representative};
 use super::glimpse::{Arrival, Glimpse, sample_echoes};
 use super::quadrature::{gauss_legendre, lagrange};
-use crate::rfpc::model::{ReceiveWindow, Task, Timing};
+use crate::rfpc::model::{ReceiveWindow, Task, Timing, Waveform};
 use crate::{Error, Result};
 use glam::DVec3;
 use std::f64::consts::TAU;
@@ -82,7 +82,8 @@ impl Interpolant {
                         .map(|s| (rad_per_s * s).abs());
                     let (amplitude, growth) = (first.midpoint(last), (last - first).abs() / 2.0);
                     let (energy, errors): &mut Energies = &mut of_sources[source];
-                    *energy += amplitude * amplitude;
+                    *energy +=
+                        amplitude * amplitude * share_in_band(&waveform, (late - early) / (2.0 * half_s));
                     for (i, sum) in errors.iter_mut().enumerate() {
                         let [below, own] = derivatives(a + roundings_rad[i], b, i + 1);
                         let error = factors[i] * (amplitude * own + (i + 1) as f64 * growth * below);
@@ -160,6 +161,17 @@ impl Interpolant {
         });
         aim.map_or(least.midpoint(most), |aim| rate(glimpse.delays_s(|_| aim)).max(least).min(most))
     }
+}
+
+/// The share of a chirp's echo that its Doppler shift leaves in the middle 80% of the band, where the error is judged.
+/// Beyond the band, the skirt of its spectrum stays there.
+fn share_in_band(waveform: &Waveform, rate: f64) -> f64 {
+    let (shift, cycles) = (
+        rate.abs() * waveform.centre_freq_hz / waveform.bandwidth_hz,
+        waveform.bandwidth_hz * waveform.pulse_length_s,
+    );
+    let skirt = 1.0 / (TAU * TAU * cycles * (shift + 0.5).powi(2));
+    if waveform.is_fmcw() { 1.0 } else { ((0.9 - shift) / 0.8).clamp(skirt, 1.0) }
 }
 
 /// The module's c, for 1 instant, for 2, and so on.
