@@ -156,6 +156,17 @@ fn a_sweep_is_dechirped_with_its_doppler_and_its_video_phase(backend: &Backend) 
         ..drone(12)
     };
     assert_scene(backend, &far);
+    // From orbit it is a quarter of the sweep, and the acceleration takes many instants.
+    let long = Scene {
+        waveform: "fmcw",
+        centre: 9.6e9,
+        length: 0.024,
+        rate: 4e3,
+        times: evenly(5, 40.0),
+        points: three_points(20.0),
+        ..satellite(1)
+    };
+    assert!(assert_scene(backend, &long).instants > 10);
     // One point has only its acceleration to follow.
     assert_scene(
         backend,
@@ -373,8 +384,14 @@ fn random_scene(rng: &mut Rng) -> Scene {
     let stagger = f64::from(rng.bool()) * 0.1 * (interval - length);
     let times =
         evenly(rng.usize(3..12), 1.0 / interval).iter().map(|time| time + stagger * rng.f64()).collect();
-    let aperture = (receiver.is_none() && rng.bool())
-        .then(|| ([0; 2].map(|_| LIGHT / centre * range / reach * (0.2 + rng.f64())), abeam(transmitter)));
+    // The targets are in the antenna's far field.
+    let largest = (LIGHT / centre * range / 2.0).sqrt();
+    let aperture = (receiver.is_none() && rng.bool()).then(|| {
+        (
+            [0; 2].map(|_| (LIGHT / centre * range / reach * (0.2 + rng.f64())).min(largest)),
+            abeam(transmitter),
+        )
+    });
     let swath = [range - reach * (0.5 + rng.f64()), range + reach * (0.5 + rng.f64())];
     let mut scene = Scene {
         waveform,

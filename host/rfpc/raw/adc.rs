@@ -48,7 +48,7 @@ fn strongest_w(task: &Task, window: &ReceiveWindow) -> Result<f64> {
     let of_channel = |channel| {
         sample_echoes(task, window, &censuses, channel, [-length_s / 2.0, length_s / 2.0], |_, mut echoes| {
             echoes.sort_by(|a, b| a.time_s.total_cmp(&b.time_s));
-            let powers_w = Vec::from_iter(echoes.iter().map(|echo| echo.amplitudes[0] * echo.amplitudes[1]));
+            let powers_w = Vec::from_iter(echoes.iter().map(|echo| echo.amplitudes[1].powi(2)));
             let (mut first, mut sum_w, mut most_w) = (0, 0.0, 0.0);
             for (echo, power_w) in echoes.iter().zip(&powers_w) {
                 sum_w += power_w;

@@ -31,8 +31,10 @@ const FADE_CYCLES: f64 = 4.0;
 
 pub(super) struct Fmcw {
     waveform: Waveform,
-    /// The length of the continued sweep, and that of the fade at each of its ends.
+    /// The time that the engine's frequencies stand for.
     period_s: f64,
+    /// When the continued sweep starts and ends, and how long it fades at each end.
+    pub ends_s: [f64; 2],
     fade_s: f64,
     /// The delay that has no phase in the engine's rows.
     pub reference_s: f64,
@@ -54,16 +56,16 @@ impl Fmcw {
              out those beyond {:.0} m, or lengthen pulse_length_s",
             length_s * LIGHT_M_PER_S / 2.0
         );
-        let beats_hz =
-            chirp_rate * (far_s - near_s) + 2.0 * delays.top_rate * (centre_freq_hz + bandwidth_hz);
+        let doppler_hz = delays.top_rate * (centre_freq_hz + bandwidth_hz);
+        let beats_hz = chirp_rate * (far_s - near_s) + 2.0 * doppler_hz;
         // A long fade adds samples, and a short one widens their spectrum. This length makes the product least.
         let fade_s = (FADE_CYCLES * length_s / beats_hz)
             .sqrt()
             .min(length_s / 4.0)
             .max((FADE_CYCLES / chirp_rate).sqrt());
         let spread_hz = FADE_CYCLES / fade_s;
-        let least_s =
-            length_s + 2.0 * (far_s + (spread_hz + delays.top_rate * centre_freq_hz) / chirp_rate + fade_s);
+        let beyond_s = length_s / 2.0 + (spread_hz + doppler_hz) / chirp_rate + fade_s;
+        let least_s = 2.0 * (beyond_s + far_s + doppler_hz / chirp_rate);
         let sample_count = fast_len((least_s * sample_rate_hz).ceil() as usize);
         let period_s = sample_count as f64 / sample_rate_hz;
         // Two more bins allow for rounding the reference to a whole one.
@@ -92,6 +94,7 @@ impl Fmcw {
         Ok(Self {
             waveform,
             period_s,
+            ends_s: [-beyond_s - far_s, beyond_s - near_s],
             fade_s,
             reference_s,
             forward: planner.plan_fft_forward(bins),
@@ -102,7 +105,7 @@ impl Fmcw {
 
     /// It rises from 0 at each end of the continued sweep to 1.
     fn fade(&self, time_s: f64) -> f64 {
-        let x = ((self.period_s / 2.0 - time_s.abs()) / self.fade_s).min(1.0);
+        let x = ((time_s - self.ends_s[0]).min(self.ends_s[1] - time_s) / self.fade_s).clamp(0.0, 1.0);
         let waves =
             (1..FADE_TERMS.len()).map(|k| FADE_TERMS[k] * (TAU * k as f64 * x).sin() / (TAU * k as f64));
         x + waves.sum::<f64>() / FADE_TERMS[0]
@@ -131,7 +134,7 @@ impl Modulation for Fmcw {
                 [-zone_s, 0.0, zone_s].map(|step_s| interpolant.weight(instant, sent_s + step_s));
             let turns = doppler_hz * (time_s.midpoint(sent_s) - interpolant.instants_s[instant]);
             let weight = Complex64::new(own, before.midpoint(after) - own)
-                * Complex64::from_polar(self.fade(time_s), TAU * turns.fract());
+                * Complex64::from_polar(self.fade(sent_s), TAU * turns.fract());
             Complex32::new(weight.re as f32, weight.im as f32)
         };
         (0..band.freq_count).map(weight).collect()

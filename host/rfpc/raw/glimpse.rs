@@ -25,8 +25,8 @@ pub(super) struct Arrival {
     pub source: usize,
     /// At the start, the middle and the end of the pulse.
     pub delays_s: [f64; 3],
-    /// At its start and its end. Their squares have the multiplicity as a factor.
-    pub amplitudes: [f64; 2],
+    /// At the same times. Their squares have the multiplicity as a factor, and not all are zero.
+    pub amplitudes: [f64; 3],
     /// When its centre arrives in a window that hears it, after that window's own pulse.
     pub time_s: f64,
 }
@@ -59,7 +59,7 @@ impl<'a> Glimpse<'a> {
     /// The echoes that are heard, each with the times at which it is.
     fn echoes(&self, window: &ReceiveWindow, beams: &Beams, censuses: &[Census]) -> Vec<Arrival> {
         let (task, half_s) = (self.task, window.waveform.pulse_length_s / 2.0);
-        let views = [0, 2].map(|instant| (instant, beams.view_from(task, self.antennas[instant])));
+        let views = [0, 1, 2].map(|instant| (instant, beams.view_from(task, self.antennas[instant])));
         let amplitudes = |of: &Representative| {
             views.each_ref().map(|(instant, view)| {
                 let target = of.at(task, self.time_s(*instant));
@@ -95,7 +95,7 @@ impl<'a> Glimpse<'a> {
                 time_s,
             }));
         }
-        echoes.retain(|echo| echo.amplitudes.iter().all(|amplitude| amplitude.is_finite()));
+        echoes.retain(|echo| echo.amplitudes.iter().sum::<f64>().is_normal());
         echoes
     }
 

@@ -75,18 +75,22 @@ impl Interpolant {
             let pulses = sample_echoes(task, window, censuses, channel, span_s, |glimpse, echoes| {
                 let (centroid, mut of_sources) =
                     (this.rate(task, channel, glimpse), vec![(0.0, [0.0; MAX_INSTANTS]); censuses.len()]);
-                for Arrival { source, delays_s: [early, middle, late], amplitudes: [first, last], .. } in
-                    echoes
+                for Arrival {
+                    source, delays_s: [early, middle, late], amplitudes: [first, own, last], ..
+                } in echoes
                 {
                     let [a, b] = [(late - early) / 2.0 - centroid * half_s, early.midpoint(late) - middle]
                         .map(|s| (rad_per_s * s).abs());
-                    let (amplitude, growth) = (first.midpoint(last), (last - first).abs() / 2.0);
+                    let amplitude = first.max(own).max(last);
+                    // A gain that changes within the pulse counts as a tone with the same slope and the same bend.
+                    let [slope, bend] = [(last - first) / 2.0, first + last - 2.0 * own]
+                        .map(|change| change.abs() / amplitude);
+                    let a = a + slope + bend.sqrt();
                     let (energy, errors): &mut Energies = &mut of_sources[source];
                     *energy +=
                         amplitude * amplitude * share_in_band(&waveform, (late - early) / (2.0 * half_s));
                     for (i, sum) in errors.iter_mut().enumerate() {
-                        let [below, own] = derivatives(a + roundings_rad[i], b, i + 1);
-                        let error = factors[i] * (amplitude * own + (i + 1) as f64 * growth * below);
+                        let error = amplitude * factors[i] * derivative(a + roundings_rad[i], b, i + 1);
                         *sum += error.min(WORST_ERROR * amplitude).powi(2);
                         // More instants add nothing that matters.
                         if error <= 1e-3 * allowed * amplitude {
@@ -127,6 +131,11 @@ impl Interpolant {
     /// The weight of one instant, at a time from the pulse's centre.
     pub fn weight(&self, instant: usize, time_s: f64) -> f64 {
         lagrange(&self.instants_s, instant, time_s)
+    }
+
+    /// The sum of the weights' sizes there.
+    pub fn magnification(&self, time_s: f64) -> f64 {
+        (0..self.instants_s.len()).map(|instant| self.weight(instant, time_s).abs()).sum()
     }
 
     /// The centroid of a pulse's echo, in units of [`Self::rate_step`].
@@ -183,9 +192,9 @@ fn error_factors() -> [f64; MAX_INSTANTS] {
     })
 }
 
-/// The module's h(m - 1) and h(m).
-fn derivatives(a: f64, b: f64, m: usize) -> [f64; 2] {
-    (0..m).fold([0.0, 1.0], |[below, own], k| [own, (a + 2.0 * b) * own + 2.0 * b * k as f64 * below])
+/// The module's h(m).
+fn derivative(a: f64, b: f64, m: usize) -> f64 {
+    (0..m).fold([0.0, 1.0], |[below, own], k| [own, (a + 2.0 * b) * own + 2.0 * b * k as f64 * below])[1]
 }
 
 fn guides(censuses: &[Census]) -> Vec<Representative> {

@@ -19,6 +19,10 @@ use std::ops::Range;
 /// Weights that no row in hand needs are dropped once they take this much memory. It is a choice.
 const KEPT_WEIGHT_BYTES: usize = 64 << 20;
 
+/// Beyond its instants a polynomial magnifies the engine's errors. This much is allowed at the very end of a fade,
+/// where it has no weight. It is a choice.
+const MOST_MAGNIFICATION: f64 = 30.0;
+
 thread_local! {
     /// A row's spectrum, and room to transform it. Fresh memory for each row would cost as much as its FFT.
     static SCRATCH: RefCell<(Vec<Complex32>, Scratch)> = RefCell::default();
@@ -41,15 +45,22 @@ impl Synthesis {
     pub fn new(task: &Task, window: &ReceiveWindow) -> Result<Self> {
         let (censuses, half_s) = (Census::of(task)?, window.waveform.pulse_length_s / 2.0);
         let delays = Delays::of(task, window, &censuses);
-        let (orders, modulation, span_s): (_, Box<dyn Modulation>, _) = if window.waveform.is_fmcw() {
+        let interpolant = |span_s| Interpolant::new(task, window, &censuses, span_s);
+        let (orders, interpolant, modulation): (_, _, Box<dyn Modulation>) = if window.waveform.is_fmcw() {
             let (fmcw, [near_s, far_s]) = (Fmcw::new(window, &delays)?, delays.all_s);
-            (vec![Order::whole(fmcw.reference_s)], Box::new(fmcw), [-half_s - far_s, half_s - near_s])
+            // The fades need not be accurate, so the interpolant may reach into them while it stays tame.
+            let least = interpolant([-half_s - far_s, half_s - near_s])?;
+            let is_tame = fmcw.ends_s.iter().all(|&end_s| least.magnification(end_s) <= MOST_MAGNIFICATION);
+            (
+                vec![Order::whole(fmcw.reference_s)],
+                if is_tame { least } else { interpolant(fmcw.ends_s)? },
+                Box::new(fmcw),
+            )
         } else {
             let guard_s = Chirp::guard_s(&window.waveform, &delays);
             let (orders, arrivals_s) = Order::all(task, window, &delays, guard_s)?;
-            (orders, Box::new(Chirp::new(window, arrivals_s, guard_s)?), [-half_s, half_s])
+            (orders, interpolant([-half_s, half_s])?, Box::new(Chirp::new(window, arrivals_s, guard_s)?))
         };
-        let interpolant = Interpolant::new(task, window, &censuses, span_s)?;
         Ok(Self { task: task.clone(), orders, interpolant, modulation, weights: BTreeMap::new() })
     }
 
