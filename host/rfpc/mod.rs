@@ -2,7 +2,8 @@
 //!
 //! The name stands for range-frequency pulse coherence: for each pulse, the targets are added
 //! coherently at each frequency of the band. `docs/task.md` defines that sum, `docs/library.md` is a
-//! guide to this module, and `docs/glossary.md` has its words.
+//! guide to this module, and `docs/glossary.md` has its words. With a [`Waveform`], the echo is the samples of an ADC
+//! instead, which `docs/raw.md` defines.
 //!
 //! 1. Make a [`Task`]: from a file with [`Task::load`], from a string with [`Task::from_json`], or
 //!    from its parts with [`Task::builder`]. Each checks everything, and fails with

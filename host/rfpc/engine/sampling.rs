@@ -11,6 +11,9 @@ use crate::rfpc::raw::{Sender, Synthesis};
 use num_complex::Complex32;
 use std::ops::Range;
 
+/// An earlier order is added to so many rows at once. It is a chosen limit on the weights that they need together.
+const WAITING_BATCH: usize = 256;
+
 /// How the raw samples of a task with a waveform are made. Their time grows with all three.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
@@ -63,9 +66,6 @@ impl Sampling {
         Ok(())
     }
 }
-
-/// An earlier order is added to so many rows at once. It is a chosen limit on the weights that they need together.
-const WAITING_BATCH: usize = 256;
 
 /// Rows of samples, to which one order is added as they are fetched.
 struct Sampled<'a> {

@@ -17,6 +17,8 @@ const SAMPLE_LEN: usize = 2048;
 pub(super) struct Census {
     pub boxes: Vec<Bounds>,
     pub representatives: Vec<Representative>,
+    /// Whether every target represents itself.
+    pub is_complete: bool,
 }
 
 /// The least and the greatest coordinates of some targets, and of their velocities.
@@ -105,11 +107,6 @@ impl Census {
         task.sources.iter().map(|source| &**source).enumerate().map(of_source).collect()
     }
 
-    /// Whether every target represents itself.
-    pub fn is_complete(&self) -> bool {
-        self.representatives.iter().all(|of| of.multiplicity == 1.0)
-    }
-
     fn of_table(index: usize, source: &dyn Source) -> Result<Self> {
         let run_len = (source.len() as usize).div_ceil(SAMPLE_LEN).max(1);
         let of_piece = |piece: u64| {
@@ -143,7 +140,7 @@ impl Census {
             )
         });
         let (boxes, representatives) = parts.unzip();
-        Ok(Self { boxes, representatives })
+        Ok(Self { boxes, representatives, is_complete: run_len == 1 })
     }
 
     /// Its boxes are those of neighbouring tiles, and its representatives random cells of evenly spaced ones.
@@ -169,6 +166,10 @@ impl Census {
                 multiplicity: f64::from(cells.cell_count()) * tiles.len() as f64 / SAMPLE_LEN as f64,
             })
         };
-        Self { boxes: boxes.collect(), representatives: (0..SAMPLE_LEN).filter_map(draw).collect() }
+        Self {
+            boxes: boxes.collect(),
+            representatives: (0..SAMPLE_LEN).filter_map(draw).collect(),
+            is_complete: false,
+        }
     }
 }

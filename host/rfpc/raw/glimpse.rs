@@ -6,6 +6,7 @@ use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, ReceiveWindow, Task};
 use crate::rfpc::survey::{SAMPLED_PULSES, sampled_pulses};
 use glam::DVec3;
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// So many pairs of a pulse and a representative are tried in each channel, and no more pulses than the second
 /// figure. Both are chosen limits on the work. A few targets get many pulses, since a beam may pass over them quickly.
@@ -15,6 +16,8 @@ const MOST_TRIED_PULSES: usize = 1025;
 /// The antennas at the start, the middle and the end of one pulse.
 pub(super) struct Glimpse<'a> {
     task: &'a Task,
+    channel: usize,
+    pulse: usize,
     pub antennas: [Antennas; 3],
     /// Where the receiver is as the middle of the scene's echo of each arrives.
     arrivals: [DVec3; 3],
@@ -39,11 +42,24 @@ impl<'a> Glimpse<'a> {
         let delay_s = antennas[1].course.map_or(0.0, |course| course.time_s);
         let arrivals =
             antennas.map(|of| of.course.map_or(of.receiver.position, |course| course.at(delay_s).position));
-        Self { task, antennas, arrivals }
+        Self { task, channel, pulse, antennas, arrivals }
     }
 
     fn time_s(&self, instant: usize) -> f64 {
         self.antennas[instant].transmitter.time_s.unwrap_or_default()
+    }
+
+    /// Whether a chirp's echo that arrives at this time loses a part to an end of the window, or to a gap like this
+    /// pulse's own.
+    pub fn cuts(&self, window: &ReceiveWindow, time_s: f64) -> bool {
+        let [first_s, last_s] = [-0.5, 0.5].map(|end| time_s + end * window.waveform.pulse_length_s);
+        let meets = |gap: Range<usize>| {
+            window.time_s(gap.start as f64) < last_s && first_s < window.time_s(gap.end as f64)
+        };
+        !window.waveform.is_fmcw()
+            && (first_s < window.start_s
+                || last_s > window.end_s()
+                || self.task.transmit_gaps(self.channel, self.pulse).any(meets))
     }
 
     /// The delays of a point whose place is a function of time.

@@ -76,7 +76,10 @@ impl Interpolant {
                 let (centroid, mut of_sources) =
                     (this.rate(task, channel, glimpse), vec![(0.0, [0.0; MAX_INSTANTS]); censuses.len()]);
                 for Arrival {
-                    source, delays_s: [early, middle, late], amplitudes: [first, own, last], ..
+                    source,
+                    delays_s: [early, middle, late],
+                    amplitudes: [first, own, last],
+                    time_s,
                 } in echoes
                 {
                     let [a, b] = [(late - early) / 2.0 - centroid * half_s, early.midpoint(late) - middle]
@@ -89,8 +92,12 @@ impl Interpolant {
                     let (energy, errors): &mut Energies = &mut of_sources[source];
                     *energy +=
                         amplitude * amplitude * share_in_band(&waveform, (late - early) / (2.0 * half_s));
+                    // What is left of a cut echo may be an end, where the error is largest. Among many, that evens out.
+                    let is_end = censuses[source].is_complete && glimpse.cuts(window, time_s);
                     for (i, sum) in errors.iter_mut().enumerate() {
-                        let error = amplitude * factors[i] * derivative(a + roundings_rad[i], b, i + 1);
+                        let peak = if is_end { ((2 * i + 3) as f64).sqrt() } else { 1.0 };
+                        let error =
+                            amplitude * peak * factors[i] * derivative(a + roundings_rad[i], b, i + 1);
                         *sum += error.min(WORST_ERROR * amplitude).powi(2);
                         // More instants add nothing that matters.
                         if error <= 1e-3 * allowed * amplitude {
@@ -101,7 +108,7 @@ impl Interpolant {
                 of_sources
             });
             for (source, census) in censuses.iter().enumerate() {
-                let share = if census.is_complete() { FAINTEST_PULSE } else { 1.0 };
+                let share = if census.is_complete { FAINTEST_PULSE } else { 1.0 };
                 let floor =
                     share * pulses.iter().map(|pulse| pulse[source].0).sum::<f64>() / pulses.len() as f64;
                 for (energy, errors) in pulses.iter().map(|pulse| pulse[source]).filter(|_| floor > 0.0) {
