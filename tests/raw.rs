@@ -29,6 +29,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(butterflies_serve_raw_samples);
     suite.both(random_raw_tasks_are_accurate);
     suite.plain(one_bright_target_among_many_sets_the_instants);
+    suite.plain(echoes_of_which_only_an_end_is_heard_get_more_instants);
     suite.plain(verifying_finds_the_error_of_too_few_instants);
 }
 
@@ -407,8 +408,12 @@ fn random_scene(rng: &mut Rng) -> Scene {
         aperture,
         points,
     };
-    // One echo lies whole in the window, so that no row is judged by its ringing alone.
+    // One echo lies in the window, and is not all in a gap, so that no row is judged by its ringing alone.
     scene.points[0] = Point { position: 0.2 * scene.points[0].position, rcs: 1.0, ..scene.points[0] };
+    let delay = scene.wave(&scene.points[0], 0, 0.0).0;
+    if waveform != "fmcw" && (delay - (delay / interval).round() * interval).abs() < 0.2 * length + stagger {
+        scene.receiver.get_or_insert(transmitter);
+    }
     if waveform != "fmcw" && rng.bool() {
         scene.points.push(ambiguous(&scene, rng.u8(1..3).into()));
     }
@@ -436,6 +441,21 @@ fn one_bright_target_among_many_sets_the_instants() {
     let faint = instants(&scene);
     scene.points[123_457].rcs = 1e6;
     assert!(faint <= 2 && instants(&scene) >= 3, "{faint} {}", instants(&scene));
+}
+
+fn echoes_of_which_only_an_end_is_heard_get_more_instants() {
+    let mut gained = 0;
+    for half_m in [400.0, 600.0, 900.0, 1400.0, 2000.0] {
+        let [whole, cut] = [899e3, 902.4e3].map(|near_m| {
+            let points = [-half_m, half_m].map(|y| Point::at([0.05 * y, y, 0.0])).into();
+            let scene = Scene { points, swath: [near_m, near_m + 2e3], ..satellite(3) };
+            let mut simulator = Simulator::new(&task(&scene), &Backend::Cpu, &Options::default()).unwrap();
+            assert_rows(&scene, &rows(&mut simulator, &[0, 3]), 1e-2);
+            simulator.raw_plan().unwrap().instants
+        });
+        gained += cut - whole;
+    }
+    assert!(gained > 0);
 }
 
 fn verifying_finds_the_error_of_too_few_instants() {
