@@ -14,25 +14,14 @@
 
 use super::beam::ProcessedBeam;
 use super::bursts::Bursts;
+use super::settings::Settings;
 use super::window::Window;
 use crate::Result;
 use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Reference, Task, Timing};
 use crate::rfpc::survey::{Interval, Survey};
 use glam::{DVec2, DVec3};
-use gpu::focus::{BistaticGeometry, CoupledGeometry, PulseGeometry};
+use gpu::focus::{BistaticGeometry, CoupledGeometry};
 use rayon::prelude::*;
-
-/// How the pulses and the frequencies are weighted.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The window that weights the band, and each pixel's aperture.
-    pub window: Window,
-    /// The width along the track of the processed beam. A pixel takes the pulses that have it within this
-    /// beam, and 180 takes all the pulses. The default is the one-way 3 dB beam of the antenna that sweeps
-    /// over the scene, and 180 if none does.
-    pub beam_deg: Option<f64>,
-}
 
 /// Which of a channel's pulses each pixel takes, and with what weights.
 pub(super) struct Aperture<'a> {
@@ -90,12 +79,6 @@ impl<'a> Aperture<'a> {
     /// Whether each echo is received just where its pulse was sent.
     pub fn is_monostatic(&self) -> bool {
         !self.task.channels[self.channel].is_apart() && self.task.timing == Timing::StopAndGo
-    }
-
-    /// The geometry of a pulse, if the channel [is monostatic](Self::is_monostatic).
-    pub fn monostatic(&self, pulse: usize, reference: Reference) -> PulseGeometry {
-        let BistaticGeometry { transmitter, reference_m, sweeps, .. } = self.bistatic(pulse, reference);
-        PulseGeometry { position: transmitter, reference_m, sweep: sweeps[0] + sweeps[1] }
     }
 
     /// The geometry of a pulse of any channel.

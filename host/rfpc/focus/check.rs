@@ -1,8 +1,8 @@
 //! The doctor's check of the backprojection kernels.
 
-use super::aperture::Settings;
 use super::focuser::focus;
 use super::grid::{Grid, Surface};
+use super::settings::Settings;
 use crate::cuda::Device;
 use crate::rfpc::{Channel, Line, Pulse, Radar, Reference, Sweep, Target, Task, Waveform};
 use crate::{Backend, Error, Result};

@@ -12,7 +12,7 @@
 //! interpolates the profile with a quintic B-spline, which is six boxes convolved and so has the spectrum
 //! S. Dividing by S here cancels that loss.
 
-use super::echo::ChannelEcho;
+use super::channel::Channel;
 use super::window::Window;
 use crate::Result;
 use gpu::focus::SPLINE_ORDER;
@@ -59,20 +59,14 @@ impl Compressor {
     }
 
     /// Fills `profiles` with the range profiles of a channel's pulses from `first` on, each times its `weight`.
-    pub fn compress(
-        &self,
-        echo: &ChannelEcho,
-        first: usize,
-        weight: impl Fn(usize) -> f64 + Sync,
-        profiles: &mut [Complex32],
-    ) -> Result<()> {
+    pub fn compress(&self, echo: &Channel, first: usize, profiles: &mut [Complex32]) -> Result<()> {
         let scratch = || vec![Complex32::ZERO; self.fft.get_inplace_scratch_len()];
         let outcomes =
             profiles.par_chunks_mut(self.cells()).enumerate().map_init(scratch, |scratch, (i, profile)| {
                 let pulse = first + i;
                 let (band, padding) = profile.split_at_mut(self.weights.len());
                 echo.read(pulse, band)?;
-                let pulse_weight = weight(pulse) as f32;
+                let pulse_weight = echo.weight(pulse) as f32;
                 band.iter_mut()
                     .zip(&self.weights)
                     .for_each(|(sample, weight)| *sample *= weight * pulse_weight);

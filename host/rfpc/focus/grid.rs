@@ -1,8 +1,9 @@
 //! Where an image's pixels are.
 
+use super::pixels::{Layout, Pixels};
 use crate::Result;
 use crate::error::require;
-use crate::rfpc::model::{Extent, is_position};
+use crate::rfpc::model::{Extent, Task, is_position};
 use glam::{DVec2, DVec3};
 
 /// A chosen limit on an image, which is held in host memory: 2 GiB of complex64.
@@ -89,5 +90,23 @@ impl Grid {
     /// What the pixels lie on.
     pub fn surface(&self) -> Surface {
         self.surface
+    }
+
+    /// Where the pixels lie in a task's space.
+    pub(super) fn pixels<'a>(&self, task: &'a Task) -> Result<Pixels<'a>> {
+        let (grid, grounds) = (*self, Vec::from_iter(task.grounds()));
+        let layout = match self.surface {
+            Surface::Plane(z) => Layout::Plane {
+                first: self.first.extend(z),
+                steps: [DVec3::X, DVec3::NEG_Y].map(|axis| axis * self.spacing_m),
+            },
+            Surface::Terrain => {
+                require!(task.has_terrain(), "the task has no terrain");
+                Layout::Surface(Box::new(move |column, row| {
+                    grounds.iter().find_map(|ground| ground.position(grid.place(column, row).into()))
+                }))
+            }
+        };
+        Ok(Pixels { columns: self.columns, rows: self.rows, layout })
     }
 }

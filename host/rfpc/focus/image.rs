@@ -1,11 +1,13 @@
 //! A focused image, and its array's file.
 
-use super::grid::Grid;
-use crate::Result;
+use super::focuser::Focuser;
+use super::grid::{Grid, MAX_PIXELS};
 use crate::error::require;
 use crate::files::{Output, is_among, npy};
 use crate::rfpc::model::Task;
+use crate::{Monitor, Result};
 use num_complex::Complex32;
+use rayon::prelude::*;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -33,6 +35,30 @@ impl MadeFrom {
     pub fn check_not_input(&self, path: &Path) -> Result<()> {
         require!(!is_among(path, &self.echo), "{} is the echo, so it cannot be the output", path.display());
         self.task.check_not_input(path)
+    }
+}
+
+impl Focuser<'_> {
+    /// Forms the image of each channel. The monitor's progress counts the pulses of all of them.
+    pub fn image(&self, grid: &Grid, monitor: &Monitor) -> Result<Image> {
+        let (channels, columns, len) = (self.channels(), grid.columns(), grid.columns() * grid.rows());
+        require!(
+            channels.len() * len <= MAX_PIXELS,
+            "{} channels of {columns} x {} pixels are more than the {MAX_PIXELS} that an image may have; give a \
+             larger spacing or a smaller extent, or focus one channel at a time",
+            channels.len(),
+            grid.rows()
+        );
+        let mut pixels = bytemuck::zeroed_vec(channels.len() * len);
+        self.form(&grid.pixels(self.task)?, channels.clone(), monitor, &mut |strip| {
+            for (image, found) in pixels.chunks_mut(len).zip(strip.channels) {
+                let rows = image[strip.rows.start * columns..].par_chunks_mut(columns);
+                rows.zip(found.par_chunks(columns)).for_each(|(row, found)| row.copy_from_slice(found));
+            }
+            Ok(())
+        })?;
+        let is_stack = self.task.has_channels && self.chosen.is_none();
+        Ok(Image { grid: *grid, pixels, channels, is_stack, made_from: self.made_from.clone() })
     }
 }
 

@@ -14,7 +14,8 @@
 //! the distance from the peak to the first null when there is no window. `docs/focus.md` has the expected
 //! figures.
 
-use super::focuser::{Burst, Focuser};
+use super::aperture::Aperture;
+use super::focuser::Focuser;
 use super::grid::Grid;
 use super::tiling::fill;
 use crate::error::require;
@@ -40,6 +41,9 @@ const NO_PEAK: &str = "there is no clear peak within two cells";
 
 /// A slant plane: a point in it, and the sides of a resolution cell along range and along azimuth.
 type Plane = (DVec3, [DVec3; 2]);
+
+/// A channel, and the number of one of its bursts.
+type Burst<'a> = (&'a Aperture<'a>, usize);
 
 /// What is found near one position.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -190,9 +194,13 @@ impl Focuser<'_> {
         let mut powers = Vec::new();
         let of_tile = |sums: &Sums| sums.iter().map(|sum| f64::from(sum.norm()).powi(2)).collect();
         let place = |number, tile: &mut _| fill(tile, |i| Some(position(number, i)));
-        self.project(burst, count, &place, &|_| monitor.check(), &mut |_, sums| {
-            powers.extend(sums.iter().map(of_tile))
-        })?;
+        self.project(
+            (&self.channel(burst.0.channel), burst.1),
+            count,
+            &place,
+            &|_| monitor.check(),
+            &mut |_, sums| powers.extend(sums.iter().map(of_tile)),
+        )?;
         Ok(powers)
     }
 }

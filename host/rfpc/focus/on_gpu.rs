@@ -26,14 +26,6 @@ const TILES_PER_LAUNCH: usize = 1 << 14;
 /// some megabytes is quick, and so is pinning its buffer.
 const STAGED_TILES: usize = 512;
 
-/// How many tiles fit beside a batch in three quarters of the card's free memory. The rest is left for
-/// the driver and for whoever shares the card.
-pub(super) fn room_for_tiles(device: &Device, rules: &Rules) -> Result<usize> {
-    let batch_bytes = batch_len(rules) * rules.cells as usize * (size_of::<Complex32>() + size_of::<Cubic>());
-    let bytes = (device.free_bytes()? / 4 * 3).saturating_sub(batch_bytes);
-    Ok((bytes / (size_of::<Tile>() + size_of::<Sums>())).max(1))
-}
-
 /// A kind of geometry, with the kernel that backprojects its pulses.
 pub(super) trait Backprojected: Geometry {
     fn load(device: &Device) -> Result<()>;

@@ -1,6 +1,7 @@
 //! The weights that an image gives to pulses and frequencies, for those who predict it without an echo.
 
-use super::aperture::{Aperture, Settings};
+use super::aperture::Aperture;
+use super::settings::Settings;
 use crate::Result;
 use crate::rfpc::model::Task;
 use crate::rfpc::survey::Survey;

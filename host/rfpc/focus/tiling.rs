@@ -1,10 +1,7 @@
 //! Cuts a grid into tiles, and puts their sums back as an image.
 
-use super::grid::{Grid, Surface};
-use crate::Result;
-use crate::error::require;
-use crate::rfpc::model::Task;
-use glam::{DVec2, DVec3};
+use super::pixels::Pixels;
+use glam::DVec3;
 use gpu::focus::{Sums, TILE, Tile};
 use num_complex::Complex32;
 use rayon::prelude::*;
@@ -52,8 +49,7 @@ fn pixel(i: usize) -> [usize; 2] {
 
 /// A grid divided into square tiles, which are numbered row by row.
 pub(super) struct Tiling<'a> {
-    grid: &'a Grid,
-    task: &'a Task,
+    grid: &'a Pixels<'a>,
     /// How many pixels along each side of a tile are used.
     side: usize,
     /// The tiles in a row.
@@ -61,38 +57,36 @@ pub(super) struct Tiling<'a> {
 }
 
 impl<'a> Tiling<'a> {
-    pub fn new(grid: &'a Grid, task: &'a Task) -> Result<Self> {
-        require!(grid.surface() != Surface::Terrain || task.has_terrain(), "the task has no terrain");
-        let side =
-            ((MAX_SIDE_WAVELENGTHS * task.radar.wavelength_m() / grid.spacing_m()) as usize).clamp(1, SIDE);
-        Ok(Self { grid, task, side, across: grid.columns().div_ceil(side) })
+    pub fn new(grid: &'a Pixels, wavelength_m: f64) -> Self {
+        let (column, row) = (grid.columns / 2, grid.rows / 2);
+        let spacing_m = grid
+            .position(column, row)
+            .zip(grid.position(column + 1, row))
+            .map_or(0.0, |(a, b)| a.distance(b));
+        let side = ((MAX_SIDE_WAVELENGTHS * wavelength_m / spacing_m) as usize).clamp(1, SIDE);
+        Self { grid, side, across: grid.columns.div_ceil(side) }
     }
 
     pub fn len(&self) -> usize {
-        self.across * self.grid.rows().div_ceil(self.side)
+        self.across * self.grid.rows.div_ceil(self.side)
     }
 
     /// The grid's column and row for each pixel of a tile that has one.
     fn pixels(&self, number: usize) -> impl Fn(usize) -> Option<[usize; 2]> {
         let [left, top] = [number % self.across, number / self.across].map(|n| n * self.side);
-        let [columns, rows] = [self.grid.columns() - left, self.grid.rows() - top].map(|n| n.min(self.side));
+        let [columns, rows] = [self.grid.columns - left, self.grid.rows - top].map(|n| n.min(self.side));
         move |i| Some(pixel(i)).filter(|&[x, y]| x < columns && y < rows).map(|[x, y]| [left + x, top + y])
     }
 
     /// Fills in the tile with this number.
     pub fn place(&self, number: usize, tile: &mut Tile) {
         let pixels = self.pixels(number);
-        let place = |i| pixels(i).map(|[column, row]| DVec2::from(self.grid.place(column, row)));
-        if let Surface::Plane(z) = self.grid.surface() {
-            return fill(tile, |i| Some(place(i)?.extend(z)));
-        }
-        let grounds: Vec<_> = self.task.grounds().collect();
-        fill(tile, |i| place(i).and_then(|place| grounds.iter().find_map(|ground| ground.position(place))));
+        fill(tile, |i| pixels(i).and_then(|[column, row]| self.grid.position(column, row)));
     }
 
     /// Writes the sums of the tiles from number `first` on. A sum of zero leaves what another burst has written.
     pub fn paste(&self, first: usize, sums: &[Sums], image: &mut [Complex32]) {
-        let (columns, end) = (self.grid.columns(), first + sums.len());
+        let (columns, end) = (self.grid.columns, first + sums.len());
         let bands = image.par_chunks_mut(columns * self.side).enumerate();
         bands.take(end.div_ceil(self.across)).skip(first / self.across).for_each(|(band, pixels)| {
             for number in first.max(band * self.across)..end.min((band + 1) * self.across) {

@@ -1,16 +1,18 @@
 //! `radiant focus`: from an echo to its image.
 
+mod products;
+mod source;
+
 use super::backend::BackendArgs;
 use super::console::print;
-use super::values;
+use super::values::numbers;
 use super::watch::Watch;
-use crate::error::require;
-use crate::files;
-use crate::rfpc::focus::{Cut, Focuser, Measure, Settings, Surface, Window};
-use crate::rfpc::{Extent, Task};
-use crate::{DVec3, Output, Result};
+use crate::rfpc::Extent;
+use crate::rfpc::focus::{Cut, Measure, Settings, Surface, Window};
+use crate::{DVec3, Result};
+use products::Products;
 use serde_json::json;
-use std::path::{Path, PathBuf};
+use source::Source;
 use std::time::Instant;
 
 /// `--measure` takes so many of the strongest point targets.
@@ -18,18 +20,10 @@ const MEASURED: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The task that was simulated
-    #[arg(value_name = "TASK.json")]
-    task: PathBuf,
-    /// Its echo, as .npy or .cphd; raw samples also as .crsd, or as the .json beside their .npy
-    #[arg(default_value = "echo.npy")]
-    echo: PathBuf,
-    /// The complex image as .npy, or its power in dB as .png; may be repeated
-    #[arg(short, long, value_name = "FILE", default_value = "image.png")]
-    output: Vec<PathBuf>,
-    /// Focus only this one of the task's channels [default: all]
-    #[arg(long, value_name = "NAME")]
-    channel: Option<String>,
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    products: Products,
     /// The least and greatest x and y of the pixels, in metres [default: around the targets]
     #[arg(long, value_name = "X0,X1,Y0,Y1", value_parser = numbers::<4>, allow_hyphen_values = true)]
     extent: Option<[f64; 4]>,
@@ -46,12 +40,6 @@ pub struct Args {
     /// beam of an antenna that sweeps over the scene, and otherwise 180]
     #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
     beam: Option<f64>,
-    /// Average the power of N x N pixels in the .png, which smooths speckle
-    #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..))]
-    looks: u16,
-    /// The levels of the .png's black and white [default: from the image]
-    #[arg(long, value_name = "BLACK,WHITE", value_parser = numbers::<2>, allow_hyphen_values = true)]
-    db: Option<[f64; 2]>,
     /// Measure the image's 32 strongest point targets: position, resolution, PSLR and ISLR
     #[arg(long)]
     measure: bool,
@@ -74,28 +62,20 @@ struct Point<'a> {
     peak: Measure,
 }
 
-fn numbers<const N: usize>(text: &str) -> std::result::Result<[f64; N], String> {
-    let numbers = values::list(text, &[',']).filter(|all: &[f64; N]| all.iter().all(|n| n.is_finite()));
-    numbers.ok_or(format!("expected {N} numbers between commas"))
-}
-
 pub fn run(args: Args) -> Result<()> {
     let start = Instant::now();
-    require!(args.db.is_none_or(|[black, white]| black < white), "--db: black must be below white");
+    args.products.check()?;
     let mut backend = args.backend.open()?;
-    let task = Task::load(&args.task)?;
+    let task = args.source.load()?;
     let settings = Settings { window: args.window, beam_deg: args.beam };
     let extent = args.extent.map(|[x0, x1, y0, y1]| Extent::new([x0, x1], [y0, y1]));
     let (watch, mut outputs) = (Watch::new("pulses"), Vec::new());
     let (focuser, image, compute_s) = args.backend.start(&mut backend, |backend| {
-        let mut focuser = Focuser::open(&task, &args.echo, backend, &settings)?;
-        if let Some(name) = &args.channel {
-            focuser = focuser.with_channel(name).map_err(|error| error.at("--channel"))?;
-        }
+        let focuser = args.source.open(&task, backend, &settings)?;
         let grid = focuser.grid(extent, args.spacing, args.height)?;
         // A second try, on the CPU, keeps the outputs of the first: a pipe can be opened only once.
         if outputs.is_empty() {
-            outputs = args.output.iter().map(|path| create(path, &focuser)).collect::<Result<_>>()?;
+            outputs = args.products.create(&focuser)?;
             watch.warn(&focuser.warnings()?);
         }
         let computing = Instant::now();
@@ -118,17 +98,11 @@ pub fn run(args: Args) -> Result<()> {
         .zip(measures)
         .filter_map(|((channel, target), peak)| Some(Point { channel, target, peak: peak? }))
         .collect();
-    let mut picture_db = None;
-    for output in outputs {
-        match &*files::extension(output.path()) {
-            "npy" => image.write_npy(output)?,
-            _ => picture_db = image.write_png(output, args.looks.into(), args.db)?,
-        }
-    }
+    let picture_db = args.products.write(&image, outputs)?;
     let warnings = watch.finish();
 
     let Extent { x_m: [west, east], y_m: [south, north] } = grid.extent();
-    let names: Vec<_> = args.output.iter().map(|path| path.to_string_lossy()).collect();
+    let names: Vec<_> = args.products.output.iter().map(|path| path.to_string_lossy()).collect();
     let height_m = if let Surface::Plane(z) = grid.surface() { Some(z) } else { None };
     let (columns, rows, spacing_m) = (grid.columns(), grid.rows(), grid.spacing_m());
     if args.json {
@@ -166,7 +140,7 @@ pub fn run(args: Args) -> Result<()> {
             format!("those of {pulses} pulses that have a pixel in a beam of {beam_deg:.3} degrees")
         });
         print(match channel {
-            Some(name) if args.channel.is_some() => format!("channel    {name}, from {aperture}"),
+            Some(name) if args.source.channel.is_some() => format!("channel    {name}, from {aperture}"),
             Some(name) => format!("channel {i:<2} {name}, from {aperture}"),
             None => format!("aperture   {aperture}"),
         })?;
@@ -181,13 +155,6 @@ pub fn run(args: Args) -> Result<()> {
     task.notes().iter().try_for_each(|note| print(format_args!("note       {note}")))?;
     print(format_args!("wrote      {}", names.join(", ")))?;
     measures.chunk_by(|a, b| a.channel == b.channel).try_for_each(print_measures)
-}
-
-fn create(path: &Path, focuser: &Focuser) -> Result<Output> {
-    let name = path.display();
-    require!(["npy", "png"].contains(&&*files::extension(path)), "{name}: an image must end in .npy or .png");
-    focuser.check_not_input(path)?;
-    super::outputs::create(path)
 }
 
 /// Prints the table of one channel, which has at least one point.
