@@ -312,7 +312,7 @@ fn a_file_that_contradicts_its_task_is_refused() {
     let whole = folder.read("raw.crsd");
     for (bytes, words) in [
         (&whole[..whole.len() - 1], "cut short"),
-        (&whole[..600], "not CRSD"),
+        (&whole[..600], "cut short"),
         (&folder.read("raw.cphd"), "not CRSD"),
     ] {
         folder.write("bad.crsd", bytes);

@@ -54,7 +54,7 @@ enum Command {
     /// Simulate the raw echo of a synthetic-aperture radar, by range-frequency pulse coherence
     #[command(visible_alias = "simulate")]
     Rfpc(rfpc::Args),
-    /// Form the image of a simulated echo by backprojection, and measure point targets
+    /// Form the image of an echo, or of any CPHD or CRSD file, by backprojection, and measure point targets
     Focus(Box<focus::Args>),
     /// Make the interferogram and the coherence of two complex images on one grid
     Interfere(interfere::Args),

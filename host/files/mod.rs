@@ -9,6 +9,7 @@ mod output;
 #[cfg(feature = "cli")]
 pub mod pipe;
 pub mod png;
+mod positioned;
 mod reservation;
 pub mod table;
 
@@ -17,6 +18,7 @@ pub use inputs::{Inputs, hash_bytes};
 pub use output::Output;
 #[cfg(feature = "cli")]
 pub use output::discard_unfinished;
+pub use positioned::read_at;
 pub use reservation::Reservation;
 
 use crate::{Error, Result};

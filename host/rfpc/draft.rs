@@ -4,7 +4,7 @@
 use super::earth::{Frame, Geodetic};
 use super::model::{
     Amplitude, Antenna, Correction, HeldRows, Noise, Pulse, Radar, ReceiveChannel, ReceiveWindow, Reference,
-    ScatteringMatrix, Task, Timing, Waveform, are_alike,
+    ScatteringMatrix, Task, Timing, Waveform,
 };
 use super::platform::Bursts;
 use super::presets::{ClassEntry, Scope};
@@ -120,16 +120,7 @@ impl Draft {
         if !std::mem::replace(&mut task.has_channels, true) {
             task.channels.clear();
         }
-        // Channels that repeat a receiver's pulses have one receiver.
-        if let Some(own) = &mut channel.track
-            && let Some(same) = task
-                .channels
-                .iter()
-                .flat_map(|earlier| &earlier.track)
-                .find(|track| are_alike(&***track, &**own))
-        {
-            *own = same.clone();
-        }
+        channel.track = channel.track.map(|own| task.shared_track(own));
         let warnings = channel.antenna.iter().flat_map(Antenna::warnings);
         task.warnings.extend(warnings.map(|text| format!("channel {:?}: antenna: {text}", channel.name)));
         task.channels.push(channel);

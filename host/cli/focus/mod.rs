@@ -66,17 +66,18 @@ pub fn run(args: Args) -> Result<()> {
     let start = Instant::now();
     args.products.check()?;
     let mut backend = args.backend.open()?;
-    let task = args.source.load()?;
     let settings = Settings { window: args.window, beam_deg: args.beam };
     let extent = args.extent.map(|[x0, x1, y0, y1]| Extent::new([x0, x1], [y0, y1]));
+    let recording = args.source.load(extent)?;
+    let task = recording.task();
     let (watch, mut outputs) = (Watch::new("pulses"), Vec::new());
     let (focuser, image, compute_s) = args.backend.start(&mut backend, |backend| {
-        let focuser = args.source.open(&task, backend, &settings)?;
+        let focuser = args.source.open(&recording, backend, &settings)?;
         let grid = focuser.grid(extent, args.spacing, args.height)?;
         // A second try, on the CPU, keeps the outputs of the first: a pipe can be opened only once.
         if outputs.is_empty() {
             outputs = args.products.create(&focuser)?;
-            watch.warn(&focuser.warnings()?);
+            watch.warn(&[focuser.warnings()?, focuser.ambiguities(&grid)?].concat());
         }
         let computing = Instant::now();
         let image = focuser.image(&grid, &watch.monitor)?;
@@ -117,7 +118,7 @@ pub fn run(args: Args) -> Result<()> {
             "y_m": [south, north],
             "spacing_m": spacing_m,
             "height_m": height_m,
-            "pulses": task.pulse_count(),
+            "pulses": focuser.pulse_counts().next(),
             "window": args.window,
             "beam_deg": focuser.beam_deg(),
             "png_db": picture_db,
@@ -134,8 +135,8 @@ pub fn run(args: Args) -> Result<()> {
     let surface = height_m.map_or("the terrain".into(), |z| format!("the plane z = {z:.2} m"));
     print(format_args!("image      {columns} x {rows} pixels of {spacing_m} m on {surface}, north up"))?;
     print(format_args!("extent     x from {west:.2} to {east:.2} m, y from {south:.2} to {north:.2} m"))?;
-    let pulses = task.pulse_count();
-    for (i, (channel, beam_deg)) in channels.iter().zip(focuser.beams_deg()).enumerate() {
+    let apertures = focuser.beams_deg().zip(focuser.pulse_counts());
+    for (i, (channel, (beam_deg, pulses))) in channels.iter().zip(apertures).enumerate() {
         let aperture = beam_deg.map_or(format!("all {pulses} pulses"), |beam_deg| {
             format!("those of {pulses} pulses that have a pixel in a beam of {beam_deg:.3} degrees")
         });

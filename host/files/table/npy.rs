@@ -141,19 +141,7 @@ impl<const N: usize> Npy<N> {
     }
 
     fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        self.read_file_at(self.data_offset + offset, bytes).map_err(Error::read(&self.path))
-    }
-
-    #[cfg(unix)]
-    fn read_file_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        std::os::unix::fs::FileExt::read_exact_at(&*self.file, bytes, offset)
-    }
-
-    #[cfg(not(unix))]
-    fn read_file_at(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
-        let mut file = File::open(&self.path)?;
-        file.seek(io::SeekFrom::Start(offset))?;
-        file.read_exact(bytes)
+        crate::files::read_at(&self.file, self.data_offset + offset, bytes).map_err(Error::read(&self.path))
     }
 }
 

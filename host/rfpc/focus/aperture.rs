@@ -17,30 +17,33 @@ use super::bursts::Bursts;
 use super::settings::Settings;
 use super::window::Window;
 use crate::Result;
-use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Reference, Task, Timing};
+use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Reference, Task, Timing, Waveform};
 use crate::rfpc::survey::{Interval, Survey};
+use bytemuck::Zeroable;
 use glam::{DVec2, DVec3};
 use gpu::focus::{BistaticGeometry, CoupledGeometry};
 use rayon::prelude::*;
 
 /// Which of a channel's pulses each pixel takes, and with what weights.
 pub(super) struct Aperture<'a> {
-    task: &'a Task,
+    /// The task that has the channel's pulses and its band.
+    pub task: &'a Task,
     /// Its number among the task's channels.
     pub channel: usize,
     /// Without one, every pixel takes all the pulses.
     beam: Option<ProcessedBeam>,
     pub bursts: Bursts,
     pub window: Window,
+    /// The mean square under the window of a frequency's distance from the band's middle, in bandwidths.
+    pub band_variance: f64,
 }
 
-/// How a chirp takes a Doppler shift for a delay.
+/// Which terms of a pulse's geometry are in use.
 #[derive(Clone, Copy)]
-pub(super) struct Coupling {
-    /// fc / K. A target seems as much farther as its range grows in this time.
-    time_s: f64,
-    /// As [`CoupledGeometry`] has it.
-    phase_share: f64,
+pub(super) enum Kind {
+    Monostatic,
+    Bistatic,
+    Coupled,
 }
 
 /// The directions from which a point is seen.
@@ -60,7 +63,20 @@ impl<'a> Aperture<'a> {
         survey: impl FnOnce() -> Result<&'s Survey>,
     ) -> Result<Self> {
         let beam = ProcessedBeam::choose(task, channel, settings.beam_deg, survey)?;
-        Ok(Self { task, channel, beam, bursts: Bursts::of(task, beam.as_ref()), window: settings.window })
+        let (window, count) = (settings.window, task.radar.freq_count);
+        let weighted = |k: usize| {
+            let off_middle = (k as f64 + 0.5) / count as f64 - 0.5;
+            DVec2::new(off_middle * off_middle, 1.0) * window.weight(k, count)
+        };
+        let sums: DVec2 = (0..count).map(weighted).sum();
+        Ok(Self {
+            task,
+            channel,
+            beam,
+            bursts: Bursts::of(task, beam.as_ref()),
+            window,
+            band_variance: sums.x / sums.y,
+        })
     }
 
     pub fn beam_deg(&self) -> Option<f64> {
@@ -95,35 +111,48 @@ impl<'a> Aperture<'a> {
         }
     }
 
-    /// The coupling of range and Doppler, if the echo is that of a chirp on the move.
-    pub fn coupling(&self) -> Option<Coupling> {
-        let (radar, waveform) =
-            (&self.task.radar, self.task.waveform().filter(|_| self.task.timing == Timing::Continuous)?);
-        let weighted = |k: usize| {
-            let off_centre = radar.freq_hz(k as f64) / waveform.centre_freq_hz - 1.0;
-            DVec2::new(off_centre * off_centre, 1.0) * self.window.weight(k, radar.freq_count)
-        };
-        let sums: DVec2 = (0..radar.freq_count).map(weighted).sum();
-        Some(Coupling {
-            time_s: waveform.centre_freq_hz / waveform.chirp_rate_hz_per_s(),
-            phase_share: sums.x / sums.y,
-        })
+    /// The waveform, if the echo is that of a chirp on the move, which takes a Doppler shift for a delay.
+    fn coupling(&self) -> Option<Waveform> {
+        self.task.waveform().filter(|_| self.task.timing == Timing::Continuous)
     }
 
-    /// The geometry of a pulse of compressed samples that have this coupling.
-    pub fn coupled(&self, pulse: usize, Coupling { time_s, phase_share }: Coupling) -> CoupledGeometry {
-        let (task, point) = (self.task, self.task.reference.scene_point());
-        let (velocities, rate) = (
-            task.velocities(&task.reported(self.channel, pulse), pulse, point),
-            task.delay_rate(self.channel, pulse, point),
-        );
-        CoupledGeometry {
-            bistatic: self.bistatic(pulse, Reference::Point(point)),
-            stretch: -rate,
-            shears_m: velocities.map(|velocity| -time_s * velocity / 2.0),
-            reference_shift_m: time_s * rate * LIGHT_M_PER_S / 2.0,
-            phase_share,
+    pub fn kind(&self) -> Kind {
+        match self.coupling() {
+            Some(_) => Kind::Coupled,
+            None if self.is_monostatic() => Kind::Monostatic,
+            None => Kind::Bistatic,
         }
+    }
+
+    /// The geometry of a pulse of the task's own echo.
+    pub fn geometry(&self, pulse: usize) -> CoupledGeometry {
+        let (task, bistatic) = (self.task, self.bistatic(pulse, self.task.reference));
+        let Some(waveform) = self.coupling() else {
+            return CoupledGeometry { bistatic, ..Zeroable::zeroed() };
+        };
+        // A target seems as much farther as its range grows in the time fc / K.
+        let time_s = waveform.centre_freq_hz / waveform.chirp_rate_hz_per_s();
+        let rate = task.delay_rate(self.channel, pulse, task.reference.scene_point());
+        let band_hz = task.radar.freq_count as f64 * task.radar.step_freq_hz;
+        CoupledGeometry {
+            bistatic,
+            stretch: -rate,
+            shears_m: self.velocities(pulse).map(|velocity| -time_s * velocity / 2.0),
+            reference_shift_m: time_s * rate * LIGHT_M_PER_S / 2.0,
+            phase_share: self.band_variance * (band_hz / waveform.centre_freq_hz).powi(2),
+        }
+    }
+
+    /// The velocities of the two antennas, where they move a chirp's echo, and otherwise zero.
+    pub fn velocities(&self, pulse: usize) -> [DVec3; 2] {
+        let (task, point) = (self.task, self.task.reference.scene_point());
+        self.coupling()
+            .map_or([DVec3::ZERO; 2], |_| task.velocities(&task.reported(self.channel, pulse), pulse, point))
+    }
+
+    /// The `sweeps` of a pulse's geometry.
+    pub fn sweeps_at(&self, pulse: usize) -> [DVec3; 2] {
+        self.beam.map_or([DVec3::ZERO; 2], |beam| beam.sweeps(&self.task.reported(self.channel, pulse)))
     }
 
     fn sweeps(&self, antennas: &Antennas) -> [DVec3; 2] {
@@ -153,6 +182,11 @@ impl<'a> Aperture<'a> {
 }
 
 impl LinesOfSight {
+    /// Whether they differ, so that there is an aperture.
+    pub fn do_turn(&self) -> bool {
+        self.gradients.iter().any(|&gradient| gradient != self.gradients[0])
+    }
+
     /// The width of the image's spectrum along a unit vector, in cycles per metre.
     pub fn bandwidth(&self, along: DVec3) -> f64 {
         let ends = self.gradients.iter().flat_map(|g| self.turns_per_m.map(|k| k * g.dot(along)));

@@ -1,29 +1,119 @@
 //! An array of complex numbers in a file, which is read a row at a time.
 
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
+use multiversion::multiversion;
 use npyz::{DType, NpyHeader, Order};
 use num_complex::Complex32;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-/// This much of a file is read to find its shape. It is a chosen bound, well above the header of a .npy file,
-/// and above all up to the list of channels in a CPHD or CRSD file that Radiant writes.
-const MAX_HEADER_BYTES: u64 = 256 << 10;
+/// This much of a file is read to find its header. It is a chosen bound, well above that of any .npy, CPHD or CRSD file.
+const MAX_HEADER_BYTES: u64 = 64 << 10;
 
-/// How a file stores a number. CPHD and CRSD have two big-endian f32.
+/// Numbers that change their size as they are decoded pass through a buffer this large, which stays in the cache.
+const STAGE_BYTES: usize = 32 << 10;
+
+/// How a file stores a number. The last three are the big-endian pairs of f32, i16 and i8 of CPHD and CRSD.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
     Complex64,
     Complex128,
     Cf8,
+    Ci4,
+    Ci2,
 }
 
 impl Encoding {
-    fn bytes(self) -> usize {
-        if self == Self::Complex128 { 16 } else { 8 }
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Complex128 => 16,
+            Self::Complex64 | Self::Cf8 => 8,
+            Self::Ci4 => 4,
+            Self::Ci2 => 2,
+        }
+    }
+}
+
+/// An open file, of which many threads can read any parts at once.
+pub(super) struct BinaryFile {
+    pub path: PathBuf,
+    pub len: u64,
+    file: File,
+}
+
+impl BinaryFile {
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = File::open(path).map_err(Error::read(path))?;
+        Ok(Self { path: path.into(), len: file.metadata().map_err(Error::read(path))?.len(), file })
+    }
+
+    /// The start of the file, which holds its header.
+    pub fn head(&self) -> Result<Vec<u8>> {
+        let mut head = vec![0; self.len.min(MAX_HEADER_BYTES) as usize];
+        self.read_at(0, &mut head).map(|()| head)
+    }
+
+    pub fn check_reaches(&self, end: u64) -> Result<()> {
+        require!(self.len >= end, "it is cut short, at {} of {end} bytes", self.len);
+        Ok(())
+    }
+
+    pub fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        files::read_at(&self.file, offset, bytes).map_err(Error::read(&self.path))
+    }
+
+    /// Fills `numbers` from `offset` on. Their real and their imaginary parts are multiplied by the two `factors`.
+    pub fn read_numbers(
+        &self,
+        offset: u64,
+        encoding: Encoding,
+        factors: [f32; 2],
+        numbers: &mut [Complex32],
+    ) -> Result<()> {
+        if encoding.bytes() == size_of::<Complex32>() {
+            self.read_at(offset, bytemuck::cast_slice_mut(numbers))?;
+            decode_in_place(encoding, factors, bytemuck::cast_slice_mut(numbers));
+            return Ok(());
+        }
+        let mut stage = [0; STAGE_BYTES];
+        let offsets = (offset..).step_by(STAGE_BYTES);
+        for (numbers, offset) in numbers.chunks_mut(STAGE_BYTES / encoding.bytes()).zip(offsets) {
+            let bytes = &mut stage[..numbers.len() * encoding.bytes()];
+            self.read_at(offset, bytes)?;
+            decode(encoding, factors, bytes, bytemuck::cast_slice_mut(numbers));
+        }
+        Ok(())
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn decode_in_place(encoding: Encoding, factors: [f32; 2], numbers: &mut [[u32; 2]]) {
+    let scaled = |bits: [u32; 2]| [0, 1].map(|i| (f32::from_bits(bits[i]) * factors[i]).to_bits());
+    match encoding {
+        Encoding::Cf8 => numbers.iter_mut().for_each(|bits| *bits = scaled(bits.map(u32::from_be))),
+        _ => numbers.iter_mut().for_each(|bits| *bits = scaled(bits.map(u32::from_le))),
+    }
+}
+
+#[multiversion(targets("x86_64+avx2"))]
+fn decode(encoding: Encoding, factors: [f32; 2], bytes: &[u8], numbers: &mut [[f32; 2]]) {
+    match encoding {
+        Encoding::Ci2 => convert(bytes, factors, numbers, |bytes| i8::from_be_bytes(bytes).into()),
+        Encoding::Ci4 => convert(bytes, factors, numbers, |bytes| i16::from_be_bytes(bytes).into()),
+        _ => convert(bytes, factors, numbers, |bytes| f64::from_le_bytes(bytes) as f32),
+    }
+}
+
+#[inline(always)]
+fn convert<const B: usize>(
+    bytes: &[u8],
+    factors: [f32; 2],
+    numbers: &mut [[f32; 2]],
+    part: impl Fn([u8; B]) -> f32,
+) {
+    for (number, &[real, imaginary]) in numbers.iter_mut().zip(bytes.as_chunks().0.as_chunks().0) {
+        *number = [part(real) * factors[0], part(imaginary) * factors[1]];
     }
 }
 
@@ -35,72 +125,29 @@ pub(super) struct Layout {
     pub offset: u64,
 }
 
-/// The parameters that a file has for each of its rows.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Table {
-    /// Where the first row's lie, and the bytes from there to the next one's.
-    pub offset: u64,
-    pub row_bytes: u64,
-}
-
-/// An open file that is as long as its header says.
+/// A file of one array, which is as long as its header says.
 pub(super) struct ArrayFile {
-    pub path: PathBuf,
     pub layout: Layout,
-    file: Mutex<File>,
+    pub file: BinaryFile,
 }
 
 impl ArrayFile {
     /// `layout` is given the start of the file.
     pub fn open(path: &Path, layout: impl FnOnce(&[u8]) -> Result<Layout>) -> Result<Self> {
-        let file = File::open(path).map_err(Error::read(path))?;
-        let length = file.metadata().map_err(Error::read(path))?.len();
-        let mut head = Vec::new();
-        (&file).take(MAX_HEADER_BYTES).read_to_end(&mut head).map_err(Error::read(path))?;
-
-        let layout = layout(&head).map_err(|error| error.at(path.display()))?;
+        let (file, at) = (BinaryFile::open(path)?, |error: Error| error.at(path.display()));
+        let layout = layout(&file.head()?).map_err(at)?;
         let bytes =
             layout.shape.iter().fold(layout.encoding.bytes() as u64, |bytes, &n| bytes.saturating_mul(n));
-        let expected = layout.offset.saturating_add(bytes);
-        require!(length >= expected, "{}: it is cut short, at {length} of {expected} bytes", path.display());
-        Ok(Self { path: path.into(), layout, file: Mutex::new(file) })
+        file.check_reaches(layout.offset.saturating_add(bytes)).map_err(at)?;
+        Ok(Self { layout, file })
     }
 
     /// Fills `numbers` with one whole row. Rows are counted through all the axes but the last.
     pub fn read(&self, row: usize, numbers: &mut [Complex32]) -> Result<()> {
         let Layout { encoding, offset, .. } = self.layout;
-        let mut bytes = vec![0; numbers.len() * encoding.bytes()];
-        self.read_at(offset + row as u64 * bytes.len() as u64, &mut bytes)?;
-        let parts = bytemuck::cast_slice_mut(numbers);
-        match encoding {
-            Encoding::Complex64 => decode(&bytes, parts, f32::from_le_bytes),
-            Encoding::Complex128 => decode(&bytes, parts, |bytes| f64::from_le_bytes(bytes) as f32),
-            Encoding::Cf8 => decode(&bytes, parts, f32::from_be_bytes),
-        }
-        Ok(())
+        let row_bytes = (numbers.len() * encoding.bytes()) as u64;
+        self.file.read_numbers(offset + row as u64 * row_bytes, encoding, [1.0; 2], numbers)
     }
-
-    /// So many big-endian words of 8 bytes, from a table of a CPHD or CRSD file.
-    pub fn read_words<const N: usize>(
-        &self,
-        Table { offset, row_bytes }: Table,
-        row: usize,
-    ) -> Result<[[u8; 8]; N]> {
-        let mut words = [[0; 8]; N];
-        self.read_at(offset.saturating_add(row_bytes.saturating_mul(row as u64)), words.as_flattened_mut())?;
-        Ok(words)
-    }
-
-    fn read_at(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(offset))
-            .and_then(|_| file.read_exact(bytes))
-            .map_err(Error::read(&self.path))
-    }
-}
-
-fn decode<const B: usize>(bytes: &[u8], parts: &mut [f32], part: impl Fn([u8; B]) -> f32) {
-    parts.iter_mut().zip(bytes.as_chunks().0).for_each(|(slot, &bytes)| *slot = part(bytes));
 }
 
 /// Reads the header of a .npy file. For its messages, `rule` says what the file should be, and `name` what the

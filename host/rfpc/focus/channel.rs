@@ -1,55 +1,45 @@
 //! One channel of a collection, as image formation reads it.
 
-use super::aperture::{Aperture, Coupling};
+use super::aperture::Aperture;
+pub(super) use super::aperture::Kind;
 use super::bursts::Bursts;
-use super::echo::ChannelEcho;
+use super::echo::Echo;
 use super::focuser::Focuser;
 use super::window::Window;
 use crate::Result;
-use crate::rfpc::model::{Reference, Task};
-use glam::DVec3;
+use crate::error::require;
 use gpu::focus::CoupledGeometry;
+use multiversion::multiversion;
 use num_complex::Complex32;
-
-/// Which terms of a pulse's geometry are in use.
-#[derive(Clone, Copy)]
-pub(super) enum Kind {
-    Monostatic,
-    Bistatic,
-    Coupled,
-}
 
 /// The samples and the geometry of each of a channel's pulses.
 pub(super) struct Channel<'a> {
-    task: &'a Task,
     aperture: &'a Aperture<'a>,
-    echo: ChannelEcho<'a>,
-    reference: Reference,
-    coupling: Option<Coupling>,
+    echo: &'a dyn Echo,
+    in_channel: String,
+    kind: Kind,
 }
 
 impl Focuser<'_> {
     /// The channel with this number.
     pub(super) fn channel(&self, number: usize) -> Channel<'_> {
-        let (task, aperture) = (self.task, &self.apertures[number]);
-        let (first_row, in_channel) = (number * task.pulse_count(), self.in_channel(aperture));
-        let echo = ChannelEcho { echo: &*self.echo, first_row, in_channel };
-        Channel { task, aperture, echo, reference: self.echo.reference(task), coupling: aperture.coupling() }
+        let (aperture, echo) = (&self.apertures[number], &*self.echo);
+        Channel { aperture, echo, in_channel: self.in_channel(aperture), kind: echo.kind(aperture) }
     }
 }
 
 impl Channel<'_> {
     /// The words that name the channel in a message.
     pub fn in_channel(&self) -> &str {
-        &self.echo.in_channel
+        &self.in_channel
     }
 
     pub fn pulse_count(&self) -> usize {
-        self.task.pulse_count()
+        self.aperture.task.pulse_count()
     }
 
     pub fn freq_count(&self) -> usize {
-        self.task.radar.freq_count
+        self.echo.freq_count(self.aperture)
     }
 
     pub fn bursts(&self) -> &Bursts {
@@ -58,7 +48,7 @@ impl Channel<'_> {
 
     /// The least and the greatest range at which a pulse serves a pixel.
     pub fn gate_m(&self) -> [f64; 2] {
-        [*self.task.gate_m.start(), *self.task.gate_m.end()]
+        self.aperture.task.gate_m.clone().into_inner().into()
     }
 
     pub fn window_across_band(&self) -> Window {
@@ -76,33 +66,32 @@ impl Channel<'_> {
 
     /// Which parts of [`Self::geometry`] are in use.
     pub fn kind(&self) -> Kind {
-        match self.coupling {
-            Some(_) => Kind::Coupled,
-            None if self.aperture.is_monostatic() => Kind::Monostatic,
-            None => Kind::Bistatic,
-        }
+        self.kind
     }
 
     pub fn geometry(&self, pulse: usize) -> CoupledGeometry {
-        match self.coupling {
-            Some(coupling) => self.aperture.coupled(pulse, coupling),
-            None => CoupledGeometry {
-                bistatic: self.aperture.bistatic(pulse, self.reference),
-                stretch: 0.0,
-                shears_m: [DVec3::ZERO; 2],
-                reference_shift_m: 0.0,
-                phase_share: 0.0,
-            },
-        }
+        self.echo.geometry(self.aperture, pulse)
     }
 
     /// A pulse's first frequency, and the step to the next.
-    pub fn band_hz(&self, _pulse: usize) -> [f64; 2] {
-        [self.task.radar.start_freq_hz, self.task.radar.step_freq_hz]
+    pub fn band_hz(&self, pulse: usize) -> [f64; 2] {
+        self.echo.band_hz(self.aperture, pulse)
     }
 
     /// Fills `samples` with all the frequencies of a pulse, which are finite. Many threads call it at once.
     pub fn read(&self, pulse: usize, samples: &mut [Complex32]) -> Result<()> {
-        self.echo.read(pulse, samples)
+        self.echo.read(self.aperture.channel, pulse, samples)?;
+        require!(
+            are_finite(bytemuck::cast_slice(samples)),
+            "pulse {pulse} of the echo{} has a sample that is not a finite complex64",
+            self.in_channel
+        );
+        Ok(())
     }
+}
+
+/// Without their signs, the bits of infinities and of NaN are greater than those of any number.
+#[multiversion(targets("x86_64+avx2"))]
+fn are_finite(floats: &[u32]) -> bool {
+    floats.iter().fold(0, |most, bits| most.max(bits << 1)) < f32::INFINITY.to_bits() << 1
 }

@@ -7,6 +7,7 @@
 use super::aperture::Aperture;
 use super::focuser::Focuser;
 use super::grid::{Grid, Surface};
+use crate::error::require;
 use crate::rfpc::model::{Extent, Rectangle};
 use crate::{Error, Result};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -19,6 +20,8 @@ const MIN_PIXELS: f64 = 512.0;
 /// Targets other than terrain get a margin of this many resolution cells, which is chosen to show their
 /// sidelobes.
 const MARGIN_CELLS: f64 = 12.0;
+/// With no aperture, the margin is at most this share of the range. It is a choice.
+const WIDEST_MARGIN: f64 = 0.1;
 
 /// The survey's sample of a terrain leaves gaps of at most this share of its side.
 const SAMPLE_SHARE: f64 = 1.0 / 64.0;
@@ -27,6 +30,8 @@ impl Focuser<'_> {
     /// A grid that holds the targets and samples their image fully, except where an argument says
     /// otherwise. Without a height it lies on the terrain, or else at the targets' middle height.
     ///
+    /// A file alone has its image area in place of targets. A task with no targets needs an extent and a height.
+    ///
     /// It suits all the task's channels, and so is the same whichever of them is focused.
     pub fn grid(
         &self,
@@ -34,6 +39,10 @@ impl Focuser<'_> {
         spacing_m: Option<f64>,
         height_m: Option<f64>,
     ) -> Result<Grid> {
+        require!(
+            self.task.has_targets() || self.task.area.is_some() || (extent.is_some() && height_m.is_some()),
+            "the task has no `targets`, so give both an extent and a height"
+        );
         let ([low, high], has_terrain) = (self.survey()?.bounds, self.task.has_terrain());
         let extent = extent.map(Extent::rectangle);
         let middle_m = low.z.midpoint(high.z);
@@ -49,16 +58,25 @@ impl Focuser<'_> {
             return grid(extent, spacing_m);
         }
 
-        let targets = match has_terrain {
-            false => Rectangle { low: low.xy(), high: high.xy() },
-            true => self.terrain_area(Rectangle { low: low.xy(), high: high.xy() }),
+        let targets = match (self.task.area, has_terrain) {
+            (Some(area), _) => area,
+            (None, false) => Rectangle { low: low.xy(), high: high.xy() },
+            (None, true) => self.terrain_area(Rectangle { low: low.xy(), high: high.xy() }),
         };
-        let bandwidths = self.bandwidths(extent.unwrap_or(targets), height_m.unwrap_or(middle_m))?;
-        // The margin is in cells of the coarser direction, but of at most eight times the finer one.
+        let (judged, level_m) = (extent.unwrap_or(targets), height_m.unwrap_or(middle_m));
+        let (bandwidths, has_aperture) = self.bandwidths(judged, level_m)?;
         let finest = bandwidths.iter().map(|bandwidth| bandwidth.max_element()).fold(0.0, f64::max);
-        let coarsest = bandwidths.iter().map(|bandwidth| bandwidth.min_element()).fold(finest, f64::min);
-        let margin_m = MARGIN_CELLS / coarsest.max(finest / 8.0);
-        let area = extent.unwrap_or(if has_terrain { targets } else { targets.grown(margin_m) });
+        let margin_m = if has_aperture {
+            // The margin is in cells of the coarser direction, but of at most eight times the finer one.
+            let coarsest = bandwidths.iter().map(|bandwidth| bandwidth.min_element()).fold(finest, f64::min);
+            MARGIN_CELLS / coarsest.max(finest / 8.0)
+        } else {
+            // Only range is resolved. It repeats after its period, and straight below the antenna its cells have no end.
+            let range_m = self.task.reported(0, 0).trip(judged.centre().extend(level_m)).range_m();
+            (MARGIN_CELLS / finest).min(self.task.radar.period_m() / 2.0).min(WIDEST_MARGIN * range_m)
+        };
+        let is_whole = has_terrain || self.task.area.is_some();
+        let area = extent.unwrap_or(if is_whole { targets } else { targets.grown(margin_m) });
         let spacing_m = spacing_m.unwrap_or_else(|| {
             let fine_enough_m = (OVERSAMPLING * finest).recip();
             let large_enough_m = area.size().max_element().max(margin_m) / MIN_PIXELS;
@@ -90,14 +108,20 @@ impl Focuser<'_> {
         )
     }
 
-    /// The [`bandwidth`] of each receiver that resolves anything in an area.
-    fn bandwidths(&self, area: Rectangle, height_m: f64) -> Result<Vec<DVec2>> {
-        let bandwidths: Vec<_> = (self.apertures.iter())
-            .filter(|aperture| self.task.first_with_receiver_of(aperture.channel) == aperture.channel)
-            .map(|aperture| bandwidth(aperture, area, height_m))
-            .filter(|bandwidth| bandwidth.max_element() > 0.0)
-            .collect();
-        (!bandwidths.is_empty()).then_some(bandwidths).ok_or_else(|| {
+    /// The [`bandwidth`] of each receiver that resolves anything in an area, and whether any has an aperture there.
+    fn bandwidths(&self, area: Rectangle, height_m: f64) -> Result<(Vec<DVec2>, bool)> {
+        let repeats = |own: &Aperture, other: &Aperture| {
+            let channels = &own.task.channels;
+            std::ptr::eq(own.task, other.task)
+                && channels[own.channel].has_receiver_of(&channels[other.channel])
+        };
+        let (bandwidths, turns): (Vec<_>, Vec<_>) = (self.apertures.iter())
+            .filter(|own| !self.apertures[..own.channel].iter().any(|other| repeats(own, other)))
+            .map(|aperture| (aperture.task.radar.freq_count > 1, bandwidth(aperture, area, height_m)))
+            .filter(|&(has_band, (bandwidth, turns))| (has_band || turns) && bandwidth.max_element() > 0.0)
+            .map(|(_, found)| found)
+            .unzip();
+        (!bandwidths.is_empty()).then_some((bandwidths, turns.contains(&true))).ok_or_else(|| {
             Error::Input(
                 "the pulses resolve nothing there, or the gate and the beam leave it out; to image it anyway, give \
                  both an extent and a spacing"
@@ -108,16 +132,16 @@ impl Focuser<'_> {
 }
 
 /// The width of an image's spectrum along x and along y, in cycles per metre. It is the greatest among 5 x 5
-/// places of an area.
-fn bandwidth(aperture: &Aperture, area: Rectangle, height_m: f64) -> DVec2 {
+/// places of an area. With it comes whether the line of sight turns at any of them.
+fn bandwidth(aperture: &Aperture, area: Rectangle, height_m: f64) -> (DVec2, bool) {
     const SIDE: u32 = 5;
     let fraction = |i: u32| DVec2::new((i % SIDE).into(), (i / SIDE).into()) / f64::from(SIDE - 1);
     (0..SIDE * SIDE)
         .filter_map(|i| aperture.lines_of_sight((area.low + area.size() * fraction(i)).extend(height_m)))
-        .map(|lines_of_sight| {
-            DVec2::new(lines_of_sight.bandwidth(DVec3::X), lines_of_sight.bandwidth(DVec3::Y))
+        .fold((DVec2::ZERO, false), |(widest, turns), lines| {
+            let own = DVec2::new(lines.bandwidth(DVec3::X), lines.bandwidth(DVec3::Y));
+            (widest.max(own), turns || lines.do_turn())
         })
-        .fold(DVec2::ZERO, DVec2::max)
 }
 
 /// Rounds a number down to two significant digits.

@@ -1,6 +1,6 @@
 //! Holds the .json that describes raw samples against the task that is to focus them.
 
-use super::header::{SAME_TIME_S, are_same, contradiction, no_waveform};
+use super::nga::agreement::{SAME_TIME_S, are_same, contradiction, no_waveform};
 use crate::rfpc::model::Task;
 use crate::rfpc::output::{is_description, settings};
 use crate::{Error, Result, files};

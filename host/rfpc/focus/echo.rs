@@ -1,99 +1,98 @@
 //! An echo to be focused: in memory, or in a file that is read a pulse at a time.
 
+use super::aperture::{Aperture, Kind};
 use super::array::{ArrayFile, npy_layout};
 use crate::Result;
 use crate::error::require;
-use crate::rfpc::model::{Reference, Task};
+use crate::rfpc::model::Task;
 use crate::rfpc::raw::Compression;
+use gpu::focus::CoupledGeometry;
 use num_complex::Complex32;
 use std::path::Path;
+use std::sync::Arc;
 
-/// The rows of an echo, which any thread can read in any order.
+/// The pulses of an echo, which any thread can read in any order. Their frequencies and their geometry are those of the
+/// channel's task, unless the echo has its own.
 pub(super) trait Echo: Send + Sync {
-    /// Fills `samples` with all the frequencies of a row.
-    fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()>;
+    /// Fills `samples` with all the frequencies of a pulse.
+    fn read(&self, channel: usize, pulse: usize, samples: &mut [Complex32]) -> Result<()>;
 
-    /// The range at which a target has no phase.
-    fn reference(&self, task: &Task) -> Reference {
-        task.reference
+    fn freq_count(&self, aperture: &Aperture) -> usize {
+        aperture.task.radar.freq_count
     }
 
-    /// Warns if the echo seems to be another task's.
-    fn warning(&self) -> Result<Option<String>> {
-        Ok(None)
+    /// A pulse's first frequency, and the step to the next.
+    fn band_hz(&self, aperture: &Aperture, _pulse: usize) -> [f64; 2] {
+        [aperture.task.radar.start_freq_hz, aperture.task.radar.step_freq_hz]
+    }
+
+    fn kind(&self, aperture: &Aperture) -> Kind {
+        aperture.kind()
+    }
+
+    fn geometry(&self, aperture: &Aperture, pulse: usize) -> CoupledGeometry {
+        aperture.geometry(pulse)
+    }
+
+    /// What is probably wrong with its file.
+    fn warnings(&self) -> &[String] {
+        &[]
     }
 }
 
-impl Echo for &[Complex32] {
-    fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()> {
-        samples.copy_from_slice(&self[row * samples.len()..][..samples.len()]);
-        Ok(())
-    }
-}
-
-/// Raw samples, which are compressed as they are read.
-struct Compressed<E> {
-    samples: E,
+/// Rows that are as a task's simulation gives them. Raw samples are compressed as they are read.
+struct Rows<F> {
+    /// Fills a slice with the row that has a number.
+    read: F,
+    pulse_count: usize,
     sample_count: usize,
-    compression: Compression,
+    compression: Option<Compression>,
 }
 
-impl<E: Echo> Echo for Compressed<E> {
-    fn read(&self, row: usize, history: &mut [Complex32]) -> Result<()> {
+impl<F: Fn(usize, &mut [Complex32]) -> Result<()> + Send + Sync> Echo for Rows<F> {
+    fn read(&self, channel: usize, pulse: usize, history: &mut [Complex32]) -> Result<()> {
+        let row = channel * self.pulse_count + pulse;
+        let Some(compression) = &self.compression else { return (self.read)(row, history) };
         let mut samples = vec![Complex32::ZERO; self.sample_count];
-        self.samples.read(row, &mut samples)?;
-        self.compression.compress(row, &samples, 0.0, history);
+        (self.read)(row, &mut samples)?;
+        compression.compress(row, &samples, 0.0, history);
         Ok(())
     }
 }
 
-/// The phase history of rows that are as the task's simulation gives them.
-pub(super) fn as_history<'a>(task: &Task, rows: impl Echo + 'a) -> Box<dyn Echo + 'a> {
-    match Compression::of(task) {
-        Some(compression) => {
-            Box::new(Compressed { samples: rows, sample_count: task.sample_count(), compression })
-        }
-        None => Box::new(rows),
-    }
+fn of_rows<'a>(
+    task: &Task,
+    read: impl Fn(usize, &mut [Complex32]) -> Result<()> + Send + Sync + 'a,
+) -> Arc<dyn Echo + 'a> {
+    let (pulse_count, sample_count) = (task.pulse_count(), task.sample_count());
+    Arc::new(Rows { read, pulse_count, sample_count, compression: Compression::of(task) })
 }
 
-/// The rows of one channel.
-pub(super) struct ChannelEcho<'a> {
-    pub echo: &'a dyn Echo,
-    pub first_row: usize,
-    /// The words that name the channel in a message.
-    pub in_channel: String,
-}
-
-impl ChannelEcho<'_> {
-    /// Fills `samples` with all the frequencies of a pulse, and checks them.
-    pub fn read(&self, pulse: usize, samples: &mut [Complex32]) -> Result<()> {
-        self.echo.read(self.first_row + pulse, samples)?;
-        require!(
-            samples.iter().fold(true, |finite, sample| finite & sample.is_finite()),
-            "pulse {pulse} of the echo{} has a sample that is not a finite complex64",
-            self.in_channel
-        );
+/// A task's echo in memory.
+pub(super) fn in_memory<'a>(task: &Task, echo: &'a [Complex32]) -> Result<Arc<dyn Echo + 'a>> {
+    require!(
+        echo.len() == task.row_count() * task.sample_count(),
+        "the echo has {} samples, and the task has {}",
+        echo.len(),
+        describe_shape(task)
+    );
+    Ok(of_rows(task, move |row, samples| {
+        samples.copy_from_slice(&echo[row * samples.len()..][..samples.len()]);
         Ok(())
-    }
+    }))
 }
 
 /// Opens a .npy file that has a task's channels, pulses and frequencies.
-pub(super) fn open_npy(path: &Path, task: &Task) -> Result<ArrayFile> {
-    ArrayFile::open(path, |head| {
+pub(super) fn open_npy(path: &Path, task: &Task) -> Result<Arc<dyn Echo>> {
+    let file = ArrayFile::open(path, |head| {
         let layout = npy_layout(head, "an echo is a .npy or .cphd file, or for raw samples a .crsd", "echo")?;
         check_shape(&layout.shape, task, task.sample_count()).map(|()| layout)
-    })
-}
-
-impl Echo for ArrayFile {
-    fn read(&self, row: usize, samples: &mut [Complex32]) -> Result<()> {
-        ArrayFile::read(self, row, samples)
-    }
+    })?;
+    Ok(of_rows(task, move |row, samples| file.read(row, samples)))
 }
 
 /// The shape of a task's echo in words.
-pub(super) fn describe_shape(task: &Task) -> String {
+fn describe_shape(task: &Task) -> String {
     let of_one = match task.window {
         Some(_) => format!(
             "{} pulses of {} raw samples, which compress to {} frequencies",

@@ -1,21 +1,19 @@
 //! Joins an echo to the geometry of its collection.
 
 use super::aperture::Aperture;
-use super::cphd::CphdFile;
-use super::crsd::CrsdFile;
 use super::description;
-use super::echo::{Echo, as_history, describe_shape, open_npy};
+use super::echo::{Echo, in_memory};
 use super::grid::Grid;
 use super::image::MadeFrom;
+use super::recording::{Recording, open_echo};
 use super::settings::Settings;
-use crate::error::require;
 use crate::rfpc::model::Task;
-use crate::rfpc::survey::Survey;
+use crate::rfpc::survey::{Survey, wrong_unit};
 use crate::{Backend, Monitor, Result};
 use num_complex::Complex32;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The image of a task's echo, row by row from the north. With several channels, the image of each follows
 /// that of the one before.
@@ -31,8 +29,9 @@ pub fn focus(
 
 /// Focuses the channels of one echo, on any pixels.
 pub struct Focuser<'a> {
+    /// That of the first channel that is focused. A file's channels may differ in their pulses, and so in their tasks.
     pub(super) task: &'a Task,
-    pub(super) echo: Box<dyn Echo + 'a>,
+    pub(super) echo: Arc<dyn Echo + 'a>,
     pub(super) made_from: MadeFrom,
     pub(super) backend: Backend,
     pub(super) settings: Settings,
@@ -53,13 +52,7 @@ impl<'a> Focuser<'a> {
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
-        require!(
-            echo.len() == task.row_count() * task.sample_count(),
-            "the echo has {} samples, and the task has {}",
-            echo.len(),
-            describe_shape(task)
-        );
-        Self::of(task, as_history(task, echo), None, backend, settings)
+        Self::of(|_| task, in_memory(task, echo)?, None, backend, settings)
     }
 
     /// A focuser for the task's echo in a .npy, .cphd or .crsd file. A .json stands for the raw samples in the .npy
@@ -70,28 +63,26 @@ impl<'a> Focuser<'a> {
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
-        let mut path = echo.as_ref().to_owned();
-        if crate::files::extension(&path) == "json" {
-            description::check(&path, task)?;
-            path.set_extension("npy");
-        }
-        let echo: Box<dyn Echo> = match &*crate::files::extension(&path) {
-            "cphd" => Box::new(CphdFile::open(&path, task)?),
-            "crsd" => Box::new(CrsdFile::open(&path, task)?),
-            _ => as_history(task, open_npy(&path, task)?),
-        };
-        Self::of(task, echo, Some(&path), backend, settings)
+        let (echo, path) = open_echo(task, echo.as_ref(), Default::default())?;
+        Self::of(|_| task, echo, Some(&path), backend, settings)
+    }
+
+    /// A focuser for a file that needs no task, or whose task needs no targets.
+    pub fn of_recording(recording: &'a Recording, backend: &Backend, settings: &Settings) -> Result<Self> {
+        let Recording { tasks, echo, path } = recording;
+        Self::of(|channel| tasks.get(channel), echo.clone(), Some(path), backend, settings)
     }
 
     fn of(
-        task: &'a Task,
-        echo: Box<dyn Echo + 'a>,
+        task_of: impl Fn(usize) -> &'a Task,
+        echo: Arc<dyn Echo + 'a>,
         path: Option<&Path>,
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
-        let survey = OnceLock::new();
-        let aperture = |channel| Aperture::new(task, channel, settings, || surveyed(&survey, task));
+        let (task, survey) = (task_of(0), OnceLock::new());
+        let aperture =
+            |channel| Aperture::new(task_of(channel), channel, settings, || surveyed(&survey, task));
         Ok(Self {
             task,
             echo,
@@ -106,7 +97,10 @@ impl<'a> Focuser<'a> {
 
     /// The same focuser for only the channel of this name, in capitals or not.
     pub fn with_channel(self, name: &str) -> Result<Self> {
-        Ok(Self { chosen: Some(self.task.channel_index(name)?), ..self })
+        let chosen = self.task.channel_index(name)?;
+        let task = self.apertures[chosen].task;
+        let made_from = MadeFrom { task: task.clone(), ..self.made_from };
+        Ok(Self { task, made_from, chosen: Some(chosen), ..self })
     }
 
     /// The numbers of the task's channels that are focused.
@@ -124,11 +118,24 @@ impl<'a> Focuser<'a> {
         self.apertures[self.channels()].iter().map(Aperture::beam_deg)
     }
 
+    /// How many pulses each channel that is focused has. A file alone has none for a vector with no signal.
+    pub fn pulse_counts(&self) -> impl Iterator<Item = usize> {
+        self.apertures[self.channels()].iter().map(|aperture| aperture.task.pulse_count())
+    }
+
     /// The task's own warnings, and more if the image will have aliases in range or its file seems to be another task's.
     pub fn warnings(&self) -> Result<Vec<String>> {
-        let samples = self.made_from.echo.as_deref().filter(|path| crate::files::extension(path) == "npy");
-        let beside = samples.and_then(|samples| description::warning_beside(samples, self.task));
-        Ok(self.survey()?.warnings(self.task).into_iter().chain(self.echo.warning()?).chain(beside).collect())
+        let (task, path) = (self.task, self.made_from.echo.as_deref());
+        let own = match task.has_targets() {
+            true => self.survey()?.warnings(task),
+            false => task.warnings.iter().cloned().chain(wrong_unit(task)).collect(),
+        };
+        let of_file = path
+            .iter()
+            .flat_map(|path| self.echo.warnings().iter().map(|text| format!("{}: {text}", path.display())));
+        let samples = path.filter(|path| crate::files::extension(path) == "npy");
+        let beside = samples.and_then(|samples| description::warning_beside(samples, task));
+        Ok(own.into_iter().chain(of_file).chain(beside).collect())
     }
 
     /// Refuses, before the work, an output that the image would refuse after it.

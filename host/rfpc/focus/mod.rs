@@ -33,6 +33,7 @@
 //! # Ok::<(), radiant::Error>(())
 //! ```
 
+mod ambiguity;
 mod aperture;
 mod array;
 mod beam;
@@ -40,8 +41,6 @@ mod bursts;
 mod channel;
 mod check;
 mod compress;
-mod cphd;
-mod crsd;
 mod default_grid;
 mod description;
 mod echo;
@@ -49,16 +48,17 @@ mod focuser;
 mod formation;
 mod fringes;
 mod grid;
-mod header;
 mod image;
 mod interferogram;
 mod measure;
+mod nga;
 mod on_cpu;
 mod on_gpu;
 mod panels;
 mod pixels;
 mod processing;
 mod projector;
+mod recording;
 mod settings;
 mod slc;
 mod tiling;
@@ -73,6 +73,7 @@ pub(crate) use interferogram::check_not_input;
 pub use interferogram::{Interferogram, interfere};
 pub use measure::{Cut, Measure};
 pub(crate) use processing::Processing;
+pub use recording::{Reading, Recording};
 pub use settings::Settings;
 pub use slc::Slc;
 pub use window::Window;

@@ -77,7 +77,7 @@ impl<'a> Slc<'a> {
     pub(super) fn path(&self) -> Option<&Path> {
         match &self.pixels {
             Pixels::Memory(_) => None,
-            Pixels::File(file) => Some(&file.path),
+            Pixels::File(file) => Some(&file.file.path),
         }
     }
 

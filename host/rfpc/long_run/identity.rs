@@ -23,7 +23,7 @@ pub(crate) struct Identity {
     method: String,
     tolerance: f64,
     /// How rows are stored: as in an `npy`, a `cphd` or a `crsd` file.
-    layout: String,
+    pub(super) layout: String,
 }
 
 /// The hash of the task, or of a file that it names.

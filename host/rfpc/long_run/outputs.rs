@@ -8,7 +8,7 @@ use super::part::{Part, offset, sync_folder};
 use crate::error::require;
 use crate::files::{self, Output};
 use crate::rfpc::model::Task;
-use crate::rfpc::output::{EchoWriter, Format, Npy, check_room, format_of, has_rows};
+use crate::rfpc::output::{Cphd, EchoWriter, Format, Npy, check_room, format_of, has_rows};
 use crate::{Error, Result};
 use num_complex::Complex32;
 use std::fs::{self, File};
@@ -69,7 +69,16 @@ impl Outputs {
                 Box::new(Npy::new(task))
             }
         };
-        Ok(Self { task: task.clone(), format, anchor_was: written_at(&anchor.path), anchor, derived })
+        let mut outputs =
+            Self { task: task.clone(), format, anchor_was: written_at(&anchor.path), anchor, derived };
+        // A checkpoint that cannot be read is left for its own error.
+        let is_first = |part: &Part| part.identity.layout == Cphd::FIRST_LAYOUT;
+        if outputs.format_name().starts_with(Cphd::FIRST_LAYOUT)
+            && Part::all(&outputs.folder()).is_ok_and(|parts| parts.iter().any(is_first))
+        {
+            outputs.format = Box::new(Cphd::in_layout(task, Cphd::FIRST_LAYOUT)?);
+        }
+        Ok(outputs)
     }
 
     pub fn format_name(&self) -> &'static str {

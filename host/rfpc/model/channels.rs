@@ -5,13 +5,14 @@
 use super::channel::MAX_CHANNELS;
 use super::course::MAX_SPEED_M_PER_S;
 use super::polarisation::{Polarimetry, Polarisation};
-use super::pulse::{MAX_PULSES, Track};
+use super::pulse::{MAX_PULSES, Track, are_alike};
 use super::task::Task;
 use super::timing::Timing;
 use crate::error::require;
 use crate::{Error, Result};
 use gpu::random;
 use std::ops::Range;
+use std::sync::Arc;
 
 impl Task {
     /// How many channels the echo has. It is 1 for a task that names none.
@@ -26,10 +27,14 @@ impl Task {
 
     /// The index of the channel that has this name, in either case.
     pub(crate) fn channel_index(&self, name: &str) -> Result<usize> {
-        let names = Vec::from_iter(self.channel_names());
+        // The lone channel of a file has a name too.
+        let names = Vec::from_iter(
+            self.channels.iter().map(|channel| &*channel.name).filter(|name| !name.is_empty()),
+        );
         require!(!names.is_empty(), "there is no channel {name:?}: the task has no `channels`");
         let index = names.iter().position(|known| known.to_lowercase() == name.to_lowercase());
-        index.ok_or_else(|| Error::Input(format!("there is no channel {name:?}: the task has {names:?}")))
+        let whose = if self.area.is_some() { "echo" } else { "task" };
+        index.ok_or_else(|| Error::Input(format!("there is no channel {name:?}: the {whose} has {names:?}")))
     }
 
     /// The rows of the echo: all the pulses of the first channel, then those of the second, and so on.
@@ -96,6 +101,13 @@ impl Task {
             .iter()
             .position(|other| other.has_receiver_of(&self.channels[channel]))
             .unwrap_or(channel)
+    }
+
+    /// The track of an earlier receiver that has the same pulses, or else the one given. Channels that share a track
+    /// may then have one receiver.
+    pub(crate) fn shared_track(&self, own: Arc<dyn Track>) -> Arc<dyn Track> {
+        let mut earlier = self.channels.iter().flat_map(|channel| &channel.track);
+        earlier.find(|track| are_alike(&***track, &*own)).cloned().unwrap_or(own)
     }
 
     /// The first channel of each receiver.

@@ -48,7 +48,7 @@ pub(crate) use position::is_position;
 pub use pulse::Pulse;
 pub(crate) use pulse::{MAX_PULSES, MAX_TABLE_PULSES, Track, are_alike};
 pub use radar::{Amplitude, Radar, Reference};
-pub(crate) use radar::{LIGHT_M_PER_S, MAX_FREQ_COUNT};
+pub(crate) use radar::{LIGHT_M_PER_S, MAX_FREQ_COUNT, MAX_FREQ_HZ};
 pub(crate) use source::{Ground, Source};
 pub(crate) use table::{HeldRows, Rows, TargetTable};
 pub use target::Target;

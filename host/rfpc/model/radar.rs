@@ -15,7 +15,7 @@ use std::f64::consts::PI;
 pub(crate) const LIGHT_M_PER_S: f64 = 299_792_458.0;
 
 pub(crate) const MAX_FREQ_COUNT: usize = 1 << 20;
-pub(super) const MAX_FREQ_HZ: f64 = 1e13;
+pub(crate) const MAX_FREQ_HZ: f64 = 1e13;
 
 /// The frequencies `start_freq_hz + k * step_freq_hz`, and the transmitted power.
 #[derive(Clone, Copy, Debug, PartialEq)]

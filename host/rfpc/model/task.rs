@@ -1,6 +1,7 @@
 //! A whole task: the radar, its pulses and its targets.
 
 use super::antenna::Antenna;
+use super::area::Rectangle;
 use super::channel::ReceiveChannel;
 use super::correction::Correction;
 use super::fingerprint::Fingerprint;
@@ -52,6 +53,8 @@ pub struct Task {
     pub(crate) track: Arc<dyn Track>,
     /// The echo is their sum, in this order.
     pub(crate) sources: Vec<Arc<dyn Source>>,
+    /// What is to be imaged, in a task that only describes an echo that exists. Any source is then its bare ground.
+    pub(crate) area: Option<Rectangle>,
     pub(crate) noise: Option<WhiteNoise>,
     /// Where on the Earth x, y and z are.
     pub(crate) frame: Option<Frame>,
@@ -95,6 +98,7 @@ impl Task {
             middle: DVec3::ZERO,
             track: Arc::new(Vec::<Pulse>::new()),
             sources: Vec::new(),
+            area: None,
             noise: None,
             frame: None,
             epoch: None,
@@ -172,6 +176,11 @@ impl Task {
         &self.warnings
     }
 
+    /// Whether the echo comes from the task's own sources. It does not if it was measured, or if a file describes it.
+    pub(crate) fn has_targets(&self) -> bool {
+        self.area.is_none() && !self.sources.is_empty()
+    }
+
     /// The sources that are terrain.
     pub(crate) fn terrains(&self) -> impl Iterator<Item = &dyn Source> {
         self.sources.iter().map(|source| &**source).filter(|source| source.ground().is_some())
@@ -232,6 +241,7 @@ impl Task {
             middle: _,
             track,
             sources,
+            area: _,
             noise,
             frame,
             epoch,

@@ -29,7 +29,7 @@ const RANGE_OVERSAMPLING: f64 = 1.201;
 const ROUNDING_SAMPLES: f64 = 1e-6;
 
 /// A waveform and its samples, checked.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ReceiveWindow {
     /// If it has an ADC, that has a full scale once the task is finished.
     pub waveform: Waveform,

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 /// A file format, which is a header that depends on the task alone and then a row of fixed size for each
 /// pulse of each channel. Row `p` lies at `header_bytes + p * row_bytes`, so rows can be written in any order.
 pub(crate) trait Format: Send + Sync {
-    /// Its extension, by which a checkpoint says how its rows are stored.
+    /// Its extension, and its layout if it has had several, by which a checkpoint says how its rows are stored.
     fn name(&self) -> &'static str;
 
     /// The length of all that precedes the first row.

@@ -8,6 +8,7 @@ use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{Antenna, Beam, Correction, Pattern};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 
 /// The most rows in a pattern's table. It is the least power of two that holds a grid of 0.1 degrees over
@@ -73,13 +74,39 @@ struct ApertureEntry {
     height_m: f64,
 }
 
+impl Antenna {
+    /// The antenna as a task file has it, or null if that takes tables.
+    pub(crate) fn to_json(&self) -> Value {
+        let (kind, beam) = match self.beam {
+            Beam::Tables { .. } => return Value::Null,
+            Beam::Sinc { max_gain_db, weight } => {
+                ("sinc", json!({ "max_gain_db": max_gain_db, "weight": weight }))
+            }
+            Beam::Aperture { length_m, height_m } => {
+                ("aperture", json!({ "length_m": length_m, "height_m": height_m }))
+            }
+        };
+        json!({ kind: beam, "cutoff_db": self.cutoff_db, "signed_sidelobes": self.signed_sidelobes })
+    }
+
+    /// The inverse. It opens no file, whatever the text names.
+    pub(crate) fn from_json(text: &str) -> Result<Self> {
+        let entry: AntennaEntry = crate::files::json::parse(text)?;
+        entry.antenna(|_| Err(needs_one_of("`sinc` and `aperture`")))
+    }
+}
+
 impl AntennaEntry {
     pub fn read(&self, draft: &mut Draft) -> Result<Antenna> {
+        self.antenna(|name| read_pattern(name, draft))
+    }
+
+    fn antenna(&self, mut read_pattern: impl FnMut(&Path) -> Result<Pattern>) -> Result<Antenna> {
         require!(self.rx.is_none() || self.tx.is_some(), "`rx` needs `tx`");
         let beam = match (&self.tx, &self.sinc, &self.aperture) {
             (Some(tx), None, None) => {
-                let tx = read_pattern(tx, draft)?;
-                let rx = self.rx.as_ref().map(|rx| read_pattern(rx, draft)).transpose()?;
+                let tx = read_pattern(tx)?;
+                let rx = self.rx.as_deref().map(read_pattern).transpose()?;
                 Beam::Tables { rx: rx.unwrap_or_else(|| tx.clone()), tx }
             }
             (None, &Some(SincEntry { max_gain_db, weight }), None) => Beam::Sinc { max_gain_db, weight },

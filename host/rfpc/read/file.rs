@@ -38,7 +38,7 @@ pub struct TaskFile {
     pub channels: Option<Vec<ChannelEntry>>,
     /// "stop-and-go" if not given, or with a waveform "continuous".
     pub timing: Option<Timing>,
-    /// The echo is the sum over all entries. `radiant design` needs none.
+    /// The echo is the sum over all entries. `radiant design` and `radiant focus` need none.
     #[serde(default)]
     pub targets: Vec<TargetsEntry>,
     /// For each class of surface, p1 to p6 of sigma0_dB = p1 + p2 exp(-p3 theta) + p4 cos(p5 theta + p6),

@@ -27,6 +27,14 @@ impl Task {
         })
     }
 
+    /// Reads and checks a task file that need not have targets. If it has none, the task must not be simulated.
+    pub(crate) fn load_with_any_targets(path: &Path) -> Result<Self> {
+        read(path, |file, folder, provenance, files| match file.targets.is_empty() {
+            true => start(file, folder, provenance, files)?.0.finish_without_targets(),
+            false => assemble(file, folder, provenance, files),
+        })
+    }
+
     /// Checks a task that is given as the text of a task file. Paths in it are relative to `folder`.
     ///
     /// ```

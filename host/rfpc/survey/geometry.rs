@@ -79,7 +79,12 @@ impl Swath {
 impl Survey {
     pub fn of(task: &Task) -> Result<Self> {
         let samples = task.sources.iter().map(|source| source.sample()).collect::<Result<Vec<_>>>()?;
-        let (burial, parts) = (slips::buried(task, &samples), by_swath(task, samples.concat()));
+        let scene = match task.area {
+            _ if !samples.is_empty() => samples.concat(),
+            Some(area) => area.corners().map(|corner| corner.extend(0.0)).into(),
+            None => vec![task.reference.scene_point()],
+        };
+        let (burial, parts) = (slips::buried(task, &samples), by_swath(task, scene));
         let boxes = parts.each_ref().map(|targets| {
             [DVec3::min, DVec3::max].map(|end| targets.iter().copied().reduce(end).unwrap_or_default())
         });

@@ -12,11 +12,13 @@
 //! | `facets` | Puts a scatterer in each cell of a tile, on the CPU |
 //! | `bounds` | Finds the box that holds a tile's scatterers |
 //! | `aspects`, `shadow` | Say which pulses share their shadows, and cast those on the CPU |
+//! | `bare` | Ground with no scatterers, under the image of a file |
 //! | `rubble` | Made-up ground, for checks |
 //!
 //! The arithmetic of a scatterer and of its shadow is in `gpu::rfpc::terrain`, since a card does it too.
 
 mod aspects;
+mod bare;
 mod bounds;
 mod chart;
 mod dem;
@@ -33,6 +35,7 @@ mod shadow;
 mod surface;
 mod tiles;
 
+pub(crate) use bare::add_ground;
 pub(crate) use facets::{for_each_changed_facet, for_each_facet};
 pub(crate) use rubble::{rubble, shaken_rubble};
 pub use settings::{Displacement, Geoid, GroundMap, Terrain};

@@ -17,8 +17,8 @@
 //!
 //! Raw samples are compressed first, and then follow the standard's precise model.
 //!
-//! A checkpoint keeps its rows at their offsets in the finished file. So the length of the header must never change
-//! for a task that a release could read.
+//! A checkpoint keeps its rows at their offsets in the finished file. So a header of another length is another layout,
+//! with a name of its own, and the checkpoints of a release are finished in the layout that they were begun in.
 
 mod antenna;
 mod fit;
@@ -31,6 +31,7 @@ mod xml;
 use super::format::{Format, encode_rows};
 use super::nga::blocks::{self, XML_OFFSET, put_samples};
 use super::nga::collection::Collection;
+use super::stated;
 use crate::Result;
 use crate::rfpc::model::{Reference, Task, Timing};
 use crate::rfpc::raw::Compression;
@@ -49,17 +50,26 @@ pub struct Cphd {
     compression: Option<Compression>,
     /// All that precedes the vectors' parameters.
     front: Vec<u8>,
+    layout: &'static str,
 }
 
 impl Cphd {
+    /// The layout of release 0.1.0, which has none of the task's settings.
+    pub const FIRST_LAYOUT: &str = "cphd";
+
     pub fn new(task: &Task) -> Result<Self> {
-        let collection = Collection::new(task, "CPHD")?;
-        // Release 0.1.0 wrote no Antenna block, so only a task that it could not read has one.
-        let is_new = task.has_channels || task.timing != Timing::StopAndGo;
+        Self::in_layout(task, "cphd (layout 2)")
+    }
+
+    pub fn in_layout(task: &Task, layout: &'static str) -> Result<Self> {
+        let (collection, is_first) = (Collection::new(task, "CPHD")?, layout == Self::FIRST_LAYOUT);
+        // Release 0.1.0 wrote no Antenna block, so in its layout only a task that it could not read has one.
+        let is_new = !is_first || task.has_channels || task.timing != Timing::StopAndGo;
         let has_antenna = (0..task.channel_count()).any(|channel| task.receiver_antenna(channel).is_some());
         let antennas =
             (task.window.is_some() || (is_new && has_antenna)).then(|| AntennaBlock::of(&collection));
-        let xml = xml::describe(&collection, antennas.as_ref())?;
+        let settings = if is_first { String::new() } else { stated::parameters(task) };
+        let xml = xml::describe(&collection, antennas.as_ref(), &settings)?;
         // Nor did it name a steered mode. The XML starts earlier by the letters that the name adds.
         let xml_offset = XML_OFFSET - (collection.mode().len() - collection.plain_mode().len());
         let sizes = [
@@ -67,7 +77,7 @@ impl Cphd {
             ("SIGNAL", task.row_count() * task.radar.freq_count * size_of::<Complex32>()),
         ];
         let front = blocks::front("CPHD/1.1.0", xml_offset, &xml, &sizes);
-        Ok(Self { collection, antennas, compression: Compression::of(task), front })
+        Ok(Self { collection, antennas, compression: Compression::of(task), front, layout })
     }
 
     fn parameters(&self) -> Parameters<'_> {
@@ -89,7 +99,7 @@ impl Cphd {
 
 impl Format for Cphd {
     fn name(&self) -> &'static str {
-        "cphd"
+        self.layout
     }
 
     fn header_bytes(&self) -> u64 {

@@ -16,13 +16,14 @@ use crate::{Error, Result};
 use glam::DVec3;
 use num_complex::Complex32;
 
-pub fn describe(collection: &Collection, antennas: Option<&AntennaBlock>) -> Result<String> {
+/// `settings` are the Parameters of the CollectionID.
+pub fn describe(collection: &Collection, antennas: Option<&AntennaBlock>, settings: &str) -> Result<String> {
     let (parameters, (reference, geometry)) =
         (Parameters::new(collection, antennas), reference_channel(collection)?);
     let swaths =
         Vec::from_iter((0..collection.task.channel_count()).map(|channel| Swath::of(collection, channel)));
     let cphd = element!("CPHD" [r#"xmlns="http://api.nsgreg.nga.mil/schema/cphd/1.1.0""#]:
-           identity(collection),
+           identity(collection, settings),
            global(collection, &swaths),
            scene::coordinates(collection, element!("ImageArea": scene::bounds(collection))),
            data(collection, parameters.bytes()),
@@ -50,7 +51,7 @@ fn reference_channel(collection: &Collection) -> Result<(usize, String)> {
     bistatic.unwrap_or_else(|| Ok((0, geometry::monostatic(collection, &collection.vector(0, pulse))?)))
 }
 
-fn identity(collection: &Collection) -> String {
+fn identity(collection: &Collection, settings: &str) -> String {
     element!("CollectionID":
         element!("CollectorName": "Radiant"),
         if collection.is_bistatic() { element!("IlluminatorName": "Radiant") } else { String::new() },
@@ -59,6 +60,7 @@ fn identity(collection: &Collection) -> String {
         element!("RadarMode": element!("ModeType": collection.mode())),
         element!("Classification": CLASSIFICATION),
         element!("ReleaseInfo": RELEASE_INFO),
+        settings,
     )
 }
 

@@ -13,8 +13,8 @@ use crate::rfpc::output::nga::collection::Collection;
 use crate::rfpc::output::nga::element::{element, xy};
 use crate::rfpc::output::nga::end::End;
 use crate::rfpc::output::nga::scene;
+use crate::rfpc::output::stated;
 use num_complex::Complex32;
-use serde_json::{Value, json};
 use std::f64::consts::PI;
 
 /// The standard asks that the sample rate be at least so many times the declared bandwidth of the receiver.
@@ -34,7 +34,7 @@ pub fn describe(parameters: &Parameters, arrays: &[SupportArray]) -> Result<Stri
         element!("SARInfo":
             element!("CollectType": collection.collect_type()),
             element!("RadarMode": element!("ModeType": collection.mode())),
-            simulation(parameters),
+            stated::parameters(&collection.task),
         ),
         element!("TransmitInfo": sensor),
         element!("ReceiveInfo": sensor),
@@ -57,21 +57,6 @@ pub fn describe(parameters: &Parameters, arrays: &[SupportArray]) -> Result<Stri
         antennas.describe(collection, window.waveform.centre_freq_hz, receiver),
     );
     Ok(format!(r#"<?xml version="1.0" encoding="UTF-8"?>{crsd}"#))
-}
-
-/// The settings for which the standard has no field, under their names in the task.
-fn simulation(Parameters { collection: Collection { task, .. }, window, .. }: &Parameters) -> String {
-    let adc = window.waveform.adc;
-    let settings = [
-        ("timing", json!(task.timing)),
-        ("amplitude", json!(task.amplitude)),
-        ("near_m", json!(window.swath_m[0])),
-        ("far_m", json!(window.swath_m[1])),
-        ("adc.bits", json!(adc.map(|adc| adc.bits))),
-        ("adc.full_scale", json!(adc.map(|adc| adc.full_scale))),
-    ];
-    let describe = |(name, value): (&str, Value)| element!("Parameter" [format!(r#"name="{name}""#)]: value.to_string().trim_matches('"'));
-    settings.into_iter().filter(|(_, value)| !value.is_null()).map(describe).collect()
 }
 
 /// The times of the first and the last pulse.

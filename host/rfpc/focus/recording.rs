@@ -1,0 +1,143 @@
+//! An echo in a file with all that it takes to focus it, whether the file says that itself or a task does.
+
+use super::description;
+use super::echo::{Echo, open_npy};
+use super::nga::{Conventions, CphdEcho, CrsdEcho, Tasks};
+use crate::error::require;
+use crate::rfpc::model::{Extent, Task};
+use crate::rfpc::terrain::{Geoid, add_ground};
+use crate::{Error, Result, files};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// How a [`Recording`] is read.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Reading {
+    /// The sign of a CPHD's phase, -1 or 1, in place of its SGN.
+    pub sign: Option<i32>,
+    /// Whether a CPHD's samples still have the delay that it gives as TDTropoSRP. The standard has it out of them.
+    pub remove_troposphere: bool,
+    /// The tiles of a digital elevation model, on which the pixels then lie. A task with targets takes none.
+    pub dem: Vec<PathBuf>,
+    /// The geoid's height above the ellipsoid, which is added to the DEM.
+    pub geoid: Option<Geoid>,
+    /// Where the DEM is needed. The default is the file's image area.
+    pub extent: Option<Extent>,
+}
+
+/// An echo in a file, and the collection that it comes from. [`Focuser::of_recording`](super::Focuser::of_recording)
+/// focuses it. The samples are read a pulse at a time, so the file may be larger than memory.
+///
+/// ```no_run
+/// use radiant::rfpc::focus::{Focuser, Reading, Recording, Settings};
+///
+/// let recording = Recording::open("collect.cphd", &Reading::default())?;
+/// let focuser = Focuser::of_recording(&recording, &radiant::Backend::auto(), &Settings::default())?;
+/// let image = focuser.image(&focuser.grid(None, None, None)?, &radiant::Monitor::default())?;
+/// # Ok::<(), radiant::Error>(())
+/// ```
+pub struct Recording {
+    pub(super) tasks: Tasks,
+    pub(super) echo: Arc<dyn Echo>,
+    pub(super) path: PathBuf,
+}
+
+impl Recording {
+    /// A .cphd or .crsd file alone, whoever wrote it. x, y and z are east, north and up at its image area's reference point.
+    pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
+        let path = path.as_ref();
+        let conventions = reading.conventions(path)?;
+        let open = || -> Result<(Arc<dyn Echo>, _)> {
+            match &*files::extension(path) {
+                "cphd" => {
+                    CphdEcho::alone(path, conventions).map(|(echo, tasks)| (Arc::new(echo) as _, tasks))
+                }
+                "crsd" => CrsdEcho::alone(path).map(|(echo, tasks)| (Arc::new(echo) as _, tasks)),
+                _ => Err(Error::Input(
+                    "only a .cphd or a .crsd is focused alone. Any other echo comes after its task".into(),
+                )),
+            }
+        };
+        let (echo, mut tasks) = open().map_err(|error| error.at(path.display()))?;
+        reading.add_ground(&mut tasks)?;
+        Ok(Self { tasks, echo, path: path.into() })
+    }
+
+    /// The echo of a task file, in any file that [`Focuser::open`](super::Focuser::open) takes. The task needs no `targets`,
+    /// so the echo may be measured data.
+    pub fn with_task(task: impl AsRef<Path>, echo: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
+        let conventions = reading.conventions(echo.as_ref())?;
+        let mut tasks = Tasks::one(Task::load_with_any_targets(task.as_ref())?);
+        reading.add_ground(&mut tasks)?;
+        let (echo, path) = open_echo(tasks.get(0), echo.as_ref(), conventions)?;
+        Ok(Self { tasks, echo, path })
+    }
+
+    /// The names of the channels, in the order of their images. A lone channel need not have one.
+    pub fn channel_names(&self) -> impl Iterator<Item = &str> {
+        self.task().channel_names()
+    }
+
+    /// How the files were understood.
+    pub fn notes(&self) -> &[String] {
+        self.task().notes()
+    }
+
+    /// The first channel's task, which may have no targets.
+    pub(crate) fn task(&self) -> &Task {
+        self.tasks.get(0)
+    }
+}
+
+impl Reading {
+    fn conventions(&self, echo: &Path) -> Result<Conventions> {
+        require!(self.sign.is_none_or(|sign| sign == -1 || sign == 1), "the sign must be -1 or +1");
+        let conventions = Conventions {
+            is_positive: self.sign.map(|sign| sign > 0),
+            has_troposphere: self.remove_troposphere,
+        };
+        require!(
+            conventions == Conventions::default() || files::extension(echo) == "cphd",
+            "{}: only a .cphd can be given a sign, or have the troposphere removed",
+            echo.display()
+        );
+        Ok(conventions)
+    }
+
+    fn add_ground(&self, Tasks { distinct: tasks, .. }: &mut Tasks) -> Result<()> {
+        if self.dem.is_empty() {
+            require!(self.geoid.is_none(), "a geoid is added to a DEM's heights, and there is no DEM");
+            return Ok(());
+        }
+        require!(
+            !tasks[0].has_targets(),
+            "a DEM is for a file alone or a task with no `targets`: give this task a `terrain`"
+        );
+        require!(tasks[0].frame.is_some(), "a DEM needs the task's `origin`");
+        let area = self.extent.map(Extent::rectangle).or(tasks[0].area);
+        let area =
+            area.ok_or_else(|| Error::Input("the task has no `targets`, so a DEM needs an extent".into()))?;
+        add_ground(tasks, &self.dem, self.geoid.clone(), area)
+    }
+}
+
+/// A task's echo, and the file that has its samples. A .json stands for the .npy of the same name.
+pub(super) fn open_echo(
+    task: &Task,
+    path: &Path,
+    conventions: Conventions,
+) -> Result<(Arc<dyn Echo>, PathBuf)> {
+    let mut path = path.to_owned();
+    if files::extension(&path) == "json" {
+        description::check(&path, task)?;
+        path.set_extension("npy");
+    }
+    let at = |error: Error| error.at(path.display());
+    let echo: Arc<dyn Echo> = match &*files::extension(&path) {
+        "cphd" => Arc::new(CphdEcho::of_task(&path, conventions, task).map_err(at)?),
+        "crsd" => Arc::new(CrsdEcho::of_task(&path, task).map_err(at)?),
+        _ => open_npy(&path, task)?,
+    };
+    Ok((echo, path))
+}
