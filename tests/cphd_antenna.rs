@@ -14,7 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(the_block_gives_the_gain_of_tables_that_squint);
     suite.plain(vectors_have_their_own_axes_where_the_beam_jumps);
     suite.plain(a_pattern_states_where_it_holds);
-    suite.plain(only_a_task_with_channels_or_continuous_timing_has_the_block);
+    suite.plain(only_a_task_with_an_antenna_has_the_block);
 }
 
 const TARGET: [f64; 3] = [30.0, 4.0, 0.0];
@@ -152,10 +152,10 @@ fn a_pattern_states_where_it_holds() {
     }
 }
 
-fn only_a_task_with_channels_or_continuous_timing_has_the_block() {
+fn only_a_task_with_an_antenna_has_the_block() {
     let antenna = json!({ "aperture": { "length_m": 1, "height_m": 0.3 } });
     let cases = [
-        (json!({ "antenna": antenna }), false),
+        (json!({ "antenna": antenna }), true),
         (json!({ "antenna": antenna, "timing": "continuous" }), true),
         (json!({ "antenna": antenna, "channels": [{ "name": "a" }] }), true),
         (json!({ "channels": [{ "name": "a" }] }), false),

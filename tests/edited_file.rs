@@ -49,11 +49,13 @@ impl EditedFile {
         self
     }
 
-    /// Gives the first element of a name another content.
+    /// Gives the first element on a path another content.
     #[track_caller]
-    pub fn set(self, name: &str, content: &str) -> Self {
-        let from = format!(">{}</{name}>", Xml(&self.xml).at(name).0);
-        Self { xml: self.xml.replacen(&from, &format!(">{content}</{name}>"), 1), ..self }
+    pub fn set(mut self, path: &str, content: &str) -> Self {
+        let old = Xml(&self.xml).at(path).0;
+        let start = old.as_ptr().addr() - self.xml.as_ptr().addr();
+        self.xml.replace_range(start..start + old.len(), content);
+        self
     }
 
     /// Takes out what only Radiant writes, and with it the Antenna block of a CPHD.

@@ -301,7 +301,7 @@ fn a_description_replaces_no_task_and_tells_of_another() {
         .map(|task| folder.json(&format!("focus {task}.json raw.npy --spacing 2"))["warnings"].to_string());
     assert!(own == "[]" && other.contains("its bandwidth_hz is 50000000"), "{own} {other}");
     folder.fails("rfpc raw.json", 2, &["is not a task"]);
-    folder.fails("focus raw.npy task.json", 2, &["raw.npy: JSON is wanted here"]);
+    folder.fails("focus raw.npy task.json", 2, &["raw.npy: a task comes first"]);
 }
 
 fn scenes_past_a_limit_are_refused() {

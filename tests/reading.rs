@@ -322,12 +322,14 @@ fn measured_data_needs_no_targets_and_its_ghosts_earn_a_warning() {
     for (extent, words) in [
         ("17,115,7,7", None),
         ("17,130,7,7", Some("wider than the range period (74.9 m)")),
-        ("20,20,4,150", None),
-        ("20,20,4,170", Some("wider than the PRF allows")),
+        ("18,20,4,150", None),
+        ("18,20,4,170", Some("wider than the PRF allows")),
     ] {
         let flags = format!("--extent {extent} --spacing 1 --height 0 --backend cpu -o image.npy");
         let warnings = folder.json(&format!("focus bare.json data.npy {flags}"))["warnings"].to_string();
-        let line = Vec::from_iter(read_npy(&folder, "image.npy").1.iter().map(|pixel| pixel.norm()));
+        let (shape, found) = read_npy(&folder, "image.npy");
+        let strongest = |across: &[Complex32]| across.iter().map(|pixel| pixel.norm()).fold(0.0, f32::max);
+        let line = Vec::from_iter(found.chunks(shape[0].min(shape[1]) as usize).map(strongest));
         let half = pixels[23 * 61 + 50].norm() / 2.0;
         let peaks = line.array_windows().filter(|&&[a, b, c]| b > half && b >= a && b > c).count();
         assert_eq!(peaks, 1 + usize::from(words.is_some()), "{extent}");

@@ -63,7 +63,7 @@ fn a_bad_cphd_is_refused_by_name_under_a_cap_on_memory() {
         (set("SGN", "0"), &["SGN", "+1 or -1"]),
         (set("NumVectors", "16000000"), &["NumVectors (16000000)", "SIGNAL_BLOCK_SIZE is 32768"]),
         (set("NumVectors", "99999999999999999999"), &["NumVectors", "from 1 to"]),
-        (set("NumSamples", "63"), &["NumSamples", "32256", "32768"]),
+        (set("Data/NumSamples", "63"), &["NumSamples", "32256", "32768"]),
         (set("NumBytesPVP", "8"), &["NumBytesPVP", "216 bytes"]),
         (set("NumBytesPVP", "224"), &["NumBytesPVP (224)", "PVP_BLOCK_SIZE"]),
         (set("PVPArrayByteOffset", "18446744073709551615"), &["PVP_BLOCK_SIZE"]),
