@@ -4,21 +4,21 @@ use super::console::print;
 use super::values;
 use super::watch::Watch;
 use crate::error::require;
-use crate::rfpc::focus::{Slc, check_not_input, interfere};
+use crate::rfpc::focus::{Slc, check_not_input, interfere, is_tif, no_map};
 use crate::{Output, Result, files};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A complex image from `focus`. Alone, it is an image of several channels, two of which are compared
-    #[arg(value_name = "A.npy")]
+    /// A complex image from `focus`, as .tif or .npy. Alone, it is an image of several channels, two of which are compared
+    #[arg(value_name = "A")]
     first: PathBuf,
     /// Another on the same grid. The interferogram is A times the conjugate of B
-    #[arg(value_name = "B.npy")]
+    #[arg(value_name = "B")]
     second: Option<PathBuf>,
-    /// As .npy, complex64 whose angle is the phase and whose magnitude is the coherence; as .png, a picture of
-    /// both; may be repeated
+    /// As .tif, a map of the phase and the coherence; as .png, a picture of both; as .npy, complex64 whose angle is
+    /// the phase and whose magnitude is the coherence; may be repeated
     #[arg(short, long, value_name = "FILE", default_value = "interferogram.png")]
     output: Vec<PathBuf>,
     /// The channel of A and that of B, counted from 0 [default: 0,1 of a lone image]
@@ -33,9 +33,8 @@ pub struct Args {
 }
 
 fn channels(text: &str) -> std::result::Result<[usize; 2], &'static str> {
-    values::list(text, &[',']).ok_or(
-        "expected two numbers from 0, as 0,1. A .npy has no names, but `focus` prints each channel's number",
-    )
+    values::list(text, &[','])
+        .ok_or("expected two numbers from 0, as 0,1. `focus` prints each channel's number")
 }
 
 fn looks(text: &str) -> std::result::Result<[usize; 2], &'static str> {
@@ -51,14 +50,17 @@ pub fn run(args: Args) -> Result<()> {
     let channels = args.channels.map_or_else(|| default_channels(&args, &images), Ok)?;
     let [a, b] = images;
     let (a, b) = (a.with_channel(channels[0])?, b.with_channel(channels[1])?);
-    let outputs: Vec<_> = args.output.iter().map(|path| create(path, &paths)).collect::<Result<_>>()?;
+    let has_map = a.is_on_a_map() && b.is_on_a_map();
+    let outputs: Vec<_> =
+        args.output.iter().map(|path| create(path, &paths, has_map)).collect::<Result<_>>()?;
 
     let watch = Watch::new("rows");
     let interferogram = interfere(&a, &b, args.looks, &watch.monitor)?;
     for output in outputs {
         match &*files::extension(output.path()) {
             "npy" => interferogram.write_npy(output)?,
-            _ => interferogram.write_png(output)?,
+            "png" => interferogram.write_png(output)?,
+            _ => interferogram.write_tif(output)?,
         }
     }
     let warnings = watch.finish();
@@ -112,13 +114,15 @@ fn default_channels(Args { first, second, .. }: &Args, images: &[Slc; 2]) -> Res
     Ok([0, 0])
 }
 
-fn create(path: &Path, images: &[&PathBuf]) -> Result<Output> {
-    let (name, extension) = (path.display(), files::extension(path));
+fn create(path: &Path, images: &[&PathBuf], has_map: bool) -> Result<Output> {
     require!(
-        !["tif", "tiff"].contains(&&*extension),
-        "{name}: GeoTIFF is not written, as a .npy image does not say where its pixels are; use .npy or .png"
+        is_tif(path) || ["npy", "png"].contains(&&*files::extension(path)),
+        "{}: an interferogram must end in .tif, .npy or .png",
+        path.display()
     );
-    require!(["npy", "png"].contains(&&*extension), "{name}: an interferogram must end in .npy or .png");
+    if is_tif(path) && !has_map {
+        return Err(no_map(path));
+    }
     check_not_input(path, images)?;
     super::outputs::create(path)
 }

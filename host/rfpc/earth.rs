@@ -18,7 +18,7 @@
 
 use crate::Result;
 use crate::error::require;
-use glam::{DMat3, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 
 pub(crate) const EQUATOR_RADIUS_M: f64 = 6_378_137.0;
 const FLATTENING: f64 = 1.0 / 298.257_223_563;
@@ -125,6 +125,16 @@ impl Frame {
 
     pub fn geodetic(&self, local: DVec3) -> Geodetic {
         Geodetic::from_ecef(self.to_ecef(local))
+    }
+
+    /// Where the line along z through some x and y meets the near side of the ellipsoid, and the unit normal there.
+    pub fn ellipsoid_below(&self, place: DVec2) -> (DVec3, DVec3) {
+        // In units of the ellipsoid's radii, the line start + z step meets the unit sphere.
+        let radii = EQUATOR_RADIUS_M * DVec3::new(1.0, 1.0, 1.0 - FLATTENING);
+        let (start, step) = (self.to_ecef(place.extend(0.0)) / radii, self.axes.z_axis / radii);
+        let (along, excess) = (start.dot(step), start.length_squared() - 1.0);
+        let z = -excess / (along + (along * along - step.length_squared() * excess).sqrt());
+        (place.extend(z), self.axes.transpose() * ((start + step * z) / radii).normalize())
     }
 
     /// Where the line from the Earth's centre to a point crosses the ellipsoid whose axes are longer by a height, and

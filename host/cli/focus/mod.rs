@@ -7,9 +7,9 @@ use super::backend::BackendArgs;
 use super::console::print;
 use super::values::numbers;
 use super::watch::Watch;
-use crate::rfpc::Extent;
-use crate::rfpc::focus::{Cut, Measure, Settings, Surface, Window};
-use crate::{DVec3, Result};
+use crate::rfpc::focus::{Cut, Focuser, Grid, Measure, Settings, Surface, Window, Written};
+use crate::rfpc::{Extent, Task};
+use crate::{DVec3, Monitor, Result};
 use products::Products;
 use serde_json::json;
 use source::Source;
@@ -60,6 +60,8 @@ struct Point<'a> {
     channel: Option<&'a str>,
     target: DVec3,
     peak: Measure,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rcs_dbsm: Option<f64>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -71,35 +73,21 @@ pub fn run(args: Args) -> Result<()> {
     let recording = args.source.load(extent)?;
     let task = recording.task();
     let (watch, mut outputs) = (Watch::new("pulses"), Vec::new());
-    let (focuser, image, compute_s) = args.backend.start(&mut backend, |backend| {
+    let (focuser, grid, measures, written) = args.backend.start(&mut backend, |backend| {
         let focuser = args.source.open(&recording, backend, &settings)?;
         let grid = focuser.grid(extent, args.spacing, args.height)?;
         // A second try, on the CPU, keeps the outputs of the first: a pipe can be opened only once.
         if outputs.is_empty() {
-            outputs = args.products.create(&focuser)?;
+            outputs = args.products.create(&focuser, &grid, &watch.monitor)?;
             watch.warn(&[focuser.warnings()?, focuser.ambiguities(&grid)?].concat());
         }
-        let computing = Instant::now();
-        let image = focuser.image(&grid, &watch.monitor)?;
-        Ok((focuser, image, computing.elapsed().as_secs_f64()))
+        // The files come last, so that a run that fails leaves none.
+        let measures = measure(&args, task, &focuser, &grid, &watch.monitor)?;
+        let written = args.products.write(&focuser, &grid, &mut outputs, &watch.monitor)?;
+        Ok((focuser, grid, measures, written))
     })?;
-
-    let grid = image.grid();
-    let mut positions: Vec<DVec3> = args.measure_at.iter().map(|&position| position.into()).collect();
-    if args.measure {
-        positions.extend(focuser.point_targets(grid, MEASURED)?);
-        if positions.is_empty() {
-            watch.monitor.warn("the image has no point targets to measure");
-        }
-    }
-    let measures = focuser.measure(&positions, &watch.monitor)?;
+    let Written { black_and_white_db: picture_db, captions, compute_s } = written;
     let channels: Vec<_> = focuser.channels().map(|channel| task.channel_names().nth(channel)).collect();
-    let asked = channels.iter().flat_map(|&channel| positions.iter().map(move |&target| (channel, target)));
-    let measures: Vec<_> = asked
-        .zip(measures)
-        .filter_map(|((channel, target), peak)| Some(Point { channel, target, peak: peak? }))
-        .collect();
-    let picture_db = args.products.write(&image, outputs)?;
     let warnings = watch.finish();
 
     let Extent { x_m: [west, east], y_m: [south, north] } = grid.extent();
@@ -121,6 +109,7 @@ pub fn run(args: Args) -> Result<()> {
             "pulses": focuser.pulse_counts().next(),
             "window": args.window,
             "beam_deg": focuser.beam_deg(),
+            "calibration": args.products.calibrate,
             "png_db": picture_db,
             "channels": channels,
             "points": measures,
@@ -147,10 +136,13 @@ pub fn run(args: Args) -> Result<()> {
         })?;
     }
     print(format_args!("focused    in {compute_s:.2} s on {}", backend.name()))?;
+    if let Some(quantity) = args.products.calibrate {
+        print(format_args!("calibrated to {}", quantity.name()))?;
+    }
     if let Some([black, white]) = picture_db {
         print(format_args!("picture    black at {black:.1} dB, white at {white:.1} dB"))?;
         if channels.len() > 1 {
-            print(format_args!("           {}", image.captions().join(" | ")))?;
+            print(format_args!("           {}", captions.join(" | ")))?;
         }
     }
     task.notes().iter().try_for_each(|note| print(format_args!("note       {note}")))?;
@@ -158,18 +150,45 @@ pub fn run(args: Args) -> Result<()> {
     measures.chunk_by(|a, b| a.channel == b.channel).try_for_each(print_measures)
 }
 
+/// The points that the flags ask for, in each channel.
+fn measure<'a>(
+    args: &Args,
+    task: &'a Task,
+    focuser: &Focuser,
+    grid: &Grid,
+    monitor: &Monitor,
+) -> Result<Vec<Point<'a>>> {
+    let mut positions: Vec<DVec3> = args.measure_at.iter().map(|&position| position.into()).collect();
+    if args.measure {
+        positions.extend(focuser.point_targets(grid, MEASURED)?);
+        if positions.is_empty() {
+            monitor.warn("the image has no point targets to measure");
+        }
+    }
+    let asked = focuser.channels().flat_map(|channel| positions.iter().map(move |&target| (channel, target)));
+    let found =
+        asked.zip(focuser.measure(&positions, monitor)?).filter_map(|(asked, peak)| Some((asked, peak?)));
+    let point = |((number, target), peak)| {
+        let rcs_dbsm = args.products.rcs_dbsm(focuser, number, &peak)?;
+        Ok(Point { channel: task.channel_names().nth(number), target, peak, rcs_dbsm })
+    };
+    found.map(point).collect()
+}
+
 /// Prints the table of one channel, which has at least one point.
 fn print_measures(points: &[Point]) -> Result<()> {
     print(format_args!(
-        "\n{:32} peak dB  along    offset m  resolution m  theory m  PSLR dB  ISLR dB",
-        points[0].channel.map_or("target".into(), |name| format!("target in {name}"))
+        "\n{:32} peak dB  along    offset m  resolution m  theory m  PSLR dB  ISLR dB{}",
+        points[0].channel.map_or("target".into(), |name| format!("target in {name}")),
+        if points.iter().any(|point| point.rcs_dbsm.is_some()) { "  RCS dBsm" } else { "" }
     ))?;
-    for Point { target, peak: Measure { amplitude, range, azimuth, .. }, .. } in points {
+    for Point { target, peak: Measure { amplitude, range, azimuth, .. }, rcs_dbsm, .. } in points {
+        let rcs = rcs_dbsm.map_or(String::new(), |dbsm| format!(" {dbsm:9.2}"));
         let heading = format!("{:32} {:7.1}", format!("{target:.2}"), 20.0 * amplitude.log10());
-        for (heading, along, cut) in [(&*heading, "range", range), ("", "azimuth", azimuth)] {
+        for (heading, along, cut, rcs) in [(&*heading, "range", range, &*rcs), ("", "azimuth", azimuth, "")] {
             let Cut { offset_m, resolution_m, theory_m, pslr_db, islr_db } = cut;
             print(format_args!(
-                "{heading:40}  {along:7} {offset_m:9.4} {resolution_m:13.4} {theory_m:9.4} {pslr_db:8.2} {islr_db:8.2}"
+                "{heading:40}  {along:7} {offset_m:9.4} {resolution_m:13.4} {theory_m:9.4} {pslr_db:8.2} {islr_db:8.2}{rcs}"
             ))?;
         }
     }

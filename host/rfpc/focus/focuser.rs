@@ -138,12 +138,6 @@ impl<'a> Focuser<'a> {
         Ok(own.into_iter().chain(of_file).chain(beside).collect())
     }
 
-    /// Refuses, before the work, an output that the image would refuse after it.
-    #[cfg(feature = "cli")]
-    pub(crate) fn check_not_input(&self, path: &Path) -> Result<()> {
-        self.made_from.check_not_input(path)
-    }
-
     pub(super) fn survey(&self) -> Result<&Survey> {
         surveyed(&self.survey, self.task)
     }

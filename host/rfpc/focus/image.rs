@@ -2,6 +2,8 @@
 
 use super::focuser::Focuser;
 use super::grid::{Grid, MAX_PIXELS};
+use super::panels::{Panels, check_style};
+use super::pixels::Strip;
 use crate::error::require;
 use crate::files::{Output, is_among, npy};
 use crate::rfpc::model::Task;
@@ -18,8 +20,8 @@ pub struct Image {
     pub(super) pixels: Vec<Complex32>,
     /// Their numbers among the task's channels.
     pub(super) channels: Range<usize>,
-    /// Whether its array has an axis for the channels.
-    pub(super) is_stack: bool,
+    /// That of its array.
+    shape: Vec<usize>,
     pub(super) made_from: MadeFrom,
 }
 
@@ -39,13 +41,13 @@ impl MadeFrom {
 }
 
 impl Focuser<'_> {
-    /// Forms the image of each channel. The monitor's progress counts the pulses of all of them.
+    /// Forms the image of each channel, in memory. The monitor's progress counts the pulses of all of them.
     pub fn image(&self, grid: &Grid, monitor: &Monitor) -> Result<Image> {
         let (channels, columns, len) = (self.channels(), grid.columns(), grid.columns() * grid.rows());
         require!(
             channels.len() * len <= MAX_PIXELS,
-            "{} channels of {columns} x {} pixels are more than the {MAX_PIXELS} that an image may have; give a \
-             larger spacing or a smaller extent, or focus one channel at a time",
+            "the image would be {} x {columns} x {} pixels, and one in memory may have at most {MAX_PIXELS}; give a \
+             larger spacing or a smaller extent, or write it to files with `Focuser::write`",
             channels.len(),
             grid.rows()
         );
@@ -57,8 +59,27 @@ impl Focuser<'_> {
             }
             Ok(())
         })?;
-        let is_stack = self.task.has_channels && self.chosen.is_none();
-        Ok(Image { grid: *grid, pixels, channels, is_stack, made_from: self.made_from.clone() })
+        Ok(Image {
+            grid: *grid,
+            pixels,
+            channels,
+            shape: self.shape(grid),
+            made_from: self.made_from.clone(),
+        })
+    }
+
+    /// The shape of an image's array, which has an axis for the task's `channels` unless one was chosen.
+    pub(super) fn shape(&self, grid: &Grid) -> Vec<usize> {
+        let channels = (self.task.has_channels && self.chosen.is_none()).then(|| self.channels().len());
+        channels.into_iter().chain([grid.rows(), grid.columns()]).collect()
+    }
+
+    /// For each receiver, which of an image's channels have it, counted from the first that is focused.
+    pub(super) fn receivers(&self) -> Vec<Vec<usize>> {
+        let of_channels = Vec::from_iter(self.channels().map(|own| self.task.first_with_receiver_of(own)));
+        let channels =
+            |receiver| Vec::from_iter((0..of_channels.len()).filter(|&i| of_channels[i] == receiver));
+        self.task.receivers().map(channels).filter(|channels| !channels.is_empty()).collect()
     }
 }
 
@@ -82,7 +103,26 @@ impl Image {
     /// columns) if the task has `channels`, unless one of them was chosen.
     pub fn write_npy(&self, output: Output) -> Result<()> {
         self.made_from.check_not_input(output.path())?;
-        let shape = [self.channels.len(), self.grid.rows(), self.grid.columns()];
-        npy::write(output, &shape[usize::from(!self.is_stack)..], &self.pixels)
+        npy::write(output, &self.shape, &self.pixels)
+    }
+
+    /// Writes the power in dB as a PNG, each of whose pixels averages `looks` by `looks` of the
+    /// image's. `black_and_white_db` are the levels at the two ends of the scale, and are chosen to
+    /// suit the image if not given. It returns them, unless they are not given and the image is all zero.
+    ///
+    /// Channels are shown in grey, side by side on one scale. Those of one receiver that has HH, VV, and HV or
+    /// VH make one picture in the colours of the Pauli basis.
+    pub fn write_png(
+        &self,
+        output: Output,
+        looks: usize,
+        black_and_white_db: Option<[f64; 2]>,
+    ) -> Result<Option<[f64; 2]>> {
+        self.made_from.check_not_input(output.path())?;
+        check_style(looks, black_and_white_db)?;
+        let size = [self.grid.columns(), self.grid.rows()];
+        let mut panels = Panels::new(&self.made_from.task, self.channels.clone(), size, looks);
+        panels.add(&Strip { rows: 0..self.grid.rows(), channels: &Vec::from_iter(self.channels()) });
+        panels.write(output, black_and_white_db)
     }
 }

@@ -9,11 +9,13 @@
 //! Its angle is the interferometric phase, and its magnitude the coherence. `docs/interferometry.md` is the manual.
 
 use super::fringes;
+use super::geotiff::{GeoTiff, Header, Sample, is_tif};
 use super::grid::MAX_PIXELS;
+use super::map::Georeference;
 use super::slc::Slc;
 use crate::error::require;
 use crate::files::{Output, is_among, npy};
-use crate::{Monitor, Result};
+use crate::{Error, Monitor, Result};
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -27,6 +29,8 @@ pub struct Interferogram {
     /// The root of the geometric mean of the two images' mean powers, in each pixel.
     amplitudes: Vec<f32>,
     totals: Totals,
+    /// Where its pixels are, if both images said where theirs were.
+    place: Option<Georeference>,
     /// No output may replace these.
     inputs: Vec<PathBuf>,
 }
@@ -52,7 +56,7 @@ struct Totals {
 /// The interferogram `a conj(b)` over blocks of `looks` rows and columns, which may be smaller at the southern and
 /// the eastern edge. The monitor's progress counts the images' rows.
 ///
-/// A pixel that is 0 or not finite in either image is left out, and a block with no other pixel is 0.
+/// Two GeoTIFFs must lie on the same map. A pixel that is 0, nodata or not finite in either image is left out, and a block with no other pixel is 0.
 ///
 /// ```
 /// use radiant::rfpc::focus::{Slc, interfere};
@@ -76,6 +80,15 @@ pub fn interfere(a: &Slc, b: &Slc, looks: [usize; 2], monitor: &Monitor) -> Resu
         b.rows,
         b.columns
     );
+    let places = a.place().zip(b.place());
+    if let Some((what, [first, second])) =
+        places.and_then(|(own, other)| own.difference(other, [a.columns, a.rows]))
+    {
+        return Err(Error::Input(format!(
+            "{a_name} and {b_name} have different {what}: {first}, and {second}. They must lie on one grid, so give both \
+             tasks the same `origin`, and focus both with the same extent, spacing and height"
+        )));
+    }
     let (rows, columns) = (a.rows.div_ceil(down), a.columns.div_ceil(across));
     require!(
         rows * columns <= MAX_PIXELS,
@@ -123,7 +136,8 @@ pub fn interfere(a: &Slc, b: &Slc, looks: [usize; 2], monitor: &Monitor) -> Resu
         monitor.warn("with one look the coherence is always 1; take more looks to estimate it");
     }
     let inputs = [a, b].into_iter().filter_map(Slc::path).map(Into::into).collect();
-    Ok(Interferogram { columns, pixels, amplitudes, totals, inputs })
+    let place = places.map(|(place, _)| place.in_blocks([across, down]));
+    Ok(Interferogram { columns, pixels, amplitudes, totals, place, inputs })
 }
 
 /// The blocks of some rows, each `across` pixels wide, and how many of their pixels are not finite.
@@ -200,11 +214,40 @@ impl Interferogram {
         npy::write(output, &[self.rows(), self.columns], &self.pixels)
     }
 
+    /// Writes a GeoTIFF of float32, whose two bands are the phase in radians and the coherence. Both images must have
+    /// been GeoTIFFs.
+    pub fn write_tif(&self, output: Output) -> Result<()> {
+        let name = output.path().display();
+        check_not_input(output.path(), &self.inputs)?;
+        require!(
+            is_tif(output.path()) || output.path().extension().is_none(),
+            "{name}: the name must end in .tif"
+        );
+        let place = self.place.clone().ok_or_else(|| no_map(output.path()))?;
+        let (size, bands) = ([self.columns, self.rows()], vec!["phase".into(), "coherence".into()]);
+        let mut file = GeoTiff::create(output, &Header { size, place, bands, quantity: "interferogram" })?;
+        file.add(self.rows(), |band, i| match band {
+            _ if self.amplitudes[i] == 0.0 => f32::NODATA,
+            0 => self.pixels[i].arg(),
+            _ => self.pixels[i].norm().min(1.0),
+        })?;
+        file.finish()
+    }
+
     /// Writes a PNG of the phase in colour, beside the coherence in grey.
     pub fn write_png(&self, output: Output) -> Result<()> {
         check_not_input(output.path(), &self.inputs)?;
         fringes::picture(self.columns, &self.pixels, &self.amplitudes).write_png(output)
     }
+}
+
+/// The refusal of a GeoTIFF whose images are not.
+pub(crate) fn no_map(path: &Path) -> Error {
+    Error::Input(format!(
+        "{}: a GeoTIFF needs images that say where their pixels are, and a .npy does not. Focus both to .tif, or use \
+         .npy or .png here",
+        path.display()
+    ))
 }
 
 /// Refuses an output that would replace one of the images.

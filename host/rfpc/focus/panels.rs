@@ -9,14 +9,18 @@
 //!
 //! which show double bounces, volumes and single bounces. Where only one of HV and VH is there, it counts twice.
 
-use super::image::Image;
+use super::grid::MAX_PIXELS;
+use super::looks::Looks;
+use super::pixels::Strip;
 use crate::error::require;
 use crate::files::{Output, png};
 use crate::picture::{LETTER_HEIGHT, LETTER_WIDTH};
 use crate::rfpc::model::Polarisation::{HH, HV, VH, VV};
+use crate::rfpc::model::Task;
 use crate::{Picture, Result};
-use num_complex::{Complex32, Complex64};
+use num_complex::Complex32;
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// An image of point targets is shown from its peak down by this much, which is chosen to reach their far
 /// sidelobes.
@@ -34,33 +38,31 @@ const MAX_IN_ONE_ROW: usize = 4;
 /// The pixels above and below a caption.
 const CAPTION_MARGIN: usize = 4;
 
-impl Image {
-    /// Writes the power in dB as a PNG, each of whose pixels averages `looks` by `looks` of the
-    /// image's. `black_and_white_db` are the levels at the two ends of the scale, and are chosen to
-    /// suit the image if not given. It returns them, unless they are not given and the image is all zero.
-    ///
-    /// Channels are shown in grey, side by side on one scale. Those of one receiver that has HH, VV, and HV or
-    /// VH make one picture in the colours of the Pauli basis.
-    pub fn write_png(
-        &self,
-        output: Output,
-        looks: usize,
-        black_and_white_db: Option<[f64; 2]>,
-    ) -> Result<Option<[f64; 2]>> {
-        self.made_from.check_not_input(output.path())?;
-        require!((1..=u16::MAX.into()).contains(&looks), "looks ({looks}) must be from 1 to {}", u16::MAX);
-        require!(
-            black_and_white_db.is_none_or(|[black, white]| black < white && (white - black).is_finite()),
-            "the level of black must be below that of white, and both must be finite"
-        );
-        Panels::of(self).write(output, looks, black_and_white_db)
-    }
+pub(super) fn check_style(looks: usize, black_and_white_db: Option<[f64; 2]>) -> Result<()> {
+    require!((1..=u16::MAX.into()).contains(&looks), "looks ({looks}) must be from 1 to {}", u16::MAX);
+    require!(
+        black_and_white_db.is_none_or(|[black, white]| black < white && (white - black).is_finite()),
+        "the level of black must be below that of white, and both must be finite"
+    );
+    Ok(())
+}
 
-    /// What each panel of the PNG shows, from left to right.
-    #[cfg(feature = "cli")]
-    pub(crate) fn captions(&self) -> Vec<String> {
-        Panels::of(self).captions()
-    }
+/// Refuses a picture that is too large to hold, of so many columns and rows before its looks.
+pub(super) fn check_size([columns, rows]: [usize; 2], channels: usize, looks: usize) -> Result<()> {
+    let fits = |looks: &usize| channels * columns.div_ceil(*looks) * rows.div_ceil(*looks) <= MAX_PIXELS;
+    require!(
+        fits(&looks),
+        "a picture may have at most {MAX_PIXELS} pixels in all its channels, and the image is {columns} x {rows}; take \
+         {} looks or more, or give a larger spacing or a smaller extent",
+        (looks..).find(fits).unwrap_or(looks)
+    );
+    Ok(())
+}
+
+/// A pixel's power. That of an image from orbit is too small for f32.
+#[inline]
+pub(super) fn power(pixel: Complex32) -> f64 {
+    f64::from(pixel.re).powi(2) + f64::from(pixel.im).powi(2)
 }
 
 /// What a panel shows, by the numbers of the task's channels.
@@ -72,17 +74,22 @@ enum Panel {
 }
 
 /// The panels of an image, in the order of their first channels.
-struct Panels<'a> {
-    image: &'a Image,
+pub(super) struct Panels<'a> {
+    task: &'a Task,
+    /// The number of the image's first channel.
+    first: usize,
     panels: Vec<Panel>,
+    /// For each panel, its one or three colours with their levels so far.
+    colours: Vec<Vec<(Looks, Vec<f32>)>>,
 }
 
 impl<'a> Panels<'a> {
-    pub fn of(image: &'a Image) -> Self {
-        let channels = &image.made_from.task.channels;
+    /// For an image of some of a task's channels, with so many columns and rows.
+    pub fn new(task: &'a Task, focused: Range<usize>, size: [usize; 2], looks: usize) -> Self {
+        let channels = &task.channels;
         let pauli = |own: usize| {
             let find = |polarisation| {
-                image.channels.clone().find(|&other| {
+                focused.clone().find(|&other| {
                     channels[other].polarisation == Some(polarisation)
                         && channels[other].has_receiver_of(&channels[own])
                 })
@@ -91,17 +98,43 @@ impl<'a> Panels<'a> {
             all.contains(&own).then_some(Panel::Pauli(all))
         };
         let mut panels = Vec::new();
-        for panel in image.channels.clone().map(|own| pauli(own).unwrap_or(Panel::Grey(own))) {
+        for panel in focused.clone().map(|own| pauli(own).unwrap_or(Panel::Grey(own))) {
             if !panels.contains(&panel) {
                 panels.push(panel);
             }
         }
-        Self { image, panels }
+        let colours = |panel: &Panel| {
+            let count = if matches!(panel, Panel::Grey(_)) { 1 } else { 3 };
+            (0..count).map(|_| (Looks::new(size, looks), Vec::new())).collect()
+        };
+        Self { task, first: focused.start, colours: panels.iter().map(colours).collect(), panels }
+    }
+
+    /// Takes the image's next rows.
+    pub fn add(&mut self, strip: &Strip) {
+        let pixels = |channel: usize| strip.channels[channel - self.first];
+        let level_db = |power: f64| 10.0 * power.log10() as f32;
+        for (&panel, colours) in self.panels.iter().zip(&mut self.colours) {
+            for (colour, (looks, levels)) in colours.iter_mut().enumerate() {
+                let rows = strip.rows.clone();
+                match panel {
+                    Panel::Grey(channel) => {
+                        let pixels = pixels(channel);
+                        looks.add(rows, |i| Some(power(pixels[i])), level_db, levels);
+                    }
+                    Panel::Pauli(channels) => {
+                        let [hh, hv, vh, vv] = channels.map(pixels);
+                        let (a, sign, b) = [(hh, -1.0, vv), (hv, 1.0, vh), (hh, 1.0, vv)][colour];
+                        looks.add(rows, |i| Some(power(a[i] + b[i] * sign)), level_db, levels);
+                    }
+                }
+            }
+        }
     }
 
     /// What each panel shows.
     pub fn captions(&self) -> Vec<String> {
-        let name = |channel: usize| &self.image.made_from.task.channels[channel].name;
+        let name = |channel: usize| &self.task.channels[channel].name;
         let caption = |&panel| match panel {
             Panel::Grey(channel) => name(channel).clone(),
             Panel::Pauli(channels) => {
@@ -113,27 +146,31 @@ impl<'a> Panels<'a> {
     }
 
     /// Writes the picture, and returns the levels of its black and its white, unless it is all zero.
-    pub fn write(&self, output: Output, looks: usize, ends_db: Option<[f64; 2]>) -> Result<Option<[f64; 2]>> {
-        let levels: Vec<_> = self.panels.iter().map(|&panel| self.levels_db(panel, looks)).collect();
-        let of_terrain = self.image.made_from.task.has_terrain();
+    pub fn write(self, output: Output, ends_db: Option<[f64; 2]>) -> Result<Option<[f64; 2]>> {
+        let (captions, of_terrain, width) =
+            (self.captions(), self.task.has_terrain(), self.colours[0][0].0.size()[0]);
+        let levels =
+            self.colours.into_iter().map(|panel| Vec::from_iter(panel.into_iter().map(|colour| colour.1)));
+        let levels = Vec::from_iter(levels);
         let ends_db = ends_db.or_else(|| black_and_white_db(levels.iter().flatten().flatten(), of_terrain));
         let [black_db, white_db] = ends_db.unwrap_or([0.0, 1.0]);
         let shade =
             |level: f32| (255.0 * (f64::from(level) - black_db) / (white_db - black_db)).round() as u8;
-        let width = self.image.grid.columns().div_ceil(looks);
         let picture = |colours: &[Vec<f32>]| {
             let [red, green, blue] = [0, 1, 2].map(|colour| &colours[colour % colours.len()]);
             let pixel =
                 |i: usize| u32::from_le_bytes([shade(red[i]), shade(green[i]), shade(blue[i]), u8::MAX]);
-            Picture::new(width, (0..red.len()).map(pixel).collect())
+            Picture::new(width, (0..red.len()).into_par_iter().map(pixel).collect())
         };
         match self.panels[..] {
-            [Panel::Grey(_)] => {
-                png::write_grey(output, width, &Vec::from_iter(levels[0][0].iter().copied().map(shade)))
-            }
+            [Panel::Grey(_)] => png::write_grey(
+                output,
+                width,
+                &Vec::from_par_iter(levels[0][0].par_iter().copied().map(shade)),
+            ),
             [_] => picture(&levels[0]).write_png(output),
             _ => {
-                let panels = levels.into_iter().zip(self.captions());
+                let panels = levels.into_iter().zip(captions);
                 let panels: Vec<_> =
                     panels.map(|(colours, text)| captioned(picture(&colours), &text)).collect();
                 let count = panels.len();
@@ -143,41 +180,6 @@ impl<'a> Panels<'a> {
         }
         .map(|()| ends_db)
     }
-
-    /// The levels of a panel's one or three colours.
-    fn levels_db(&self, panel: Panel, looks: usize) -> Vec<Vec<f32>> {
-        let channels: Vec<_> = self.image.channels().collect();
-        let pixels = |channel: usize| channels[channel - self.image.channels.start];
-        let wide = |pixel: Complex32| Complex64::new(pixel.re.into(), pixel.im.into());
-        let size = [self.image.grid.columns(), self.image.grid.rows()];
-        match panel {
-            Panel::Grey(channel) => vec![levels_db(size, looks, |i| wide(pixels(channel)[i]))],
-            Panel::Pauli(channels) => {
-                let [hh, hv, vh, vv] = channels.map(pixels);
-                let colour = |(a, sign, b): (&[Complex32], f64, &[Complex32])| {
-                    levels_db(size, looks, |i| wide(a[i]) + sign * wide(b[i]))
-                };
-                [(hh, -1.0, vv), (hv, 1.0, vh), (hh, 1.0, vv)].map(colour).into()
-            }
-        }
-    }
-}
-
-/// The mean power in dB over squares of `looks` by `looks` pixels, which may be smaller at the edges.
-fn levels_db(
-    [columns, rows]: [usize; 2],
-    looks: usize,
-    pixel: impl Fn(usize) -> Complex64 + Sync,
-) -> Vec<f32> {
-    let level = |left: usize, top: usize| {
-        let (across, down) = (left..columns.min(left + looks), top..rows.min(top + looks));
-        let count = across.len() * down.len();
-        let powers =
-            down.flat_map(|y| across.clone().map(move |x| y * columns + x)).map(|i| pixel(i).norm_sqr());
-        10.0 * f64::log10(powers.sum::<f64>() / count as f64) as f32
-    };
-    let tops = (0..rows).into_par_iter().step_by(looks);
-    tops.flat_map_iter(|top| (0..columns).step_by(looks).map(move |left| level(left, top))).collect()
 }
 
 /// The levels of black and of white that suit a picture, unless every pixel is zero.

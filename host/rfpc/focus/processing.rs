@@ -34,6 +34,11 @@ impl<'a> Processing<'a> {
         all.find(|pulses| pulses.contains(&((count - 1) / 2))).unwrap_or(0..count)
     }
 
+    /// The vectors whose dot products with the directions from the two antennas add up to [`Self::across`].
+    pub(super) fn sweeps(&self, pulse: usize) -> [DVec3; 2] {
+        self.aperture.bistatic(pulse, self.task.reference).sweeps
+    }
+
     /// A point's place in the processed beam, whose edges are at -1 and 1. Without a beam it is 0.
     pub fn across(&self, pulse: usize, point: DVec3) -> f64 {
         let geometry = self.aperture.bistatic(pulse, self.task.reference);
@@ -43,15 +48,19 @@ impl<'a> Processing<'a> {
 
     /// The weight of a pulse for a point that is in the gate.
     pub fn pulse_weight(&self, pulse: usize, point: DVec3) -> f64 {
-        let (across, polynomial) =
-            (self.across(pulse, point), self.aperture.window_across_beam().polynomial());
-        let weight =
-            polynomial.iter().rev().fold(0.0, |sum, coefficient| sum * (PI * across).cos() + coefficient);
-        if across.abs() <= 1.0 { weight * self.aperture.weight_along_track(pulse) } else { 0.0 }
+        let polynomial = self.aperture.window_across_beam().polynomial();
+        weight_across(polynomial, self.across(pulse, point)) * self.aperture.weight_along_track(pulse)
     }
 
     /// The weight of frequency `index` of `count`.
     pub fn band_weight(&self, index: usize, count: usize) -> f64 {
         self.aperture.window.weight(index, count)
     }
+}
+
+/// The weight that a window's polynomial gives to a place across the processed beam.
+pub(super) fn weight_across(polynomial: [f64; 4], across: f64) -> f64 {
+    let cos = (PI * across).cos();
+    let weight = polynomial.iter().rev().fold(0.0, |sum, coefficient| sum * cos + coefficient);
+    if across.abs() <= 1.0 { weight } else { 0.0 }
 }

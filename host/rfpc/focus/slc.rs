@@ -1,6 +1,9 @@
 //! A complex image as the input of interferometry: in memory, or in a file that is read a row at a time.
 
 use super::array::{ArrayFile, npy_layout};
+use super::geotiff::is_tif;
+use super::map::Georeference;
+use super::tiled::TiledFile;
 use crate::Result;
 use crate::error::require;
 use num_complex::Complex32;
@@ -21,6 +24,7 @@ pub struct Slc<'a> {
 enum Pixels<'a> {
     Memory(&'a [Complex32]),
     File(ArrayFile),
+    Map(Box<TiledFile>),
 }
 
 impl<'a> Slc<'a> {
@@ -36,11 +40,15 @@ impl<'a> Slc<'a> {
     }
 
     /// An image in a .npy file of complex64 or complex128, with the shape (rows, columns) or (channels, rows,
-    /// columns). Of several channels, one must then be [chosen](Slc::with_channel). The file may be larger than
-    /// memory.
+    /// columns), or in a complex .tif that [`Focuser::write`](super::Focuser::write) made. Of several channels, one
+    /// must then be [chosen](Slc::with_channel). The file may be larger than memory.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        if is_tif(path.as_ref()) {
+            let file = TiledFile::open(path.as_ref())?;
+            return Ok(Self::of(file.shape, Pixels::Map(file.into())));
+        }
         let file = ArrayFile::open(path.as_ref(), |head| {
-            let mut layout = npy_layout(head, "an image is a .npy file", "image")?;
+            let mut layout = npy_layout(head, "an image is a .tif or a .npy file", "image")?;
             let shape = &mut layout.shape;
             require!(
                 (2..=3).contains(&shape.len()) && !shape.contains(&0),
@@ -56,9 +64,11 @@ impl<'a> Slc<'a> {
             );
             Ok(layout)
         })?;
-        let [channel_count, rows, columns] = [0, 1, 2].map(|axis| file.layout.shape[axis] as usize);
-        let channel = (channel_count == 1).then_some(0);
-        Ok(Self { pixels: Pixels::File(file), channel_count, channel, rows, columns })
+        Ok(Self::of([0, 1, 2].map(|axis| file.layout.shape[axis] as usize), Pixels::File(file)))
+    }
+
+    fn of([channel_count, rows, columns]: [usize; 3], pixels: Pixels<'a>) -> Self {
+        Self { pixels, channel_count, channel: (channel_count == 1).then_some(0), rows, columns }
     }
 
     /// How many channels there are to choose from.
@@ -78,7 +88,19 @@ impl<'a> Slc<'a> {
         match &self.pixels {
             Pixels::Memory(_) => None,
             Pixels::File(file) => Some(&file.file.path),
+            Pixels::Map(file) => Some(&file.path),
         }
+    }
+
+    /// Where its pixels are, if it says.
+    pub(super) fn place(&self) -> Option<&Georeference> {
+        if let Pixels::Map(file) = &self.pixels { Some(&file.place) } else { None }
+    }
+
+    /// Whether it says where its pixels are.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_on_a_map(&self) -> bool {
+        self.place().is_some()
     }
 
     /// What a message calls it.
@@ -92,6 +114,7 @@ impl<'a> Slc<'a> {
         match &self.pixels {
             Pixels::Memory(all) => pixels.copy_from_slice(&all[row * self.columns..][..self.columns]),
             Pixels::File(file) => file.read(self.channel.unwrap_or_default() * self.rows + row, pixels)?,
+            Pixels::Map(file) => file.read(self.channel.unwrap_or_default(), row, pixels)?,
         }
         Ok(())
     }

@@ -5,7 +5,7 @@
 //! higher of their cutoffs applies to that mean.
 
 use super::prepared::Gain;
-use crate::rfpc::model::{Antenna, Antennas, Pulse, Task};
+use crate::rfpc::model::{Amplitude, Antenna, Antennas, Pulse, Task};
 use glam::{DMat3, DVec3};
 
 /// A target belongs to the swath while its two-way gain is within 26 dB of the peak. That just leaves out
@@ -121,6 +121,15 @@ impl View<'_> {
             _ if product.sqrt() < self.beams.cutoff => 0.0,
             _ => product.sqrt(),
         }
+    }
+
+    /// The amplitude of the echo of 1 m^2 at a point, if the level there were 1.
+    pub fn amplitude_at_peak(&self, point: DVec3, law: Amplitude) -> f64 {
+        let (radar, trip) = (&self.task.radar, self.antennas.trip(point));
+        law.of(
+            self.beams.peak_gain() * radar.power_w / (trip.outward_m * trip.back_m).powi(2),
+            radar.wavelength_m(),
+        )
     }
 
     /// The position and the boresight of each antenna that has a beam.

@@ -8,7 +8,7 @@ use super::polarisation::Polarimetry;
 use super::target::Target;
 use super::tiled::Tiled;
 use crate::Result;
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, Vec3};
 use std::sync::Arc;
 
 /// Numbered targets that are read or made on demand.
@@ -124,6 +124,9 @@ pub(crate) trait Ground: Sync {
 
     /// The position of the ground at some map coordinates, or `None` in a void.
     fn position(&self, map: DVec2) -> Option<DVec3>;
+
+    /// The same with its upward unit normal.
+    fn position_and_normal(&self, map: DVec2) -> Option<(DVec3, Vec3)>;
 
     /// Whether its shadows fall on the task's points and tables.
     fn shades_targets(&self) -> bool;

@@ -186,9 +186,8 @@ impl Sight<'_> {
 
     /// The amplitude of the echo of 1 m^2, by either law.
     pub fn amplitude(&self, point: DVec3, law: Amplitude) -> f64 {
-        let (Sensor { task, beams, .. }, trip) = (self.sensor, self.view.antennas.trip(point));
-        let gain = beams.peak_gain() * self.view.ungated_level(point).powi(2);
-        law.of(gain * task.radar.power_w / (trip.outward_m * trip.back_m).powi(2), task.radar.wavelength_m())
+        let level = self.view.ungated_level(point);
+        self.view.amplitude_at_peak(point, law) * if law == Amplitude::Field { level } else { level * level }
     }
 
     /// The module's a^2 / J, for ground whose sigma0 is 1.

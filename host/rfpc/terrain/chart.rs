@@ -11,7 +11,7 @@ use gpu::rfpc::terrain::lattice::Lattice;
 
 /// Terrain must lie within this distance of the origin, along x and along y. It is a chosen limit, which
 /// keeps the vertical within 13 degrees of the z axis, so that map coordinates stay well defined.
-pub(super) const MAX_REACH_M: f64 = 1e6;
+pub(crate) const MAX_REACH_M: f64 = 1e6;
 
 /// The least distance between nodes. A chord of length s leaves a sphere of radius R by s^2 / (8 R), which
 /// is 1.3 mm for this step on the Earth.
@@ -24,7 +24,7 @@ const MAX_STEPS: f64 = 512.0;
 ///
 /// It moves a point along z until it is at the origin's height. Each round leaves 1 - cos(lean) of the
 /// error, which is at most 0.025 within [`MAX_REACH_M`], so eight rounds are enough.
-pub(super) fn lon_lat(frame: &Frame, map: DVec2) -> DVec2 {
+pub(crate) fn lon_lat(frame: &Frame, map: DVec2) -> DVec2 {
     let mut point = map.extend(0.0);
     for _ in 0..8 {
         let excess_m = frame.geodetic(point).height_m - frame.origin().height_m;

@@ -36,6 +36,8 @@ mod surface;
 mod tiles;
 
 pub(crate) use bare::add_ground;
+pub(crate) use chart::{MAX_REACH_M, lon_lat};
+pub(crate) use dem::{keys, tags};
 pub(crate) use facets::{for_each_changed_facet, for_each_facet};
 pub(crate) use rubble::{rubble, shaken_rubble};
 pub use settings::{Displacement, Geoid, GroundMap, Terrain};

@@ -154,6 +154,12 @@ fn position(dem: &PlacedDem, map: DVec2) -> Option<DVec3> {
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
+fn position_and_normal(dem: &PlacedDem, map: DVec2) -> Option<(DVec3, glam::Vec3)> {
+    let ground = dem.surface().ground(map)?;
+    Some((ground.position, ground.normal.as_vec3().normalize()))
+}
+
+#[multiversion(targets("x86_64+avx2+fma"))]
 fn hides(terrain: &Terrain, point: DVec3, antenna: DVec3) -> bool {
     gpu::rfpc::terrain::point::hides(terrain, point, antenna)
 }
@@ -166,6 +172,10 @@ impl Ground for Scatterers {
 
     fn position(&self, map: DVec2) -> Option<DVec3> {
         position(&self.dem, map)
+    }
+
+    fn position_and_normal(&self, map: DVec2) -> Option<(DVec3, glam::Vec3)> {
+        position_and_normal(&self.dem, map)
     }
 
     fn shades_targets(&self) -> bool {

@@ -17,10 +17,11 @@ mod grid;
 mod heights;
 mod hgt;
 mod mosaic;
-mod tags;
+pub(crate) mod tags;
 mod tile;
 
 pub(super) use crs::VerticalDatum;
+pub(crate) use crs::keys;
 pub(super) use grid::Grid;
 pub(super) use mosaic::{Mosaic, list_name};
 pub(super) use tile::{Content, Reading};

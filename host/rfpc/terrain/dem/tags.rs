@@ -18,17 +18,17 @@ use crate::error::require;
 use glam::{DAffine2, DVec2};
 use tiff_reader::Ifd;
 
-const PIXEL_SCALE: u16 = 33550;
-const TIE_POINTS: u16 = 33922;
+pub(crate) const PIXEL_SCALE: u16 = 33550;
+pub(crate) const TIE_POINTS: u16 = 33922;
 const TRANSFORMATION: u16 = 34264;
-const GEO_KEYS: u16 = 34735;
-const GEO_NUMBERS: u16 = 34736;
-const GEO_TEXTS: u16 = 34737;
-const GDAL_METADATA: u16 = 42112;
-const GDAL_NODATA: u16 = 42113;
+pub(crate) const GEO_KEYS: u16 = 34735;
+pub(crate) const GEO_NUMBERS: u16 = 34736;
+pub(crate) const GEO_TEXTS: u16 = 34737;
+pub(crate) const GDAL_METADATA: u16 = 42112;
+pub(crate) const GDAL_NODATA: u16 = 42113;
 
 #[derive(Clone, Copy)]
-pub(super) struct Tags<'a>(pub &'a Ifd);
+pub(crate) struct Tags<'a>(pub &'a Ifd);
 
 impl<'a> Tags<'a> {
     /// Reads the GeoKey directory. After its header, each entry has a key, the tag that holds its value (or 0
@@ -88,6 +88,12 @@ impl<'a> Tags<'a> {
     /// What GDAL says of the first band. It writes `<Item name="SCALE" sample="0" role="scale">0.1</Item>`.
     pub fn band_item(self, role: &str) -> Option<&'a str> {
         let (_, rest) = self.text(GDAL_METADATA).split_once(&format!("sample=\"0\" role=\"{role}\">"))?;
+        rest.split('<').next()
+    }
+
+    /// What GDAL's metadata says of the whole file under a name.
+    pub fn item(self, name: &str) -> Option<&'a str> {
+        let (_, rest) = self.text(GDAL_METADATA).split_once(&format!("<Item name=\"{name}\">"))?;
         rest.split('<').next()
     }
 

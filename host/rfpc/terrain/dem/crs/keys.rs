@@ -3,32 +3,32 @@
 
 use std::collections::BTreeMap;
 
-pub(super) const MODEL_TYPE: u16 = 1024;
-const RASTER_TYPE: u16 = 1025;
-pub(super) const CITATION: u16 = 1026;
-pub(super) const GEOGRAPHIC_TYPE: u16 = 2048;
+pub(crate) const MODEL_TYPE: u16 = 1024;
+pub(crate) const RASTER_TYPE: u16 = 1025;
+pub(crate) const CITATION: u16 = 1026;
+pub(crate) const GEOGRAPHIC_TYPE: u16 = 2048;
 pub(super) const GEOGRAPHIC_CITATION: u16 = 2049;
 pub(super) const DATUM: u16 = 2050;
 pub(super) const PRIME_MERIDIAN: u16 = 2051;
-pub(super) const ANGULAR_UNIT: u16 = 2054;
+pub(crate) const ANGULAR_UNIT: u16 = 2054;
 pub(super) const ELLIPSOID: u16 = 2056;
 pub(super) const SEMI_MAJOR_AXIS: u16 = 2057;
 pub(super) const SEMI_MINOR_AXIS: u16 = 2058;
 pub(super) const INVERSE_FLATTENING: u16 = 2059;
 pub(super) const PRIME_MERIDIAN_LONGITUDE: u16 = 2061;
 pub(super) const TO_WGS84: u16 = 2062;
-pub(super) const PROJECTED_TYPE: u16 = 3072;
+pub(crate) const PROJECTED_TYPE: u16 = 3072;
 pub(super) const PROJECTED_CITATION: u16 = 3073;
-pub(super) const PROJECTION: u16 = 3074;
-pub(super) const METHOD: u16 = 3075;
-pub(super) const LINEAR_UNIT: u16 = 3076;
+pub(crate) const PROJECTION: u16 = 3074;
+pub(crate) const METHOD: u16 = 3075;
+pub(crate) const LINEAR_UNIT: u16 = 3076;
 pub(super) const LINEAR_UNIT_SIZE: u16 = 3077;
 pub(super) const VERTICAL_TYPE: u16 = 4096;
 pub(super) const VERTICAL_CITATION: u16 = 4097;
 pub(super) const VERTICAL_UNIT: u16 = 4099;
 
 /// GeoTIFF's value for a key whose meaning has no EPSG code.
-pub(super) const USER_DEFINED: u16 = 32767;
+pub(crate) const USER_DEFINED: u16 = 32767;
 
 /// The keys that hold a code, those that hold numbers, and those that hold text.
 #[derive(Default)]
@@ -40,11 +40,11 @@ pub(crate) struct GeoKeys {
 
 impl GeoKeys {
     /// The value of a key, unless it is absent, undefined (0) or user-defined.
-    pub(super) fn code(&self, key: u16) -> Option<u16> {
+    pub fn code(&self, key: u16) -> Option<u16> {
         self.codes.get(&key).copied().filter(|&code| code != 0 && code != USER_DEFINED)
     }
 
-    pub(super) fn number(&self, key: u16) -> Option<f64> {
+    pub fn number(&self, key: u16) -> Option<f64> {
         self.numbers.get(&key)?.first().copied()
     }
 

@@ -3,7 +3,7 @@
 
 mod datum;
 mod epsg;
-mod keys;
+pub(crate) mod keys;
 mod projection;
 mod vertical;
 

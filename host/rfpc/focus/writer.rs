@@ -1,0 +1,256 @@
+//! Writes an image to its files while it is formed, so that it need never be in memory whole.
+
+use super::calibration::{Calibration, Calibrator};
+use super::focuser::Focuser;
+use super::geotiff::{GeoTiff, Header, Sample, is_tif};
+use super::grid::{Grid, Sites};
+use super::looks::Looks;
+use super::map::Map;
+use super::panels::{self, Panels, power};
+use super::pixels::Strip;
+use super::stack::Stack;
+use crate::files::{Output, extension};
+use crate::rfpc::output::check_room;
+use crate::{Error, Monitor, Result};
+use num_complex::Complex32;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// What the files of an image show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Rendering {
+    /// Scales the pixels so that their power is this quantity. It needs the amplitude law
+    /// [`Field`](crate::rfpc::Amplitude::Field).
+    pub calibration: Option<Calibration>,
+    /// A pixel of a .png, or of a calibrated .tif, averages the power of so many by so many of the image's. The
+    /// default is 1.
+    pub looks: usize,
+    /// The levels at the two ends of a .png's scale. By default they are chosen to suit the image.
+    pub black_and_white_db: Option<[f64; 2]>,
+}
+
+impl Default for Rendering {
+    fn default() -> Self {
+        Self { calibration: None, looks: 1, black_and_white_db: None }
+    }
+}
+
+/// What [`Focuser::write`] did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Written {
+    /// The levels of a .png's black and white, unless there is none, or they were not given and it is all zero.
+    pub black_and_white_db: Option<[f64; 2]>,
+    /// What each panel of a .png shows, from left to right.
+    pub captions: Vec<String>,
+    /// The time that forming the image took, without calibrating and writing it.
+    pub compute_s: f64,
+}
+
+enum Format {
+    Npy,
+    Png,
+    Tif,
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self> {
+        match &*extension(path) {
+            "npy" => Ok(Self::Npy),
+            "png" => Ok(Self::Png),
+            _ if is_tif(path) => Ok(Self::Tif),
+            _ => Err(Error::Input("an image must end in .tif, .npy or .png".into())),
+        }
+    }
+}
+
+/// A file that takes strips.
+enum Sink<'a> {
+    Array(Stack),
+    Picture(Panels<'a>, Output),
+    Complex(GeoTiff<Complex32>),
+    /// With the looks of each channel, and their latest rows.
+    Power(GeoTiff<f32>, Vec<(Looks, Vec<f32>)>),
+}
+
+impl Focuser<'_> {
+    /// Forms the image of each channel and writes it, in the formats that the outputs' names ask for. Only a .png is
+    /// held in memory, after its looks. The monitor's progress counts the pulses of all the channels.
+    ///
+    /// | Name | Holds |
+    /// |---|---|
+    /// | .npy | The complex pixels, as [`Image::write_npy`](super::Image::write_npy) |
+    /// | .png | Their power in dB, as [`Image::write_png`](super::Image::write_png) |
+    /// | .tif | A GeoTIFF of the complex pixels, or if they are calibrated of their power. The task needs an origin. |
+    pub fn write(
+        &self,
+        grid: &Grid,
+        mut outputs: Vec<Output>,
+        rendering: &Rendering,
+        monitor: &Monitor,
+    ) -> Result<Written> {
+        self.write_from(grid, &mut outputs, rendering, monitor)
+    }
+
+    /// Refuses an output that [`Self::write`] would refuse, before it is opened.
+    pub(crate) fn check_output(&self, grid: &Grid, path: &Path, rendering: &Rendering) -> Result<()> {
+        self.made_from.check_not_input(path)?;
+        panels::check_style(rendering.looks, rendering.black_and_white_db)?;
+        let (size, channels) = ([grid.columns(), grid.rows()], self.channels().len());
+        let bytes = || match Format::of(path)? {
+            Format::Npy => {
+                Ok(channels as u64 * size[0] as u64 * size[1] as u64 * size_of::<Complex32>() as u64)
+            }
+            Format::Png => panels::check_size(size, channels, rendering.looks).map(|()| 0),
+            Format::Tif => {
+                let header = self.header(&Map::of(grid, self.task)?, rendering);
+                Header::check_size(header.size)?;
+                Ok(rendering.calibration.map_or(header.bytes::<Complex32>(), |_| header.bytes::<f32>()))
+            }
+        };
+        check_room(path, bytes().map_err(|error: Error| error.at(path.display()))?)
+    }
+
+    /// [`Self::write`], which takes the outputs only when it has pixels for them. So after [`Error::NoGpu`] they can
+    /// serve again.
+    pub(crate) fn write_from(
+        &self,
+        grid: &Grid,
+        outputs: &mut Vec<Output>,
+        rendering: &Rendering,
+        monitor: &Monitor,
+    ) -> Result<Written> {
+        outputs.iter().try_for_each(|output| self.check_output(grid, output.path(), rendering))?;
+        let is_map = |output: &Output| is_tif(output.path());
+        let map = outputs.iter().any(is_map).then(|| Map::of(grid, self.task)).transpose()?;
+        // A map whose pixels are not the grid's is formed on its own.
+        let (own, moved) =
+            (grid.sites(self.task)?, map.as_ref().map(|map| &map.sites).filter(|sites| sites.is_moved()));
+        let passes = [Some(&own), moved].into_iter().flatten();
+
+        let (mut sinks, mut written) = (Vec::new(), Written::default());
+        for sites in passes {
+            let is_due = |output: &Output| sites.is_moved() == (is_map(output) && moved.is_some());
+            if outputs.iter().any(is_due) {
+                let (first, receivers) = (sinks.len(), self.receivers());
+                let formed = self.form_calibrated(sites, rendering.calibration, monitor, &mut |strip| {
+                    for output in outputs.extract_if(.., |output| is_due(output)) {
+                        sinks.push(self.sink(output, grid, map.as_ref(), rendering)?);
+                    }
+                    sinks[first..].iter_mut().try_for_each(|sink| sink.add(strip, &receivers))
+                });
+                let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
+                written.compute_s += formed?.as_secs_f64();
+            }
+        }
+        for sink in sinks {
+            match sink {
+                Sink::Array(file) => file.finish()?,
+                Sink::Complex(file) => file.finish()?,
+                Sink::Power(file, _) => file.finish()?,
+                Sink::Picture(panels, output) => {
+                    written.captions = panels.captions();
+                    written.black_and_white_db = panels.write(output, rendering.black_and_white_db)?;
+                }
+            }
+        }
+        Ok(written)
+    }
+
+    /// Hands over the strips of an image, and returns the time that forming them took.
+    fn form_calibrated(
+        &self,
+        sites: &Sites,
+        calibration: Option<Calibration>,
+        monitor: &Monitor,
+        take: super::pixels::Take,
+    ) -> Result<Duration> {
+        let mut calibrator =
+            calibration.map(|quantity| Calibrator::new(self, quantity, sites)).transpose()?;
+        let (start, mut aside) = (Instant::now(), Duration::ZERO);
+        self.form(&sites.pixels(), self.channels(), monitor, &mut |strip| {
+            let arrival = Instant::now();
+            match &mut calibrator {
+                Some(own) => {
+                    take(&Strip { rows: strip.rows.clone(), channels: &own.apply(strip, monitor)? })?
+                }
+                None => take(strip)?,
+            }
+            aside += arrival.elapsed();
+            Ok(())
+        })?;
+        calibrator.into_iter().for_each(|calibrator| calibrator.finish(monitor));
+        Ok(start.elapsed() - aside)
+    }
+
+    fn header(&self, map: &Map, rendering: &Rendering) -> Header {
+        let (grid, quantity) =
+            (&map.sites.grid, rendering.calibration.map_or("complex image", Calibration::name));
+        let looks = rendering.calibration.map_or(1, |_| rendering.looks);
+        let name = |channel| self.task.channel_names().nth(channel).unwrap_or(quantity).into();
+        Header {
+            size: Looks::new([grid.columns(), grid.rows()], looks).size(),
+            place: map.place.in_blocks([looks; 2]),
+            bands: self.channels().map(name).collect(),
+            quantity,
+        }
+    }
+
+    fn sink(
+        &self,
+        output: Output,
+        grid: &Grid,
+        map: Option<&Map>,
+        rendering: &Rendering,
+    ) -> Result<Sink<'_>> {
+        let size = [grid.columns(), grid.rows()];
+        Ok(match (Format::of(output.path())?, map.map(|map| self.header(map, rendering))) {
+            (Format::Tif, Some(header)) if rendering.calibration.is_some() => {
+                let looks = self.channels().map(|_| (Looks::new(size, rendering.looks), Vec::new()));
+                Sink::Power(GeoTiff::create(output, &header)?, looks.collect())
+            }
+            (Format::Tif, Some(header)) => Sink::Complex(GeoTiff::create(output, &header)?),
+            (Format::Png, _) => {
+                Sink::Picture(Panels::new(self.task, self.channels(), size, rendering.looks), output)
+            }
+            _ => Sink::Array(Stack::create(output, &self.shape(grid))?),
+        })
+    }
+}
+
+impl Sink<'_> {
+    /// `receivers` has the strip's channels that share each receiver.
+    fn add(&mut self, strip: &Strip, receivers: &[Vec<usize>]) -> Result<()> {
+        // One polarisation may have no echo. A pixel has no ground or no pulse only if none has.
+        let pixel = |channel: usize, i: usize| {
+            let pixel = strip.channels[channel][i];
+            let siblings = || receivers.iter().filter(|own| own.contains(&channel)).flatten();
+            (pixel != Complex32::ZERO || siblings().any(|&other| strip.channels[other][i] != Complex32::ZERO))
+                .then_some(pixel)
+        };
+        match self {
+            Self::Array(file) => file.add(strip),
+            Self::Picture(panels, _) => {
+                panels.add(strip);
+                Ok(())
+            }
+            Self::Complex(file) => {
+                file.add(strip.rows.len(), |band, i| pixel(band, i).unwrap_or(Sample::NODATA))
+            }
+            Self::Power(file, channels) => {
+                for (channel, (looks, means)) in channels.iter_mut().enumerate() {
+                    means.clear();
+                    looks.add(
+                        strip.rows.clone(),
+                        |i| pixel(channel, i).map(power),
+                        |mean| mean as f32,
+                        means,
+                    );
+                }
+                let (looks, means) = &channels[0];
+                file.add(means.len() / looks.size()[0], |band, i| channels[band].1[i])
+            }
+        }
+    }
+}
