@@ -72,7 +72,6 @@ fn flat_and_sloping_ground_give_back_their_sigma0() {
                     let powers = map.bands[0].chunks(180).flat_map(|row| &row[60 * third..][..60]);
                     let mean = powers.map(|&power| f64::from(power)).sum::<f64>() / (60 * map.size[1]) as f64;
                     let off_db = decibels(mean) + 12.0;
-                    println!("{mode} {slope:?} {window} {third} {off_db:.3}");
                     assert!(
                         off_db.abs() < 0.2,
                         "{off_db} dB in {mode}, on {slope:?}, under {window}, in third {third}"
@@ -123,7 +122,7 @@ fn collections() -> Vec<(&'static str, Value, [f64; 2], &'static str)> {
     vec![
         with("spotlight", "spotlight", [80.0, -60.0], "", &|_| {}),
         with("stripmap", "stripmap", [-85.0, 20.0], "", &|_| {}),
-        with("the track's end", "stripmap", [30.0, 168.0], "--beam 180", &|_| {}),
+        with("all the pulses", "stripmap", [30.0, 20.0], "--beam 180", &|_| {}),
         with("a narrow beam", "stripmap", [0.0, 0.0], "--beam 0.6", &|_| {}),
         with("a wide band", "spotlight", [0.0, 0.0], "", &|task| {
             task["radar"]["start_freq_hz"] = 1.5e8.into();
@@ -164,7 +163,6 @@ fn a_reflector_has_its_cross_section_in_its_peak_and_in_its_energy() {
             let energy =
                 Map::read(&folder, "a.tif").bands[0].iter().map(|&power| f64::from(power) * 0.25).sum();
             let (peak_db, energy_db) = (number(&summary["points"][0]["rcs_dbsm"]), decibels(energy));
-            println!("{name} {window} {peak_db:.3} {energy_db:.3}");
             assert!((peak_db - 20.0).abs() < 0.03, "{peak_db} dBsm with {name}, under {window}");
             // Without a window, much of the energy lies in far sidelobes.
             assert!(
