@@ -108,7 +108,7 @@ struct Seen<'a> {
 impl<'a> Illumination<'a> {
     /// For the channel with this number, and a scene about a point.
     pub fn new(focuser: &'a Focuser, number: usize, scene: DVec3) -> Result<Self> {
-        let (task, channel) = (focuser.task, focuser.channel(number));
+        let (task, channel) = (focuser.apertures[number].task, focuser.channel(number));
         let (count, [start_hz, step_hz]) = (channel.freq_count(), channel.band_hz(0));
         let mut band = vec![DVec2::ZERO];
         for k in 0..count {

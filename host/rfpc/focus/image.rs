@@ -1,5 +1,6 @@
 //! A focused image, and its array's file.
 
+use super::aperture::Aperture;
 use super::focuser::Focuser;
 use super::grid::{Grid, MAX_PIXELS};
 use super::panels::{Panels, check_style};
@@ -76,10 +77,19 @@ impl Focuser<'_> {
 
     /// For each receiver, which of an image's channels have it, counted from the first that is focused.
     pub(super) fn receivers(&self) -> Vec<Vec<usize>> {
-        let of_channels = Vec::from_iter(self.channels().map(|own| self.task.first_with_receiver_of(own)));
-        let channels =
-            |receiver| Vec::from_iter((0..of_channels.len()).filter(|&i| of_channels[i] == receiver));
-        self.task.receivers().map(channels).filter(|channels| !channels.is_empty()).collect()
+        let apertures = &self.apertures[self.channels()];
+        let share = |a: &Aperture, b: &Aperture| {
+            std::ptr::eq(a.task, b.task)
+                && a.task.channels[a.channel].has_receiver_of(&b.task.channels[b.channel])
+        };
+        let with = |own: usize| {
+            Vec::from_iter((0..apertures.len()).filter(|&i| share(&apertures[own], &apertures[i])))
+        };
+        (0..apertures.len())
+            .map(|own| (own, with(own)))
+            .filter(|(own, all)| all[0] == *own)
+            .map(|(_, all)| all)
+            .collect()
     }
 }
 
