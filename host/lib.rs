@@ -18,6 +18,7 @@ mod error;
 mod files;
 pub mod frames;
 pub mod heat;
+mod memory;
 mod monitor;
 pub mod pattern;
 mod picture;

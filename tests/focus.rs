@@ -4,17 +4,16 @@ use crate::reference::focus::{hamming, profile, sine_along_track};
 use crate::suite::Suite;
 use num_complex::Complex64;
 use radiant::rfpc::focus::{Grid, Settings, Surface, Window, focus};
-use radiant::rfpc::{Pulse, Radar, Reference, Target, Task};
+use radiant::rfpc::{Method, Pulse, Radar, Reference, Target, Task};
 use radiant::{Backend, Complex32, DVec3, Error};
 use std::ops::RangeInclusive;
-
-/// Relative L2, on white noise, which fills the band to its edges.
-const TOLERANCE: f64 = 1.5e-3;
 
 pub fn register(suite: &mut Suite) {
     suite.both(an_image_is_the_sum_from_orbit_and_from_close_by);
     suite.both(a_beam_a_gate_and_a_window_weight_each_pixel);
     suite.both(coarse_pixels_keep_their_phase);
+    suite.both(each_method_keeps_to_each_tolerance);
+    suite.both(each_length_of_profile_is_compressed);
     suite.both(the_smallest_echoes_and_images_work);
     suite.both(a_large_image_is_put_together_from_its_parts);
     suite.both(an_image_has_the_same_bits_twice);
@@ -100,9 +99,9 @@ impl Case {
         (!on_edge).then_some(sum)
     }
 
-    /// Compares every third pixel, and returns the image.
+    /// Compares every third pixel of the image of white noise, which fills the band to its edges, and returns the image.
     #[track_caller]
-    fn check(&self, backend: &Backend, tolerance: f64) -> Vec<Complex32> {
+    fn check(&self, backend: &Backend) -> Vec<Complex32> {
         let (image, echo, columns) = (self.image(backend), self.noise(), self.grid.columns());
         assert_eq!(image.len(), columns * self.grid.rows());
         let (mut difference, mut power) = (0.0, 0.0);
@@ -113,15 +112,15 @@ impl Case {
             power += expected.norm_sqr();
         }
         let error = (difference / power).sqrt();
-        assert!(error < tolerance, "{error:e}");
+        assert!(error < self.settings.tolerance, "{error:e}");
         image
     }
 }
 
 fn an_image_is_the_sum_from_orbit_and_from_close_by(backend: &Backend) {
     // The scene is wider than the range period, and in the second case 100 km from the reference.
-    flight([-4e5, 0.0, 6e5], 30.0).check(backend, TOLERANCE);
-    Case { reference: Reference::Range(6.2e5), ..flight([-4e5, 1e5, 6e5], 30.0) }.check(backend, TOLERANCE);
+    flight([-4e5, 0.0, 6e5], 30.0).check(backend);
+    Case { reference: Reference::Range(6.2e5), ..flight([-4e5, 1e5, 6e5], 30.0) }.check(backend);
     // A drone that flies among the pixels, and through one of them.
     let mut drone = flight([-2.0, 0.0, 9.0], 0.1);
     let [x, y] = drone.grid.place(3, 0);
@@ -129,7 +128,7 @@ fn an_image_is_the_sum_from_orbit_and_from_close_by(backend: &Backend) {
     drone.radar.start_freq_hz = 1e9;
     drone.radar.freq_count = 37;
     drone.settings.window = Window::Hamming;
-    drone.check(backend, TOLERANCE);
+    drone.check(backend);
 }
 
 fn a_beam_a_gate_and_a_window_weight_each_pixel(backend: &Backend) {
@@ -138,7 +137,7 @@ fn a_beam_a_gate_and_a_window_weight_each_pixel(backend: &Backend) {
         case.grid = grid([-60.0, 60.0], [0.0, 170.0], 1.5);
         case.gate_m = 975.0..=1090.0;
         (case.settings.window, case.settings.beam_deg) = (window, Some(beam_deg));
-        let image = case.check(backend, TOLERANCE);
+        let image = case.check(backend);
         // The north is beyond the beam, and the west is nearer than the gate.
         let south_west = image.len() - case.grid.columns();
         assert!(image[40] == Complex32::ZERO && image[south_west] == Complex32::ZERO);
@@ -149,7 +148,29 @@ fn coarse_pixels_keep_their_phase(backend: &Backend) {
     for spacing_m in [7.9, 40.0, 1000.0] {
         let reach_m = [0.0, 33.0 * spacing_m];
         Case { grid: grid(reach_m, [0.0, 4.0 * spacing_m], spacing_m), ..flight([-4e5, 0.0, 6e5], 30.0) }
-            .check(backend, 1e-2);
+            .check(backend);
+    }
+}
+
+fn each_method_keeps_to_each_tolerance(backend: &Backend) {
+    for (method, tolerance) in
+        [(Method::Fast, 1e-4), (Method::Fast, 1e-3), (Method::Fast, 0.1), (Method::Direct, 1e-4)]
+    {
+        let mut case = flight([-4e5, 0.0, 6e5], 10.0);
+        (case.settings.method, case.settings.tolerance) = (method, tolerance);
+        case.radar.freq_count = 64;
+        case.check(backend);
+    }
+}
+
+/// The card's FFT starts with each radix, and ends in either of its two arrays.
+fn each_length_of_profile_is_compressed(backend: &Backend) {
+    for freq_count in [64, 127, 130, 512, 1000, 2047, 2049] {
+        let mut case = flight([-3000.0, 0.0, 3000.0], 1.0);
+        case.radar = Radar { freq_count, step_freq_hz: 1e8 / freq_count as f64, ..case.radar };
+        case.pulses.truncate(5);
+        case.grid = grid([-700.0, 700.0], [0.0, 0.0], 2.3);
+        case.check(backend);
     }
 }
 
@@ -159,20 +180,21 @@ fn the_smallest_echoes_and_images_work(backend: &Backend) {
         case.radar = Radar { freq_count, step_freq_hz, ..case.radar };
         case.pulses.truncate(pulses);
         case.grid = grid([5.0, 5.0], [0.0, if freq_count > 3 { 9.0 } else { 99.0 }], 1.0);
-        case.check(backend, 2.0 * TOLERANCE);
+        case.check(backend);
     }
 }
 
-/// With one pixel in each tile, there are more tiles than are worked on at once.
+/// A tile takes only a corner of such coarse pixels, so there are more tiles than are worked on at once.
 fn a_large_image_is_put_together_from_its_parts(backend: &Backend) {
     let mut case = flight([-4e5, 0.0, 6e5], 30.0);
     case.pulses.truncate(1);
-    case.grid = grid([0.0, 200.0 * 183.0], [0.0, 200.0 * 180.0], 200.0);
-    case.check(backend, TOLERANCE);
+    case.grid = grid([0.0, 2000.0 * 183.0], [0.0, 2000.0 * 180.0], 2000.0);
+    case.check(backend);
 }
 
 fn an_image_has_the_same_bits_twice(backend: &Backend) {
-    let case = flight([-3000.0, 0.0, 3000.0], 1.0);
+    let mut case = flight([-4e5, 0.0, 6e5], 10.0);
+    case.settings.method = Method::Fast;
     let alone = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     assert!(case.image(backend) == alone.install(|| case.image(backend)));
 }
@@ -187,6 +209,11 @@ fn a_wrong_echo_or_grid_is_refused() {
     refused(focus(&task, &echo[1..], grid, &Backend::Cpu, settings), "267 pulses of 32 frequencies");
     let draped = Grid::new([0.0; 2], [0.0; 2], 1.0, Surface::Terrain).unwrap();
     refused(focus(&task, &echo, &draped, &Backend::Cpu, settings), "no terrain");
+    for tolerance in [9e-5, 0.11, f64::NAN] {
+        let mut settings = *settings;
+        settings.tolerance = tolerance;
+        refused(focus(&task, &echo, grid, &Backend::Cpu, &settings), "from 1e-4 to 0.1");
+    }
     echo[260 * 32 + 5].im = f32::NAN;
     refused(focus(&task, &echo, grid, &Backend::Cpu, settings), "pulse 260");
 

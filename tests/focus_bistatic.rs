@@ -9,7 +9,7 @@ use radiant::{Backend, Complex32, DVec3, Monitor};
 use std::ops::RangeInclusive;
 
 /// Relative L2, on white noise, as for one antenna.
-const TOLERANCE: f64 = 1.5e-3;
+const TOLERANCE: f64 = 1e-3;
 
 pub fn register(suite: &mut Suite) {
     suite.both(each_channel_is_the_sum_over_its_half_paths);
@@ -220,7 +220,7 @@ fn coarse_pixels_keep_their_phase(backend: &Backend) {
         let grid = grid([0.0, 33.0 * spacing_m], [0.0, 31.0 * spacing_m], spacing_m);
         Case { grid, ..Case::new(SATELLITE, Timing::Continuous) }
             .offset([9.0, 200.0, 0.0])
-            .check(backend, 1e-2);
+            .check(backend, TOLERANCE);
     }
 }
 

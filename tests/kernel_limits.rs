@@ -60,9 +60,8 @@ fn dynamic_shared_bytes(kernel: &str) -> Option<usize> {
         }
         "echo_sum" => rfpc::direct::SHARED_LEN * size_of::<AlignedComplex>(),
         "echo_transform" => rfpc::fft::SHARED_LEN * size_of::<AlignedComplex>(),
-        "focus_backproject" => focus::kernels::THREADS as usize * size_of::<focus::Anchor>(),
-        "focus_backproject_coupled" => focus::kernels::THREADS as usize * size_of::<focus::CoupledAnchor>(),
-        "focus_backproject_bistatic" => focus::kernels::THREADS as usize * size_of::<focus::BistaticAnchor>(),
+        name if name.starts_with("focus_backproject") => size_of::<focus::backproject::Shared>(),
+        "focus_merge" => focus::merge::THREADS as usize * size_of::<focus::merge::Shift>(),
         "heat_sweep_resident" => of_heat_warps(heat::resident::WARPS),
         "heat_sweep_tiled" => of_heat_warps(heat::tiled::WARPS),
         "probe" => probe::THREADS as usize * size_of::<u32>(),
@@ -77,7 +76,6 @@ fn dynamic_shared_bytes(kernel: &str) -> Option<usize> {
 /// The threads in a block of a kernel that has no launch bounds.
 fn threads_without_bounds(kernel: &str) -> Option<usize> {
     Some(match kernel {
-        "focus_fit" => focus::kernels::THREADS,
         "heat_paint" | "heat_reset" | "heat_sweep_once" => heat::THREADS,
         "pattern_paint" => pattern::THREADS,
         _ => return None,

@@ -33,6 +33,7 @@ mod focus;
 mod focus_bistatic;
 mod focus_channels;
 mod focus_command;
+mod focus_fast;
 mod frames;
 mod frames_command;
 mod frames_y4m;
@@ -118,6 +119,7 @@ fn main() -> std::process::ExitCode {
     clutter::register(&mut suite);
     dem_files::register(&mut suite);
     focus::register(&mut suite);
+    focus_fast::register(&mut suite);
     focus_command::register(&mut suite);
     focus_bistatic::register(&mut suite);
     focus_channels::register(&mut suite);

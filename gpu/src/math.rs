@@ -55,6 +55,15 @@ pub fn times(a: Complex32, b: Complex32) -> Complex32 {
     Complex32::new(a.re.mul_add(b.re, -a.im * b.im), a.re.mul_add(b.im, a.im * b.re))
 }
 
+/// `sum + a * b`, with fused multiply-adds.
+#[inline(always)]
+pub fn add_product(sum: Complex32, a: Complex32, b: Complex32) -> Complex32 {
+    Complex32::new(
+        a.re.mul_add(b.re, (-a.im).mul_add(b.im, sum.re)),
+        a.re.mul_add(b.im, a.im.mul_add(b.re, sum.im)),
+    )
+}
+
 /// The dot product, in three instructions where `Vec3::dot` takes five.
 #[inline(always)]
 pub fn dot(a: Vec3, b: Vec3) -> f32 {
@@ -186,6 +195,21 @@ pub fn turns_phasor(turns: f32) -> Complex32 {
     cis(turns * TAU)
 }
 
+/// [`turns_phasor`] to 7e-6, which on the CPU takes a third of the instructions.
+#[inline(always)]
+pub fn rough_phasor(turns: f32) -> Complex32 {
+    #[cfg(not(target_os = "cuda"))]
+    {
+        // These are least-squares fits at Chebyshev's nodes, over half a turn either way.
+        let sin = horner(turns * turns, [6.283_054, -41.331_12, 81.365_47, -74.470_79, 32.768_524]);
+        let cos =
+            horner(turns * turns, [0.999_999_2, -19.738_981, 64.928_66, -85.271_64, 58.790_52, -21.071_112]);
+        Complex32::new(cos, sin * turns)
+    }
+    #[cfg(target_os = "cuda")]
+    turns_phasor(turns)
+}
+
 #[cfg(target_os = "cuda")]
 #[inline(always)]
 fn cis(radians: f32) -> Complex32 {
@@ -210,6 +234,8 @@ mod tests {
             let (sin, cos) = (core::f64::consts::TAU * phase as f64 / 2f64.powi(32)).sin_cos();
             let z = phasor(phase);
             assert!((z.re as f64 - cos).hypot(z.im as f64 - sin) < 1.3e-7, "{phase}");
+            let z = rough_phasor(phase as i32 as f32 / 2f32.powi(32));
+            assert!((z.re as f64 - cos).hypot(z.im as f64 - sin) < 7e-6, "{phase}");
         }
     }
 

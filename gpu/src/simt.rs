@@ -160,6 +160,21 @@ pub unsafe fn load_wide<T: bytemuck::Pod>(from: *const T) -> T {
     value.assume_init()
 }
 
+/// Reads a complex number of global memory that no thread writes, in one access.
+///
+/// # Safety
+/// `from` is in global memory, and nothing writes there while the kernel runs.
+#[gpu_only]
+#[inline(always)]
+pub unsafe fn load_complex(from: *const AlignedComplex) -> num_complex::Complex32 {
+    let (re, im);
+    asm!(
+        "ld.global.nc.v2.f32 {{{}, {}}}, [{}];",
+        out(reg32) re, out(reg32) im, in(reg64) from, options(pure, readonly, nostack)
+    );
+    num_complex::Complex32::new(re, im)
+}
+
 /// Asks for a value of global memory to be brought near, and does not wait.
 ///
 /// # Safety

@@ -57,7 +57,8 @@ pub fn run(args: Args) -> Result<()> {
             mission.with_repeat_pass(&named.unwrap_or(pass)).map_err(|error| error.at(path.display()))?;
     }
     let outputs = args.output.iter().map(|path| create(path, &mission)).collect::<Result<Vec<_>>>()?;
-    let performance = mission.performance(&Settings { window: args.window, beam_deg: args.beam })?;
+    let performance =
+        mission.performance(&Settings { window: args.window, beam_deg: args.beam, ..Settings::default() })?;
     for output in outputs {
         match &*files::extension(output.path()) {
             "svg" => performance.write_svg(output)?,

@@ -54,9 +54,7 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
             "pulses_lit": lit,
         "samples_clipped": clipped,
             "pairs_interpolated": work.iter().map(|work| work.interpolated_pairs).sum::<u64>(),
-            "verify": verification.map(|Verification { samples, rms_error, worst_error }| {
-                json!({ "samples": samples, "rms_error": rms_error, "worst_error": worst_error })
-            }),
+            "verify": verification,
             "compute_s": compute_s,
             "total_s": total_s,
             "pairs_per_s": pairs_per_s,

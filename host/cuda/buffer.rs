@@ -29,6 +29,17 @@ impl<T: Pod> Buffer<T> {
         Ok(buffer)
     }
 
+    /// The first `len` elements. If there are fewer, the buffer is replaced by a larger one, which holds whatever was
+    /// there.
+    pub fn at_least(&mut self, len: usize) -> Result<ViewMut<'_, T>> {
+        if self.len < len {
+            // The old memory is freed first. A little more is taken than is needed, so that growing is rare.
+            *self = Self::new(self.memory.device(), 0)?;
+            *self = Self::new(self.memory.device(), len + len / 16)?;
+        }
+        Ok(self.slice_mut(0..len))
+    }
+
     pub fn len(&self) -> usize {
         self.len
     }

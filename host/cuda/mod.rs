@@ -40,5 +40,5 @@ pub(crate) use interop::{GlPixels, gl_card};
 pub(crate) use launch::{Shape, launch};
 pub use pinned::Pinned;
 pub(crate) use stream::{Event, Stream};
-pub(crate) use transfer::{Arriving, Outbox, Readback};
+pub(crate) use transfer::{Arriving, Outbox, Readback, Relay};
 pub(crate) use view::{View, ViewMut};

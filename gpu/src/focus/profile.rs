@@ -10,11 +10,9 @@
 //! spline is stored as the cubic that is nearest to it. The error is about 1e-3, as that of straight lines
 //! between 16 times the samples would be, in a quarter of their memory.
 
+use crate::math::multiply_add;
 use bytemuck::{Pod, Zeroable};
 use num_complex::Complex32;
-
-#[cfg(target_os = "cuda")]
-use cuda_std::GpuFloat;
 
 /// The spline multiplies the spectrum by this power of a sinc, which range compression divides out.
 pub const SPLINE_ORDER: i32 = 6;
@@ -48,16 +46,15 @@ const fn nearest_cubic([a, b, c, d, e, f]: [f32; 6]) -> [f32; 4] {
 }
 
 impl Cubic {
-    /// The cubic from sample `cell` to the next, of a periodic profile whose length is a power of two.
+    /// The cubic between the middle two of six samples.
     #[inline(always)]
-    pub fn fit(samples: &[Complex32], cell: usize) -> Self {
-        let sample = |i: usize| samples[i & (samples.len() - 1)];
+    pub fn fit(samples: &[Complex32; 6]) -> Self {
         let mut powers = [Complex32::ZERO; 4];
         for (i, weights) in WEIGHTS.iter().enumerate() {
-            let (before, after) = (sample(cell.wrapping_sub(i)), sample(cell + 1 + i));
+            let (before, after) = (samples[2 - i], samples[3 + i]);
             for power in 0..4 {
-                powers[power] +=
-                    if power % 2 == 0 { after + before } else { after - before } * weights[power];
+                let pair = if power % 2 == 0 { after + before } else { after - before };
+                powers[power] = multiply_add(pair, weights[power], powers[power]);
             }
         }
         Self(powers)
@@ -67,9 +64,6 @@ impl Cubic {
     #[inline(always)]
     pub fn at(&self, t: f32) -> Complex32 {
         let [a, b, c, d] = self.0;
-        let step = |z: Complex32, plus: Complex32| {
-            Complex32::new(z.re.mul_add(t, plus.re), z.im.mul_add(t, plus.im))
-        };
-        step(step(step(d, c), b), a)
+        multiply_add(multiply_add(multiply_add(d, t, c), t, b), t, a)
     }
 }

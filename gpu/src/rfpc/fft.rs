@@ -71,8 +71,9 @@ fn dft4([a, b, c, d]: [Complex32; 4]) -> [Complex32; 4] {
     [(a + c) + (b + d), (a - c) + turned, (a + c) - (b + d), (a - c) - turned]
 }
 
+/// The forward transform of 16 points.
 #[inline(always)]
-fn dft16(x: [Complex32; RADIX]) -> [Complex32; RADIX] {
+pub(crate) fn dft16(x: [Complex32; RADIX]) -> [Complex32; RADIX] {
     // These are the cosines of 0 to 13 sixteenths of a turn. Four places on is minus the sine.
     const C: f32 = 0.923_879_5;
     const H: f32 = FRAC_1_SQRT_2;

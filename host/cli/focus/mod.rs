@@ -7,8 +7,8 @@ use super::backend::BackendArgs;
 use super::console::print;
 use super::values::numbers;
 use super::watch::Watch;
-use crate::rfpc::focus::{Cut, Focuser, Grid, Measure, Settings, Surface, Window, Written};
-use crate::rfpc::{Extent, Task};
+use crate::rfpc::focus::{Cut, Focuser, Formation, Grid, Measure, Settings, Surface, Window, Written};
+use crate::rfpc::{Extent, Method, Task, Verification};
 use crate::{DVec3, Monitor, Result};
 use products::Products;
 use serde_json::json;
@@ -40,6 +40,15 @@ pub struct Args {
     /// beam of an antenna that sweeps over the scene, and otherwise 180]
     #[arg(long, value_name = "DEG", allow_negative_numbers = true)]
     beam: Option<f64>,
+    /// How to form the sum
+    #[arg(long, value_enum, default_value = "auto")]
+    method: Method,
+    /// The image's largest relative L2 distance from the sum in f64, from 1e-4 to 0.1
+    #[arg(long, default_value = "1e-3", allow_negative_numbers = true)]
+    tolerance: f64,
+    /// Estimate that distance from N pixels of each channel
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    verify: Option<u32>,
     /// Measure the image's 32 strongest point targets: position, resolution, PSLR and ISLR
     #[arg(long)]
     measure: bool,
@@ -68,7 +77,13 @@ pub fn run(args: Args) -> Result<()> {
     let start = Instant::now();
     args.products.check()?;
     let mut backend = args.backend.open()?;
-    let settings = Settings { window: args.window, beam_deg: args.beam };
+    let settings = Settings {
+        window: args.window,
+        beam_deg: args.beam,
+        method: args.method,
+        tolerance: args.tolerance,
+        verified_pixels: args.verify.unwrap_or(0) as usize,
+    };
     let extent = args.extent.map(|[x0, x1, y0, y1]| Extent::new([x0, x1], [y0, y1]));
     let recording = args.source.load(extent)?;
     let task = recording.task();
@@ -86,7 +101,8 @@ pub fn run(args: Args) -> Result<()> {
         let written = args.products.write(&focuser, &grid, &mut outputs, &watch.monitor)?;
         Ok((focuser, grid, measures, written))
     })?;
-    let Written { black_and_white_db: picture_db, captions, compute_s } = written;
+    let Written { black_and_white_db: picture_db, captions, compute_s, formation } = written;
+    let (Formation { method, verification }, tolerance) = (formation, args.tolerance);
     let channels: Vec<_> = focuser.channels().map(|channel| task.channel_names().nth(channel)).collect();
     let warnings = watch.finish();
 
@@ -109,6 +125,9 @@ pub fn run(args: Args) -> Result<()> {
             "pulses": focuser.pulse_counts().next(),
             "window": args.window,
             "beam_deg": focuser.beam_deg(),
+            "method": method,
+            "tolerance": tolerance,
+            "verify": verification,
             "calibration": args.products.calibrate,
             "png_db": picture_db,
             "channels": channels,
@@ -136,6 +155,12 @@ pub fn run(args: Args) -> Result<()> {
         })?;
     }
     print(format_args!("focused    in {compute_s:.2} s on {}", backend.name()))?;
+    print(format_args!("method     {}, within {tolerance:e}", json!(method).as_str().unwrap_or_default()))?;
+    if let Some(Verification { samples, rms_error, worst_error }) = verification {
+        print(format_args!(
+            "verified   {samples} pixels: the image is {rms_error:.1e} from the sum in f64, and the worst of them {worst_error:.1e}"
+        ))?;
+    }
     if let Some(quantity) = args.products.calibrate {
         print(format_args!("calibrated to {}", quantity.name()))?;
     }

@@ -1,6 +1,7 @@
 //! One block of memory on either backend, and the running of passes over the arrays in it.
 
 use crate::cuda::{Buffer, Shape, Stream, WithViews};
+use crate::memory::zeroed;
 use crate::{Backend, Error, Result};
 use bytemuck::Pod;
 use gpu::heat::steady::krylov::{Align, Residual};
@@ -192,24 +193,4 @@ unsafe fn run_rows<P: Pass>(pass: P, first: usize, end: usize) -> Tally {
         tally = tally.and(unsafe { pass.row(row as isize) });
     }
     tally
-}
-
-/// Zeros, unless the machine has too little memory. Linux would promise more than it has, and then
-/// kill the process. Large pages make the first touch several times cheaper.
-fn zeroed<T: Pod>(len: usize) -> Option<Vec<T>> {
-    let values = bytemuck::try_zeroed_vec::<T>(len).ok()?;
-    #[cfg(target_os = "linux")]
-    {
-        let (start, bytes) = (values.as_ptr().cast::<u8>(), size_of_val(&*values));
-        // SAFETY: these only read the system's figures.
-        let [page, pages] =
-            [libc::_SC_PAGESIZE, libc::_SC_PHYS_PAGES].map(|n| unsafe { libc::sysconf(n) } as usize);
-        if bytes / page > pages {
-            return None;
-        }
-        let skipped = start.align_offset(page).min(bytes);
-        // SAFETY: the span is inside the vector, and the advice changes nothing in it.
-        unsafe { libc::madvise(start.add(skipped).cast_mut().cast(), bytes - skipped, libc::MADV_HUGEPAGE) };
-    }
-    Some(values)
 }

@@ -53,6 +53,7 @@ mod simulator;
 mod tally;
 mod visibility;
 
+pub(crate) use butterfly::{Decomposition, decompose, shift_filter};
 pub(crate) use check::check;
 pub(crate) use delivery::Portion;
 pub(crate) use layout::Layout;

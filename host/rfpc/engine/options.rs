@@ -12,7 +12,7 @@ pub enum Method {
     /// Whichever is quicker for the task's size
     #[default]
     Auto,
-    /// A non-uniform FFT for each pulse
+    /// A non-uniform FFT for each pulse of an echo, and factorised backprojection for an image
     Fast,
     /// Every term of the sum
     Direct,

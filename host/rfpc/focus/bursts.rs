@@ -7,9 +7,8 @@
 use super::beam::ProcessedBeam;
 use crate::rfpc::model::Task;
 use glam::DVec3;
-use gpu::focus::{TILE, Tile};
 use rayon::prelude::*;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 /// Bursts are at least this many pulses long on average. It is a choice, so that a beam that is steered in coarse
 /// steps does not count.
@@ -73,35 +72,12 @@ impl Bursts {
         (0..self.len()).min_by(by_place).unwrap_or_default()
     }
 
-    /// The same for each pixel of a tile that has a position. The search starts from the centre's burst.
-    fn of_pixels(&self, tile: &Tile) -> [Option<usize>; TILE] {
-        let start = self.of_point(tile.centre);
-        std::array::from_fn(|i| {
-            let point = Some(tile.centre + tile.offset(i).as_dvec3()).filter(|point| !point.is_nan())?;
-            let better = |&burst: &usize| {
-                let mut beside =
-                    [burst.wrapping_sub(1), burst + 1].into_iter().filter(|&next| next < self.len());
-                beside.find(|&next| self.off_centre(next, point) < self.off_centre(burst, point))
-            };
-            std::iter::successors(Some(start), better).last()
-        })
-    }
-
-    /// From the first to the last burst that any of a tile's pixels takes.
-    pub fn of_tile(&self, tile: &Tile) -> RangeInclusive<usize> {
-        let bursts = self.of_pixels(tile);
-        let [first, last] = [usize::min, usize::max].map(|end| bursts.iter().flatten().copied().reduce(end));
-        first.unwrap_or_default()..=last.unwrap_or_default()
-    }
-
-    /// Takes from a tile the pixels of all other bursts.
-    pub fn keep(&self, burst: usize, tile: &mut Tile) {
-        if self.len() > 1 {
-            for (i, own) in self.of_pixels(tile).into_iter().enumerate() {
-                if own != Some(burst) {
-                    tile.offsets[0][i] = f32::NAN;
-                }
-            }
-        }
+    /// The same, sought from the burst of a point nearby.
+    pub fn of_point_near(&self, start: usize, point: DVec3) -> usize {
+        let better = |&burst: &usize| {
+            let mut beside = [burst.wrapping_sub(1), burst + 1].into_iter().filter(|&next| next < self.len());
+            beside.find(|&next| self.off_centre(next, point) < self.off_centre(burst, point))
+        };
+        std::iter::successors(Some(start), better).last().unwrap_or(start)
     }
 }

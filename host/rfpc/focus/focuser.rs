@@ -80,6 +80,7 @@ impl<'a> Focuser<'a> {
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
+        settings.check()?;
         let (task, survey) = (task_of(0), OnceLock::new());
         let aperture =
             |channel| Aperture::new(task_of(channel), channel, settings, || surveyed(&survey, task));

@@ -2,11 +2,13 @@
 
 use super::aperture::Aperture;
 use super::focuser::Focuser;
+use super::formation::Formation;
 use super::grid::{Grid, MAX_PIXELS};
 use super::panels::{Panels, check_style};
 use super::pixels::Strip;
 use crate::error::require;
 use crate::files::{Output, is_among, npy};
+use crate::memory::zeros;
 use crate::rfpc::model::Task;
 use crate::{Monitor, Result};
 use num_complex::Complex32;
@@ -23,6 +25,7 @@ pub struct Image {
     pub(super) channels: Range<usize>,
     /// That of its array.
     shape: Vec<usize>,
+    formation: Formation,
     pub(super) made_from: MadeFrom,
 }
 
@@ -52,8 +55,8 @@ impl Focuser<'_> {
             channels.len(),
             grid.rows()
         );
-        let mut pixels = bytemuck::zeroed_vec(channels.len() * len);
-        self.form(&grid.pixels(self.task)?, channels.clone(), monitor, &mut |strip| {
+        let mut pixels = zeros(channels.len() * len)?;
+        let formation = self.form(&grid.pixels(self.task)?, channels.clone(), monitor, &mut |strip| {
             for (image, found) in pixels.chunks_mut(len).zip(strip.channels) {
                 let rows = image[strip.rows.start * columns..].par_chunks_mut(columns);
                 rows.zip(found.par_chunks(columns)).for_each(|(row, found)| row.copy_from_slice(found));
@@ -64,6 +67,7 @@ impl Focuser<'_> {
             grid: *grid,
             pixels,
             channels,
+            formation,
             shape: self.shape(grid),
             made_from: self.made_from.clone(),
         })
@@ -94,6 +98,11 @@ impl Focuser<'_> {
 }
 
 impl Image {
+    /// How it was formed.
+    pub fn formation(&self) -> Formation {
+        self.formation
+    }
+
     /// Where the pixels are.
     pub fn grid(&self) -> &Grid {
         &self.grid

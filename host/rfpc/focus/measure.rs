@@ -15,18 +15,20 @@
 //! figures.
 
 use super::aperture::Aperture;
+use super::engine::Job;
 use super::focuser::Focuser;
 use super::grid::Grid;
-use super::tiling::fill;
+use super::pixels::{Layout, Pixels};
 use crate::error::require;
+use crate::rfpc::Method;
 use crate::rfpc::model::{Extent, is_position};
 use crate::{Monitor, Result};
 use glam::DVec3;
-use gpu::focus::{Sums, TILE};
+use gpu::focus::{SIDE, TILE};
 use serde::Serialize;
 
 /// The patch is one tile, so it has this many pixels a side.
-const PATCH_SIDE: usize = TILE.isqrt();
+const PATCH_SIDE: usize = SIDE;
 /// The patch reaches this many cells from the target. It is chosen to hold the main lobe of every window,
 /// of which Hann's and Hamming's are the widest, at two cells.
 const PATCH_CELLS: f64 = 2.0;
@@ -186,22 +188,23 @@ impl Focuser<'_> {
     /// of an echo from orbit is too small for f32.
     fn powers(
         &self,
-        burst: Burst,
+        (aperture, burst): Burst,
         count: usize,
         monitor: &Monitor,
         position: impl Fn(usize, usize) -> DVec3 + Sync,
     ) -> Result<Vec<Vec<f64>>> {
-        let mut powers = Vec::new();
-        let of_tile = |sums: &Sums| sums.iter().map(|sum| f64::from(sum.norm()).powi(2)).collect();
-        let place = |number, tile: &mut _| fill(tile, |i| Some(position(number, i)));
-        self.project(
-            (&self.channel(burst.0.channel), burst.1),
-            count,
-            &place,
-            &|_| monitor.check(),
-            &mut |_, sums| powers.extend(sums.iter().map(of_tile)),
-        )?;
-        Ok(powers)
+        // The tiles lie one below another.
+        let position = |column, row| Some(position(row / SIDE, row % SIDE * SIDE + column));
+        let pixels =
+            &Pixels { columns: SIDE, rows: count * SIDE, layout: Layout::Surface(Box::new(position)) };
+        let (channels, mut powers) = (&[self.channel(aperture.channel)], Vec::new());
+        let (tolerance, done) = (self.settings.tolerance, &|_| monitor.check());
+        let job = Job { channels, pixels, method: Method::Direct, tolerance, burst: Some(burst), done };
+        job.run(&self.backend, &mut |strip| {
+            powers.extend(strip.channels[0].iter().map(|sum| f64::from(sum.norm()).powi(2)));
+            Ok(())
+        })?;
+        Ok(powers.chunks(TILE).map(Vec::from).collect())
     }
 }
 

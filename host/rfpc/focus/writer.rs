@@ -2,6 +2,7 @@
 
 use super::calibration::{Calibration, Calibrator};
 use super::focuser::Focuser;
+use super::formation::Formation;
 use super::geotiff::{GeoTiff, Header, Sample, is_tif};
 use super::grid::{Grid, Sites};
 use super::looks::Looks;
@@ -46,6 +47,8 @@ pub struct Written {
     pub captions: Vec<String>,
     /// The time that forming the image took, without calibrating and writing it.
     pub compute_s: f64,
+    /// How it was formed.
+    pub formation: Formation,
 }
 
 enum Format {
@@ -141,7 +144,9 @@ impl Focuser<'_> {
                     sinks[first..].iter_mut().try_for_each(|sink| sink.add(strip, &receivers))
                 });
                 let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
-                written.compute_s += formed?.as_secs_f64();
+                let (formation, time) = formed?;
+                (written.formation, written.compute_s) =
+                    (written.formation.and(formation), written.compute_s + time.as_secs_f64());
             }
         }
         for sink in sinks {
@@ -158,30 +163,31 @@ impl Focuser<'_> {
         Ok(written)
     }
 
-    /// Hands over the strips of an image, and returns the time that forming them took.
+    /// Hands over the strips of an image, and returns how they were formed and the time that it took.
     fn form_calibrated(
         &self,
         sites: &Sites,
         calibration: Option<Calibration>,
         monitor: &Monitor,
         take: super::pixels::Take,
-    ) -> Result<Duration> {
+    ) -> Result<(Formation, Duration)> {
         let mut calibrator =
             calibration.map(|quantity| Calibrator::new(self, quantity, sites)).transpose()?;
-        let (start, mut aside) = (Instant::now(), Duration::ZERO);
-        self.form(&sites.pixels(), self.channels(), monitor, &mut |strip| {
-            let arrival = Instant::now();
+        // The clock runs only up to each strip, so it leaves out verifying too.
+        let (mut since, mut time) = (Instant::now(), Duration::ZERO);
+        let formation = self.form(&sites.pixels(), self.channels(), monitor, &mut |strip| {
+            time += since.elapsed();
             match &mut calibrator {
                 Some(own) => {
                     take(&Strip { rows: strip.rows.clone(), channels: &own.apply(strip, monitor)? })?
                 }
                 None => take(strip)?,
             }
-            aside += arrival.elapsed();
+            since = Instant::now();
             Ok(())
         })?;
         calibrator.into_iter().for_each(|calibrator| calibrator.finish(monitor));
-        Ok(start.elapsed() - aside)
+        Ok((formation, time))
     }
 
     fn header(&self, map: &Map, rendering: &Rendering) -> Header {

@@ -19,7 +19,7 @@ use rayon::prelude::*;
 /// How far some samples of an echo are from the sum in f64. Each error is taken over the r.m.s.
 /// sample of its pulse, or over the root of the sum of its squared amplitudes if that is larger. A raw
 /// sample's is taken over the r.m.s. sample of all the pulses, if that is larger still.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Verification {
     /// How many were compared.

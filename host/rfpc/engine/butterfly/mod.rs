@@ -27,7 +27,9 @@ mod tree;
 
 pub(super) use design::{Butterfly, Design, Layout};
 pub(super) use planner::{Part, Planner};
+pub(crate) use settings::shift_filter;
 pub(super) use settings::{Settings, TIGHTEST_TOLERANCE};
+pub(crate) use skeleton::{Decomposition, decompose};
 pub(super) use stretch::Stretch;
 pub(super) use table::SortedTable;
 pub(super) use tree::Tree;

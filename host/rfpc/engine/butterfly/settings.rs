@@ -9,7 +9,7 @@ use crate::rfpc::engine::fast::{deconvolution, semicircle};
 use crate::rfpc::engine::laws::Laws;
 use crate::rfpc::engine::options::sum_len;
 use gpu::rfpc::butterfly::Sampling;
-use gpu::rfpc::butterfly::taps::{Filter, SHIFT_TAPS, SPREAD_TAPS, ShiftFilter, SpreadFilter, TERMS};
+use gpu::rfpc::butterfly::taps::{Filter, SPREAD_TAPS, ShiftFilter, SpreadFilter, TERMS};
 use gpu::rfpc::fft;
 use num_complex::Complex32;
 use std::array::from_fn;
@@ -70,11 +70,7 @@ impl Settings {
             if cells < points { cells.next_power_of_two().max(16) } else { cells.next_multiple_of(points) };
 
         let spread = filter(|cells| semicircle(SPREAD_TAPS as f64, SPREAD_STEEPNESS, cells));
-        // A sinc under the same window, which is as steep as the gap between the band and its alias allows.
-        let steepness = PI / 2.0 * SHIFT_TAPS as f64 * (1.0 - (freq_count as f64 / period as f64).max(0.3));
-        let shift = filter(|cells| {
-            (PI * cells).sin() / (PI * cells) * semicircle(SHIFT_TAPS as f64, steepness, cells)
-        });
+        let shift = shift_filter(freq_count as f64 / period as f64);
 
         let interpolation_error = (INTERPOLATION_SHARE * tolerance).min(LOOSEST_INTERPOLATION);
         Self {
@@ -119,6 +115,14 @@ impl Settings {
 /// The beta of the spreading kernel: 2.30 times its width, as for the kernel in `fast/spreading_kernel.rs`.
 const SPREAD_STEEPNESS: f64 = 2.3 * SPREAD_TAPS as f64;
 
+/// The filter that shifts a profile whose band is this share of its sampling rate. It is a sinc under the spreading
+/// kernel's window, which is as steep as the gap between the band and its alias allows.
+pub fn shift_filter<const HALF: usize>(band_share: f64) -> Filter<HALF> {
+    let width = 2.0 * HALF as f64;
+    let steepness = PI / 2.0 * width * (1.0 - band_share.max(0.3));
+    filter(|cells| (PI * cells).sin() / (PI * cells) * semicircle(width, steepness, cells))
+}
+
 /// The polynomials of a filter that has this shape, so many cells from its centre. No Chebyshev node falls on
 /// the centre itself.
 fn filter<const HALF: usize>(shape: impl Fn(f64) -> f64) -> Filter<HALF> {
@@ -132,6 +136,7 @@ fn filter<const HALF: usize>(shape: impl Fn(f64) -> f64) -> Filter<HALF> {
 mod tests {
     use super::*;
     use crate::rfpc::{Pulse, Radar, Reference, Target, Task};
+    use gpu::rfpc::butterfly::taps::SHIFT_TAPS;
     use gpu::rfpc::butterfly::tile::margin;
     use num_complex::Complex64;
     use std::f64::consts::TAU;

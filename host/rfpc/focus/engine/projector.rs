@@ -1,0 +1,114 @@
+//! What a backend does to form an image. It holds the sums of a band of pixels, and the profiles of a batch of pulses.
+
+use super::compress::Compressor;
+use super::coverage::Coverage;
+use super::schedule::{Part, Schedule};
+use crate::Result;
+use crate::rfpc::focus::pixels::{Strip, Take};
+use gpu::focus::{Relief, TILE};
+use num_complex::Complex32;
+use std::ops::Range;
+
+/// How much a backend takes on at once. Each pixel is summed in an order that depends only on this and on the job.
+#[derive(Clone, Copy)]
+pub struct Room {
+    /// The tiles of a band. Its channels together have no more sums than so many full tiles.
+    pub tiles: usize,
+    /// The samples of a batch's range profiles.
+    pub profile_samples: usize,
+    /// The samples of a part's subimages.
+    pub subimage_samples: usize,
+    /// The pairs of a pixel and a profile in one step, between which a job can be cancelled.
+    pub step_pairs: usize,
+    /// With fewer pixels than this, choosing the nodes takes longer than the direct method does.
+    pub least_fast_pixels: usize,
+}
+
+impl Room {
+    pub fn bytes(&self) -> usize {
+        let samples = self.tiles * TILE + self.profile_samples + self.subimage_samples;
+        self.tiles * size_of::<Relief>() + samples * size_of::<Complex32>()
+    }
+}
+
+/// Some of the work of a part's tiles.
+pub struct Step {
+    pub tiles: Range<usize>,
+    /// Each tile takes these of its profiles, as far as it has any.
+    pub profiles: Range<usize>,
+    /// The sums of the channel, and how many are in a row.
+    pub sums: Range<usize>,
+    pub columns: usize,
+}
+
+/// A backend. Each call needs the ones above it to have been made.
+pub trait Projector {
+    fn room(&self) -> Room;
+
+    /// Has `fill` write the reliefs of so many tiles, some at a time and in order.
+    fn place(&mut self, count: usize, fill: &mut dyn FnMut(&mut [Relief])) -> Result<()>;
+
+    /// Starts so many sums at zero.
+    fn clear(&mut self, len: usize) -> Result<()>;
+
+    /// Reads a batch's pulses and compresses them in range.
+    fn compress(&mut self, coverage: &Coverage, schedule: &Schedule) -> Result<()>;
+
+    /// Makes the profiles of the subimages of one of the batch's parts.
+    fn merge(&mut self, channel: &Compressor, part: &Part) -> Result<()>;
+
+    /// Adds profiles to the sums of that part's tiles.
+    fn backproject(&mut self, channel: &Compressor, part: &Part, step: &Step) -> Result<()>;
+
+    /// Hands over all the sums.
+    fn hand_over(&mut self, sums: &Sums, take: Take) -> Result<()>;
+}
+
+/// How a band's sums lie: row by row, for each channel in turn.
+pub struct Sums {
+    pub rows: Range<usize>,
+    pub columns: usize,
+    pub channels: usize,
+}
+
+impl Sums {
+    /// The rows of each strip that has at most so many bytes, or else one row.
+    pub fn strips(&self, bytes: usize) -> impl Iterator<Item = Range<usize>> {
+        let len = (bytes / (self.channels * self.columns * size_of::<Complex32>())).max(1);
+        self.rows.clone().step_by(len).map(move |first| first..self.rows.end.min(first + len))
+    }
+
+    /// Where each channel's sums of some rows lie.
+    pub fn of(&self, rows: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let start =
+            move |channel: usize| (channel * self.rows.len() + rows.start - self.rows.start) * self.columns;
+        (0..self.channels).map(move |channel| start(channel)..start(channel) + rows.len() * self.columns)
+    }
+
+    /// Hands over each channel's sums of some rows.
+    pub fn give<'a>(
+        rows: Range<usize>,
+        channels: impl Iterator<Item = &'a [Complex32]>,
+        take: Take,
+    ) -> Result<()> {
+        take(&Strip { rows, channels: &Vec::from_iter(channels) })
+    }
+}
+
+/// Fills each row of `samples` with the frequencies of a batch's pulses from one on, and then calls `then` on it. Of
+/// several errors, the first pulse's is returned.
+pub fn read_rows<S>(
+    coverage: &Coverage,
+    first: usize,
+    (samples, row_len): (&mut [Complex32], usize),
+    (scratch, then): (impl Fn() -> S + Sync + Send, impl Fn(&mut S, usize, &mut [Complex32]) + Sync + Send),
+) -> Result<()> {
+    use rayon::prelude::*;
+    let channel = coverage.compressor.channel;
+    let outcomes = samples.par_chunks_mut(row_len).enumerate().map_init(scratch, |scratch, (i, row)| {
+        channel.read(coverage.first + first + i, &mut row[..channel.freq_count()])?;
+        then(scratch, first + i, row);
+        Ok(())
+    });
+    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
+}
