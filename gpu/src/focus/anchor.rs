@@ -10,7 +10,7 @@
 //! the profile. The phase takes the second, whose term in u.e is the only large one. Most of that term is the same for
 //! all the pulses, and is left to [`Tile::slope`].
 
-use super::geometry::Pulse;
+use super::geometry::{Delay, Pulse};
 use super::subimage::{Row, Subimage};
 use super::tile::Tile;
 use super::Rules;
@@ -122,17 +122,17 @@ pub struct Place {
 }
 
 impl Anchor {
-    /// The anchor of a tile in a node's profile of a subimage.
+    /// The anchor of a tile in a node's profile of a subimage, which has that [`Subimage::origin`].
     #[inline(always)]
     pub fn new<const KIND: u32>(
         rules: &Rules,
         tile: &Tile,
-        (subimage, node): (&Subimage, u32),
+        (subimage, node, origin): (&Subimage, u32, Delay),
         pulse: &Pulse,
         weighted: bool,
     ) -> Self {
         let sight = pulse.sight(KIND, tile.centre);
-        let delay = sight.delay - subimage.origin(KIND, pulse);
+        let delay = sight.delay - origin;
         let (geometry, cell) = (&pulse.geometry, delay.cells.floor());
         let (mut share, mut sweeps) = (sight.share, geometry.bistatic.sweeps);
         if KIND == MONOSTATIC {

@@ -3,6 +3,9 @@
 //! A block takes one tile, and each thread keeps the offsets and the sums of 4 pixels in its registers. The block
 //! goes through the tile's profiles in rounds. Each round finds their anchors in f64, one to a thread. Then, a few
 //! profiles at a time, it fits cubics to the cells that the tile can reach, and each pixel looks itself up in those.
+//!
+//! The anchors take nearly all the registers. Each use of `opaque` has something read or computed again, where it would
+//! otherwise be kept in them.
 
 use super::{Anchor, Cubic, Pulse, Relief, Rules, Run, Subimage, Tile, BISTATIC, COUPLED, MONOSTATIC, TILE};
 use crate::math::{add_product, dot, times};
@@ -78,8 +81,9 @@ macro_rules! kernels {
                     (profile, run) = (profile - (*run).len, run.add(1));
                 }
                 let (subimage, node) = (&*subimages.add((*run).subimage as usize), (*run).first_node + profile);
-                let pulse = &*pulses.add(*nodes.add(node as usize) as usize);
-                Anchor::new::<$kind>(&pass.rules, tile, (subimage, node), pulse, (*run).weighted != 0)
+                let pulse = || &*pulses.add(opaque(*nodes.add(node as usize)) as usize);
+                let profile = (subimage, node, subimage.origin($kind, pulse()));
+                Anchor::new::<$kind>(&pass.rules, tile, profile, pulse(), (*run).weighted != 0)
             };
             backproject::<$kind>(&pass, (tile, relief), anchor, samples, sums);
         }
@@ -151,9 +155,6 @@ unsafe fn backproject<const KIND: u32>(
     let half = |which: usize, cubic: u32| &raw mut (*shared).halves[which][(cubic % CUBICS) as usize];
     let fit =
         |anchor: &Anchor, cell: u32| Cubic::fit(&anchor.row.cells(cell, |i| load_complex(samples.add(i))));
-    let width = 2 * tile.reach + 1;
-    // Multiplying by this and shifting divides a number below `CUBICS` by the width.
-    let (at_once, per_width) = (CUBICS / width, (1 << 20) / width + 1);
 
     let mut first = profiles[0];
     while first < end {
@@ -162,6 +163,9 @@ unsafe fn backproject<const KIND: u32>(
             *anchors.add(t as usize) = anchor(first + t);
         }
         thread::sync_threads();
+        let width = 2 * opaque(tile.reach) + 1;
+        // Multiplying by this and shifting divides a number below `CUBICS` by the width.
+        let (at_once, per_width) = (CUBICS / width, (1 << 20) / width + 1);
         let mut done = 0;
         while done < count {
             let (anchors, len) = (anchors.add(done as usize), at_once.clamp(1, count - done));
@@ -195,7 +199,6 @@ unsafe fn backproject<const KIND: u32>(
         first += count;
     }
 
-    // Without `opaque`, the offsets would stay in registers in f64 all through the loop.
     let t = opaque(t);
     for i in 0..PIXELS {
         let (column, row) = pixel(t as usize, i);

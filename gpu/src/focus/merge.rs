@@ -14,7 +14,7 @@
 use super::{Pulse, Row, Subimage};
 use crate::math::{fixed_turns, multiply_add, phasor, times};
 use crate::rfpc::butterfly::taps::Filter;
-use crate::simt::{launch_bounds, load_complex, load_wide, AlignedComplex};
+use crate::simt::{launch_bounds, load_complex, load_wide, prefetch, AlignedComplex};
 use bytemuck::{Pod, Zeroable};
 use cuda_std::{kernel, shared::dynamic_shared_mem, thread};
 use num_complex::Complex32;
@@ -37,6 +37,9 @@ pub type ShiftFilter = Filter<{ TAPS / 2 }>;
 
 /// Outputs are skipped in groups of this many.
 const GROUP: usize = 8;
+
+/// An input is asked for so many turns before it is needed, which hides the latency of the memory.
+const AHEAD: u32 = 3;
 
 /// What one input adds to each output.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -128,6 +131,10 @@ pub unsafe fn focus_merge(
         thread::sync_threads();
         for input in 0..count {
             let shift = &*shifts.add(input as usize);
+            prefetch(samples.add(
+                (*shifts.add((input + AHEAD).min(count - 1) as usize)).row.index(cell + TAPS as u32 / 2)
+                    as usize,
+            ));
             let (cells, mut value) =
                 (shift.row.cells::<TAPS>(cell, |i| load_complex(samples.add(i))), Complex32::ZERO);
             for tap in 0..TAPS {

@@ -269,8 +269,8 @@ fn backproject<const KIND: u32>(work: &TileWork, profiles: Range<usize>) -> Vec<
         .flat_map(|run| (0..run.len).map(move |i| (run, run.first_node + i)));
     for (run, node) in nodes.take(profiles.end.min(tile.profiles as usize)).skip(profiles.start) {
         let subimage = &part.subimages[run.subimage as usize];
-        let anchor =
-            Anchor::new::<KIND>(rules, tile, (subimage, node), tables.pulse(node), run.weighted != 0);
+        let profile = (subimage, node, subimage.origin(KIND, tables.pulse(node)));
+        let anchor = Anchor::new::<KIND>(rules, tile, profile, tables.pulse(node), run.weighted != 0);
         match anchor.weighted {
             true => places.find::<KIND, true>(anchor, *rules),
             false => places.find::<KIND, false>(anchor, *rules),
