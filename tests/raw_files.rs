@@ -246,7 +246,8 @@ fn every_file_focuses_to_the_same_image(backend: &Backend) {
     for changes in [vec![], vec![("/radar/waveform", json!("down-chirp"))], sweeps()] {
         let folder = folder_with(airborne(&changes));
         folder.run(&format!("{RUN} -o raw.npy -o raw.json -o raw.crsd -o raw.cphd"));
-        // A task with another reference point must re-reference the CPHD, with its motion.
+        // A CPHD keeps its own reference point, whatever the task's is, and raw samples are compressed to the task's.
+        let mut at_origin = None;
         for point in [[0.0; 3], [-30.0, 250.0, 0.0]] {
             let changes = [&changes[..], &[("/range/reference_point", json!(point))]].concat();
             folder.write("task.json", airborne(&changes));
@@ -258,8 +259,10 @@ fn every_file_focuses_to_the_same_image(backend: &Backend) {
             let (wanted, peak) =
                 (image("raw.npy"), |values: Vec<f32>| values.into_iter().max_by(f32::total_cmp).unwrap());
             assert!(image("raw.json") == wanted);
-            for name in ["raw.crsd", "raw.cphd"] {
-                let error = peak(image(name).iter().zip(&wanted).map(|(a, b)| (a - b).norm()).collect());
+            for (name, wanted) in
+                [("raw.crsd", &wanted), ("raw.cphd", at_origin.get_or_insert(wanted.clone()))]
+            {
+                let error = peak(image(name).iter().zip(wanted).map(|(a, b)| (a - b).norm()).collect());
                 let error = error / peak(wanted.iter().map(|pixel| pixel.norm()).collect());
                 assert!(error < 1e-2, "{name} with {changes:?}: {error}");
             }

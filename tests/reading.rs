@@ -15,6 +15,7 @@ use std::f64::consts::TAU;
 
 pub fn register(suite: &mut Suite) {
     suite.both(our_files_alone_give_the_image_that_they_give_with_their_task);
+    suite.plain(only_a_file_that_states_its_gains_is_calibrated);
     suite.plain(a_header_is_obeyed_or_its_task_is_refused);
     suite.plain(other_encodings_and_conventions_give_the_same_image);
     suite.plain(a_stripmap_gets_a_beam_from_whatever_its_file_has);
@@ -138,6 +139,24 @@ fn our_files_alone_give_the_image_that_they_give_with_their_task(backend: &Backe
     }
 }
 
+fn only_a_file_that_states_its_gains_is_calibrated() {
+    let mut changes = stripmap();
+    changes["radar"] = json!({"start_freq_hz": 5.4e9, "step_freq_hz": 2e6, "freq_count": 64, "power_w": 30});
+    let folder = simulated(changes, &["echo.cphd"]);
+    let flags = "--extent 15,25,2,12 --spacing 1 --height 0 --calibrate beta0 --measure-at 20,7,0 --backend cpu -o a.tif";
+    let summary = folder.json(&format!("focus echo.cphd {flags}"));
+    assert_near("dBsm", summary["points"][0]["rcs_dbsm"].as_f64().unwrap(), 0.0, 0.05);
+    let file = EditedFile::new(&folder.read("echo.cphd"));
+    for file in [
+        file.clone().foreign(),
+        file.clone().replace("antenna of Tx", "other"),
+        file.replace(">field<", ">power<"),
+    ] {
+        folder.write("other.cphd", file.bytes());
+        folder.fails(&format!("focus other.cphd {flags}"), 2, &["calibration needs", "task"]);
+    }
+}
+
 fn a_header_is_obeyed_or_its_task_is_refused() {
     let folder = simulated(json!({}), &["minus.cphd"]);
     let conjugated = EditedFile::new(&folder.read("minus.cphd")).samples(|_, _, sample| cf8(sample.conj()));
@@ -228,6 +247,7 @@ fn other_encodings_and_conventions_give_the_same_image() {
         let (pixels, summary) = focused(junk.clone(), arguments);
         assert_near("peak", (pixels[23 * 61 + 50] / amplitude - 48.0).norm().into(), 0.0, 0.1);
         assert_eq!(summary["pulses"], pulses);
+        assert_eq!(summary["warnings"].to_string().contains("have no signal"), pulses == 64);
     }
 
     // The standard has the troposphere's delay out of the samples, and some files leave it in.

@@ -20,7 +20,7 @@ SATELLITE = {
     "step_hz": 3.1e5,
     "targets": TARGETS * [30, 25, 1],
 }
-OTHER = ([-2500.0, -3000, 2000], [-60.0, 70, 3])
+OTHER = ([-2500.0, 1500, 2000], [40.0, 70, 3])
 STRIP = {"count": 500, "edge": 0.006}
 # The PRF tells apart 1.25 times this beam.
 STRIP_OF_PRF = {"count": 500, "edge": 0.8 * LIGHT / 9.5635e9 / (4 * 0.5), "srp_speed": 1}

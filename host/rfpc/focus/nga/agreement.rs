@@ -26,6 +26,10 @@ const SAME_FLIGHT: f64 = 0.02;
 /// A sixteenth of a wavelength is the usual limit of a range's error, at 45 degrees of phase.
 const SAME_TRACK_WAVELENGTHS: f64 = 1.0 / 16.0;
 
+/// The warning for a file that says that some of its samples have no signal.
+pub(super) const LACKING: &str = "some of the task's pulses or frequencies have no signal in it, and calibration and the \
+                                  theory of a resolution count them all";
+
 /// The error for a file of raw samples, if the task has none.
 pub fn no_waveform() -> Error {
     Error::Input(

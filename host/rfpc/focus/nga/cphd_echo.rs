@@ -62,7 +62,12 @@ impl CphdEcho {
         agreement::check_settings(info, task)?;
         let sightings = file.channels.iter().map(|channel| &channel.sightings);
         let track = agreement::check_tracks(&file.scene.frame, sightings, task, true)?;
-        let warnings = file.warnings().into_iter().chain(track).collect();
+        let lacks = |channel: &Vectors| {
+            channel.vectors.len() < task.pulse_count()
+                || channel.vectors.iter().any(|of| of.valid.len() < radar.freq_count)
+        };
+        let lacking = file.channels.iter().any(lacks).then(|| agreement::LACKING.into());
+        let warnings = file.warnings().into_iter().chain(track).chain(lacking).collect();
         Ok(Self { file, timing: task.timing, has_task: true, warnings })
     }
 

@@ -51,7 +51,8 @@ impl CrsdEcho {
         agreement::check_settings(info, task)?;
         let sightings = file.channels.iter().map(|channel| &channel.sightings);
         let warning = agreement::check_tracks(&file.scene.frame, sightings, task, false)?;
-        file.warnings.extend(warning);
+        let lacks = file.channels.iter().any(|channel| channel.vectors.len() < task.pulse_count());
+        file.warnings.extend(warning.into_iter().chain(lacks.then(|| agreement::LACKING.into())));
         Self::new(file, true, |_| task)
     }
 
