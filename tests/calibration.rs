@@ -1,6 +1,7 @@
 //! `focus --calibrate`: images give back the backscatter and the cross-sections that were put in.
 
 use crate::command::Folder;
+use crate::edited_file::EditedFile;
 use crate::geotiff::GeoTiff;
 use crate::maps::{Map, npy, number};
 use crate::reference::focus::LIGHT_M_PER_S;
@@ -13,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(beta0_and_gamma0_follow_from_the_slope);
     suite.plain(a_reflector_has_its_cross_section_in_its_peak_and_in_its_energy);
     suite.plain(the_gain_of_a_pixel_does_not_depend_on_its_neighbours);
+    suite.plain(a_cphd_is_calibrated_alone_and_with_vectors_that_have_no_signal);
     suite.plain(all_outputs_have_the_same_calibrated_power);
     suite.plain(what_cannot_be_calibrated_is_refused_or_left_out);
 }
@@ -55,29 +57,37 @@ fn decibels(power: f64) -> f64 {
     10.0 * power.log10()
 }
 
-/// Each third of the swath has at least 4,000 independent looks, so its mean scatters by 0.07 dB at most.
+/// Each third of the swath has at least 4,000 independent looks, so its mean scatters by 0.07 dB at most. The stripmap's
+/// track ends at the image's edges, where a pixel has only half its pulses.
 fn flat_and_sloping_ground_give_back_their_sigma0() {
-    for (mode, half_m) in [("spotlight", 95.0), ("stripmap", 150.0)] {
-        let extent = json!({"x_m": [-110, 110], "y_m": [-half_m - 8.0, half_m + 8.0]});
+    for (mode, half_m, slope) in [
+        ("spotlight", 95, [0.0, 0.0]),
+        ("spotlight", 95, [-0.35, -0.1]),
+        ("stripmap", 170, [0.0, 0.0]),
+        ("stripmap", 170, [0.15, 0.3]),
+    ] {
+        let extent = json!({"x_m": [-110, 110], "y_m": [-half_m - 10, half_m + 10]});
         let terrain =
-            json!({"terrain": {"dem": "dem.tif", "spacing_m": 0.5, "extent": extent, "shadows": false}});
-        for slope in [[0.0, 0.0], [0.15, 0.3], [-0.35, -0.1]] {
-            let folder = simulated(&task(mode, terrain.clone()), |x, y| slope[0] * x + slope[1] * y);
-            for window in WINDOWS {
-                folder.run(&format!(
-                    "focus task.json -o a.tif --calibrate sigma0 --window {window} --spacing 1 --extent=-90,89,-{half_m},{half_m}"
-                ));
-                let map = Map::read(&folder, "a.tif");
-                for third in 0..3 {
-                    let powers = map.bands[0].chunks(180).flat_map(|row| &row[60 * third..][..60]);
-                    let mean = powers.map(|&power| f64::from(power)).sum::<f64>() / (60 * map.size[1]) as f64;
-                    let off_db = decibels(mean) + 12.0;
-                    assert!(
-                        off_db.abs() < 0.2,
-                        "{off_db} dB in {mode}, on {slope:?}, under {window}, in third {third}"
-                    );
-                }
+            json!({"terrain": {"dem": "dem.tif", "spacing_m": 0.6, "extent": extent, "shadows": false}});
+        let folder = simulated(&task(mode, terrain), |x, y| slope[0] * x + slope[1] * y);
+        for window in WINDOWS {
+            let flags = format!("--window {window} --spacing 1 --extent=-90,89,-{half_m},{half_m}");
+            folder.run(&format!("focus task.json -o a.tif --calibrate sigma0 {flags}"));
+            let powers = Map::read(&folder, "a.tif").bands.remove(0);
+            let assert_sigma0 = |powers: Vec<&f32>, tolerance_db: f64| {
+                let off_db = decibels(
+                    powers.iter().map(|&&power| f64::from(power)).sum::<f64>() / powers.len() as f64,
+                ) + 12.0;
+                assert!(off_db.abs() < tolerance_db, "{off_db} dB in {mode}, on {slope:?}, under {window}");
+            };
+            for third in 0..3 {
+                assert_sigma0(powers.chunks(180).flat_map(|row| &row[60 * third..][..60]).collect(), 0.2);
             }
+            // These have a quarter of the looks, and a stripmap's would be 1.5 dB too dark if their pulses were not counted.
+            assert_sigma0(
+                powers.iter().take(8 * 180).chain(powers.iter().rev().take(8 * 180)).collect(),
+                0.45,
+            );
         }
     }
 }
@@ -131,6 +141,10 @@ fn collections() -> Vec<(&'static str, Value, [f64; 2], &'static str)> {
         with("a squint", "spotlight", [10.0, 0.0], "", &|task| {
             task["pulses"]["line"]["middle"][1] = 900.into()
         }),
+        with("TOPS", "stripmap", [-40.0, 9.0], "", &|task| {
+            let tops = json!({"steering_deg_per_s": 4, "burst_pulses": 200, "cycle_s": 0.4});
+            task["pulses"]["pointing"] = json!({"tops": tops});
+        }),
         with("two antennas", "spotlight", [20.0, 10.0], "", &|task| {
             let line = json!({"middle": [-900, -700, 1000], "velocity_m_per_s": [-10, 25, 0]});
             let antenna = json!({"aperture": {"length_m": 0.2, "height_m": 0.3}});
@@ -151,7 +165,7 @@ fn collections() -> Vec<(&'static str, Value, [f64; 2], &'static str)> {
 fn a_reflector_has_its_cross_section_in_its_peak_and_in_its_energy() {
     for (name, task, [x, y], flags) in collections() {
         let folder = simulated(&task, |_, _| 0.0);
-        for window in if flags.is_empty() && name.len() <= 9 { &WINDOWS[..] } else { &WINDOWS[3..] } {
+        for window in if ["spotlight", "stripmap"].contains(&name) { &WINDOWS[..] } else { &WINDOWS[3..] } {
             let summary = folder.json(&format!(
                 "focus task.json -o a.tif --calibrate sigma0 --measure --window {window} {flags} --spacing 0.5 \
                  --extent={},{},{},{}",
@@ -206,6 +220,24 @@ fn the_gain_of_a_pixel_does_not_depend_on_its_neighbours() {
         lit += usize::from(is_lit[0]);
     }
     assert!((50..95).contains(&lit), "{lit}");
+}
+
+fn a_cphd_is_calibrated_alone_and_with_vectors_that_have_no_signal() {
+    let folder = simulated(&task("spotlight", reflector(0.0, 0.0)), |_, _| 0.0);
+    folder.run("rfpc task.json -o echo.cphd");
+    let file = EditedFile::new(&folder.read("echo.cphd")).with_field("SIGNAL", "I8", 1_i64.to_be_bytes());
+    folder.write(
+        "gap.cphd",
+        file.edit("PVP", "SIGNAL", |row, flag| if (50..80).contains(&row) { 0.0 } else { flag }).bytes(),
+    );
+    for inputs in ["echo.cphd", "gap.cphd", "task.json gap.cphd"] {
+        let summary = folder.json(&format!(
+            "focus {inputs} -o a.tif --calibrate sigma0 --measure-at 0,0,0 --window hann --spacing 0.5 --extent=-8,8,-60,60"
+        ));
+        let energy = Map::read(&folder, "a.tif").bands[0].iter().map(|&power| f64::from(power) * 0.25).sum();
+        let found_db = [number(&summary["points"][0]["rcs_dbsm"]), decibels(energy)];
+        assert!(found_db.iter().all(|db| (db - 20.0).abs() < 0.1), "{found_db:?} dB from {inputs}");
+    }
 }
 
 fn all_outputs_have_the_same_calibrated_power() {

@@ -17,6 +17,11 @@ pub(super) trait Echo: Send + Sync {
     /// Fills `samples` with all the frequencies of a pulse.
     fn read(&self, channel: usize, pulse: usize, samples: &mut [Complex32]) -> Result<()>;
 
+    /// Whether a pulse was recorded. One that was not reads as zeros.
+    fn has_signal(&self, _channel: usize, _pulse: usize) -> bool {
+        true
+    }
+
     fn freq_count(&self, aperture: &Aperture) -> usize {
         aperture.task.radar.freq_count
     }

@@ -38,6 +38,10 @@ use std::sync::OnceLock;
 const PARTS: usize = 64;
 const STEP_ACROSS: f64 = 1.0 / 16.0;
 
+/// A part has a gap if its steps are so many times as long as those at its ends. It is chosen to lie above the
+/// unevenness of a staggered PRF, whose pulses count by their mean step.
+const GAP: f64 = 1.5;
+
 /// Ground whose two-way gain stays more than 40 dB below the peak is not lit. It is a choice: nearer a null, a pixel
 /// shows only the sidelobes of other ground, and dividing by its gain would make them glare.
 const LEAST_LEVEL: f64 = 0.01;
@@ -73,6 +77,8 @@ pub(super) struct Illumination<'a> {
     by_default: Processing<'a>,
     /// The means of W and of W^2 fc / f that the frequencies below each one make, for the band's middle fc.
     band: Vec<DVec2>,
+    /// The pulses that were not recorded, in order.
+    silent: Vec<usize>,
     /// Those that have been asked for.
     pulses: Vec<OnceLock<Box<Sent>>>,
 }
@@ -85,6 +91,8 @@ struct Sent {
     /// Their vectors across the processed beam, and across the antenna's own.
     sweeps: [[DVec3; 2]; 2],
     weight: f64,
+    /// How far the two antennas together move to the next pulse, or from the one before the last.
+    step_m: f64,
     /// (2 B / c) (2 fc / c).
     area_per_m2: f64,
     /// The times after the pulse's centre in which no samples are taken.
@@ -121,6 +129,9 @@ impl<'a> Illumination<'a> {
             beams: Beams::of(task, number),
             by_default: Processing::new(task, number, &Settings::default(), scene)?,
             band,
+            silent: (0..channel.pulse_count())
+                .filter(|&pulse| !focuser.echo.has_signal(number, pulse))
+                .collect(),
             pulses: (0..channel.pulse_count()).map(|_| OnceLock::new()).collect(),
             channel,
         })
@@ -141,7 +152,12 @@ impl<'a> Illumination<'a> {
             let weight = sent.weight * weight_across(window, across) * self.heard(&sent, range_m).x;
             if (near_m..=far_m).contains(&range_m) { weight * amplitude } else { 0.0 }
         };
-        self.channel.bursts().pulses(self.burst(point)).map(term).sum()
+        self.channel
+            .bursts()
+            .pulses(self.burst(point))
+            .filter(|pulse| self.silent.binary_search(pulse).is_err())
+            .map(term)
+            .sum()
     }
 
     /// It is `None` if no pulse lights the point, or if they resolve nothing there.
@@ -157,7 +173,7 @@ impl<'a> Illumination<'a> {
             let (normal, turn) = a.gradient.cross(b.gradient).normalize_and_length();
             let power =
                 weight_across(window, across).powi(2) * (first + (last - first) * middle.clamp(0.0, 1.0));
-            let power = power * (to - from) * steps * steps / turn;
+            let power = power * (to - from) * (steps - self.silent_steps(a.pulse, b.pulse)) * steps / turn;
             (total, level) = (total + power, level.max(a.level).max(b.level));
             slant_normal += normal * power.copysign(normal.z);
             towards -= a.gradient.lerp(b.gradient, middle).normalize() * power;
@@ -208,6 +224,12 @@ impl<'a> Illumination<'a> {
         }
     }
 
+    /// How many of the steps from one pulse to another were not recorded. The two ends count for half a step each.
+    fn silent_steps(&self, first: usize, last: usize) -> f64 {
+        let before = |pulse: usize| self.silent.partition_point(|&silent| silent < pulse);
+        (before(last) + before(last + 1) - before(first) - before(first + 1)) as f64 / 2.0
+    }
+
     fn send(&self, pulse: usize) -> Sent {
         let (task, number, geometry) = (self.task, self.beams.channel, self.channel.geometry(pulse).bistatic);
         let (count, [start_hz, step_hz]) = (self.channel.freq_count() as f64, self.channel.band_hz(pulse));
@@ -216,8 +238,11 @@ impl<'a> Illumination<'a> {
             gaps.chain([[window.sample_count as f64, f64::INFINITY]])
                 .map(|gap| gap.map(|at| window.time_s(at)))
         });
+        let neighbour = if pulse + 1 < task.pulse_count() { pulse + 1 } else { pulse.saturating_sub(1) };
+        let antennas = Antennas { course: None, ..task.reported(number, pulse) };
         Sent {
-            antennas: Antennas { course: None, ..task.reported(number, pulse) },
+            step_m: moved_m(&antennas, &task.reported(number, neighbour)),
+            antennas,
             ends: [geometry.transmitter, geometry.receiver],
             sweeps: [geometry.sweeps, self.by_default.sweeps(pulse)],
             weight: self.channel.weight(pulse),
@@ -257,15 +282,24 @@ impl<'a> Illumination<'a> {
     }
 }
 
-/// Whether the part between two pulses may serve a point, and is too long to follow a beam or to find its cutoff.
+/// Whether the part between two pulses may serve a point, and is too long to follow a beam, its cutoff or a gap.
 /// Beyond the antenna's main lobe, where there is little power, steps may be longer.
 fn is_coarse(a: &Seen, b: &Seen) -> bool {
     let ends = |beam: usize| [a.across[beam], b.across[beam]];
     let off_centre = |[from, to]: [f64; 2]| if from * to > 0.0 { from.abs().min(to.abs()) } else { 0.0 };
     let is_long =
         |ends: [f64; 2]| (ends[1] - ends[0]).abs() > STEP_ACROSS * off_centre(ends).max(1.0).powi(2);
+    let has_gap = || {
+        let step_m = a.sent.step_m.min(b.sent.step_m);
+        moved_m(&a.sent.antennas, &b.sent.antennas) > GAP * step_m * (b.pulse - a.pulse) as f64
+    };
     off_centre(ends(0)) <= 1.0
-        && (is_long(ends(0)) || is_long(ends(1)) || (a.level == 0.0) != (b.level == 0.0))
+        && (is_long(ends(0)) || is_long(ends(1)) || (a.level == 0.0) != (b.level == 0.0) || has_gap())
+}
+
+fn moved_m(from: &Antennas, to: &Antennas) -> f64 {
+    from.transmitter.position.distance(to.transmitter.position)
+        + from.receiver.position.distance(to.receiver.position)
 }
 
 /// Those of some shares at which a line, with these values at 0 and at 1, lies between two limits.

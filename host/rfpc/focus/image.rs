@@ -79,12 +79,15 @@ impl Focuser<'_> {
         channels.into_iter().chain([grid.rows(), grid.columns()]).collect()
     }
 
-    /// For each receiver, which of an image's channels have it, counted from the first that is focused.
+    /// For each receiver, which of an image's channels have it and the same pulses, counted from the first that is focused.
     pub(super) fn receivers(&self) -> Vec<Vec<usize>> {
         let apertures = &self.apertures[self.channels()];
         let share = |a: &Aperture, b: &Aperture| {
             std::ptr::eq(a.task, b.task)
                 && a.task.channels[a.channel].has_receiver_of(&b.task.channels[b.channel])
+                && (0..a.task.pulse_count()).all(|pulse| {
+                    self.echo.has_signal(a.channel, pulse) == self.echo.has_signal(b.channel, pulse)
+                })
         };
         let with = |own: usize| {
             Vec::from_iter((0..apertures.len()).filter(|&i| share(&apertures[own], &apertures[i])))

@@ -117,6 +117,10 @@ impl Echo for CphdEcho {
         read.map_err(|error: Error| error.at(self.file.file.bytes.path.display()))
     }
 
+    fn has_signal(&self, channel: usize, pulse: usize) -> bool {
+        self.vector(channel, pulse).is_some()
+    }
+
     fn freq_count(&self, aperture: &Aperture) -> usize {
         self.file.channels[aperture.channel].kept.len()
     }

@@ -105,6 +105,10 @@ fn check_duration(channel: &Vectors, task: &Task) -> Result<()> {
 }
 
 impl Echo for CrsdEcho {
+    fn has_signal(&self, channel: usize, pulse: usize) -> bool {
+        !self.has_task || self.file.channels[channel].sightings.of_row(pulse).is_some()
+    }
+
     fn read(&self, channel: usize, pulse: usize, history: &mut [Complex32]) -> Result<()> {
         let (Vectors { array, sightings, vectors, .. }, (compression, window, first_row)) =
             (&self.file.channels[channel], &self.tasks[channel]);
