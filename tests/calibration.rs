@@ -132,7 +132,7 @@ fn collections() -> Vec<(&'static str, Value, [f64; 2], &'static str)> {
     vec![
         with("spotlight", "spotlight", [80.0, -60.0], "", &|_| {}),
         with("stripmap", "stripmap", [-85.0, 20.0], "", &|_| {}),
-        with("all the pulses", "stripmap", [30.0, 20.0], "--beam 180", &|_| {}),
+        with("a beam with sidelobes", "stripmap", [30.0, 20.0], "--beam 3", &|_| {}),
         with("a narrow beam", "stripmap", [0.0, 0.0], "--beam 0.6", &|_| {}),
         with("a wide band", "spotlight", [0.0, 0.0], "", &|task| {
             task["radar"]["start_freq_hz"] = 1.5e8.into();

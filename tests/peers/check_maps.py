@@ -42,7 +42,8 @@ def simulate(origin, place, cell_m, on_terrain, **more):
     x, y, z = local(origin, *place)
     targets = [{"points": [{"x": x, "y": y, "z": z}]}]
     if on_terrain:
-        corner = from_origin(place[0] - 0.001, place[1] + 0.001, 1e-4, 1e-4)
+        wide_deg = 1e-4 / np.cos(np.radians(place[1]))
+        corner = from_origin(place[0] - 10 * wide_deg, place[1] + 0.001, wide_deg, 1e-4)
         with rasterio.open("dem.tif", "w", "GTiff", 20, 20, 1, "EPSG:4326", corner, "float32") as dem:
             dem.write(np.full((1, 20, 20), place[2], "float32"))
         targets.append({"terrain": {"dem": "dem.tif", "spacing_m": 20}})
@@ -143,10 +144,10 @@ def check_bands():
         assert np.allclose(coherence * np.exp(1j * phase), gamma, atol=1e-6)
 
     # GDAL's copies are read too: one that is cut and in strips, and a compressed one after the advice.
-    run(*"gdal_translate -srcwin 40 20 200 240 -co INTERLEAVE=PIXEL a.tif cut.tif".split())
+    run("sh", "-c", "gdal_translate -srcwin 40 20 200 240 -co INTERLEAVE=PIXEL a.tif cut.tif")
     radiant("interfere cut.tif --channels 0,2 --looks 4 -o j.npy")
     assert np.array_equal(np.load("j.npy"), gamma[5:65, 10:60])
-    run(*"gdal_translate -co COMPRESS=DEFLATE a.tif small.tif".split())
+    run("sh", "-c", "gdal_translate -co COMPRESS=DEFLATE a.tif small.tif")
     refused = subprocess.run([RADIANT, "interfere", "small.tif"], capture_output=True, text=True, check=False)
     assert refused.returncode == 2, refused.stderr
     run("sh", "-c", refused.stderr[refused.stderr.index("gdal_translate") :])
