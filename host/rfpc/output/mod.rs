@@ -4,7 +4,7 @@ mod cphd;
 mod crsd;
 mod description;
 mod format;
-mod nga;
+pub(super) mod nga;
 mod npy;
 mod picture;
 mod scatterers;

@@ -3,13 +3,13 @@
 //! The X and Y of a frame are given as polynomials in time. If those of any frame cannot follow its pointing, as in
 //! TOPS, every vector has its own axes too.
 
-use super::fit::least_squares;
 use super::pattern::GainFit;
 use crate::rfpc::model::LIGHT_M_PER_S;
 use crate::rfpc::output::nga::collection::Collection;
 use crate::rfpc::output::nga::element::{element, polynomial, xyz};
 use crate::rfpc::output::nga::end::End;
 use crate::rfpc::output::nga::fields::{Field, Fields};
+use crate::rfpc::output::nga::fit::least_squares;
 use crate::rfpc::survey::{SAMPLED_PULSES, sampled_pulses};
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;

@@ -1,7 +1,4 @@
 //! The Monostatic and Bistatic elements, with the angles of sections 6.5.2 and 6.5.3 of the standard.
-//!
-//! The ground range is the arc from the scene's reference point to the antenna's nadir, on the sphere about the
-//! Earth's centre that passes through that point.
 
 use crate::Result;
 use crate::error::require;
@@ -27,14 +24,11 @@ pub fn monostatic(collection: &Collection, Vector { transmitter, receiver }: &Ve
         "CPHD needs a monostatic antenna to move past the scene's reference point, and at the middle pulse it moves \
          along its line of sight"
     );
-    let Platform { to_antenna, velocity, .. } = platform;
-    let slant_normal =
-        to_antenna.cross(velocity.normalize()).normalize() * if platform.looks_left() { 1.0 } else { -1.0 };
     Ok(element!("Monostatic":
         element!("ARPPos": xyz(state.position)),
         element!("ARPVel": xyz(state.velocity)),
         describe(&platform),
-        slant_plane(to_antenna, Some(slant_normal)),
+        slant_plane(platform.to_antenna, Some(platform.slant_normal())),
     ))
 }
 
@@ -79,11 +73,10 @@ fn checked(collection: &Collection, state: &State, name: &str) -> Result<Platfor
 }
 
 fn describe(platform: &Platform) -> String {
-    let (scene, position) = (platform.scene_ecef, platform.state.position);
     [
         element!("SideOfTrack": platform.side()),
         element!("SlantRange": platform.range_m()),
-        element!("GroundRange": scene.length() * scene.cross(position).length().atan2(scene.dot(position))),
+        element!("GroundRange": platform.ground_range_m()),
         element!("DopplerConeAngle": platform.cone_deg()),
         element!("GrazeAngle": 90.0 - platform.incidence_deg()),
         element!("IncidenceAngle": platform.incidence_deg()),

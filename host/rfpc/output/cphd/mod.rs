@@ -21,7 +21,6 @@
 //! with a name of its own, and the checkpoints of a release are finished in the layout that they were begun in.
 
 mod antenna;
-mod fit;
 mod geometry;
 mod parameters;
 mod pattern;

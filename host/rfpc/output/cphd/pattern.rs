@@ -7,8 +7,8 @@
 //! Here x and y are the cosines of a direction with the axes of the antenna's frame, and (x0, y0) is the
 //! electrical boresight, at the lobe's peak. The terms are fitted along rays from the peak to the lobe's edge.
 
-use super::fit::least_squares;
 use crate::rfpc::output::nga::element::{constant, element, polynomial, surface};
+use crate::rfpc::output::nga::fit::least_squares;
 use crate::rfpc::output::nga::main_lobe::MainLobe;
 use glam::DVec2;
 use std::f64::consts::TAU;

@@ -101,8 +101,7 @@ fn data(collection: &Collection, parameter_bytes: usize) -> String {
 
 /// The polarisation that a channel sends, and the one that it receives.
 fn polarisations(collection: &Collection, channel: usize) -> [&'static str; 2] {
-    let polarisation = collection.task.channels[channel].polarisation;
-    polarisation.map_or(["UNSPECIFIED"; 2], |known| known.indices().map(|i| ["H", "V"][i]))
+    collection.polarisations(channel).unwrap_or(["UNSPECIFIED"; 2])
 }
 
 fn channels(

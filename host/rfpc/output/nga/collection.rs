@@ -163,6 +163,11 @@ impl Collection {
         escape(self.task.channel_names().nth(channel).unwrap_or("1")).into()
     }
 
+    /// The letters of the polarisations that a channel sends and receives, if it has any.
+    pub fn polarisations(&self, channel: usize) -> Option<[&'static str; 2]> {
+        Some(self.task.channels[channel].polarisation?.indices().map(|i| ["H", "V"][i]))
+    }
+
     /// What `describe` makes of each channel's number and name, one after another.
     pub fn each_channel(&self, describe: impl Fn(usize, String) -> String) -> String {
         (0..self.task.channel_count()).map(|channel| describe(channel, self.id(channel))).collect()

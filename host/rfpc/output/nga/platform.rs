@@ -16,6 +16,7 @@
 
 use super::collection::{Collection, State};
 use super::element::element;
+use crate::rfpc::earth::Frame;
 use glam::DVec3;
 
 /// A bisector with a shorter level part is vertical, but for the rounding of Earth-fixed positions.
@@ -32,7 +33,12 @@ pub struct Platform {
 
 impl Platform {
     pub fn new(collection: &Collection, state: State) -> Self {
-        let (to_local, scene_ecef) = (collection.scene.axes().transpose(), collection.scene_ecef);
+        Self::over(&collection.scene, collection.scene_ecef, state)
+    }
+
+    /// The same for any reference point, which has the axes `scene`.
+    pub fn over(scene: &Frame, scene_ecef: DVec3, state: State) -> Self {
+        let to_local = scene.axes().transpose();
         let to_antenna = (to_local * (state.position - scene_ecef)).normalize();
         Self { state, scene_ecef, to_antenna, velocity: to_local * state.velocity }
     }
@@ -49,6 +55,19 @@ impl Platform {
 
     pub fn range_m(&self) -> f64 {
         self.state.position.distance(self.scene_ecef)
+    }
+
+    /// The arc from the reference point to the antenna's nadir, on the sphere about the Earth's centre that passes
+    /// through that point.
+    pub fn ground_range_m(&self) -> f64 {
+        let (scene, position) = (self.scene_ecef, self.state.position);
+        scene.length() * scene.cross(position).length().atan2(scene.dot(position))
+    }
+
+    /// The header's n, for an antenna that moves past the reference point.
+    pub fn slant_normal(&self) -> DVec3 {
+        self.to_antenna.cross(self.velocity.normalize()).normalize()
+            * if self.looks_left() { 1.0 } else { -1.0 }
     }
 
     pub fn cone_deg(&self) -> f64 {
@@ -104,13 +123,17 @@ impl Bisector {
     }
 }
 
-/// The twist, the slope and the layover of a slant plane, if there is one.
+/// The twist, the slope and the layover of a slant plane.
+pub fn slant_angles_deg(to_antenna: DVec3, normal: DVec3) -> [f64; 3] {
+    let [across_deg, slope_deg] = [DVec3::Z.cross(to_antenna).normalize(), DVec3::Z]
+        .map(|axis| normal.angle_between(axis).to_degrees());
+    [across_deg - 90.0, slope_deg, bearing_deg(-normal)]
+}
+
+/// The elements for those, if there is a slant plane.
 pub fn slant_plane(to_antenna: DVec3, normal: Option<DVec3>) -> String {
-    let [twist_deg, slope_deg, layover_deg] = normal.map_or([0.0; 3], |normal| {
-        let [across_deg, slope_deg] = [DVec3::Z.cross(to_antenna).normalize(), DVec3::Z]
-            .map(|axis| normal.angle_between(axis).to_degrees());
-        [across_deg - 90.0, slope_deg, bearing_deg(-normal)]
-    });
+    let [twist_deg, slope_deg, layover_deg] =
+        normal.map_or([0.0; 3], |normal| slant_angles_deg(to_antenna, normal));
     [
         element!("TwistAngle": twist_deg),
         element!("SlopeAngle": slope_deg),

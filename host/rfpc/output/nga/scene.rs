@@ -71,6 +71,6 @@ pub fn vacuum() -> String {
     element!("TropoParameters": element!("N0": 0), element!("RefHeight": "ZERO"))
 }
 
-fn lat_lon(place: Geodetic) -> String {
+pub fn lat_lon(place: Geodetic) -> String {
     element!("Lat": place.lat_deg) + &element!("Lon": place.lon_deg)
 }
