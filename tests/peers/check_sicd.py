@@ -166,7 +166,7 @@ def check(path: Path, name: str, window: str) -> None:
     pixels, xml = read(path)
     faults, worst = faults_of(pixels, xml)
     meta = sicd.ElementWrapper(xml.getroot())
-    names = [meta["Grid"][axis]["WgtType"].get("WindowName") for axis in ("Row", "Col")]
+    names = [xml.findtext(f"{{*}}Grid/{{*}}{axis}/{{*}}WgtType/{{*}}WindowName") for axis in ("Row", "Col")]
     print(path.name, pixels.shape, names, ", ".join(f"{name} {value:.4f}" for name, value in worst.items()))
     assert not faults, faults
 

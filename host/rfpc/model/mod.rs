@@ -49,7 +49,7 @@ pub use pulse::Pulse;
 pub(crate) use pulse::{MAX_PULSES, MAX_TABLE_PULSES, Track, are_alike};
 pub use radar::{Amplitude, Radar, Reference};
 pub(crate) use radar::{LIGHT_M_PER_S, MAX_FREQ_COUNT, MAX_FREQ_HZ};
-pub(crate) use source::{Ground, Source};
+pub(crate) use source::{Ground, Layover, Source};
 pub(crate) use table::{HeldRows, Rows, TargetTable};
 pub use target::Target;
 pub(crate) use target::{Classes, SHORTEST_NORMAL, sigma0_db};

@@ -134,4 +134,17 @@ pub(crate) trait Ground: Sync {
     /// Whether this ground, with its margin, lies between a point and an antenna. The point may be anywhere. One
     /// that is up to 5 m under the ground counts as standing on it, and a deeper one is always hidden.
     fn hides(&self, point: DVec3, antenna: DVec3) -> bool;
+
+    /// Whether it hides its own scatterers so.
+    fn has_shadows(&self) -> bool;
+
+    /// The user's number for the class at some map coordinates, unless scatterers are left out there.
+    fn class(&self, map: DVec2) -> Option<u32>;
+
+    /// Prepares to find layover.
+    fn layover(&self) -> Layover<'_>;
 }
+
+/// Whether other ground has the range and the Doppler shift of that at some map coordinates, for a transmitter and a
+/// receiver whose slant plane has some normal there.
+pub(crate) type Layover<'a> = Box<dyn Fn(DVec2, [DVec3; 2], DVec3) -> bool + Sync + 'a>;

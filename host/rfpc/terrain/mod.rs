@@ -24,6 +24,7 @@ mod chart;
 mod dem;
 mod facets;
 mod files;
+mod layover;
 mod open;
 mod raster;
 mod repeat;

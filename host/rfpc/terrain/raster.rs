@@ -24,29 +24,29 @@ impl Raster {
         (!extremes[0].is_nan()).then(|| extremes.map(f64::from))
     }
 
-    /// The levels and the values of its [`Summits`].
-    pub fn summits(&self) -> (Vec<Level>, Vec<f32>) {
+    /// The levels and the values of the [`Summits`] of its values times a sign.
+    pub fn summits(&self, sign: f32) -> (Vec<Level>, Vec<f32>) {
         let (mut levels, mut values) = (Vec::new(), Vec::new());
-        let mut level = self.reduce(Summits::FIRST_SIDE as usize);
+        let mut level = self.reduce(Summits::FIRST_SIDE as usize, sign);
         loop {
             levels.push(Level { first: values.len() as u32, columns: level.size.x as u32 });
             values.extend(&level.values);
             if level.values.len() == 1 {
                 return (levels, values);
             }
-            level = level.reduce(2);
+            level = level.reduce(2, 1.0);
         }
     }
 
-    /// The highest value in each square of `side` pixels.
-    fn reduce(&self, side: usize) -> Self {
+    /// The highest value times a sign in each square of `side` pixels.
+    fn reduce(&self, side: usize, sign: f32) -> Self {
         let size = self.size.map(|n| n.div_ceil(side));
         let mut values = vec![f32::NAN; size.x * size.y];
         let bands = self.values.par_chunks(side * self.size.x);
         values.par_chunks_mut(size.x).zip(bands).for_each(|(highest, band)| {
             for row in band.chunks(self.size.x) {
                 for (highest, square) in highest.iter_mut().zip(row.chunks(side)) {
-                    *highest = square.iter().copied().fold(*highest, f32::max);
+                    *highest = square.iter().map(|value| sign * value).fold(*highest, f32::max);
                 }
             }
         });

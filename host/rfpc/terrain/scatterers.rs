@@ -7,6 +7,7 @@
 use super::aspects::aspect_starts;
 use super::bounds::bound;
 use super::facets::for_each_changed_facet;
+use super::layover::lies_over;
 use super::repeat::RepeatPass;
 use super::settings::Terrain as Settings;
 use super::shadow::Shadows;
@@ -14,7 +15,7 @@ use super::surface::PlacedDem;
 use super::tiles::Tiles;
 use crate::Result;
 use crate::rfpc::model::{
-    BoundedTile, Fingerprint, Ground, Polarimetry, Rectangle, Source, Target, Tiled, Viewpoint, morton,
+    BoundedTile, Fingerprint, Ground, Layover, Polarimetry, Rectangle, Source, Target, Tiled, Viewpoint, morton,
 };
 use glam::{DVec2, DVec3};
 use gpu::rfpc::terrain::facet::{Facet, Sampling, Terrain};
@@ -184,6 +185,19 @@ impl Ground for Scatterers {
 
     fn hides(&self, point: DVec3, antenna: DVec3) -> bool {
         hides(&self.terrain(), point, antenna)
+    }
+
+    fn has_shadows(&self) -> bool {
+        self.settings.shadows
+    }
+
+    fn class(&self, map: DVec2) -> Option<u32> {
+        Some(self.classes[self.terrain().class(map)? as usize])
+    }
+
+    fn layover(&self) -> Layover<'_> {
+        let depths = self.dem.depths();
+        Box::new(move |map, antennas, normal| lies_over(&self.dem, &depths, self.sampling, map, antennas, normal))
     }
 }
 

@@ -132,8 +132,13 @@ impl PlacedDem {
             highest_m: heights_m[1],
             diagonal_m: lattice.size.as_dvec2().length() / lattice.steps_per_m,
         };
-        let (levels, summits) = dem.raster.summits();
+        let (levels, summits) = dem.raster.summits(1.0);
         Ok(Self { dimensions, verticals, dem, summits, levels, land_cover, heights_m })
+    }
+
+    /// The summits of the ground upside down.
+    pub fn depths(&self) -> Vec<f32> {
+        self.dem.raster.summits(-1.0).1
     }
 
     #[inline(always)]

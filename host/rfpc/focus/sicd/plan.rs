@@ -1,7 +1,7 @@
 //! Chooses a SICD's grid, fits the polynomials that describe it, and refuses what they cannot describe.
 
 use super::cover::{Cover, lattice};
-use super::flight::{Dwell, Flight, OTHER_FORMATS};
+use super::flight::{Dwell, Flight, OTHER_FORMATS, arp};
 use super::plane::{Plane, ROUNDS};
 use super::polynomial::{Sheet, Wanted};
 use super::spectrum::{Response, Spectrum};
@@ -91,7 +91,7 @@ impl Plan {
             );
             Ok(())
         };
-        let flight = Flight::new(collection, channel, number, scp)?;
+        let flight = Flight::new(collection, channel, scp)?;
         let dwell = flight.dwell(scp);
         let (mut plane, platform) = Plane::new(&flight, &collection.frame, scp, flight.centre_s(dwell));
         check_aperture(&flight, dwell, &platform, scp)?;
@@ -180,7 +180,7 @@ fn check_aperture(flight: &Flight, dwell: Dwell, platform: &Platform, scp: DVec3
         "a SICD is described from the middle of its extent, {scp:.1}, and fewer than two pulses have that in their beam. \
          Give an extent that the beam passes over"
     );
-    let sights = || flight.pulses[dwell.pulses()].iter().map(|sent| (sent.arp() - scp).normalize());
+    let sights = || flight.pulses[dwell.pulses()].iter().map(|sent| (arp(sent) - scp).normalize());
     let middle = (flight.arp.at(platform.state.time_s) - scp).normalize();
     let angle_deg = 2.0 * sights().map(|sight| sight.angle_between(middle).to_degrees()).fold(0.0, f64::max);
     require!(

@@ -22,13 +22,14 @@
 use super::flight::{Dwell, Flight};
 use super::plane::Plane;
 use crate::rfpc::focus::channel::Channel;
+use crate::rfpc::focus::processing::weight_across;
 use crate::rfpc::focus::window::Window;
 use crate::rfpc::gain::Beams;
 use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Task};
 use crate::rfpc::survey::Interval;
 use glam::DVec2;
 use num_complex::Complex64;
-use std::f64::consts::{FRAC_1_SQRT_2, PI, TAU};
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 /// g is a central difference over twice this. It is chosen to be far below any range, and far above the rounding of one.
 const STEP_M: f64 = 0.1;
@@ -130,6 +131,8 @@ impl Spectrum<'_> {
             };
             let plain = Vec::from_iter((0..WEIGHTS).map(|i| window.weight(i, WEIGHTS)));
             if agrees(&plain) {
+                // A reader may check the width that a named window has.
+                let width_m = window.width_cells() / bandwidth[axis];
                 return Response { width_m, weights: Some(plain), window: Some(window) };
             }
             let (first, last) = (pulses[0], pulses[pulses.len() - 1]);
@@ -152,10 +155,8 @@ impl Spectrum<'_> {
             let (sent, pulse) = (&self.flight.pulses[pulse], self.flight.first + pulse);
             // A point where the antenna has no gain at all is given the response of an even one.
             let level = beams.view(task, pulse).ungated_level(scp).max(1e-30);
-            let (u, echo) = (sent.across(scp), (level / sent.range_m(scp).powi(2)).powi(power));
-            let taper =
-                across_beam.polynomial().iter().rev().fold(0.0, |sum, term| sum * (PI * u).cos() + term);
-            if u.abs() <= 1.0 { self.channel.weight(pulse) * taper * echo } else { 0.0 }
+            let echo = (level / sent.range_m(scp).powi(2)).powi(power);
+            self.channel.weight(pulse) * weight_across(across_beam.polynomial(), sent.across(scp)) * echo
         };
         let weights = Vec::from_iter(dwell.pulses().map(weight));
         let greatest = weights.iter().copied().fold(f64::MIN_POSITIVE, f64::max);

@@ -1,0 +1,94 @@
+//! What the simulator has at one pixel, as it is seen from the middle of that pixel's aperture.
+
+use crate::rfpc::focus::channel::Channel;
+use crate::rfpc::focus::dwell::{Sent, served};
+use crate::rfpc::model::{Classes, Ground, Layover, Task, Viewpoint, sigma0_db};
+use glam::{DVec2, DVec3};
+use rayon::prelude::*;
+
+/// A task's terrain, with its test for layover.
+pub type Terrain<'a> = (&'a dyn Ground, Layover<'a>);
+
+/// The ground at a pixel.
+pub struct Patch<'a> {
+    terrain: &'a Terrain<'a>,
+    map: DVec2,
+    pub position: DVec3,
+    normal: DVec3,
+    /// The user's number, unless it has no scatterers.
+    pub class: Option<u32>,
+}
+
+impl<'a> Patch<'a> {
+    /// That of the first terrain that has scatterers at some map coordinates, or else of the first that has a height.
+    pub fn at(terrains: &'a [Terrain<'a>], map: DVec2) -> Option<Self> {
+        let patches = terrains.iter().filter_map(|terrain @ (ground, _)| {
+            let (position, normal) = ground.position_and_normal(map)?;
+            Some(Self { terrain, map, position, normal: normal.as_dvec3(), class: ground.class(map) })
+        });
+        patches.min_by_key(|patch| patch.class.is_none())
+    }
+}
+
+/// A patch as one receiver and the transmitter see it.
+pub struct Seen {
+    /// From its normal to the antenna, or to midway between the directions of two.
+    pub incidence_rad: f64,
+    /// The same to each.
+    incidences_rad: [f64; 2],
+    pub is_in_shadow: bool,
+    pub is_in_layover: bool,
+}
+
+impl Seen {
+    /// The backscatter of a class, which for two antennas is the geometric mean of that at their two incidences.
+    pub fn sigma0(&self, classes: &Classes, class: Option<u32>) -> f64 {
+        // Six zeros make a class with no echo.
+        let echoing = class.and_then(|class| classes.get(&class)).filter(|&&p| p != [0.0; 6] && !self.is_in_shadow);
+        echoing.map_or(0.0, |&p| 10_f64.powf(self.incidences_rad.map(|rad| sigma0_db(p, rad)).iter().sum::<f64>() / 20.0))
+    }
+}
+
+/// The pulses of the channels that share a receiver.
+pub struct Receiver<'a> {
+    channel: Channel<'a>,
+    /// As they are focused, and where the antennas truly are.
+    pulses: Vec<Sent>,
+    viewpoints: Vec<Viewpoint>,
+}
+
+impl<'a> Receiver<'a> {
+    /// `number` is the channel's.
+    pub fn new(task: &Task, channel: Channel<'a>, number: usize) -> Self {
+        let all = 0..channel.pulse_count();
+        let viewpoints = all.clone().into_par_iter().map(|pulse| task.viewpoint(number, pulse)).collect();
+        Self { pulses: Sent::of(&channel, all), viewpoints, channel }
+    }
+
+    /// It is `None` if no pulse has the patch in its processed beam.
+    pub fn see(&self, patch: &Patch) -> Option<Seen> {
+        let &Patch { terrain: (ground, lies_over), map, position, normal, .. } = patch;
+        let burst = self.channel.bursts().pulses(self.channel.bursts().of_point(position));
+        let dwell = Some(served(&self.pulses[burst.clone()], position)).filter(|dwell| !dwell.is_empty())?;
+        let middle = burst.start + dwell.start.midpoint(dwell.end);
+        let viewpoint = self.viewpoints[middle];
+        let antennas = [viewpoint.transmitter, viewpoint.receiver.unwrap_or(viewpoint.transmitter)];
+        let sights = antennas.map(|antenna| (antenna - position).normalize_or_zero());
+
+        // The slant plane holds the line of sight, and its change over the middle half of the aperture.
+        let quarter = dwell.len().div_ceil(4);
+        let [before, now, after] =
+            [middle.saturating_sub(quarter).max(burst.start), middle, (middle + quarter).min(burst.end - 1)]
+                .map(|pulse| self.pulses[pulse].gradient(position));
+        let is_dark = |antenna: DVec3| {
+            normal.dot(antenna - position) <= 0.0 || (ground.has_shadows() && ground.hides(position, antenna))
+        };
+        let incidence_rad = |sight: DVec3| normal.cross(sight).length().atan2(normal.dot(sight));
+        Some(Seen {
+            incidence_rad: incidence_rad(sights[0] + sights[1]),
+            incidences_rad: sights.map(incidence_rad),
+            is_in_shadow: viewpoint.antennas().any(is_dark),
+            is_in_layover: lies_over(map, antennas, now.cross(after - before)),
+        })
+    }
+}
