@@ -59,7 +59,8 @@ fn focus(folder: &Folder, flags: &str) {
 fn places(map: &Map) -> impl Iterator<Item = (f64, f64)> {
     let (Map { corner, pixel_m, .. }, columns) = (map, map.size[0]);
     let along = |i: usize, axis: usize| (i as f64 + 0.5) * pixel_m[axis];
-    (0..columns * map.size[1]).map(move |i| (corner[0] + along(i % columns, 0), corner[1] - along(i / columns, 1)))
+    (0..columns * map.size[1])
+        .map(move |i| (corner[0] + along(i % columns, 0), corner[1] - along(i / columns, 1)))
 }
 
 fn band(folder: &Folder, name: &str) -> Vec<f32> {
@@ -81,7 +82,10 @@ fn grass_db(theta: f64) -> f64 {
 
 #[track_caller]
 fn assert_near(found: f32, expected: f64, tolerance: f64) {
-    assert!((f64::from(found) - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+    assert!(
+        (f64::from(found) - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
 }
 
 fn a_ramp_is_seen_from_the_middle_of_each_aperture() {
@@ -92,14 +96,29 @@ fn a_ramp_is_seen_from_the_middle_of_each_aperture() {
     let folder = simulated(&strip, ramp);
     // The track reaches from y = -64 m to 64 m, and the narrow beam 13 m to each side.
     for beam_deg in [180.0, 0.2_f64] {
-        focus(&folder, &format!("--extent -130,130,-100,100 --spacing 10 --beam {beam_deg} -o a.tif --layers a"));
+        focus(
+            &folder,
+            &format!("--extent -130,130,-100,100 --spacing 10 --beam {beam_deg} -o a.tif --layers a"),
+        );
         let (image, heights) = (Map::read(&folder, "a.tif"), Map::read(&folder, "a-height.tif"));
-        assert_eq!((image.size, image.corner, image.pixel_m), (heights.size, heights.corner, heights.pixel_m));
+        assert_eq!(
+            (image.size, image.corner, image.pixel_m),
+            (heights.size, heights.corner, heights.pixel_m)
+        );
         let [incidence, sigma0] = ["a-incidence.tif", "a-sigma0.tif"].map(|name| band(&folder, name));
         let (mask, classes) = (mask(&folder, "a-mask.tif"), classes(&folder, "a-class.tif"));
         for (i, (x, y)) in places(&heights).enumerate().filter(|(_, (x, y))| x.abs() != 120.0 && *y != 60.0) {
             let (has_ground, has_pulses) = (x.abs() < 120.0, beam_deg == 180.0 || y.abs() < 77.0);
-            assert_eq!(classes[i], if !has_ground { -1 } else if y > 60.0 { 300 } else { 7 });
+            assert_eq!(
+                classes[i],
+                if !has_ground {
+                    -1
+                } else if y > 60.0 {
+                    300
+                } else {
+                    7
+                }
+            );
             assert_eq!(heights.bands[0][i].is_nan(), !has_ground);
             assert_eq!(mask[i], if has_ground && has_pulses { 0 } else { 255 }, "at {x}, {y}");
             let are_void = [image.bands[0][2 * i], incidence[i], sigma0[i]].map(f32::is_nan);
@@ -111,7 +130,11 @@ fn a_ramp_is_seen_from_the_middle_of_each_aperture() {
                 assert_near(heights.bands[0][i], ramp(x, y), 0.001);
                 // Another pulse would be 0.01 degrees off, and the middle of the track up to 0.4.
                 assert_near(incidence[i], theta.to_degrees(), 0.015);
-                assert_near(sigma0[i] / 10_f32.powf(grass_db(theta) as f32 / 10.0), f64::from(y < 60.0), 0.002);
+                assert_near(
+                    sigma0[i] / 10_f32.powf(grass_db(theta) as f32 / 10.0),
+                    f64::from(y < 60.0),
+                    0.002,
+                );
             }
         }
     }
@@ -132,7 +155,8 @@ fn ridge(x: f64, y: f64) -> f64 {
 fn a_ridge_has_its_shadow_and_its_layover() {
     let [[near, _], [crest, top], [far, _]] = RIDGE;
     let range_m = |x: f64| (x - WEST_M).hypot(UP_M - profile(x));
-    let first_with = |range: f64, from: f64| (0..).map(|i| from + 0.01 * f64::from(i)).find(|&x| range_m(x) >= range);
+    let first_with =
+        |range: f64, from: f64| (0..).map(|i| from + 0.01 * f64::from(i)).find(|&x| range_m(x) >= range);
     // Layover reaches from the level ground that has the crest's range to the back that has the near foot's.
     let layover = [first_with(range_m(crest), -120.0), first_with(range_m(near), crest)].map(Option::unwrap);
     let shadow_m = WEST_M + (crest - WEST_M) * UP_M / (UP_M - top);
@@ -143,22 +167,34 @@ fn a_ridge_has_its_shadow_and_its_layover() {
         let mut task = task(north_m);
         task["targets"][0]["terrain"]["shadows"] = json!(has_shadows);
         let folder = simulated(&task, ridge);
-        focus(&folder, "--extent -100,100,-80,50 --spacing 2.5 --window hann --calibrate beta0 -o a.tif --layers a");
-        let (image, mask, sigma0) = (Map::read(&folder, "a.tif"), mask(&folder, "a-mask.tif"), band(&folder, "a-sigma0.tif"));
+        focus(
+            &folder,
+            "--extent -100,100,-80,50 --spacing 2.5 --window hann --calibrate beta0 -o a.tif --layers a",
+        );
+        let (image, mask, sigma0) =
+            (Map::read(&folder, "a.tif"), mask(&folder, "a-mask.tif"), band(&folder, "a-sigma0.tif"));
         let (mut dark, mut lit) = (Vec::new(), Vec::new());
         for (i, (x, y)) in places(&image).enumerate() {
-            let is_clear_of = |edges: &[f64]| edges.iter().all(|edge| (x - edge).abs() > 2.5) && (y + 40.0).abs() > 4.0;
+            let is_clear_of =
+                |edges: &[f64]| edges.iter().all(|edge| (x - edge).abs() > 2.5) && (y + 40.0).abs() > 4.0;
             if is_clear_of(&layover) {
-                assert_eq!(mask[i] & LAYOVER != 0, y > -40.0 && layover[0] < x && x < layover[1], "at {x}, {y}");
+                assert_eq!(
+                    mask[i] & LAYOVER != 0,
+                    y > -40.0 && layover[0] < x && x < layover[1],
+                    "at {x}, {y}"
+                );
             }
             // Where the line of sight passes over the crest.
-            let (over_m, end_m) = (y + north_m * (x - crest) / (x - WEST_M), if has_shadows { shadow_m } else { far });
+            let (over_m, end_m) =
+                (y + north_m * (x - crest) / (x - WEST_M), if has_shadows { shadow_m } else { far });
             if is_clear_of(&[crest, end_m]) && (over_m > -36.0 || y < -40.0) {
                 assert_eq!(mask[i] & SHADOW != 0, y > -40.0 && crest < x && x < end_m, "at {x}, {y}");
             }
             assert_eq!(sigma0[i] == 0.0, mask[i] & SHADOW != 0);
             match mask[i] {
-                SHADOW if over_m > -20.0 && (layover[1] + 12.0..end_m - 15.0).contains(&x) => dark.push(image.bands[0][i]),
+                SHADOW if over_m > -20.0 && (layover[1] + 12.0..end_m - 15.0).contains(&x) => {
+                    dark.push(image.bands[0][i])
+                }
                 0 => lit.push(image.bands[0][i]),
                 _ => {}
             }
@@ -181,15 +217,21 @@ fn looks_join_the_pixels_that_the_image_joins() {
         let [one, three] = ["one", "three"].map(|prefix| band(&folder, &format!("{prefix}-{name}.tif")));
         assert_eq!([one.len(), three.len()], [47 * 33, 16 * 11]);
         for (square, found) in three.into_iter().enumerate() {
-            let values = Vec::from_iter(within(square).map(|i| f64::from(one[i])).filter(|value| !value.is_nan()));
+            let values =
+                Vec::from_iter(within(square).map(|i| f64::from(one[i])).filter(|value| !value.is_nan()));
             let mean = values.iter().sum::<f64>() / values.len() as f64;
-            assert!((f64::from(found) - mean).abs() <= 1e-5 * (mean.abs() + 0.01) || values.is_empty() && found.is_nan());
+            assert!(
+                (f64::from(found) - mean).abs() <= 1e-5 * (mean.abs() + 0.01)
+                    || values.is_empty() && found.is_nan()
+            );
         }
     }
     let [one, three] = ["one", "three"].map(|prefix| mask(&folder, &format!("{prefix}-mask.tif")));
     let [own, joined] = ["one", "three"].map(|prefix| classes(&folder, &format!("{prefix}-class.tif")));
     for square in (0..three.len()).filter(|square| square % 16 > 0) {
-        let share = |has: &dyn Fn(usize) -> bool| within(square).filter(|&i| has(i)).count() as f64 / within(square).count() as f64;
+        let share = |has: &dyn Fn(usize) -> bool| {
+            within(square).filter(|&i| has(i)).count() as f64 / within(square).count() as f64
+        };
         for bit in [SHADOW, LAYOVER] {
             assert_eq!(three[square] & bit != 0, share(&|i| one[i] & bit != 0) >= 0.5);
         }
@@ -216,7 +258,8 @@ fn each_channel_has_its_own_view_and_backscatter() {
     let folder = simulated(&task, ridge);
     // The pixels are on level ground, at the foot of the ridge's steep side, and behind it.
     focus(&folder, "--extent -110,50,0,0 --spacing 10 -o a.npy --layers a");
-    let (sigma0, incidence) = (Map::read(&folder, "a-sigma0.tif").bands, Map::read(&folder, "a-incidence.tif").bands);
+    let (sigma0, incidence) =
+        (Map::read(&folder, "a-sigma0.tif").bands, Map::read(&folder, "a-incidence.tif").bands);
     let thetas = [(110.0 + WEST_M).atan2(UP_M), (east.x + 110.0).atan2(east.z)];
     assert_near(incidence[0][0], thetas[0].midpoint(thetas[1]).abs().to_degrees(), 0.005);
     assert_near(incidence[1][0], -thetas[0].to_degrees(), 0.005);

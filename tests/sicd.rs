@@ -5,7 +5,7 @@ use crate::geotiff::GeoTiff;
 use crate::reference::focus::LIGHT_M_PER_S;
 use crate::suite::Suite;
 use radiant::rfpc::Task;
-use radiant::rfpc::focus::{Focuser, Grid, Settings, Surface};
+use radiant::rfpc::focus::{Focuser, Grid, Rendering, Settings, Surface};
 use radiant::{Backend, Complex32, DVec3, Monitor, Output};
 use serde_json::{Value, json};
 use std::f64::consts::TAU;
@@ -49,11 +49,13 @@ struct Sicd {
 impl Sicd {
     fn read(folder: &Folder, name: &str) -> Self {
         let bytes = folder.read(name);
-        let field = |at: usize, len: usize| str::from_utf8(&bytes[at..at + len]).unwrap().parse::<usize>().unwrap();
+        let field =
+            |at: usize, len: usize| str::from_utf8(&bytes[at..at + len]).unwrap().parse::<usize>().unwrap();
         // FL; HL, LISH and LI; LDSH and LD.
         let (start, len) = (field(354, 6) + field(363, 6), field(369, 10));
         assert_eq!([field(342, 12), start + len + field(391, 4) + field(395, 9)], [bytes.len(); 2]);
-        let floats = Vec::from_iter(bytes[start..][..len].as_chunks().0.iter().map(|&word| f32::from_be_bytes(word)));
+        let floats =
+            Vec::from_iter(bytes[start..][..len].as_chunks().0.iter().map(|&word| f32::from_be_bytes(word)));
         let xml = String::from_utf8(bytes[start + len + field(391, 4)..].into()).unwrap();
         Self { xml, pixels: bytemuck::cast_slice(&floats).into() }
     }
@@ -61,7 +63,8 @@ impl Sicd {
     /// What the first element at the end of some names holds.
     fn text(&self, path: &str) -> &str {
         path.split('/').fold(&self.xml, |text, name| {
-            let start = [">", " "].iter().filter_map(|next| text.find(&format!("<{name}{next}"))).min().expect(path);
+            let start =
+                [">", " "].iter().filter_map(|next| text.find(&format!("<{name}{next}"))).min().expect(path);
             text[start..].split_once('>').unwrap().1.split_once(&format!("</{name}>")).unwrap().0
         })
     }
@@ -87,10 +90,16 @@ impl Sicd {
     /// spotlight, whose pixels have one centre of aperture.
     fn pixel(&self, point: DVec3) -> [f64; 2] {
         let [antenna, scp] = ["ARPPos", "SCP/ECF"].map(|path| self.vector(path) - DVec3::Z * 6_378_137.0);
-        let (forward, axes) = (self.vector("ARPVel").normalize(), ["Row", "Col"].map(|axis| self.vector(&format!("Grid/{axis}/UVectECF"))));
+        let (forward, axes) = (
+            self.vector("ARPVel").normalize(),
+            ["Row", "Col"].map(|axis| self.vector(&format!("Grid/{axis}/UVectECF"))),
+        );
         let (sight, across) = (point - antenna, axes[0].reject_from(forward).normalize());
         let within = antenna + sight.project_onto(forward) + across * sight.reject_from(forward).length();
-        [0, 1].map(|i| (within - scp).dot(axes[i]) / self.both("SS")[i] + self.number(["SCPPixel/Row", "SCPPixel/Col"][i]))
+        [0, 1].map(|i| {
+            (within - scp).dot(axes[i]) / self.both("SS")[i]
+                + self.number(["SCPPixel/Row", "SCPPixel/Col"][i])
+        })
     }
 }
 
@@ -99,7 +108,8 @@ fn a_target_lies_at_its_range_and_its_range_rate_with_its_spectrum(backend: &Bac
     simulate(&folder, &task());
     let flags = format!("--extent -40,40,-40,40 --height 0 --window hann -o a.nitf {}", flag(backend));
     let (summary, sicd) = (folder.json(&format!("focus task.json {flags}")), Sicd::read(&folder, "a.nitf"));
-    let ([rows, columns], spacing, bandwidth) = (sicd.size().map(|n| n as usize), sicd.both("SS"), sicd.both("ImpRespBW"));
+    let ([rows, columns], spacing, bandwidth) =
+        (sicd.size().map(|n| n as usize), sicd.both("SS"), sicd.both("ImpRespBW"));
     assert_eq!(summary["sicd"], json!({"rows": rows, "columns": columns, "spacing_m": spacing}));
     assert_eq!(sicd.pixels.len(), rows * columns);
     assert!((bandwidth[0] * LIGHT_M_PER_S / 64e6 - 1.0).abs() < 1e-3);
@@ -111,7 +121,9 @@ fn a_target_lies_at_its_range_and_its_range_rate_with_its_spectrum(backend: &Bac
     let centres = [0.0, sicd.both("KCtr")[0] * (expected[1] - scp) * spacing[1] / sicd.number("SlantRange")];
     for (axis, step) in [columns, 1].into_iter().enumerate() {
         let index = |i: usize| [i / columns, i % columns][axis] as f32;
-        let middle = sicd.pixels.iter().enumerate().map(|(i, pixel)| index(i) * pixel.norm_sqr()).sum::<f32>() / energy;
+        let middle =
+            sicd.pixels.iter().enumerate().map(|(i, pixel)| index(i) * pixel.norm_sqr()).sum::<f32>()
+                / energy;
         assert!((f64::from(middle) - expected[axis]).abs() < 0.01, "{middle} for {expected:?}");
         let lag: Complex32 = sicd.pixels.iter().zip(&sicd.pixels[step..]).map(|(a, b)| a.conj() * b).sum();
         let off = (lag * Complex32::cis((-TAU * centres[axis] * spacing[axis]) as f32)).arg();
@@ -119,14 +131,23 @@ fn a_target_lies_at_its_range_and_its_range_rate_with_its_spectrum(backend: &Bac
     }
     // Hann's peak holds 1 / 1.5 of what an even spectrum with the same energy would give, along each axis.
     let cell = (0..2).map(|axis| spacing[axis] * bandwidth[axis] / 1.5).product::<f64>();
-    let measured = folder.json(&format!("focus task.json --measure -o a.npy --spacing 20 --window hann {}", flag(backend)));
+    let measured = folder
+        .json(&format!("focus task.json --measure -o a.npy --spacing 20 --window hann {}", flag(backend)));
     let peak = measured["points"][0]["peak"]["amplitude"].as_f64().unwrap();
     assert!((f64::from(energy) * cell / peak.powi(2) - 1.0).abs() < 0.02);
 }
 
 fn the_image_covers_terrain_at_its_heights() {
     let (folder, mut task) = (Folder::new(), task());
-    let height = |x: f64, y: f64| if x < -30.0 && y < -30.0 { 90.0 } else if x > 30.0 && y > 30.0 { -60.0 } else { 0.0 };
+    let height = |x: f64, y: f64| {
+        if x < -30.0 && y < -30.0 {
+            90.0
+        } else if x > 30.0 && y > 30.0 {
+            -60.0
+        } else {
+            0.0
+        }
+    };
     folder.write("dem.tif", GeoTiff::square(30, 4.0, height).bytes());
     task["targets"] = json!([{"terrain": {"dem": "dem.tif", "spacing_m": 10}}]);
     task["classes"] = json!({"1": [-10, 0, 0, 0, 0, 0]});
@@ -151,9 +172,12 @@ fn the_library_writes_the_same_file_and_a_name_stays_text() {
 
     let task = Task::load(folder.path("task.json")).unwrap();
     let focuser = Focuser::open(&task, folder.path("echo.npy"), &Backend::Cpu, &Settings::default()).unwrap();
-    let (focuser, grid) = (focuser.with_channel(name).unwrap(), Grid::new([0.0, 40.0], [-40.0, 0.0], 2.0, Surface::Plane(45.0)));
-    let planned = focuser.sicd(&grid.unwrap(), None).unwrap();
-    planned.write(Output::create(folder.path("b.nitf")).unwrap(), &Monitor::default()).unwrap();
+    let (focuser, grid) = (
+        focuser.with_channel(name).unwrap(),
+        Grid::new([0.0, 40.0], [-40.0, 0.0], 2.0, Surface::Plane(45.0)),
+    );
+    let outputs = vec![Output::create(folder.path("b.nitf")).unwrap()];
+    focuser.write(&grid.unwrap(), outputs, &Rendering::default(), &Monitor::default()).unwrap();
     assert_eq!(folder.read("a.nitf"), folder.read("b.nitf"));
 }
 
@@ -167,16 +191,18 @@ fn what_the_standard_cannot_describe_is_refused_with_advice_that_works() {
     let table = |place: &dyn Fn(f64) -> [f64; 3], has_times: bool| {
         let point = |i: u8| {
             let [x, y, z] = place(i.into());
-            if has_times { json!({"x": x, "y": y, "z": z, "time_s": i}) } else { json!({"x": x, "y": y, "z": z}) }
+            if has_times {
+                json!({"x": x, "y": y, "z": z, "time_s": i})
+            } else {
+                json!({"x": x, "y": y, "z": z})
+            }
         };
         json!({"pulses": {"points": Vec::from_iter((0..64).map(point))}})
     };
     let line = json!({"middle": [-4000, 0, 3000], "velocity_m_per_s": [0, 100, 0]});
     let tops = json!({"tops": {"steering_deg_per_s": 9, "burst_pulses": 20, "cycle_s": 2}});
     let antenna = json!({"aperture": {"length_m": 2, "height_m": 0.1}});
-    let flown = |pointing: Value| {
-        json!({"antenna": antenna, "pulses": {"line": line, "count": 60, "prf_hz": 100, "pointing": pointing}})
-    };
+    let flown = |pointing: Value| json!({"antenna": antenna, "pulses": {"line": line, "count": 60, "prf_hz": 100, "pointing": pointing}});
     let circle = json!({"centre": [0, 0, 3000], "radius_m": 4000, "speed_m_per_s": 392});
     let (near, other) = ("--extent -20,20,-20,20", "--extent -20,20,-20,20 -o b.tif");
     // Each has its flags, its reason, and flags that follow its advice.
@@ -185,10 +211,20 @@ fn what_the_standard_cannot_describe_is_refused_with_advice_that_works() {
         (table(&|i| [-4000.0, i, 3000.0], false), near, "`time_s`", "-o b.npy"),
         (table(&|i| [-4000.0, i, 3000.0 + i.sin()], true), near, "polynomial", other),
         (table(&|_| [-4000.0, 0.0, 3000.0], true), near, "moves past", other),
-        (json!({"channels": [{"name": "far", "receiver": {"offset_m": [0, 300, 0]}}]}), near, "too far apart", other),
+        (
+            json!({"channels": [{"name": "far", "receiver": {"offset_m": [0, 300, 0]}}]}),
+            near,
+            "too far apart",
+            other,
+        ),
         (json!({"pulses": {"circle": circle, "count": 64, "prf_hz": 1}}), near, "line of sight turns", other),
         (flown(tops), "--extent -20,20,-200,200", "one burst", "--extent -20,20,-20,20 -o b.nitf"),
-        (flown(json!({"stripmap": {}})), "--extent -20,20,300,400", "in their beam", "--extent -20,20,-9,9 -o b.nitf"),
+        (
+            flown(json!({"stripmap": {}})),
+            "--extent -20,20,300,400",
+            "in their beam",
+            "--extent -20,20,-9,9 -o b.nitf",
+        ),
         (json!({}), "--extent -5000,20,-20,20", "ground on both", "--extent -99,20,-20,20 -o b.nitf"),
     ] {
         let (folder, focus) = (Folder::new(), "focus task.json --backend cpu --spacing 10 --height 0");
@@ -211,6 +247,9 @@ fn a_curved_track_blurs_what_stands_high_and_says_so() {
         let warnings = folder.json(&format!("focus task.json {flags}"))["warnings"].to_string();
         (Sicd::read(&folder, "a.nitf").pixels.iter().map(|pixel| pixel.norm()).fold(0.0, f32::max), warnings)
     });
-    assert!(warned.contains("blurs what lies at z = 30.0 m") && !content.contains("SICD"), "{warned} {content}");
+    assert!(
+        warned.contains("blurs what lies at z = 30.0 m") && !content.contains("SICD"),
+        "{warned} {content}"
+    );
     assert!(low < 0.7 * high, "{low} and {high}");
 }

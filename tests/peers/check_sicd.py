@@ -18,6 +18,7 @@ LLH = [-33.9, 151.2, 40.0]
 # The first is in the middle of the extent, and the last stands above the ground.
 TARGETS = np.array([[0.0, 0, 0], [52, 31, 0], [-47, -38, 0], [-20, 55, 25]])
 PHASES = np.array([0.4, 1.1, -2.3, 2.9])
+RCS = 7.0
 EXTENT = "--extent=-90,90,-90,90"
 TO_ECEF = np.stack([wgs84.east(LLH), wgs84.north(LLH), wgs84.up(LLH)])
 ORIGIN = wgs84.geodetic_to_cartesian(LLH)
@@ -44,6 +45,7 @@ STRIP = {"antenna": antenna(2), "pulses": line({"stripmap": {}}, 640, (-4000, 40
 ARC = {"centre": [0, 0, 3000], "radius_m": 4000, "speed_m_per_s": 100, "start_deg": 110}
 # Each is what a task has beside the defaults of `simulate`, and the windows that it is focused under.
 ALL = ["none", "taylor", "hamming", "hann"]
+CALIBRATED = {"taylor": "beta0", "hamming": "sigma0", "hann": "gamma0"}
 CASES = {
     "spotlight": ({}, ALL),
     "left-squinted": ({"pulses": line(SPOTLIGHT, 256, (4000, -3500, 3000))}, ["none"]),
@@ -84,7 +86,7 @@ CASES = {
 
 def simulate(radiant: str, folder: Path, name: str) -> list:
     """The arguments that name the echo for `focus`."""
-    points = [dict(zip("xyz", at), phase_rad=rad) for at, rad in zip(TARGETS, PHASES)]
+    points = [dict(zip("xyz", at), rcs_m2=RCS, phase_rad=rad) for at, rad in zip(TARGETS, PHASES)]
     task = {
         "origin": dict(zip(["lat_deg", "lon_deg", "height_m"], LLH)),
         "radar": {"start_freq_hz": 9.5e9, "step_freq_hz": 5e5, "freq_count": 256, "power_w": 1e3},
@@ -118,7 +120,7 @@ def faults_of(pixels: np.ndarray, xml) -> tuple[set, dict]:
     scp, sign = np.array(meta["ImageData"]["SCPPixel"]), grid[0]["Sgn"]
     places, _, found = sicd.scene_to_image(xml, ORIGIN + TARGETS @ TO_ECEF, delta_gp_s2i=1e-5, maxiter=20)
     assert np.all(found)
-    figures = {name: [0.0] for name in ("place", "phase", "centre", "width", "shape")}
+    figures = {name: [0.0] for name in ("place", "phase", "centre", "width", "shape", "rcs")}
     for number, (place, phase) in enumerate(zip(places, PHASES)):
         nearest = np.round(place / spacing).astype(int)
         rows, columns = (middle + np.arange(-CHIP, CHIP + 1) for middle in nearest)
@@ -142,6 +144,11 @@ def faults_of(pixels: np.ndarray, xml) -> tuple[set, dict]:
         if TARGETS[number, 2] == 0:
             carrier = np.exp(-2j * np.pi * sign * np.dot([axis["KCtr"] for axis in grid], place))
             figures["phase"].append(abs(np.angle(cuts[0][middle] * carrier * np.exp(-1j * phase))))
+            if "Radiometric" in meta:
+                # A reflector's cross-section follows from its peak, and from its energy as if it were ground.
+                rcs, beta0 = (npp.polyval2d(*place, meta["Radiometric"][f"{name}SFPoly"]) for name in ("RCS", "BetaZero"))
+                both = [rcs * abs(cuts[0][middle]) ** 2, beta0 * np.sum(abs(chip) ** 2) * spacing.prod()]
+                figures["rcs"].extend(abs(10 * np.log10(np.array(both) / RCS)))
         for axis, cut in zip(grid, cuts if number == 0 else []):
             response, away_m = abs(cut / cut[middle]), offsets * axis["SS"]
             halves = [np.interp(-(0.5**0.5), -np.minimum.accumulate(response[middle::way]), away_m[middle:]) for way in (1, -1)]
@@ -152,8 +159,8 @@ def faults_of(pixels: np.ndarray, xml) -> tuple[set, dict]:
                 said = abs(np.exp(2j * np.pi * np.outer(away_m, cycles)) @ weights) / weights.sum()
                 figures["shape"].append(abs(response - said).max())
     worst = {name: np.max(values) for name, values in figures.items()}
-    # In pixels, radians, bandwidths, widths and peaks.
-    limits = {"place": 0.05, "phase": 0.03, "centre": 0.03, "width": 0.01, "shape": 0.03}
+    # In pixels, radians, bandwidths, widths, peaks and dB.
+    limits = {"place": 0.05, "phase": 0.03, "centre": 0.03, "width": 0.01, "shape": 0.03, "rcs": 0.05}
     return {name for name in limits if not worst[name] <= limits[name]}, worst
 
 
@@ -190,6 +197,15 @@ def check(path: Path, name: str, window: str) -> None:
         assert names == [own, own if mode == "SPOTLIGHT" else None] and "WgtFunct" in meta["Grid"]["Col"]
 
 
+def check_calibration(path: Path, quantity: str) -> None:
+    meta = sicd.ElementWrapper(read(path)[1].getroot())
+    factors = {f"{name.lower()}0": meta["Radiometric"][f"{name}ZeroSFPoly"] for name in ("Beta", "Sigma", "Gamma")}
+    slope, incidence = (np.radians(meta["SCPCOA"][name]) for name in ("SlopeAng", "IncidenceAng"))
+    assert factors[quantity].tolist() == [[1]]
+    assert abs(factors["sigma0"][0, 0] / factors["beta0"][0, 0] / np.cos(slope) - 1) < 1e-3
+    assert abs(factors["sigma0"][0, 0] / factors["gamma0"][0, 0] / np.cos(incidence) - 1) < 1e-3
+
+
 def check_that_lies_are_found(path: Path) -> None:
     lies = [
         ("Grid/Row/Sgn", -1, "centre"),
@@ -211,8 +227,12 @@ def main(radiant: str, folder: Path, checkers: list[str]) -> None:
         echo = simulate(radiant, folder, name)
         for window in windows:
             paths.append(folder / f"{name}-{window}.nitf")
-            run(radiant, "focus", *echo, EXTENT, "--height=0", f"--window={window}", "-o", paths[-1])
+            quantity = CALIBRATED.get(window)
+            flags = [EXTENT, "--height=0", f"--window={window}", *([f"--calibrate={quantity}"] if quantity else [])]
+            run(radiant, "focus", *echo, *flags, "-o", paths[-1])
             check(paths[-1], name, window)
+            if quantity:
+                check_calibration(paths[-1], quantity)
     check_that_lies_are_found(paths[0])
     for path in paths:
         for checking in [subprocess.Popen([checker, "-v", path]) for checker in checkers]:

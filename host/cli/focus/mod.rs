@@ -7,7 +7,9 @@ use super::backend::BackendArgs;
 use super::console::print;
 use super::values::numbers;
 use super::watch::Watch;
-use crate::rfpc::focus::{Cut, Focuser, Formation, Grid, Measure, Settings, Surface, Window, Written};
+use crate::rfpc::focus::{
+    Cut, Focuser, Formation, Grid, Measure, Settings, SicdGrid, Surface, Window, Written, is_nitf,
+};
 use crate::rfpc::{Extent, Method, Task, Verification};
 use crate::{DVec3, Monitor, Result};
 use products::Products;
@@ -87,27 +89,31 @@ pub fn run(args: Args) -> Result<()> {
     let extent = args.extent.map(|[x0, x1, y0, y1]| Extent::new([x0, x1], [y0, y1]));
     let recording = args.source.load(extent)?;
     let task = recording.task();
-    let (watch, mut outputs) = (Watch::new("pulses"), Vec::new());
+    let (watch, mut outputs) = (Watch::new("pulses"), None);
     let (focuser, grid, measures, written) = args.backend.start(&mut backend, |backend| {
         let focuser = args.source.open(&recording, backend, &settings)?;
         let grid = focuser.grid(extent, args.spacing, args.height)?;
         // A second try, on the CPU, keeps the outputs of the first: a pipe can be opened only once.
-        if outputs.is_empty() {
-            outputs = args.products.create(&focuser, &grid, &watch.monitor)?;
-            watch.warn(&[focuser.warnings()?, focuser.ambiguities(&grid)?].concat());
-        }
+        let outputs = match &mut outputs {
+            Some(outputs) => outputs,
+            none => {
+                let outputs = none.insert(args.products.create(&focuser, &grid, &watch.monitor)?);
+                watch.warn(&[focuser.warnings()?, focuser.ambiguities(&grid)?].concat());
+                outputs
+            }
+        };
         // The files come last, so that a run that fails leaves none.
         let measures = measure(&args, task, &focuser, &grid, &watch.monitor)?;
-        let written = args.products.write(&focuser, &grid, &mut outputs, &watch.monitor)?;
+        let written = args.products.write(&focuser, &grid, outputs, &watch.monitor)?;
         Ok((focuser, grid, measures, written))
     })?;
-    let Written { black_and_white_db: picture_db, captions, compute_s, formation } = written;
+    let Written { black_and_white_db: picture_db, captions, compute_s, formation, sicd } = written;
     let (Formation { method, verification }, tolerance) = (formation, args.tolerance);
     let channels: Vec<_> = focuser.channels().map(|channel| task.channel_names().nth(channel)).collect();
     let warnings = watch.finish();
 
     let Extent { x_m: [west, east], y_m: [south, north] } = grid.extent();
-    let names: Vec<_> = args.products.output.iter().map(|path| path.to_string_lossy()).collect();
+    let names = args.products.names(&focuser);
     let height_m = if let Surface::Plane(z) = grid.surface() { Some(z) } else { None };
     let (columns, rows, spacing_m) = (grid.columns(), grid.rows(), grid.spacing_m());
     if args.json {
@@ -129,6 +135,7 @@ pub fn run(args: Args) -> Result<()> {
             "tolerance": tolerance,
             "verify": verification,
             "calibration": args.products.calibrate,
+            "sicd": sicd,
             "png_db": picture_db,
             "channels": channels,
             "points": measures,
@@ -141,7 +148,14 @@ pub fn run(args: Args) -> Result<()> {
         }));
     }
     let surface = height_m.map_or("the terrain".into(), |z| format!("the plane z = {z:.2} m"));
-    print(format_args!("image      {columns} x {rows} pixels of {spacing_m} m on {surface}, north up"))?;
+    if !names.iter().all(|name| is_nitf(name.as_ref())) {
+        print(format_args!("image      {columns} x {rows} pixels of {spacing_m} m on {surface}, north up"))?;
+    }
+    if let Some(SicdGrid { rows, columns, spacing_m: [down_m, across_m] }) = sicd {
+        print(format_args!(
+            "SICD       {rows} rows of {down_m:.3} m in slant range by {columns} columns of {across_m:.3} m"
+        ))?;
+    }
     print(format_args!("extent     x from {west:.2} to {east:.2} m, y from {south:.2} to {north:.2} m"))?;
     let apertures = focuser.beams_deg().zip(focuser.pulse_counts());
     for (i, (channel, (beam_deg, pulses))) in channels.iter().zip(apertures).enumerate() {

@@ -1,14 +1,15 @@
 //! What `radiant focus` writes.
 
+use crate::cli::outputs::create;
 use crate::cli::values::numbers;
 use crate::error::require;
-use crate::rfpc::focus::{Calibration, Focuser, Grid, Measure, Rendering, Written};
-use crate::{Monitor, Output, Result, files};
+use crate::rfpc::focus::{Calibration, Focuser, Grid, Layer, Measure, Rendering, Written, is_tif};
+use crate::{Error, Monitor, Output, Result, files};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Products {
-    /// The image as a GeoTIFF (.tif) or a complex array (.npy), or its power in dB as .png; may be repeated
+    /// The image as a GeoTIFF (.tif), a SICD (.nitf) or a complex array (.npy), or its power in dB as .png; may be repeated
     #[arg(short, long, value_name = "FILE", default_value = "image.png")]
     pub output: Vec<PathBuf>,
     /// Make each pixel's power the ground's backscatter, which a .tif then holds, and give the cross-sections of
@@ -21,6 +22,16 @@ pub struct Products {
     /// The levels of the .png's black and white [default: from the image]
     #[arg(long, value_name = "BLACK,WHITE", value_parser = numbers::<2>, allow_hyphen_values = true)]
     db: Option<[f64; 2]>,
+    /// Write the truth about the terrain on the image's grid: PREFIX-height.tif, -incidence, -mask (shadow and
+    /// layover), -class and -sigma0
+    #[arg(long, value_name = "PREFIX")]
+    pub layers: Option<PathBuf>,
+}
+
+/// The files that are open.
+pub struct Outputs {
+    images: Vec<Output>,
+    layers: Vec<(Layer, Output)>,
 }
 
 impl Products {
@@ -33,16 +44,61 @@ impl Products {
         Rendering { calibration: self.calibrate, looks: self.looks.into(), black_and_white_db: self.db }
     }
 
-    pub fn create(&self, focuser: &Focuser, grid: &Grid, monitor: &Monitor) -> Result<Vec<Output>> {
+    /// The name of each layer's file. A prefix that is a folder's name and a slash needs no hyphen.
+    fn layer_paths(&self, focuser: &Focuser) -> Vec<(Layer, PathBuf)> {
+        let path = |prefix: &PathBuf, layer: Layer| {
+            let mut name = prefix.clone().into_os_string();
+            let hyphen = if name.to_string_lossy().ends_with(std::path::is_separator) { "" } else { "-" };
+            name.push(format!("{hyphen}{}.tif", layer.name()));
+            (layer, name.into())
+        };
+        self.layers
+            .iter()
+            .flat_map(|prefix| focuser.layers().iter().map(move |&layer| path(prefix, layer)))
+            .collect()
+    }
+
+    /// The layers match a .tif if there is one, and a complex one has no looks.
+    fn layer_looks(&self) -> usize {
+        let is_complex = self.calibrate.is_none() && self.output.iter().any(|path| is_tif(path));
+        if is_complex { 1 } else { self.looks.into() }
+    }
+
+    /// The names of all the files.
+    pub fn names(&self, focuser: &Focuser) -> Vec<String> {
+        let layers = self.layer_paths(focuser).into_iter().map(|(_, path)| path);
+        self.output.iter().cloned().chain(layers).map(|path| path.to_string_lossy().into()).collect()
+    }
+
+    pub fn create(&self, focuser: &Focuser, grid: &Grid, monitor: &Monitor) -> Result<Outputs> {
+        let layers = self.layer_paths(focuser);
+        for (layer, path) in &layers {
+            focuser
+                .check_layer(grid, *layer, path, self.layer_looks())
+                .map_err(|error| error.at("--layers"))?;
+            let own = files::destination_of(path).map_err(Error::write(path))?;
+            require!(
+                !self.output.iter().any(|image| files::destination_of(image).is_ok_and(|image| image == own)),
+                "{} is a layer, so it cannot be the image too",
+                path.display()
+            );
+        }
         self.output.iter().try_for_each(|path| focuser.check_output(grid, path, &self.rendering()))?;
         let has_looks = |path: &PathBuf| match &*files::extension(path) {
             "tif" | "tiff" => self.calibrate.is_some(),
             other => other == "png",
         };
-        if self.looks > 1 && !self.output.iter().any(has_looks) {
+        if self.looks > 1
+            && !self.output.iter().any(has_looks)
+            && (layers.is_empty() || self.layer_looks() == 1)
+        {
             monitor.warn("--looks changes no output: it averages power, which is in a .png, and in a .tif with --calibrate");
         }
-        self.output.iter().map(crate::cli::outputs::create).collect()
+        let layers = layers.into_iter().map(|(layer, path)| Ok((layer, create(path)?)));
+        Ok(Outputs {
+            images: self.output.iter().map(create).collect::<Result<_>>()?,
+            layers: layers.collect::<Result<_>>()?,
+        })
     }
 
     /// After [`Error::NoGpu`](crate::Error::NoGpu), the outputs are still there.
@@ -50,10 +106,14 @@ impl Products {
         &self,
         focuser: &Focuser,
         grid: &Grid,
-        outputs: &mut Vec<Output>,
+        outputs: &mut Outputs,
         monitor: &Monitor,
     ) -> Result<Written> {
-        focuser.write_from(grid, outputs, &self.rendering(), monitor)
+        let written = focuser.write_from(grid, &mut outputs.images, &self.rendering(), monitor)?;
+        if self.layers.is_some() {
+            focuser.write_layers(grid, std::mem::take(&mut outputs.layers), self.layer_looks(), monitor)?;
+        }
+        Ok(written)
     }
 
     /// The cross-section of a point in the channel with this number, if the image is calibrated.

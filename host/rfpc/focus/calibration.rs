@@ -38,7 +38,7 @@ impl Calibration {
 
     /// The factor on a pixel's amplitude. It is 0 for the gamma0 of ground that faces away, which has none.
     #[inline]
-    fn factor(self, site: &Site, response: Response) -> f32 {
+    pub(super) fn factor(self, site: &Site, response: Response) -> f32 {
         let (projection, cosine) =
             (site.normal.dot(response.slant_normal).abs(), response.cos_incidence(site.normal));
         let over_beta0 = match self {

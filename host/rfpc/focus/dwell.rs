@@ -73,7 +73,8 @@ pub(super) fn served(pulses: &[Sent], point: DVec3) -> Range<usize> {
     if pulses.get(first).is_some_and(|sent| side(sent) == 0) {
         return first..change(first);
     }
-    let nearest = knots().map(|knot| (pulses[knot].across(point).abs(), knot)).min_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest =
+        knots().map(|knot| (pulses[knot].across(point).abs(), knot)).min_by(|a, b| a.0.total_cmp(&b.0));
     let nearest = if first < pulses.len() { first } else { nearest.map_or(0, |(_, knot)| knot) };
     nearest..nearest
 }
@@ -88,7 +89,8 @@ mod tests {
         for _ in 0..500 {
             let (count, sweep) = (rng.usize(1..400), DVec3::Y * 10_f64.powf(3.0 * rng.f64()));
             let sent = |y| Sent { ends: [DVec3::Y * y as f64; 2], path_m: 0.0, sweeps: [sweep, DVec3::ZERO] };
-            let (pulses, point) = (Vec::from_iter((0..count).map(sent)), DVec3::new(200.0, 600.0 * rng.f64() - 100.0, 0.0));
+            let (pulses, point) =
+                (Vec::from_iter((0..count).map(sent)), DVec3::new(200.0, 600.0 * rng.f64() - 100.0, 0.0));
             assert!(served(&pulses, point).eq((0..count).filter(|&i| pulses[i].across(point).abs() <= 1.0)));
         }
     }

@@ -9,6 +9,7 @@ use super::looks::Looks;
 use super::map::Map;
 use super::panels::{self, Panels, power};
 use super::pixels::Strip;
+use super::sicd::{Sicd, SicdGrid, is_nitf};
 use super::stack::Stack;
 use crate::files::{Output, extension};
 use crate::rfpc::output::check_room;
@@ -49,6 +50,8 @@ pub struct Written {
     pub compute_s: f64,
     /// How it was formed.
     pub formation: Formation,
+    /// The pixels of a .nitf, which are not the grid's.
+    pub sicd: Option<SicdGrid>,
 }
 
 enum Format {
@@ -63,7 +66,7 @@ impl Format {
             "npy" => Ok(Self::Npy),
             "png" => Ok(Self::Png),
             _ if is_tif(path) => Ok(Self::Tif),
-            _ => Err(Error::Input("an image must end in .tif, .npy or .png".into())),
+            _ => Err(Error::Input("an image must end in .tif, .nitf, .npy or .png".into())),
         }
     }
 }
@@ -86,6 +89,7 @@ impl Focuser<'_> {
     /// | .npy | The complex pixels, as [`Image::write_npy`](super::Image::write_npy) |
     /// | .png | Their power in dB, as [`Image::write_png`](super::Image::write_png) |
     /// | .tif | A GeoTIFF of the complex pixels, or if they are calibrated of their power. The task needs an origin. |
+    /// | .nitf | A SICD of one channel, on a grid of its own that covers this one's ground. The task needs an origin and times. |
     pub fn write(
         &self,
         grid: &Grid,
@@ -98,6 +102,9 @@ impl Focuser<'_> {
 
     /// Refuses an output that [`Self::write`] would refuse, before it is opened.
     pub(crate) fn check_output(&self, grid: &Grid, path: &Path, rendering: &Rendering) -> Result<()> {
+        if is_nitf(path) {
+            return Sicd::new(self, grid, rendering.calibration, path).map(drop);
+        }
         self.made_from.check_not_input(path)?;
         panels::check_style(rendering.looks, rendering.black_and_white_db)?;
         let (size, channels) = ([grid.columns(), grid.rows()], self.channels().len());
@@ -124,7 +131,13 @@ impl Focuser<'_> {
         rendering: &Rendering,
         monitor: &Monitor,
     ) -> Result<Written> {
-        outputs.iter().try_for_each(|output| self.check_output(grid, output.path(), rendering))?;
+        let mut sicd = None;
+        for path in outputs.iter().map(Output::path) {
+            match is_nitf(path) {
+                true => sicd = Some(Sicd::new(self, grid, rendering.calibration, path)?),
+                false => self.check_output(grid, path, rendering)?,
+            }
+        }
         let is_map = |output: &Output| is_tif(output.path());
         let map = outputs.iter().any(is_map).then(|| Map::of(grid, self.task)).transpose()?;
         // A map whose pixels are not the grid's is formed on its own.
@@ -134,7 +147,9 @@ impl Focuser<'_> {
 
         let (mut sinks, mut written) = (Vec::new(), Written::default());
         for sites in passes {
-            let is_due = |output: &Output| sites.is_moved() == (is_map(output) && moved.is_some());
+            let is_due = |output: &Output| {
+                !is_nitf(output.path()) && sites.is_moved() == (is_map(output) && moved.is_some())
+            };
             if outputs.iter().any(is_due) {
                 let (first, receivers) = (sinks.len(), self.receivers());
                 let formed = self.form_calibrated(sites, rendering.calibration, monitor, &mut |strip| {
@@ -148,6 +163,12 @@ impl Focuser<'_> {
                 (written.formation, written.compute_s) =
                     (written.formation.and(formation), written.compute_s + time.as_secs_f64());
             }
+        }
+        if let Some(sicd) = sicd {
+            let formed = sicd.write(outputs, monitor);
+            let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
+            (written.compute_s, written.sicd) =
+                (written.compute_s + formed?.as_secs_f64(), Some(sicd.grid()));
         }
         for sink in sinks {
             match sink {

@@ -20,16 +20,25 @@ const SHORT_STEPS: f64 = 4.0;
 /// `depths` are the DEM's own. Only ground within the sampling's extent counts, since no other has an echo. `slant_normal` may have any length and
 /// either sign. If it is zero, the line runs along the line of sight.
 #[multiversion(targets("x86_64+avx2+fma"))]
-pub(super) fn lies_over(dem: &PlacedDem, depths: &[f32], sampling: Sampling, map: DVec2, antennas: [DVec3; 2], slant_normal: DVec3) -> bool {
+pub(super) fn lies_over(
+    dem: &PlacedDem,
+    depths: &[f32],
+    sampling: Sampling,
+    map: DVec2,
+    antennas: [DVec3; 2],
+    slant_normal: DVec3,
+) -> bool {
     let (surface, Sampling { extent: [low, high], ray_step_m: step_m, .. }) = (dem.surface(), sampling);
     let Some(ground) = surface.ground(map) else { return false };
     // The half path to a point, and its gradient.
     let path = |point: DVec3| {
-        let [(outward, outward_m), (back, back_m)] = antennas.map(|antenna| (point - antenna).normalize_and_length());
+        let [(outward, outward_m), (back, back_m)] =
+            antennas.map(|antenna| (point - antenna).normalize_and_length());
         (outward_m.midpoint(back_m), outward.midpoint(back))
     };
     let ((range_m, sight), up) = (path(ground.position), surface.vertical(map).1);
-    let normal = slant_normal.try_normalize().map_or_else(|| up.reject_from(sight), |m| m * m.dot(up).signum());
+    let normal =
+        slant_normal.try_normalize().map_or_else(|| up.reject_from(sight), |m| m * m.dot(up).signum());
     if ground.normal.dot(normal) < 0.0 {
         return true;
     }
@@ -40,7 +49,8 @@ pub(super) fn lies_over(dem: &PlacedDem, depths: &[f32], sampling: Sampling, map
     let search = |way: f64, pyramid: &Surface| {
         let direction = away.xy().normalize() * way;
         let room_m = (DVec2::select(direction.cmplt(DVec2::ZERO), low, high) - map) / direction;
-        let (end_m, at) = (room_m.x.abs().min(room_m.y.abs()), |distance_m: f64| map + direction * distance_m);
+        let (end_m, at) =
+            (room_m.x.abs().min(room_m.y.abs()), |distance_m: f64| map + direction * distance_m);
         let path_at = |distance_m: f64, height_m: f64| {
             let (datum, up) = surface.vertical(at(distance_m));
             path(datum + up * height_m)
@@ -62,7 +72,8 @@ pub(super) fn lies_over(dem: &PlacedDem, depths: &[f32], sampling: Sampling, map
                 steps /= 2.0;
             } else {
                 while from_m < to_m {
-                    let (other_m, gradient) = path_at(from_m, surface.dem().bilinear(surface.dem_pixel(at(from_m))).0);
+                    let (other_m, gradient) =
+                        path_at(from_m, surface.dem().bilinear(surface.dem_pixel(at(from_m))).0);
                     // Beyond the track lie ghosts from its other side, which are not layover.
                     if gradient.dot(away) <= 0.0 {
                         return false;
@@ -76,5 +87,6 @@ pub(super) fn lies_over(dem: &PlacedDem, depths: &[f32], sampling: Sampling, map
         }
         false
     };
-    map == map.clamp(low, high) && (search(1.0, &surface) || search(-1.0, &Surface { summits: depths, ..surface }))
+    map == map.clamp(low, high)
+        && (search(1.0, &surface) || search(-1.0, &Surface { summits: depths, ..surface }))
 }

@@ -15,7 +15,8 @@ use super::surface::PlacedDem;
 use super::tiles::Tiles;
 use crate::Result;
 use crate::rfpc::model::{
-    BoundedTile, Fingerprint, Ground, Layover, Polarimetry, Rectangle, Source, Target, Tiled, Viewpoint, morton,
+    BoundedTile, Fingerprint, Ground, Layover, Polarimetry, Rectangle, Source, Target, Tiled, Viewpoint,
+    morton,
 };
 use glam::{DVec2, DVec3};
 use gpu::rfpc::terrain::facet::{Facet, Sampling, Terrain};
@@ -197,7 +198,9 @@ impl Ground for Scatterers {
 
     fn layover(&self) -> Layover<'_> {
         let depths = self.dem.depths();
-        Box::new(move |map, antennas, normal| lies_over(&self.dem, &depths, self.sampling, map, antennas, normal))
+        Box::new(move |map, antennas, normal| {
+            lies_over(&self.dem, &depths, self.sampling, map, antennas, normal)
+        })
     }
 }
 

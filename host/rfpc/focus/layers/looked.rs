@@ -22,7 +22,10 @@ impl<'a> Looked<'a> {
         let (task, first) = (focuser.task, focuser.channels().start);
         let receiver = |bands: Vec<usize>| {
             let (number, classes) = (first + bands[0], |band| (band, task.channel(first + band).classes));
-            (Receiver::new(focuser.apertures[number].task, focuser.channel(number), number), bands.into_iter().map(classes).collect())
+            (
+                Receiver::new(focuser.apertures[number].task, focuser.channel(number), number),
+                bands.into_iter().map(classes).collect(),
+            )
         };
         let receivers = focuser.receivers().into_iter().map(receiver).collect();
         let terrains = task.grounds().map(|ground| (ground, ground.layover())).collect();
@@ -30,15 +33,27 @@ impl<'a> Looked<'a> {
     }
 
     /// Adds the square in a column and a row to the tally of each band, and returns its height and its class.
-    pub fn tally(&self, [column, row]: [usize; 2], ground: &mut GroundTally, bands: &mut [SeenTally]) -> (f32, i32) {
+    pub fn tally(
+        &self,
+        [column, row]: [usize; 2],
+        ground: &mut GroundTally,
+        bands: &mut [SeenTally],
+    ) -> (f32, i32) {
         let side = |square: usize, count: usize| square * self.looks..count.min((square + 1) * self.looks);
         ground.clear();
         for row in side(row, self.sites.grid.rows()) {
             let places = side(column, self.sites.grid.columns()).map(|column| self.sites.place(column, row));
             for patch in places.filter_map(|place| Patch::at(&self.terrains, place)) {
-                ground.add(self.frame.map_or(f64::NAN, |frame| frame.geodetic(patch.position).height_m), patch.class);
-                for (seen, own) in self.receivers.iter().filter_map(|(receiver, own)| Some((receiver.see(&patch)?, own))) {
-                    own.iter().for_each(|(band, classes)| bands[*band].add(&seen, seen.sigma0(classes, patch.class)));
+                ground.add(
+                    self.frame.map_or(f64::NAN, |frame| frame.geodetic(patch.position).height_m),
+                    patch.class,
+                );
+                for (seen, own) in
+                    self.receivers.iter().filter_map(|(receiver, own)| Some((receiver.see(&patch)?, own)))
+                {
+                    own.iter().for_each(|(band, classes)| {
+                        bands[*band].add(&seen, seen.sigma0(classes, patch.class))
+                    });
                 }
             }
         }

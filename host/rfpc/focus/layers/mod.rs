@@ -14,10 +14,10 @@ use super::map::Map;
 use crate::error::require;
 use crate::rfpc::output::check_room;
 use crate::{Monitor, Output, Result};
+use looked::Looked;
 use rayon::prelude::*;
 use std::path::Path;
 use tally::{GroundTally, SeenTally};
-use looked::Looked;
 
 /// About so many of the image's pixels, in all its channels, are worked on at a time. It is chosen to keep every core busy.
 const BATCH_PIXELS: usize = 1 << 19;
@@ -79,8 +79,16 @@ impl Focuser<'_> {
     /// many looks. The grid must lie on terrain. A layer that depends on the channel has a band for each.
     ///
     /// The echo is not read. The monitor's progress runs up to the count of pulses.
-    pub fn write_layers(&self, grid: &Grid, outputs: Vec<(Layer, Output)>, looks: usize, monitor: &Monitor) -> Result<()> {
-        outputs.iter().try_for_each(|(layer, output)| self.check_layer(grid, *layer, output.path(), looks))?;
+    pub fn write_layers(
+        &self,
+        grid: &Grid,
+        outputs: Vec<(Layer, Output)>,
+        looks: usize,
+        monitor: &Monitor,
+    ) -> Result<()> {
+        outputs
+            .iter()
+            .try_for_each(|(layer, output)| self.check_layer(grid, *layer, output.path(), looks))?;
         let map = Map::of(grid, self.task)?;
         let looked = Looked::new(self, &map.sites, looks);
         let create = |(layer, output)| {
@@ -94,20 +102,25 @@ impl Focuser<'_> {
         };
         let mut files = outputs.into_iter().map(create).collect::<Result<Vec<_>>>()?;
 
-        let ([columns, rows], channels) = (Looks::new([grid.columns(), grid.rows()], looks).size(), self.channels().len());
-        let (batch, work) = (BATCH_PIXELS.div_ceil(grid.columns() * channels).div_ceil(looks), self.task.pulse_count());
+        let ([columns, rows], channels) =
+            (Looks::new([grid.columns(), grid.rows()], looks).size(), self.channels().len());
+        let (batch, work) =
+            (BATCH_PIXELS.div_ceil(grid.columns() * channels).div_ceil(looks), self.task.pulse_count());
         let (progress, mut grounds, mut seen) = (monitor.start(work as u64), Vec::new(), Vec::new());
         for top in (0..rows).step_by(batch) {
             let count = batch.min(rows - top);
             seen.clear();
             seen.resize(count * columns * channels, SeenTally::default());
             let pixels = seen.par_chunks_mut(channels).enumerate();
-            let tally = |ground: &mut _, (i, seen)| looked.tally([i % columns, top + i / columns], ground, seen);
+            let tally =
+                |ground: &mut _, (i, seen)| looked.tally([i % columns, top + i / columns], ground, seen);
             pixels.map_init(GroundTally::default, tally).collect_into_vec(&mut grounds);
             let seen = |band: usize, i: usize| &seen[i * channels + band];
             files.iter_mut().try_for_each(|(layer, file)| match (layer, file) {
                 (Layer::Height, File::Floats(file)) => file.add(count, |_, i| grounds[i].0),
-                (Layer::Incidence, File::Floats(file)) => file.add(count, |band, i| seen(band, i).incidence_deg()),
+                (Layer::Incidence, File::Floats(file)) => {
+                    file.add(count, |band, i| seen(band, i).incidence_deg())
+                }
                 (_, File::Floats(file)) => file.add(count, |band, i| seen(band, i).sigma0()),
                 (_, File::Classes(file)) => file.add(count, |_, i| grounds[i].1),
                 (_, File::Mask(file)) => file.add(count, |band, i| seen(band, i).mask()),
@@ -132,7 +145,11 @@ impl Focuser<'_> {
             grid.surface() == Surface::Terrain,
             "layers lie on the terrain, and would not line up with an image on a plane: give no height"
         );
-        require!(self.layers().contains(&layer), "this ground was not simulated, so it has no {}", layer.name());
+        require!(
+            self.layers().contains(&layer),
+            "this ground was not simulated, so it has no {}",
+            layer.name()
+        );
         require!(looks > 0, "looks must be at least 1");
         let greatest = self.task.classes.keys().last().copied().unwrap_or_default();
         require!(

@@ -75,6 +75,10 @@ impl SeenTally {
     /// It has each bit that at least half of the pixels have.
     pub fn mask(&self) -> u8 {
         let bit = |bit: u8, count: f64| if 2.0 * count >= self.count { bit } else { 0 };
-        if self.count > 0.0 { bit(SHADOW, self.in_shadow) | bit(LAYOVER, self.in_layover) } else { Sample::NODATA }
+        if self.count > 0.0 {
+            bit(SHADOW, self.in_shadow) | bit(LAYOVER, self.in_layover)
+        } else {
+            Sample::NODATA
+        }
     }
 }

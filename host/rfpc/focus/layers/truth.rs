@@ -44,8 +44,11 @@ impl Seen {
     /// The backscatter of a class, which for two antennas is the geometric mean of that at their two incidences.
     pub fn sigma0(&self, classes: &Classes, class: Option<u32>) -> f64 {
         // Six zeros make a class with no echo.
-        let echoing = class.and_then(|class| classes.get(&class)).filter(|&&p| p != [0.0; 6] && !self.is_in_shadow);
-        echoing.map_or(0.0, |&p| 10_f64.powf(self.incidences_rad.map(|rad| sigma0_db(p, rad)).iter().sum::<f64>() / 20.0))
+        let echoing =
+            class.and_then(|class| classes.get(&class)).filter(|&&p| p != [0.0; 6] && !self.is_in_shadow);
+        echoing.map_or(0.0, |&p| {
+            10_f64.powf(self.incidences_rad.map(|rad| sigma0_db(p, rad)).iter().sum::<f64>() / 20.0)
+        })
     }
 }
 

@@ -69,7 +69,9 @@ impl Flight {
         require!(numbers.len() > 1, "SICD needs at least two pulses. {OTHER_FORMATS}");
         let start_s = (collection.sent_s(0) * 1e6).floor() / 1e6;
         let pulses = Sent::of(channel, numbers.clone());
-        let time_s = |(pulse, sent): (_, &Sent)| collection.sent_s(pulse) - start_s + sent.path_m / (2.0 * LIGHT_M_PER_S);
+        let time_s = |(pulse, sent): (_, &Sent)| {
+            collection.sent_s(pulse) - start_s + sent.path_m / (2.0 * LIGHT_M_PER_S)
+        };
         let times_s = Vec::from_iter(numbers.clone().zip(&pulses).map(time_s));
 
         let cell_m = LIGHT_M_PER_S / (2.0 * channel.band_hz(numbers.start)[1] * channel.freq_count() as f64);

@@ -14,6 +14,7 @@
 //! | `cover` | Finds the ground that the image must hold |
 //! | `flight`, `plane`, `spectrum` | Give the antenna's path, the pixels' places, and their spectrum |
 //! | `plan`, `polynomial` | Choose the grid from those, and fit its description |
+//! | `radiometry` | Fits the factors of a calibrated image |
 //! | `xml`, `nitf` | Write that description, and the headers |
 
 mod cover;
@@ -22,51 +23,99 @@ mod nitf;
 mod plan;
 mod plane;
 mod polynomial;
+mod radiometry;
 mod spectrum;
 mod xml;
 
+use super::calibration::{Calibration, Calibrator};
 use super::focuser::Focuser;
-use super::grid::Grid;
+use super::grid::{Grid, Sites, Surface};
+use super::illumination::Illumination;
 use super::pixels::{Layout, Pixels};
 use crate::error::require;
+use crate::files::extension;
 use crate::rfpc::output::check_room;
 use crate::rfpc::output::nga::blocks::put_samples;
 use crate::rfpc::output::nga::collection::Collection;
 use crate::{Error, Monitor, Output, Result};
 use cover::Cover;
 use flight::OTHER_FORMATS;
+use glam::DVec2;
 use nitf::Nitf;
 use num_complex::Complex32;
 use plan::Plan;
+use radiometry::Radiometry;
 use std::f64::consts::TAU;
+use std::path::Path;
+use std::time::{Duration, Instant};
 use xml::Description;
 
-/// An image in the format SICD, whose grid is chosen and whose pixels are yet to be focused.
-pub struct Sicd<'a> {
+/// The pixels of a SICD, which lie in the slant plane.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct SicdGrid {
+    /// Pixels along slant range.
+    pub rows: usize,
+    /// Pixels across it.
+    pub columns: usize,
+    /// The distances between rows, and between columns.
+    pub spacing_m: [f64; 2],
+}
+
+/// Whether a name is that of a SICD.
+pub(crate) fn is_nitf(path: &Path) -> bool {
+    ["nitf", "ntf"].contains(&&*extension(path))
+}
+
+/// A SICD whose grid is chosen, and whose pixels are yet to be focused.
+pub(super) struct Sicd<'a> {
     focuser: &'a Focuser<'a>,
     plan: Plan,
     nitf: Nitf,
+    calibration: Option<Calibration>,
 }
 
-impl Focuser<'_> {
-    /// Plans a SICD that covers a grid's ground. Its own pixels lie in the slant plane, at the spacing that its spectrum
-    /// needs. It holds one channel, so one must be chosen if there are several.
-    ///
-    /// A collection that the standard cannot describe is refused here, before any work.
-    pub fn sicd(&self, grid: &Grid) -> Result<Sicd<'_>> {
+impl<'a> Sicd<'a> {
+    /// Plans a file that covers a grid's ground, or refuses it.
+    pub fn new(
+        focuser: &'a Focuser,
+        grid: &Grid,
+        calibration: Option<Calibration>,
+        path: &Path,
+    ) -> Result<Self> {
+        focuser.made_from.check_not_input(path)?;
+        let sicd = Self::plan(focuser, grid, calibration).map_err(|error| error.at(path.display()))?;
+        check_room(path, sicd.nitf.file_bytes() as u64).map(|()| sicd)
+    }
+
+    fn plan(focuser: &'a Focuser, grid: &Grid, calibration: Option<Calibration>) -> Result<Self> {
         require!(
-            self.channels().len() == 1,
+            focuser.channels().len() == 1,
             "a SICD holds one channel, so choose one, as with --channel: {}",
-            Vec::from_iter(self.task.channel_names()).join(", ")
+            Vec::from_iter(focuser.task.channel_names()).join(", ")
         );
-        let collection = Collection::new(self.task, "SICD").map_err(|error| match error {
-            Error::Input(why) => Error::Input(format!("{why}. A .npy can hold this image")),
-            other => other,
-        })?;
-        let number = self.channels().start;
-        let channel = self.channel(number);
-        let plan = Plan::new(&collection, &channel, number, &Cover::of(self, grid)?)?;
-        let description = Description { collection: &collection, channel: &channel, number, plan: &plan };
+        let number = focuser.channels().start;
+        let collection =
+            Collection::new(focuser.apertures[number].task, "SICD").map_err(|error| match error {
+                Error::Input(why) => Error::Input(format!("{why}. A .npy can hold this image")),
+                other => other,
+            })?;
+        let channel = focuser.channel(number);
+        let mut plan = Plan::new(&collection, &channel, number, &Cover::of(focuser, grid)?)?;
+        let radiometry = calibration.map(|quantity| {
+            Calibrator::new(focuser, quantity, &sites(focuser, &plan)?)?;
+            Radiometry::new(&Illumination::new(focuser, number, plan.plane.scp)?, &plan, quantity)
+        });
+        let radiometry = radiometry.transpose()?;
+        plan.warnings.extend(radiometry.as_ref().and_then(|radiometry| radiometry.warning.clone()));
+
+        let description = Description {
+            collection: &collection,
+            channel: &channel,
+            number,
+            plan: &plan,
+            radiometry: radiometry.as_ref(),
+        };
         let ([rows, columns], start) =
             (plan.directions.each_ref().map(|direction| direction.count), description.start());
         require!(
@@ -74,53 +123,64 @@ impl Focuser<'_> {
             "NITF has no dates as early as {start}. {OTHER_FORMATS}"
         );
         let nitf = Nitf { rows, columns, start, corners: description.corners(), xml: description.xml() };
-        Ok(Sicd { focuser: self, plan, nitf })
-    }
-}
-
-impl Sicd<'_> {
-    /// Pixels along slant range.
-    pub fn rows(&self) -> usize {
-        self.nitf.rows
+        Ok(Self { focuser, plan, nitf, calibration })
     }
 
-    /// Pixels across it.
-    pub fn columns(&self) -> usize {
-        self.nitf.columns
+    pub fn grid(&self) -> SicdGrid {
+        let spacing_m = self.plan.directions.each_ref().map(|direction| direction.spacing_m);
+        SicdGrid { rows: self.nitf.rows, columns: self.nitf.columns, spacing_m }
     }
 
-    /// The distances between rows, and between columns.
-    pub fn spacing_m(&self) -> [f64; 2] {
-        self.plan.directions.each_ref().map(|direction| direction.spacing_m)
-    }
-
-    /// Focuses the pixels and writes them as they come, so the image may be larger than memory. The monitor is warned if
-    /// some ground will be out of focus, or if the spectrum is described poorly.
-    pub fn write(&self, mut output: Output, monitor: &Monitor) -> Result<()> {
-        let Self { focuser, plan, nitf } = self;
-        focuser.made_from.check_not_input(output.path())?;
-        check_room(output.path(), nitf.file_bytes() as u64)?;
-        plan.warnings.iter().for_each(|warning| monitor.warn(warning));
+    /// Focuses the pixels, writes them to each output as they come, and returns the time that forming them took. The
+    /// outputs are untouched until there are pixels.
+    pub fn write(&self, outputs: &mut Vec<Output>, monitor: &Monitor) -> Result<Duration> {
+        let Self { focuser, plan, nitf, calibration } = self;
+        let sites = sites(focuser, plan)?;
+        let mut calibrator =
+            calibration.map(|quantity| Calibrator::new(focuser, quantity, &sites)).transpose()?;
         let layout =
             Layout::Surface(Box::new(|column, row| Some(plan.plane.ground(plan.place([row, column])))));
-        let (segments, mut bytes, down) = (nitf.segments(), vec![0; nitf.row_bytes()], &plan.directions[0]);
         let pixels = Pixels { columns: nitf.columns, rows: nitf.rows, layout };
-        focuser.form(&pixels, focuser.channels(), monitor, &mut |strip| {
-            for (row, pixels) in strip.rows.clone().zip(strip.channels[0].chunks(nitf.columns)) {
-                // Nothing is written before the first pixels, so a pipe is still empty if the backend cannot start.
-                if row == 0 {
-                    output.write(nitf.header().as_bytes())?;
-                }
+
+        let mut put = |bytes: &[u8]| outputs.iter_mut().try_for_each(|output| output.write(bytes));
+        let (segments, mut bytes, down) = (nitf.segments(), vec![0; nitf.row_bytes()], &plan.directions[0]);
+        let (start, mut aside) = (Instant::now(), None);
+        let formed = focuser.form(&pixels, focuser.channels(), monitor, &mut |strip| {
+            let arrival = Instant::now();
+            if strip.rows.start == 0 {
+                plan.warnings.iter().for_each(|warning| monitor.warn(warning));
+                put(nitf.header().as_bytes())?;
+            }
+            let pixels = match &mut calibrator {
+                Some(calibrator) => calibrator.apply(strip, monitor)?[0],
+                None => strip.channels[0],
+            };
+            for (row, pixels) in strip.rows.clone().zip(pixels.chunks(nitf.columns)) {
                 if let Some(segment) = segments.iter().position(|rows| rows.start == row) {
-                    output.write(nitf.subheader(segment).as_bytes())?;
+                    put(nitf.subheader(segment).as_bytes())?;
                 }
                 let turn = Complex32::cis((-TAU * (down.carrier * down.coordinate_m(row)).fract()) as f32);
                 put_samples(pixels.iter().map(|pixel| pixel * turn), &mut bytes);
-                output.write(&bytes)?;
+                put(&bytes)?;
             }
+            *aside.get_or_insert(Duration::ZERO) += arrival.elapsed();
             Ok(())
-        })?;
-        output.write(nitf.extension().as_bytes())?;
-        output.finish()
+        });
+        formed.map_err(|error| if aside.is_some() { error.under_way() } else { error })?;
+        let took = start.elapsed() - aside.unwrap_or_default();
+        calibrator.into_iter().for_each(|calibrator| calibrator.finish(monitor));
+        put(nitf.extension().as_bytes())?;
+        outputs.drain(..).try_for_each(Output::finish).map(|()| took)
     }
+}
+
+/// The pixels as they are calibrated, which is on level ground.
+fn sites<'a>(focuser: &'a Focuser, plan: &Plan) -> Result<Sites<'a>> {
+    let [rows, columns] = plan.directions.each_ref().map(|direction| [0.0, (direction.count - 1) as f64]);
+    let (plane, first) = (plan.plane.clone(), plan.place([0, 0]));
+    let steps_m = DVec2::from(plan.directions.each_ref().map(|direction| direction.spacing_m));
+    let sites = Grid::new(columns, rows, 1.0, Surface::Plane(plane.scp.z))?.sites(focuser.task)?;
+    Ok(sites.moved(move |column, row| {
+        plane.ground(first + steps_m * DVec2::new(row as f64, column as f64)).truncate()
+    }))
 }

@@ -21,9 +21,9 @@ use std::f64::consts::{FRAC_PI_2, PI};
 const OVERSAMPLING: f64 = 1.25;
 const MOST_OVERSAMPLING: f64 = 2.2;
 
-/// The standard's limits on the rows or the columns, and on the pixels.
+/// The standard's limit on the rows and on the columns, and a chosen one on the pixels, below its own and a grid's.
 const MAX_SIDE: f64 = 1e6;
-const MAX_PIXELS: f64 = 1e11;
+const MAX_PIXELS: f64 = 5e10;
 
 /// The image reaches this many pixels beyond what it covers. It is chosen to hold a point's main lobe.
 const MARGIN_PIXELS: f64 = 4.0;
@@ -75,6 +75,9 @@ pub struct Plan {
     pub directions: [Direction; 2],
     /// The task's numbers of the first and the last pulse that serve a pixel.
     pub used: [usize; 2],
+    /// The SCP's dwell, and places all over the image with theirs.
+    pub dwell: Dwell,
+    pub samples: Vec<(DVec2, Dwell)>,
     pub warnings: Vec<String>,
 }
 
@@ -164,7 +167,7 @@ impl Plan {
             .fold([usize::MAX, 0], |[a, b], more| [a.min(more.start), b.max(more.end - 1)]);
         let (used, warnings) =
             (used.map(|pulse| flight.first + pulse), misfit.into_iter().chain(blur).collect());
-        Ok(Self { flight, plane, platform, directions, used, warnings })
+        Ok(Self { flight, plane, platform, directions, used, dwell, samples, warnings })
     }
 
     /// The coordinates of the pixel in a row and a column.
@@ -215,7 +218,7 @@ fn span(area: Rectangle, density: DVec2) -> Result<(DVec2, DVec2)> {
     let counts = (area.high * density).ceil() + MARGIN_PIXELS + 1.0 - first;
     require!(
         counts.cmple(DVec2::splat(MAX_SIDE)).all() && counts.element_product() <= MAX_PIXELS,
-        "the SICD would have {} rows and {} columns, and the standard allows {MAX_SIDE} of each and {MAX_PIXELS:e} pixels. \
+        "the SICD would have {} rows and {} columns, and it may have {MAX_SIDE} of each and {MAX_PIXELS:e} pixels. \
          Give a smaller extent",
         counts.x,
         counts.y

@@ -20,6 +20,7 @@ use glam::{DVec2, DVec3};
 pub const ROUNDS: usize = 3;
 
 /// The image's coordinates, in the task's axes.
+#[derive(Clone)]
 pub struct Plane {
     pub scp: DVec3,
     /// The unit vectors of x and y.

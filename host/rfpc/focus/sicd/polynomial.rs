@@ -45,6 +45,7 @@ impl Path {
 }
 
 /// A number over the image's coordinates. Element [i][j] is the coefficient of x^i y^j.
+#[derive(Clone)]
 pub struct Sheet(Vec<Vec<f64>>);
 
 /// What a [`Sheet`] should be at a place, and the weight of its miss there.

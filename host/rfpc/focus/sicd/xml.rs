@@ -4,6 +4,7 @@
 //! command always gives the same bytes.
 
 use super::plan::{Direction, Plan};
+use super::radiometry::Radiometry;
 use crate::rfpc::earth::Geodetic;
 use crate::rfpc::focus::channel::Channel;
 use crate::rfpc::focus::window::Window;
@@ -30,6 +31,7 @@ pub struct Description<'a> {
     /// The channel's.
     pub number: usize,
     pub plan: &'a Plan,
+    pub radiometry: Option<&'a Radiometry>,
 }
 
 impl Description<'_> {
@@ -44,6 +46,7 @@ impl Description<'_> {
             self.position(),
             self.radar_and_formation(),
             self.geometry(),
+            self.radiometry.map(radiometric).unwrap_or_default(),
         );
         format!(r#"<?xml version="1.0" encoding="UTF-8"?>{sicd}"#)
     }
@@ -202,8 +205,13 @@ impl Description<'_> {
             element!("TxPolarization": letters.map_or("UNKNOWN", |[sent, _]| sent)),
             list("RcvChannels", "ChanParameters", [element!("TxRcvPolarization": both)].into_iter()),
         );
-        let undone =
-            ["STBeamComp", "ImageBeamComp", "AzAutofocus", "RgAutofocus"].map(|name| element!(name: "NO"));
+        // Calibration takes the antenna's pattern out of each pixel.
+        let undone = [
+            element!("STBeamComp": "NO"),
+            element!("ImageBeamComp": if self.radiometry.is_some() { "SV" } else { "NO" }),
+            element!("AzAutofocus": "NO"),
+            element!("RgAutofocus": "NO"),
+        ];
         radar
             + &element!("ImageFormation":
                 element!("RcvChanProc": element!("NumChanProc": 1), element!("ChanIndex": 1)),
@@ -239,6 +247,10 @@ impl Description<'_> {
             element!("LayoverAng": layover_deg),
         )
     }
+}
+
+fn radiometric(Radiometry { factors, .. }: &Radiometry) -> String {
+    element!("Radiometric": String::from_iter(factors.iter().map(|(name, sheet)| surface(name, &sheet.terms()))))
 }
 
 /// An element that counts and numbers its items.
