@@ -15,6 +15,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_ridge_has_its_shadow_and_its_layover);
     suite.plain(looks_join_the_pixels_that_the_image_joins);
     suite.plain(each_channel_has_its_own_view_and_backscatter);
+    suite.plain(a_file_alone_on_a_dem_has_the_layers_of_its_shape);
     suite.plain(layers_that_would_not_be_true_are_refused);
 }
 
@@ -272,6 +273,20 @@ fn each_channel_has_its_own_view_and_backscatter() {
 
     focus(&folder, "--extent -110,50,0,0 --spacing 10 -o a.npy --layers b --channel VV");
     assert_eq!(Map::read(&folder, "b-sigma0.tif").bands, sigma0[2..]);
+}
+
+fn a_file_alone_on_a_dem_has_the_layers_of_its_shape() {
+    let (folder, grid) = (simulated(&task(0.0), ridge), "--extent -100,100,-20,20 --spacing 4");
+    folder.run("rfpc task.json -o echo.cphd --backend cpu");
+    focus(&folder, &format!("{grid} --layers a"));
+    std::fs::create_dir(folder.path("b")).unwrap();
+    let summary =
+        folder.json(&format!("focus echo.cphd --dem dem.tif --geoid 0 {grid} --layers b/ --backend cpu"));
+    assert_eq!(summary["outputs"], json!(["image.png", "b/height.tif", "b/incidence.tif", "b/mask.tif"]));
+    assert_eq!(mask(&folder, "a-mask.tif"), mask(&folder, "b/mask.tif"));
+    for (own, theirs) in band(&folder, "a-incidence.tif").into_iter().zip(band(&folder, "b/incidence.tif")) {
+        assert_near(theirs, own.into(), 0.001);
+    }
 }
 
 fn layers_that_would_not_be_true_are_refused() {

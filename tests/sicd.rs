@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(a_target_lies_at_its_range_and_its_range_rate_with_its_spectrum);
     suite.plain(the_image_covers_terrain_at_its_heights);
     suite.plain(the_library_writes_the_same_file_and_a_name_stays_text);
+    suite.plain(a_file_alone_passes_on_its_names_and_its_marking);
     suite.plain(what_the_standard_cannot_describe_is_refused_with_advice_that_works);
     suite.plain(a_curved_track_blurs_what_stands_high_and_says_so);
 }
@@ -179,6 +180,24 @@ fn the_library_writes_the_same_file_and_a_name_stays_text() {
     let outputs = vec![Output::create(folder.path("b.nitf")).unwrap()];
     focuser.write(&grid.unwrap(), outputs, &Rendering::default(), &Monitor::default()).unwrap();
     assert_eq!(folder.read("a.nitf"), folder.read("b.nitf"));
+}
+
+fn a_file_alone_passes_on_its_names_and_its_marking() {
+    let folder = Folder::new();
+    folder.write("task.json", task().to_string());
+    folder.run("rfpc task.json -o echo.cphd --backend cpu");
+    let replace = |old: &str, new: &str| {
+        let mut bytes = folder.read("echo.cphd");
+        let start = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
+        bytes[start..][..old.len()].copy_from_slice(new.as_bytes());
+        folder.write("echo.cphd", bytes);
+    };
+    let focus = "focus echo.cphd --extent -20,20,-20,20 -o a.nitf --backend cpu";
+    replace(">SIMULATION<", ">a&lt;b 123<");
+    folder.run(focus);
+    assert_eq!(Sicd::read(&folder, "a.nitf").text("CoreName"), "a&lt;b 123");
+    replace(">UNCLASSIFIED<", ">Confidential<");
+    folder.fails(focus, 2, &["a.nitf", "CONFIDENTIAL", "only as unclassified"]);
 }
 
 fn what_the_standard_cannot_describe_is_refused_with_advice_that_works() {

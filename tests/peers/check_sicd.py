@@ -45,6 +45,8 @@ STRIP = {"antenna": antenna(2), "pulses": line({"stripmap": {}}, 640, (-4000, 40
 ARC = {"centre": [0, 0, 3000], "radius_m": 4000, "speed_m_per_s": 100, "start_deg": 110}
 # Each is what a task has beside the defaults of `simulate`, and the windows that it is focused under.
 ALL = ["none", "taylor", "hamming", "hann"]
+# These are focused from their CPHD alone, whose x, y and z start at the reference point.
+ALONE = ["left-squinted", "stripmap-power", "sliding", "orbit-spotlight", "orbit-stripmap"]
 CALIBRATED = {"taylor": "beta0", "hamming": "sigma0", "hann": "gamma0"}
 CASES = {
     "spotlight": ({}, ALL),
@@ -90,15 +92,15 @@ def simulate(radiant: str, folder: Path, name: str) -> list:
     task = {
         "origin": dict(zip(["lat_deg", "lon_deg", "height_m"], LLH)),
         "radar": {"start_freq_hz": 9.5e9, "step_freq_hz": 5e5, "freq_count": 256, "power_w": 1e3},
-        "range": {"reference_point": [5, -3, 1]},
+        "range": {"reference_point": [0, 0, 0] if name in ALONE else [5, -3, 1]},
         "amplitude": "field",
         "pulses": line(SPOTLIGHT, 256),
         "targets": [{"points": points}],
     } | CASES[name][0]
-    task_path, path = folder / f"{name}.json", folder / f"{name}.npy"
+    task_path, path = folder / f"{name}.json", folder / f"{name}.cphd"
     task_path.write_text(json.dumps(task))
     run(radiant, "rfpc", task_path, "-o", path)
-    return [task_path, path, *(f"--channel={channel['name']}" for channel in task.get("channels", [])[-1:])]
+    return [*([] if name in ALONE else [task_path]), path, *(f"--channel={channel['name']}" for channel in task.get("channels", [])[-1:])]
 
 
 def run(*command) -> None:

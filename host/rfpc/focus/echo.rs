@@ -4,7 +4,7 @@ use super::aperture::{Aperture, Kind};
 use super::array::{ArrayFile, npy_layout};
 use crate::Result;
 use crate::error::require;
-use crate::rfpc::model::Task;
+use crate::rfpc::model::{Amplitude, Task};
 use crate::rfpc::raw::Compression;
 use gpu::focus::CoupledGeometry;
 use num_complex::Complex32;
@@ -43,6 +43,21 @@ pub(super) trait Echo: Send + Sync {
     fn warnings(&self) -> &[String] {
         &[]
     }
+
+    fn identity(&self) -> Identity<'_> {
+        Identity::default()
+    }
+}
+
+/// What a file says of where its echo comes from, for a product that passes that on.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Identity<'a> {
+    pub collector: Option<&'a str>,
+    pub collection: Option<&'a str>,
+    pub classification: Option<&'a str>,
+    pub mode: Option<&'a str>,
+    /// The law that it was simulated under.
+    pub amplitude: Option<Amplitude>,
 }
 
 /// Rows that are as a task's simulation gives them. Raw samples are compressed as they are read.

@@ -9,7 +9,7 @@ use super::cphd::{Conventions, Cphd, Vector, Vectors};
 use super::sightings::Sighting;
 use super::tasks::Tasks;
 use crate::rfpc::focus::aperture::{Aperture, Kind};
-use crate::rfpc::focus::echo::{Echo, check_shape};
+use crate::rfpc::focus::echo::{Echo, Identity, check_shape};
 use crate::rfpc::model::{LIGHT_M_PER_S, Reference, Task, Timing};
 use crate::rfpc::output::motion_terms;
 use crate::{Error, Result};
@@ -172,5 +172,12 @@ impl Echo for CphdEcho {
 
     fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    fn identity(&self) -> Identity<'_> {
+        self.file
+            .info()
+            .map(|info| info.identity(info.0, ["CollectorName", "CoreName", "Classification"]))
+            .unwrap_or_default()
     }
 }

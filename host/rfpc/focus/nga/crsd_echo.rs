@@ -7,7 +7,7 @@ use super::agreement::{self, SAME_TIME_S, check_number, check_word, contradictio
 use super::crsd::{Crsd, SAME_LENGTH, Vector, Vectors};
 use super::tasks::Tasks;
 use crate::Result;
-use crate::rfpc::focus::echo::{Echo, check_shape};
+use crate::rfpc::focus::echo::{Echo, Identity, check_shape};
 use crate::rfpc::model::{ReceiveWindow, Task, phase_ramp};
 use crate::rfpc::raw::Compression;
 use num_complex::Complex32;
@@ -127,5 +127,17 @@ impl Echo for CrsdEcho {
 
     fn warnings(&self) -> &[String] {
         &self.file.warnings
+    }
+
+    fn identity(&self) -> Identity<'_> {
+        self.file
+            .info()
+            .map(|info| {
+                info.identity(
+                    &self.file.file.xml,
+                    ["TransmitInfo/SensorName", "TransmitInfo/EventName", "ProductInfo/Classification"],
+                )
+            })
+            .unwrap_or_default()
     }
 }

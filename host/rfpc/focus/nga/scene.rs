@@ -3,6 +3,7 @@
 use super::xml::{Element, finite, shown};
 use crate::error::require;
 use crate::rfpc::earth::{Frame, Geodetic};
+use crate::rfpc::focus::echo::Identity;
 use crate::rfpc::model::{Rectangle, is_position};
 use crate::{Error, Result};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -86,6 +87,13 @@ impl<'a> Info<'a> {
     /// Another program may use the same names otherwise, so the settings count only beside one that is Radiant's own.
     pub fn setting(self, name: &str) -> Option<&'a str> {
         self.0.parameter(crate::rfpc::output::SIMULATOR).and(self.0.parameter(name))
+    }
+
+    /// The file's XML has its collector, its collection and its classification at these paths.
+    pub fn identity(self, xml: &'a Element, paths: [&str; 3]) -> Identity<'a> {
+        let [collector, collection, classification] = paths.map(|path| xml.text(path).ok());
+        let amplitude = self.word("amplitude").ok().flatten();
+        Identity { collector, collection, classification, mode: Some(self.mode()), amplitude }
     }
 
     pub fn number(self, name: &str) -> Result<Option<f64>> {

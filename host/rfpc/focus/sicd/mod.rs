@@ -34,6 +34,7 @@ use super::illumination::Illumination;
 use super::pixels::{Layout, Pixels};
 use crate::error::require;
 use crate::files::extension;
+use crate::rfpc::model::Amplitude;
 use crate::rfpc::output::check_room;
 use crate::rfpc::output::nga::blocks::put_samples;
 use crate::rfpc::output::nga::collection::Collection;
@@ -49,6 +50,9 @@ use std::f64::consts::TAU;
 use std::path::Path;
 use std::time::{Duration, Instant};
 use xml::Description;
+
+/// The levels of security that NITF has, beside unclassified.
+const CLASSIFIED: [&str; 4] = ["TOP SECRET", "SECRET", "CONFIDENTIAL", "RESTRICTED"];
 
 /// The pixels of a SICD, which lie in the slant plane.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -101,7 +105,16 @@ impl<'a> Sicd<'a> {
                 other => other,
             })?;
         let channel = focuser.channel(number);
-        let mut plan = Plan::new(&collection, &channel, number, &Cover::of(focuser, grid)?)?;
+        let (task, identity) = (&collection.task, focuser.echo.identity());
+        let marking = identity.classification.unwrap_or_default().to_uppercase();
+        require!(
+            !CLASSIFIED.iter().any(|word| marking.starts_with(word)),
+            "the echo is marked {marking:?}, and Radiant can mark a NITF file only as unclassified"
+        );
+        // What was measured obeys the radar equation.
+        let law =
+            if task.has_targets() { task.amplitude } else { identity.amplitude.unwrap_or(Amplitude::Field) };
+        let mut plan = Plan::new(&collection, &channel, (number, law), &Cover::of(focuser, grid)?)?;
         let radiometry = calibration.map(|quantity| {
             Calibrator::new(focuser, quantity, &sites(focuser, &plan)?)?;
             Radiometry::new(&Illumination::new(focuser, number, plan.plane.scp)?, &plan, quantity)
@@ -113,6 +126,7 @@ impl<'a> Sicd<'a> {
             collection: &collection,
             channel: &channel,
             number,
+            identity,
             plan: &plan,
             radiometry: radiometry.as_ref(),
         };

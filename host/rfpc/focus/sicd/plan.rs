@@ -8,7 +8,7 @@ use super::spectrum::{Response, Spectrum};
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::focus::channel::Channel;
-use crate::rfpc::model::{LIGHT_M_PER_S, Rectangle};
+use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Rectangle};
 use crate::rfpc::output::nga::collection::Collection;
 use crate::rfpc::output::nga::platform::Platform;
 use crate::rfpc::survey::Interval;
@@ -82,8 +82,13 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// `number` is the channel's.
-    pub fn new(collection: &Collection, channel: &Channel, number: usize, cover: &Cover) -> Result<Self> {
+    /// `echo` is the channel's number, and the law of its amplitudes.
+    pub fn new(
+        collection: &Collection,
+        channel: &Channel,
+        echo: (usize, Amplitude),
+        cover: &Cover,
+    ) -> Result<Self> {
         let (scp, bursts) = (cover.centre, channel.bursts());
         let burst = bursts.of_point(scp);
         let is_in_burst = |point: DVec3| {
@@ -137,7 +142,7 @@ impl Plan {
         let (first, counts) = span(Rectangle::around(places.iter().copied().chain([DVec2::ZERO])), density)?;
 
         let (mut axis, mut worst) = (0, 0.0);
-        let directions = spectrum.responses(&collection.task, number, dwell).map(|response| {
+        let directions = spectrum.responses(&collection.task, echo, dwell).map(|response| {
             let (carrier, bandwidth) = ([own.centre.x, 0.0][axis], own.bandwidth[axis]);
             let centres = wanted(&mut supports.iter().map(|support| support.centre[axis] - carrier));
             let centre = Sheet::fit(own.centre[axis] - carrier, &centres, CLOSE * bandwidth);

@@ -108,10 +108,11 @@ impl Spectrum<'_> {
         }
     }
 
-    /// The responses along x and y of a point at the SCP, which has this dwell. `number` is the channel's.
-    pub fn responses(&self, task: &Task, number: usize, dwell: Dwell) -> [Response; 2] {
+    /// The responses along x and y of a point at the SCP, which has this dwell. `echo` is the channel's number, and the law
+    /// of its amplitudes.
+    pub fn responses(&self, task: &Task, echo: (usize, Amplitude), dwell: Dwell) -> [Response; 2] {
         let (gradient, window) = (self.gradients(DVec2::ZERO), self.channel.window_across_band());
-        let (pulses, weights) = (Vec::from_iter(dwell.pulses()), self.weights(task, number, dwell));
+        let (pulses, weights) = (Vec::from_iter(dwell.pulses()), self.weights(task, echo, dwell));
         let bandwidth = self.support(DVec2::ZERO, dwell).bandwidth;
         [0, 1].map(|axis| {
             let group = pulses.len().div_ceil(WEIGHTS);
@@ -147,10 +148,10 @@ impl Spectrum<'_> {
     }
 
     /// The weight of each pulse in the response of a point at the SCP. The greatest is 1.
-    fn weights(&self, task: &Task, number: usize, dwell: Dwell) -> Vec<f64> {
+    fn weights(&self, task: &Task, (number, law): (usize, Amplitude), dwell: Dwell) -> Vec<f64> {
         let (beams, scp, across_beam) =
             (Beams::of(task, number), self.plane.scp, self.channel.window_across_beam());
-        let power = if task.amplitude == Amplitude::Field { 1 } else { 2 };
+        let power = if law == Amplitude::Field { 1 } else { 2 };
         let weight = |pulse: usize| {
             let (sent, pulse) = (&self.flight.pulses[pulse], self.flight.first + pulse);
             // A point where the antenna has no gain at all is given the response of an even one.

@@ -1,12 +1,12 @@
 //! Writes a SICD's XML, with the elements in the order of the standard's schema.
 //!
-//! The only text of the user's that goes in is the channel's name, which is escaped. The time of writing does not, so a
-//! command always gives the same bytes.
+//! Names from a task or a file are escaped. The time of writing does not go in, so a command always gives the same bytes.
 
 use super::plan::{Direction, Plan};
 use super::radiometry::Radiometry;
 use crate::rfpc::earth::Geodetic;
 use crate::rfpc::focus::channel::Channel;
+use crate::rfpc::focus::echo::Identity;
 use crate::rfpc::focus::window::Window;
 use crate::rfpc::output::nga::blocks::CLASSIFICATION;
 use crate::rfpc::output::nga::collection::Collection;
@@ -15,6 +15,7 @@ use crate::rfpc::output::nga::platform::{bearing_deg, slant_angles_deg};
 use crate::rfpc::output::nga::scene::lat_lon;
 use crate::rfpc::survey::Interval;
 use jiff::{SignedDuration, Timestamp};
+use quick_xml::escape::escape;
 
 pub const NAMESPACE: &str = "urn:SICD:1.3.0";
 
@@ -30,6 +31,7 @@ pub struct Description<'a> {
     pub channel: &'a Channel<'a>,
     /// The channel's.
     pub number: usize,
+    pub identity: Identity<'a>,
     pub plan: &'a Plan,
     pub radiometry: Option<&'a Radiometry>,
 }
@@ -77,13 +79,22 @@ impl Description<'_> {
         std::array::from_fn(|i| self.geodetic(self.outline()[i * SIDE_VERTICES]))
     }
 
+    /// An echo that was not simulated from the task keeps what its file says.
     fn identity(&self) -> String {
+        let Identity { collector, collection, classification, mode, .. } = self.identity;
+        let is_ours = self.collection.task.has_targets();
+        let name = |stated: Option<&str>, ours: &str| {
+            let name = if is_ours { ours } else { stated.unwrap_or("UNKNOWN") };
+            escape(name.replace(char::is_control, " ")).into_owned()
+        };
+        let mode =
+            mode.filter(|mode| !is_ours && ["SPOTLIGHT", "STRIPMAP", "DYNAMIC STRIPMAP"].contains(mode));
         element!("CollectionInfo":
-            element!("CollectorName": "Radiant"),
-            element!("CoreName": "SIMULATION"),
+            element!("CollectorName": name(collector, "Radiant")),
+            element!("CoreName": name(collection, "SIMULATION")),
             element!("CollectType": "MONOSTATIC"),
-            element!("RadarMode": element!("ModeType": self.collection.mode())),
-            element!("Classification": CLASSIFICATION),
+            element!("RadarMode": element!("ModeType": mode.unwrap_or(self.collection.mode()))),
+            element!("Classification": name(classification.or(Some(CLASSIFICATION)), CLASSIFICATION)),
             parameter("Channel", self.collection.id(self.number)),
         )
     }
