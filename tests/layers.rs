@@ -128,7 +128,8 @@ fn a_ramp_is_seen_from_the_middle_of_each_aperture() {
                 let ends_m = [y - 13.1, y + 13.1].map(|end| end.clamp(-64.0, 64.0));
                 let middle_m = if beam_deg == 180.0 { 0.0 } else { ends_m[0].midpoint(ends_m[1]) };
                 let theta = normal.angle_between(DVec3::new(WEST_M - x, middle_m - y, UP_M - ramp(x, y)));
-                assert_near(heights.bands[0][i], ramp(x, y), 0.001);
+                // The simulator has the Earth flat between the nodes of a lattice, and so up to 3 mm low.
+                assert_near(heights.bands[0][i], ramp(x, y) - 0.0015, 0.0016);
                 // Another pulse would be 0.01 degrees off, and the middle of the track up to 0.4.
                 assert_near(incidence[i], theta.to_degrees(), 0.015);
                 assert_near(
@@ -276,7 +277,7 @@ fn each_channel_has_its_own_view_and_backscatter() {
 }
 
 fn a_file_alone_on_a_dem_has_the_layers_of_its_shape() {
-    let (folder, grid) = (simulated(&task(0.0), ridge), "--extent -100,100,-20,20 --spacing 4");
+    let (folder, grid) = (simulated(&task(0.0), ridge), "--extent -104,96,-20,20 --spacing 10");
     folder.run("rfpc task.json -o echo.cphd --backend cpu");
     focus(&folder, &format!("{grid} --layers a"));
     std::fs::create_dir(folder.path("b")).unwrap();

@@ -33,7 +33,9 @@ def simulate(radiant: str, folder: Path) -> None:
     """Two hills and a pit, seen under a squint from a track that runs north."""
     x, y = np.meshgrid(np.arange(-49.5, 50) * 4, np.arange(49.5, -50, -1) * 4)
     hills = [(-60, 70, 75, 25), (60, -30, 50, 18), (-70, -100, -45, 16)]
-    heights = 52 + 0.1 * y + sum(h * np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * s * s)) for a, b, h, s in hills)
+    heights = (
+        52 + 0.1 * y + sum(h * np.exp(-((x - a) ** 2 + (y - b) ** 2) / (2 * s * s)) for a, b, h, s in hills)
+    )
     middle = pyproj.Transformer.from_crs("EPSG:4326", UTM, always_xy=True).transform(*LON_LAT)
     write_at(folder / "dem.tif", heights, UTM, middle, 4)
     cover = np.where(x + y > 190, 11, np.where(np.sin(y / 40) > 0, 41, 82))
@@ -45,7 +47,9 @@ def simulate(radiant: str, folder: Path) -> None:
         "range": {"reference_point": [0, 0, 0]},
         "amplitude": "field",
         "pulses": {"line": path, "count": 256, "prf_hz": 256, "pointing": {"spotlight": {}}},
-        "targets": [{"terrain": {"dem": "dem.tif", "land_cover": "cover.tif", "geoid": GEOID_M, "spacing_m": 1}}],
+        "targets": [
+            {"terrain": {"dem": "dem.tif", "land_cover": "cover.tif", "geoid": GEOID_M, "spacing_m": 1}}
+        ],
         "classes": {"11": [0] * 6, "41": [-14, 12, 1.5, 0, 0, 0], "82": [-20, 15, 2, 1, 3, 0.5]},
     }
     (folder / "task.json").write_text(json.dumps(task))
@@ -71,14 +75,18 @@ def focus(radiant: str, folder: Path, looks: int) -> dict:
 
 def sample(path: Path, lon_lat: tuple, order: int) -> np.ndarray:
     with rasterio.open(path) as file:
-        columns, rows = ~file.transform * pyproj.Transformer.from_crs("EPSG:4326", UTM, always_xy=True).transform(*lon_lat)
+        columns, rows = ~file.transform * pyproj.Transformer.from_crs(
+            "EPSG:4326", UTM, always_xy=True
+        ).transform(*lon_lat)
         return ndimage.map_coordinates(file.read(1).astype(float), [rows - 0.5, columns - 0.5], order=order)
 
 
 def check_mask(name: str, found: np.ndarray, expected: np.ndarray) -> None:
     """The two may differ only at an edge, and there in few pixels."""
     wrong, edge = found != expected, ndimage.binary_dilation(expected) & ~ndimage.binary_erosion(expected)
-    print(f"{name}: {expected.sum()} pixels, of which {wrong.sum()} differ and {(wrong & ~edge).sum()} not at an edge")
+    print(
+        f"{name}: {expected.sum()} pixels, of which {wrong.sum()} differ and {(wrong & ~edge).sum()} not at an edge"
+    )
     assert expected.sum() > 1000 and wrong.sum() < 0.05 * expected.sum() and not (wrong & ~edge).any()
 
 
@@ -93,13 +101,20 @@ def main(radiant: str, folder: Path) -> None:
     x, y = np.meshgrid(np.linspace(-180, 180, 241), np.linspace(180, -180, 241))
     ranges = np.hypot(x - ANTENNA[0], fine["height"] - ORIGIN_M - ANTENNA[2])
     nearest_beyond = np.minimum.accumulate(ranges[:, ::-1], axis=1)[:, ::-1]
-    check_mask("layover", fine["mask"] & LAYOVER > 0, (np.maximum.accumulate(ranges, axis=1) > ranges) | (nearest_beyond < ranges))
+    check_mask(
+        "layover",
+        fine["mask"] & LAYOVER > 0,
+        (np.maximum.accumulate(ranges, axis=1) > ranges) | (nearest_beyond < ranges),
+    )
 
     run(radiant, folder, "scene", "task.json")
     lit = np.load(folder / "targets.npy")
     has_scatterer = np.zeros((600, 600), bool)
     has_scatterer[np.floor(lit["y"]).astype(int), np.floor(lit["x"]).astype(int)] = True
-    is_dark, is_land = ~has_scatterer[np.floor(y).astype(int), np.floor(x).astype(int)], ndimage.binary_erosion(fine["class"] != 11, border_value=1)
+    is_dark, is_land = (
+        ~has_scatterer[np.floor(y).astype(int), np.floor(x).astype(int)],
+        ndimage.binary_erosion(fine["class"] != 11, border_value=1),
+    )
     check_mask("shadow", (fine["mask"] & SHADOW > 0) & is_land, is_dark & is_land)
 
     clear = ndimage.binary_erosion(fine["mask"] == 0, iterations=4)

@@ -55,7 +55,10 @@ CASES = {
     "stripmap": (STRIP, ALL),
     "stripmap-power": (STRIP | {"amplitude": "power"}, ["none"]),
     "stripmap-left-squinted": (
-        {"antenna": antenna(2), "pulses": line({"stripmap": {"squint_deg": 20}}, 720, (3800, -2230, 3000), 160)},
+        {
+            "antenna": antenna(2),
+            "pulses": line({"stripmap": {"squint_deg": 20}}, 720, (3800, -2230, 3000), 160),
+        },
         ["hamming"],
     ),
     "sliding": (
@@ -66,7 +69,10 @@ CASES = {
         {"timing": "continuous", "pulses": orbit({"spotlight": {"squint_deg": 12}}, "left", 256, 200)},
         ["none"],
     ),
-    "orbit-stripmap": ({"antenna": antenna(3), "pulses": orbit({"stripmap": {}}, "right", 320, 300)}, ["hann"]),
+    "orbit-stripmap": (
+        {"antenna": antenna(3), "pulses": orbit({"stripmap": {}}, "right", 320, 300)},
+        ["hann"],
+    ),
     "wide-angle": (
         {
             "radar": {"start_freq_hz": 3e8, "step_freq_hz": 4e5, "freq_count": 256, "power_w": 1e3},
@@ -100,7 +106,11 @@ def simulate(radiant: str, folder: Path, name: str) -> list:
     task_path, path = folder / f"{name}.json", folder / f"{name}.cphd"
     task_path.write_text(json.dumps(task))
     run(radiant, "rfpc", task_path, "-o", path)
-    return [*([] if name in ALONE else [task_path]), path, *(f"--channel={channel['name']}" for channel in task.get("channels", [])[-1:])]
+    return [
+        *([] if name in ALONE else [task_path]),
+        path,
+        *(f"--channel={channel['name']}" for channel in task.get("channels", [])[-1:]),
+    ]
 
 
 def run(*command) -> None:
@@ -111,7 +121,9 @@ def run(*command) -> None:
 def interpolator(steps: np.ndarray) -> np.ndarray:
     """The matrix that gives a chip's values so many pixels from its middle. It passes 0.8 of the pixels' band."""
     away = steps[:, None] - np.arange(-CHIP, CHIP + 1)
-    return np.sinc(away) * np.i0(6 * np.sqrt(np.maximum(1 - (away / 11) ** 2, 0))) / np.i0(6) * (abs(away) < 11)
+    return (
+        np.sinc(away) * np.i0(6 * np.sqrt(np.maximum(1 - (away / 11) ** 2, 0))) / np.i0(6) * (abs(away) < 11)
+    )
 
 
 def faults_of(pixels: np.ndarray, xml) -> tuple[set, dict]:
@@ -148,12 +160,18 @@ def faults_of(pixels: np.ndarray, xml) -> tuple[set, dict]:
             figures["phase"].append(abs(np.angle(cuts[0][middle] * carrier * np.exp(-1j * phase))))
             if "Radiometric" in meta:
                 # A reflector's cross-section follows from its peak, and from its energy as if it were ground.
-                rcs, beta0 = (npp.polyval2d(*place, meta["Radiometric"][f"{name}SFPoly"]) for name in ("RCS", "BetaZero"))
+                rcs, beta0 = (
+                    npp.polyval2d(*place, meta["Radiometric"][f"{name}SFPoly"])
+                    for name in ("RCS", "BetaZero")
+                )
                 both = [rcs * abs(cuts[0][middle]) ** 2, beta0 * np.sum(abs(chip) ** 2) * spacing.prod()]
                 figures["rcs"].extend(abs(10 * np.log10(np.array(both) / RCS)))
         for axis, cut in zip(grid, cuts if number == 0 else []):
             response, away_m = abs(cut / cut[middle]), offsets * axis["SS"]
-            halves = [np.interp(-(0.5**0.5), -np.minimum.accumulate(response[middle::way]), away_m[middle:]) for way in (1, -1)]
+            halves = [
+                np.interp(-(0.5**0.5), -np.minimum.accumulate(response[middle::way]), away_m[middle:])
+                for way in (1, -1)
+            ]
             figures["width"].append(abs(sum(halves) / axis["ImpRespWid"] - 1))
             if "WgtFunct" in axis:
                 weights = axis["WgtFunct"]
@@ -188,7 +206,9 @@ def check(path: Path, name: str, window: str) -> None:
     # sarkit's checker lets the angles be a degree off.
     for ours, theirs in zip(xml.find("{*}SCPCOA"), sicd.compute_scp_coa(xml), strict=True):
         assert "Ang" not in ours.tag or abs(float(ours.text) - float(theirs.text)) < 1e-6, ours.tag
-    assert meta["SCPCOA"]["SideOfTrack"] == ("L" if "left" in name or name in ("arc", "orbit-spotlight") else "R")
+    assert meta["SCPCOA"]["SideOfTrack"] == (
+        "L" if "left" in name or name in ("arc", "orbit-spotlight") else "R"
+    )
     mode = "STRIPMAP" if "stripmap" in name else "DYNAMIC STRIPMAP" if name == "sliding" else "SPOTLIGHT"
     assert meta["CollectionInfo"]["RadarMode"]["ModeType"] == mode
     assert meta["ImageFormation"]["TxRcvPolarizationProc"] == ("V:V" if name == "channel" else "UNKNOWN")
@@ -201,7 +221,9 @@ def check(path: Path, name: str, window: str) -> None:
 
 def check_calibration(path: Path, quantity: str) -> None:
     meta = sicd.ElementWrapper(read(path)[1].getroot())
-    factors = {f"{name.lower()}0": meta["Radiometric"][f"{name}ZeroSFPoly"] for name in ("Beta", "Sigma", "Gamma")}
+    factors = {
+        f"{name.lower()}0": meta["Radiometric"][f"{name}ZeroSFPoly"] for name in ("Beta", "Sigma", "Gamma")
+    }
     slope, incidence = (np.radians(meta["SCPCOA"][name]) for name in ("SlopeAng", "IncidenceAng"))
     assert factors[quantity].tolist() == [[1]]
     assert abs(factors["sigma0"][0, 0] / factors["beta0"][0, 0] / np.cos(slope) - 1) < 1e-3
@@ -230,7 +252,12 @@ def main(radiant: str, folder: Path, checkers: list[str]) -> None:
         for window in windows:
             paths.append(folder / f"{name}-{window}.nitf")
             quantity = CALIBRATED.get(window)
-            flags = [EXTENT, "--height=0", f"--window={window}", *([f"--calibrate={quantity}"] if quantity else [])]
+            flags = [
+                EXTENT,
+                "--height=0",
+                f"--window={window}",
+                *([f"--calibrate={quantity}"] if quantity else []),
+            ]
             run(radiant, "focus", *echo, *flags, "-o", paths[-1])
             check(paths[-1], name, window)
             if quantity:
