@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(the_library_writes_the_same_file_and_a_name_stays_text);
     suite.plain(a_file_alone_passes_on_its_names_and_its_marking);
     suite.plain(what_the_standard_cannot_describe_is_refused_with_advice_that_works);
+    suite.plain(the_ends_of_a_strip_earn_a_warning_that_a_smaller_extent_avoids);
     suite.plain(a_curved_track_blurs_what_stands_high_and_says_so);
 }
 
@@ -244,6 +245,7 @@ fn what_the_standard_cannot_describe_is_refused_with_advice_that_works() {
             "in their beam",
             "--extent -20,20,-9,9 -o b.nitf",
         ),
+        (json!({}), "--extent -20,20,-9000,9000", "the spectrum grows", "--extent -20,20,-90,90 -o b.nitf"),
         (json!({}), "--extent -5000,20,-20,20", "ground on both", "--extent -99,20,-20,20 -o b.nitf"),
     ] {
         let (folder, focus) = (Folder::new(), "focus task.json --backend cpu --spacing 10 --height 0");
@@ -252,6 +254,24 @@ fn what_the_standard_cannot_describe_is_refused_with_advice_that_works() {
         folder.fails(&format!("{focus} {flags} -o a.png -o a.nitf"), 2, &["a.nitf", reason]);
         assert_eq!(folder.names(), before);
         folder.run(&format!("{focus} {advised}"));
+    }
+}
+
+fn the_ends_of_a_strip_earn_a_warning_that_a_smaller_extent_avoids() {
+    let (folder, mut task) = (Folder::new(), task());
+    let line = json!({"middle": [-4000, 0, 3000], "velocity_m_per_s": [0, 100, 0]});
+    task["pulses"] = json!({"line": line, "count": 100, "prf_hz": 50, "pointing": {"stripmap": {}}});
+    task["antenna"] = json!({"aperture": {"length_m": 4, "height_m": 0.2}});
+    simulate(&folder, &task);
+    for (half_m, expected) in [(600, [true; 2]), (110, [true, false]), (60, [false; 2])] {
+        let flags =
+            format!("--extent -9,9,-{half_m},{half_m} --spacing 3 --calibrate beta0 -o a.nitf --backend cpu");
+        let warnings = folder.json(&format!("focus task.json {flags}"))["warnings"].to_string();
+        assert_eq!(
+            ["RCSSFPoly", "DeltaKCOAPoly"].map(|name| warnings.contains(name)),
+            expected,
+            "{warnings}"
+        );
     }
 }
 

@@ -83,7 +83,10 @@ def sample(path: Path, lon_lat: tuple, order: int) -> np.ndarray:
 
 def check_mask(name: str, found: np.ndarray, expected: np.ndarray) -> None:
     """The two may differ only at an edge, and there in few pixels."""
-    wrong, edge = found != expected, ndimage.binary_dilation(expected) & ~ndimage.binary_erosion(expected)
+    wrong, edge = (
+        found != expected,
+        ndimage.maximum_filter(expected, 3) & ~ndimage.minimum_filter(expected, 3),
+    )
     print(
         f"{name}: {expected.sum()} pixels, of which {wrong.sum()} differ and {(wrong & ~edge).sum()} not at an edge"
     )

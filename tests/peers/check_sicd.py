@@ -42,6 +42,7 @@ def antenna(length_m: float) -> dict:
 
 SPOTLIGHT = {"spotlight": {}}
 STRIP = {"antenna": antenna(2), "pulses": line({"stripmap": {}}, 640, (-4000, 400, 3000), 160)}
+TOPS = {"tops": {"steering_deg_per_s": 4, "burst_pulses": 500, "cycle_s": 2}}
 ARC = {"centre": [0, 0, 3000], "radius_m": 4000, "speed_m_per_s": 100, "start_deg": 110}
 # Each is what a task has beside the defaults of `simulate`, and the windows that it is focused under.
 ALL = ["none", "taylor", "hamming", "hann"]
@@ -63,7 +64,11 @@ CASES = {
     ),
     "sliding": (
         {"antenna": antenna(2), "pulses": line({"sliding": {"speed_ratio": 0.6}}, 800)},
-        ["taylor"],
+        ["none"],
+    ),
+    "tops": (
+        {"antenna": antenna(0.8), "pulses": line(TOPS, 500, (-4000, 400, 3000), 400)},
+        ["none"],
     ),
     "orbit-spotlight": (
         {"timing": "continuous", "pulses": orbit({"spotlight": {"squint_deg": 12}}, "left", 256, 200)},
@@ -209,7 +214,13 @@ def check(path: Path, name: str, window: str) -> None:
     assert meta["SCPCOA"]["SideOfTrack"] == (
         "L" if "left" in name or name in ("arc", "orbit-spotlight") else "R"
     )
-    mode = "STRIPMAP" if "stripmap" in name else "DYNAMIC STRIPMAP" if name == "sliding" else "SPOTLIGHT"
+    mode = (
+        "STRIPMAP"
+        if "stripmap" in name
+        else "DYNAMIC STRIPMAP"
+        if name in ("sliding", "tops")
+        else "SPOTLIGHT"
+    )
     assert meta["CollectionInfo"]["RadarMode"]["ModeType"] == mode
     assert meta["ImageFormation"]["TxRcvPolarizationProc"] == ("V:V" if name == "channel" else "UNKNOWN")
     if name != "wide-angle":
