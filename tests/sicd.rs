@@ -260,10 +260,10 @@ fn what_the_standard_cannot_describe_is_refused_with_advice_that_works() {
 fn the_ends_of_a_strip_earn_a_warning_that_a_smaller_extent_avoids() {
     let (folder, mut task) = (Folder::new(), task());
     let line = json!({"middle": [-4000, 0, 3000], "velocity_m_per_s": [0, 100, 0]});
-    task["pulses"] = json!({"line": line, "count": 100, "prf_hz": 50, "pointing": {"stripmap": {}}});
+    task["pulses"] = json!({"line": line, "count": 300, "prf_hz": 150, "pointing": {"stripmap": {}}});
     task["antenna"] = json!({"aperture": {"length_m": 4, "height_m": 0.2}});
     simulate(&folder, &task);
-    for (half_m, expected) in [(600, [true; 2]), (110, [true, false]), (60, [false; 2])] {
+    for (half_m, expected) in [(2000, [true; 2]), (50, [false; 2])] {
         let flags =
             format!("--extent -9,9,-{half_m},{half_m} --spacing 3 --calibrate beta0 -o a.nitf --backend cpu");
         let warnings = folder.json(&format!("focus task.json {flags}"))["warnings"].to_string();

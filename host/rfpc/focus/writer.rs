@@ -167,8 +167,9 @@ impl Focuser<'_> {
         if let Some(sicd) = sicd {
             let formed = sicd.write(outputs, monitor);
             let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
-            (written.compute_s, written.sicd) =
-                (written.compute_s + formed?.as_secs_f64(), Some(sicd.grid()));
+            let (formation, time) = formed?;
+            (written.formation, written.sicd) = (written.formation.and(formation), Some(sicd.grid()));
+            written.compute_s += time.as_secs_f64();
         }
         for sink in sinks {
             match sink {

@@ -13,7 +13,7 @@
 //! |---|---|
 //! | `cover` | Finds the ground that the image must hold |
 //! | `flight`, `plane`, `spectrum` | Give the antenna's path, the pixels' places, and their spectrum |
-//! | `plan`, `polynomial` | Choose the grid from those, and fit its description |
+//! | `plan`, `samples`, `polynomial` | Choose the grid from those, and fit its description |
 //! | `radiometry` | Fits the factors of a calibrated image |
 //! | `xml`, `nitf` | Write that description, and the headers |
 
@@ -24,11 +24,13 @@ mod plan;
 mod plane;
 mod polynomial;
 mod radiometry;
+mod samples;
 mod spectrum;
 mod xml;
 
 use super::calibration::{Calibration, Calibrator};
 use super::focuser::Focuser;
+use super::formation::Formation;
 use super::grid::{Grid, Sites, Surface};
 use super::illumination::Illumination;
 use super::pixels::{Layout, Pixels};
@@ -145,9 +147,9 @@ impl<'a> Sicd<'a> {
         SicdGrid { rows: self.nitf.rows, columns: self.nitf.columns, spacing_m }
     }
 
-    /// Focuses the pixels, writes them to each output as they come, and returns the time that forming them took. The
+    /// Focuses the pixels, writes them to each output as they come, and returns how they were formed and in what time. The
     /// outputs are untouched until there are pixels.
-    pub fn write(&self, outputs: &mut Vec<Output>, monitor: &Monitor) -> Result<Duration> {
+    pub fn write(&self, outputs: &mut Vec<Output>, monitor: &Monitor) -> Result<(Formation, Duration)> {
         let Self { focuser, plan, nitf, calibration } = self;
         let sites = sites(focuser, plan)?;
         let mut calibrator =
@@ -180,11 +182,11 @@ impl<'a> Sicd<'a> {
             *aside.get_or_insert(Duration::ZERO) += arrival.elapsed();
             Ok(())
         });
-        formed.map_err(|error| if aside.is_some() { error.under_way() } else { error })?;
+        let formation = formed.map_err(|error| if aside.is_some() { error.under_way() } else { error })?;
         let took = start.elapsed() - aside.unwrap_or_default();
         calibrator.into_iter().for_each(|calibrator| calibrator.finish(monitor));
         put(nitf.extension().as_bytes())?;
-        outputs.drain(..).try_for_each(Output::finish).map(|()| took)
+        outputs.drain(..).try_for_each(Output::finish).map(|()| (formation, took))
     }
 }
 

@@ -1,9 +1,10 @@
 //! Chooses a SICD's grid, fits the polynomials that describe it, and refuses what they cannot describe.
 
-use super::cover::{Cover, lattice};
+use super::cover::Cover;
 use super::flight::{Dwell, Flight, OTHER_FORMATS, arp};
-use super::plane::{Plane, ROUNDS};
-use super::polynomial::{Sheet, Wanted};
+use super::plane::Plane;
+use super::polynomial::Sheet;
+use super::samples::Samples;
 use super::spectrum::{Response, Spectrum};
 use crate::Result;
 use crate::error::require;
@@ -31,17 +32,13 @@ const MARGIN_PIXELS: f64 = 4.0;
 /// The widest angle under which the SCP may be seen. It is a choice: beyond it, a spectrum is nothing like a rectangle.
 const WIDEST_DEG: f64 = 60.0;
 
-/// The polynomials are fitted at so many places along each side, which is over twice their highest degree.
-const SAMPLES: usize = 21;
+/// The pulses at which a range history is compared. It is chosen to be plenty for a parabola.
+const HISTORY: usize = 21;
 
 /// A polynomial gains no terms once it is within this share of the aperture or of the bandwidth, and earns a warning if it
 /// misses by the second. Both are choices.
 const CLOSE: f64 = 0.002;
 const FAR: f64 = 0.1;
-
-/// A place counts in a fit by the length of its dwell, but by at least this share of the longest. That is chosen to keep the
-/// polynomials tame where the image is empty.
-const LEAST_WEIGHT: f64 = 0.02;
 
 /// The quadratic phase error at which a response is about 6% wider.
 const BLUR_RAD: f64 = FRAC_PI_2;
@@ -75,9 +72,9 @@ pub struct Plan {
     pub directions: [Direction; 2],
     /// The task's numbers of the first and the last pulse that serve a pixel.
     pub used: [usize; 2],
-    /// The SCP's dwell, and places all over the image with theirs.
+    /// The SCP's.
     pub dwell: Dwell,
-    pub samples: Vec<(DVec2, Dwell)>,
+    pub samples: Samples,
     pub warnings: Vec<String>,
 }
 
@@ -111,25 +108,17 @@ impl Plan {
             "a SICD lies on one side of the track, and this extent has ground on both. Give one that is to one side"
         );
         let area = Rectangle::around(timed().map(|(point, time_s)| plane.place_at(point, time_s)));
-        let samples = dwells(&flight, &plane, area, dwell);
-        let longest = samples.iter().map(|(_, dwell)| dwell.len()).fold(dwell.len(), f64::max);
-        let wanted = |values: &mut dyn Iterator<Item = f64>| {
-            let wanted = |(&(place, dwell), value): (&(_, Dwell), _)| Wanted {
-                place,
-                value,
-                weight: (dwell.len() / longest).max(LEAST_WEIGHT),
-            };
-            Vec::from_iter(samples.iter().zip(values).map(wanted))
-        };
-        let times = wanted(&mut samples.iter().map(|&(_, dwell)| flight.centre_s(dwell)));
+        let samples = Samples::new(&flight, &plane, area, dwell);
+        let times_s = samples.all.iter().map(|&(_, dwell)| flight.centre_s(dwell));
         let aperture_s = flight.time_s(dwell.0[1]) - flight.time_s(dwell.0[0]);
-        plane.centre_s = Sheet::fit(platform.state.time_s, &times, CLOSE * aperture_s);
-        samples.iter().try_for_each(|&(place, _)| is_in_burst(plane.ground(place)))?;
+        plane.centre_s =
+            samples.fit(platform.state.time_s, times_s, CLOSE * aperture_s, flight.arp.is_smooth()).0;
+        samples.all.iter().try_for_each(|&(place, _)| is_in_burst(plane.ground(place)))?;
 
         let spectrum = Spectrum { channel, flight: &flight, plane: &plane };
         let own = spectrum.support(DVec2::ZERO, dwell);
         let supports: Vec<_> =
-            samples.par_iter().map(|&(place, dwell)| spectrum.support(place, dwell)).collect();
+            samples.all.par_iter().map(|&(place, dwell)| spectrum.support(place, dwell)).collect();
         let density =
             supports.iter().fold(own.bandwidth * OVERSAMPLING, |most, support| most.max(support.reach));
         require!(
@@ -144,11 +133,9 @@ impl Plan {
         let (mut axis, mut worst) = (0, 0.0);
         let directions = spectrum.responses(&collection.task, echo, dwell).map(|response| {
             let (carrier, bandwidth) = ([own.centre.x, 0.0][axis], own.bandwidth[axis]);
-            let centres = wanted(&mut supports.iter().map(|support| support.centre[axis] - carrier));
-            let centre = Sheet::fit(own.centre[axis] - carrier, &centres, CLOSE * bandwidth);
-            let misses =
-                centres.iter().filter(|at| at.weight > 0.5).map(|at| (centre.at(at.place) - at.value).abs());
-            worst = misses.map(|miss| miss / bandwidth).fold(worst, f64::max);
+            let centres = supports.iter().map(|support| support.centre[axis] - carrier);
+            let (centre, miss) = samples.fit(own.centre[axis] - carrier, centres, CLOSE * bandwidth, true);
+            worst = f64::max(worst, miss / bandwidth);
             let (spacing_m, count, scp) =
                 (density[axis].recip(), counts[axis] as usize, -first[axis] as usize);
             axis += 1;
@@ -160,13 +147,14 @@ impl Plan {
         );
         let misfit = (worst > FAR).then(|| {
             format!(
-                "the SICD's DeltaKCOAPoly misses the middle of some pixels' spectrum by {:.0}% of the bandwidth. It fits a \
-                 smaller extent better",
+                "the SICD's DeltaKCOAPoly misses the middle of some pixels' spectrum by {:.0}% of the bandwidth. That \
+                 happens where the track cuts the aperture short; a smaller extent avoids it",
                 100.0 * worst
             )
         });
         let blur = blur(channel, &flight, &plane, covered.iter().copied().zip(places));
-        let served = samples.iter().map(|&(_, dwell)| dwell).chain([dwell]).filter(|dwell| dwell.len() > 0.0);
+        let served =
+            samples.all.iter().map(|&(_, dwell)| dwell).chain([dwell]).filter(|dwell| dwell.len() > 0.0);
         let used = served
             .map(Dwell::pulses)
             .fold([usize::MAX, 0], |[a, b], more| [a.min(more.start), b.max(more.end - 1)]);
@@ -206,17 +194,6 @@ fn check_aperture(flight: &Flight, dwell: Dwell, platform: &Platform, scp: DVec3
     Ok(())
 }
 
-/// Places all over an area of the image, each with the dwell of its ground.
-fn dwells(flight: &Flight, plane: &Plane, area: Rectangle, guess: Dwell) -> Vec<(DVec2, Dwell)> {
-    let dwell = |place| {
-        (0..ROUNDS).fold(guess, |dwell, _| flight.dwell(plane.ground_at(place, flight.centre_s(dwell))))
-    };
-    Vec::from_iter(lattice(area.low, area.high, SAMPLES))
-        .into_par_iter()
-        .map(|place| (place, dwell(place)))
-        .collect()
-}
-
 /// The first pixel, from the SCP's, and the counts of pixels that cover an area with so many to the metre.
 fn span(area: Rectangle, density: DVec2) -> Result<(DVec2, DVec2)> {
     let first = (area.low * density).floor() - MARGIN_PIXELS;
@@ -242,7 +219,7 @@ fn blur(
     let rad_per_m = 4.0 * PI * channel.band_hz(flight.first)[0] / LIGHT_M_PER_S;
     let error_rad = |((point, dwell), place): ((DVec3, Dwell), DVec2)| {
         let (ground, pulses) = (plane.ground(place), &flight.pulses[dwell.pulses()]);
-        let step = pulses.len().div_ceil(SAMPLES).max(1);
+        let step = pulses.len().div_ceil(HISTORY).max(1);
         let sampled = pulses.iter().step_by(step).chain(pulses.last());
         let further_m: Interval = sampled.map(|sent| sent.range_m(point) - sent.range_m(ground)).collect();
         (rad_per_m * further_m.width(), point.z)

@@ -39,6 +39,11 @@ impl Path {
         self.0.iter().rev().fold(DVec3::ZERO, |sum, &coefficient| sum * time_s + coefficient)
     }
 
+    /// Whether it stays near the track well beyond its samples. A line's and an orbit's do, and have at most this degree.
+    pub fn is_smooth(&self) -> bool {
+        self.0.len() <= 1 + 4
+    }
+
     pub fn derivative(&self) -> Self {
         Self(self.0.iter().enumerate().skip(1).map(|(n, &coefficient)| coefficient * n as f64).collect())
     }
@@ -62,27 +67,27 @@ impl Sheet {
 
     /// The sheet that is exactly `at_origin` there. The tolerance is for the r.m.s. of its weighted misses.
     pub fn fit(at_origin: f64, samples: &[Wanted], tolerance: f64) -> Self {
+        lowest(0..=SURFACE_DEGREE, tolerance, |degree| Self::of_degree(degree, at_origin, samples)).0
+    }
+
+    /// The same with a given degree, and that r.m.s.
+    pub fn of_degree(degree: usize, at_origin: f64, samples: &[Wanted]) -> (Self, f64) {
         let scale = samples.iter().fold(DVec2::ZERO, |scale, sample| scale.max(sample.place.abs()));
         let power = |place: DVec2, [i, j]: [usize; 2]| place.x.powi(i as i32) * place.y.powi(j as i32);
         let weighted =
             |of: &dyn Fn(&Wanted) -> f64| Vec::from_iter(samples.iter().map(|at| of(at) * at.weight));
-        let fit = |degree: usize| {
-            let terms =
-                Vec::from_iter((0..=degree).flat_map(|i| (0..=degree - i).map(move |j| [i, j])).skip(1));
-            let columns =
-                Vec::from_iter(terms.iter().map(|&term| weighted(&|at| power(at.place / scale, term))));
-            let mut sheet = Self((0..=degree).map(|i| vec![0.0; degree + 1 - i]).collect());
-            sheet.0[0][0] = at_origin;
-            for ([i, j], found) in
-                terms.into_iter().zip(least_squares(&columns, &weighted(&|at| at.value - at_origin)))
-            {
-                sheet.0[i][j] = found / power(scale, [i, j]);
-            }
-            let [misses, weights] = [weighted(&|at| sheet.at(at.place) - at.value), weighted(&|_| 1.0)]
-                .map(|numbers| numbers.iter().map(|number| number * number).sum::<f64>());
-            (sheet, (misses / weights).sqrt())
-        };
-        lowest(0..=SURFACE_DEGREE, tolerance, fit).0
+        let terms = Vec::from_iter((0..=degree).flat_map(|i| (0..=degree - i).map(move |j| [i, j])).skip(1));
+        let columns = Vec::from_iter(terms.iter().map(|&term| weighted(&|at| power(at.place / scale, term))));
+        let mut sheet = Self((0..=degree).map(|i| vec![0.0; degree + 1 - i]).collect());
+        sheet.0[0][0] = at_origin;
+        for ([i, j], found) in
+            terms.into_iter().zip(least_squares(&columns, &weighted(&|at| at.value - at_origin)))
+        {
+            sheet.0[i][j] = found / power(scale, [i, j]);
+        }
+        let [misses, weights] = [weighted(&|at| sheet.at(at.place) - at.value), weighted(&|_| 1.0)]
+            .map(|numbers| numbers.iter().map(|number| number * number).sum::<f64>());
+        (sheet, (misses / weights).sqrt())
     }
 
     #[inline]

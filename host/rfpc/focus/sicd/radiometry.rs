@@ -53,7 +53,7 @@ impl Radiometry {
         let sample = |&(place, dwell): &(DVec2, Dwell)| {
             Some((place, cuts(dwell) == cuts(plan.dwell), factors_at(place)?))
         };
-        let samples: Vec<_> = plan.samples.par_iter().step_by(STRIDE).filter_map(sample).collect();
+        let samples: Vec<_> = plan.samples.all.par_iter().step_by(STRIDE).filter_map(sample).collect();
 
         let fit = |i: usize| {
             let alike = samples.iter().filter(|(_, is_alike, _)| *is_alike);
@@ -68,13 +68,13 @@ impl Radiometry {
                 (10.0 * (sheet.at(*place) / own[i]).log10()).abs() <= FAR_DB
             };
             let share = 1.0 - samples.iter().filter(is_near).count() as f64 / samples.len() as f64;
-            (share > 0.0).then(|| format!("{name} on about {:.0}% of the image", (100.0 * share).ceil()))
+            (share > 0.0).then(|| format!("{name} on about {:.0}% of the lit image", (100.0 * share).ceil()))
         };
         let misses = Vec::from_iter((0..NAMES.len()).filter_map(misses));
         let warning = (!misses.is_empty()).then(|| {
             format!(
                 "the SICD's calibration is over {FAR_DB} dB off in {}. That happens where the track or the gate cuts the \
-                 aperture short; a smaller extent avoids it",
+                 aperture short, which a smaller extent avoids, and where it has only a few pulses",
                 misses.join(", and in ")
             )
         });
