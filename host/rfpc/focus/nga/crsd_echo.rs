@@ -4,7 +4,8 @@
 //! its first sample is always the file's, because that is rounded to the ADC's clock.
 
 use super::agreement::{self, SAME_TIME_S, check_number, check_word, contradiction};
-use super::crsd::{Crsd, SAME_LENGTH, Vector, Vectors};
+use super::crsd::{Crsd, Vector, Vectors};
+use super::crsd_window::SAME_LENGTH;
 use super::tasks::Tasks;
 use crate::Result;
 use crate::rfpc::focus::echo::{Echo, Identity, check_shape};

@@ -4,7 +4,8 @@
 //! | Module | Its job |
 //! |---|---|
 //! | `header`, `xml`, `table` | The text header and the blocks, the XML, and the binary parameters of each vector |
-//! | `cphd`, `crsd` | What each standard says of the samples |
+//! | `cphd`, `crsd`, `crsd_window` | What each standard says of the samples |
+//! | `cphd_echo`, `crsd_echo` | Hand those samples and their geometry to image formation |
 //! | `scene`, `sightings` | Where the image area is, and where the antennas are |
 //! | `antenna`, `pointing` | What a file says of its beams, and what stands in when it says nothing |
 //! | `tasks` | Describes a file alone as tasks with no targets |
@@ -18,6 +19,7 @@ mod cphd;
 mod cphd_echo;
 mod crsd;
 mod crsd_echo;
+mod crsd_window;
 mod header;
 mod pointing;
 mod scene;
