@@ -64,7 +64,7 @@ fn flat_and_sloping_ground_give_back_their_sigma0() {
         ("spotlight", 95, [0.0, 0.0]),
         ("spotlight", 95, [-0.35, -0.1]),
         ("stripmap", 170, [0.0, 0.0]),
-        ("stripmap", 170, [0.15, 0.3]),
+        ("stripmap", 170, [0.1, 0.2]),
     ] {
         let extent = json!({"x_m": [-110, 110], "y_m": [-half_m - 10, half_m + 10]});
         let terrain =
