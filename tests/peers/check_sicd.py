@@ -43,6 +43,13 @@ def antenna(length_m: float) -> dict:
 SPOTLIGHT = {"spotlight": {}}
 STRIP = {"antenna": antenna(2), "pulses": line({"stripmap": {}}, 640, (-4000, 400, 3000), 160)}
 TOPS = {"tops": {"steering_deg_per_s": 4, "burst_pulses": 500, "cycle_s": 2}}
+CHIRP = {
+    "waveform": "up-chirp",
+    "centre_freq_hz": 9.6e9,
+    "bandwidth_hz": 1e8,
+    "pulse_length_s": 4e-6,
+    "sample_rate_hz": 1.2e8,
+}
 ARC = {"centre": [0, 0, 3000], "radius_m": 4000, "speed_m_per_s": 100, "start_deg": 110}
 # Each is what a task has beside the defaults of `simulate`, and the windows that it is focused under.
 ALL = ["none", "taylor", "hamming", "hann"]
@@ -85,6 +92,7 @@ CASES = {
         },
         ["none"],
     ),
+    "raw": ({"radar": CHIRP, "range": {"near_m": 4950, "far_m": 5200}}, ["hamming"]),
     "channel": (
         {
             "channels": [

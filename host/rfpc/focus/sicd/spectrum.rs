@@ -7,7 +7,7 @@
 //! ```
 //!
 //! cycles in a metre, where g is how fast the half path to the pixels grows with that coordinate. If k and g reach over
-//! dk and dg about their middles k0 and g0, then the spectrum
+//! dk and dg about their means k0 and g0, then the spectrum
 //!
 //! ```text
 //! is centred on   k0 g0
@@ -90,15 +90,18 @@ impl Spectrum<'_> {
     pub fn support(&self, place: DVec2, dwell: Dwell) -> Support {
         let (gradient, steps) =
             (self.gradients(place), || (0..=STEPS).map(|i| dwell.at(i as f64 / STEPS as f64)));
-        let extremes = |of: &dyn Fn(usize) -> f64| {
-            let values: Interval = steps().map(|at| self.flight.between(at, of)).collect();
-            values.ends().map_or([f64::NAN; 2], |[low, high]| [low.midpoint(high), high - low])
+        let mean_and_width = |of: &dyn Fn(usize) -> f64| {
+            let values = || steps().map(|at| self.flight.between(at, of));
+            [values().sum::<f64>() / (STEPS + 1) as f64, values().collect::<Interval>().width()]
         };
         let [x, y] = [0, 1].map(|axis| {
-            let [centre, turning] = extremes(&|pulse| self.band(pulse).x * gradient(pulse)[axis]);
+            let [centre, turning] = mean_and_width(&|pulse| self.band(pulse).x * gradient(pulse)[axis]);
             (
                 centre,
-                DVec2::new(extremes(&|pulse| self.band(pulse).y * gradient(pulse)[axis])[0].abs(), turning),
+                DVec2::new(
+                    mean_and_width(&|pulse| self.band(pulse).y * gradient(pulse)[axis])[0].abs(),
+                    turning,
+                ),
             )
         });
         Support {
