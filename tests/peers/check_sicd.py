@@ -147,6 +147,14 @@ def faults_of(pixels: np.ndarray, xml) -> tuple[set, dict]:
     scp, sign = np.array(meta["ImageData"]["SCPPixel"]), grid[0]["Sgn"]
     places, _, found = sicd.scene_to_image(xml, ORIGIN + TARGETS @ TO_ECEF, delta_gp_s2i=1e-5, maxiter=20)
     assert np.all(found)
+    # Pulses fan out in the spectrum, so its power falls as 1 / K^2, and its centroid leans below its middle.
+    power = grid[0]["WgtFunct"] ** 2
+    lean = (
+        -2
+        * np.average(np.linspace(-0.5, 0.5, len(power)) ** 2, weights=power)
+        * bandwidth[0]
+        / grid[0]["KCtr"]
+    )
     figures = {name: [0.0] for name in ("place", "phase", "centre", "width", "shape", "rcs")}
     for number, (place, phase) in enumerate(zip(places, PHASES)):
         nearest = np.round(place / spacing).astype(int)
@@ -160,9 +168,9 @@ def faults_of(pixels: np.ndarray, xml) -> tuple[set, dict]:
         turns += npp.polyval2d(x, level, down) - npp.polyval2d(*place, down)
         chip = pixels[np.ix_(rows + scp[0], columns + scp[1])] * np.exp(2j * np.pi * sign * turns)
 
-        # The step in phase between neighbours is the middle of the spectrum, which should now be 0.
+        # The step in phase between neighbours is the centroid of the spectrum, whose middle should now be 0.
         steps = [np.vdot(chip[:-1], chip[1:]), np.vdot(chip[:, :-1], chip[:, 1:])]
-        figures["centre"].extend(abs(np.angle(steps)) / (2 * np.pi * spacing * bandwidth))
+        figures["centre"].extend(abs(np.angle(steps) / (2 * np.pi * spacing * bandwidth) - [lean, 0]))
         offsets = np.linspace(-4, 4, 1601)
         along = [interpolator(place[i] / spacing[i] - nearest[i] + offsets) for i in (0, 1)]
         middle = len(offsets) // 2
