@@ -29,3 +29,32 @@ pub(crate) fn zeros<T: Pod>(len: usize) -> Result<Vec<T>> {
     let bytes = in_binary_units(len.saturating_mul(size_of::<T>()) as u64);
     zeroed(len).ok_or_else(|| Error::Failed(format!("there is not enough memory for {bytes}")))
 }
+
+/// [`zeros`], once `fill` has written them. While it prepares to, other threads have the system provide the pages, which
+/// takes longer than writing to them does.
+pub(crate) fn filled<T: Pod, R>(len: usize, fill: impl FnOnce(&mut [T]) -> Result<R>) -> Result<(Vec<T>, R)> {
+    let mut values = zeros(len)?;
+    let outcome = rayon::in_place_scope(|scope| {
+        let (start, bytes) = (values.as_ptr() as usize, size_of_val(&*values));
+        let share = (bytes / rayon::current_num_threads().div_ceil(4)).max(LARGE_PAGE_BYTES);
+        for first in (0..bytes).step_by(share) {
+            scope.spawn(move |_| populate(start + first..start + bytes.min(first + share)));
+        }
+        fill(&mut values)
+    })?;
+    Ok((values, outcome))
+}
+
+/// That of x86-64, and of most Arm systems.
+const LARGE_PAGE_BYTES: usize = 2 << 20;
+
+/// Asks for the large pages that lie wholly within some addresses, one at a time, since each call holds up those who map memory.
+fn populate(addresses: std::ops::Range<usize>) {
+    for _page in addresses.start.div_ceil(LARGE_PAGE_BYTES)..addresses.end / LARGE_PAGE_BYTES {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the advice changes no byte.
+        unsafe {
+            libc::madvise((_page * LARGE_PAGE_BYTES) as *mut _, LARGE_PAGE_BYTES, libc::MADV_POPULATE_WRITE)
+        };
+    }
+}

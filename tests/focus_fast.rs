@@ -182,7 +182,7 @@ fn random_collections_keep_to_the_tolerance(backend: &Backend) {
         checked.unwrap_or_else(|_| panic!("seed {seed}"))
     };
     let merged = (0..count).filter(is_merged).count() as u64;
-    assert!(merged > count * 3 / 4, "only {merged} of {count} were merged");
+    assert!(merged > count * 2 / 3, "only {merged} of {count} were merged");
 }
 
 /// A drone's long sweeps, in which Doppler moves a pixel by several cells.

@@ -61,7 +61,7 @@ fn dynamic_shared_bytes(kernel: &str) -> Option<usize> {
         "echo_sum" => rfpc::direct::SHARED_LEN * size_of::<AlignedComplex>(),
         "echo_transform" => rfpc::fft::SHARED_LEN * size_of::<AlignedComplex>(),
         name if name.starts_with("focus_backproject") => size_of::<focus::backproject::Shared>(),
-        "focus_merge" => focus::merge::THREADS as usize * size_of::<focus::merge::Shift>(),
+        "focus_merge" => size_of::<focus::merge::Shared>(),
         "heat_sweep_resident" => of_heat_warps(heat::resident::WARPS),
         "heat_sweep_tiled" => of_heat_warps(heat::tiled::WARPS),
         "probe" => probe::THREADS as usize * size_of::<u32>(),

@@ -1,4 +1,4 @@
-//! Copies to and from a card that the host does not wait for.
+//! Small copies to and from a card that the host does not wait for.
 //!
 //! A queued copy may touch host memory at any time until its stream has passed it. CUDA promises no
 //! more for pageable memory ("API synchronization behavior", in the driver's manual). So these copies
@@ -118,61 +118,5 @@ impl<'a, T: Pod> Arriving<'a, T> {
     pub fn wait(self) -> Result<&'a [T]> {
         self.staging.copied.synchronize()?;
         Ok(bytemuck::cast_slice(&self.staging.bytes[..self.bytes]))
-    }
-}
-
-/// Moves a large array through two pinned buffers, a piece at a time. The host works on one piece while the other
-/// crosses the bus.
-pub(crate) struct Relay([Staging; 2]);
-
-impl Relay {
-    /// A good size for a piece. It is only tuned: the bus takes far longer over it than a call to the driver, and pinning
-    /// it is quick.
-    pub const PIECE_BYTES: usize = 16 << 20;
-
-    pub fn new(stream: &Stream) -> Result<Self> {
-        Ok(Self([Staging::new(stream, Self::PIECE_BYTES)?, Staging::new(stream, Self::PIECE_BYTES)?]))
-    }
-
-    /// Has `fill` write the values of a view, and queues their copy to it.
-    pub fn send<T: Pod>(&mut self, to: ViewMut<T>, fill: impl FnOnce(&mut [T]) -> Result<()>) -> Result<()> {
-        self.0.swap(0, 1);
-        let staging = &mut self.0[0];
-        let (to, bytes) = (to.view().address_on(staging.stream.device()), to.view().bytes());
-        staging.clear(bytes)?;
-        let from = staging.start;
-        // SAFETY: the staging has so many bytes, which no queued copy uses.
-        fill(bytemuck::cast_slice_mut(unsafe { std::slice::from_raw_parts_mut(from, bytes) }))?;
-        // SAFETY: both sides have so many bytes, and the staging leaves its own alone until it is cleared.
-        staging.queue(|raw| unsafe { sys::cuMemcpyHtoDAsync_v2(to, from.cast(), bytes, raw) })
-    }
-
-    /// Hands `take` the number and the values of each piece, in order. A piece is some views, one after another.
-    pub fn receive<T: Pod>(
-        &mut self,
-        pieces: &[Vec<View<T>>],
-        mut take: impl FnMut(usize, &[T]) -> Result<()>,
-    ) -> Result<()> {
-        let bytes = |piece: usize| pieces[piece].iter().map(|view| view.bytes()).sum();
-        for next in 0..=pieces.len() {
-            self.0.swap(0, 1);
-            let [arriving, arrived] = &mut self.0;
-            if let Some(views) = pieces.get(next) {
-                arriving.clear(bytes(next))?;
-                let mut to = arriving.start;
-                for view in views {
-                    let (from, bytes) = (view.address_on(arriving.stream.device()), view.bytes());
-                    // SAFETY: both sides have so many bytes, and the host reads its own only after `copied`.
-                    arriving
-                        .queue(|raw| unsafe { sys::cuMemcpyDtoHAsync_v2(to.cast(), from, bytes, raw) })?;
-                    to = to.wrapping_add(bytes);
-                }
-            }
-            if let Some(piece) = next.checked_sub(1) {
-                arrived.copied.synchronize()?;
-                take(piece, bytemuck::cast_slice(&arrived.bytes[..bytes(piece)]))?;
-            }
-        }
-        Ok(())
     }
 }

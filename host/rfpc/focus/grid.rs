@@ -165,12 +165,11 @@ impl<'a> Sites<'a> {
                 first: first.extend(z),
                 steps: [DVec3::X, DVec3::NEG_Y].map(|axis| axis * spacing_m),
             },
-            Surface::Plane(z) => {
-                Layout::Surface(Box::new(move |column, row| Some(sites.place(column, row).extend(z))))
-            }
-            Surface::Terrain => Layout::Surface(Box::new(move |column, row| {
-                let place = sites.place(column, row);
-                sites.grounds.iter().find_map(|ground| ground.position(place))
+            Surface::Plane(z) => Layout::of_each(move |column, row| sites.place(column, row).extend(z)),
+            Surface::Terrain => Layout::Surface(Box::new(move |first, row, positions| {
+                let places =
+                    Vec::from_iter((first..first + positions.len()).map(|column| sites.place(column, row)));
+                sites.grounds.iter().for_each(|ground| ground.set_positions(&places, positions));
             })),
         };
         Pixels { columns, rows, layout }

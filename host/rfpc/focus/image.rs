@@ -8,7 +8,7 @@ use super::panels::{Panels, check_style};
 use super::pixels::Strip;
 use crate::error::require;
 use crate::files::{Output, is_among, npy};
-use crate::memory::zeros;
+use crate::memory::filled;
 use crate::rfpc::model::Task;
 use crate::{Monitor, Result};
 use num_complex::Complex32;
@@ -55,13 +55,14 @@ impl Focuser<'_> {
             channels.len(),
             grid.rows()
         );
-        let mut pixels = zeros(channels.len() * len)?;
-        let formation = self.form(&grid.pixels(self.task)?, channels.clone(), monitor, &mut |strip| {
-            for (image, found) in pixels.chunks_mut(len).zip(strip.channels) {
-                let rows = image[strip.rows.start * columns..].par_chunks_mut(columns);
-                rows.zip(found.par_chunks(columns)).for_each(|(row, found)| row.copy_from_slice(found));
-            }
-            Ok(())
+        let (pixels, formation) = filled(channels.len() * len, |pixels| {
+            self.form(&grid.pixels(self.task)?, channels.clone(), monitor, &mut |strip| {
+                for (image, found) in pixels.chunks_mut(len).zip(strip.channels) {
+                    let rows = image[strip.rows.start * columns..].par_chunks_mut(columns);
+                    rows.zip(found.par_chunks(columns)).for_each(|(row, found)| row.copy_from_slice(found));
+                }
+                Ok(())
+            })
         })?;
         Ok(Image {
             grid: *grid,

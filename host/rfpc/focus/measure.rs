@@ -194,9 +194,8 @@ impl Focuser<'_> {
         position: impl Fn(usize, usize) -> DVec3 + Sync,
     ) -> Result<Vec<Vec<f64>>> {
         // The tiles lie one below another.
-        let position = |column, row| Some(position(row / SIDE, row % SIDE * SIDE + column));
-        let pixels =
-            &Pixels { columns: SIDE, rows: count * SIDE, layout: Layout::Surface(Box::new(position)) };
+        let position = |column, row| position(row / SIDE, row % SIDE * SIDE + column);
+        let pixels = &Pixels { columns: SIDE, rows: count * SIDE, layout: Layout::of_each(position) };
         let (channels, mut powers) = (&[self.channel(aperture.channel)], Vec::new());
         let (tolerance, done) = (self.settings.tolerance, &|_| monitor.check());
         let job = Job { channels, pixels, method: Method::Direct, tolerance, burst: Some(burst), done };

@@ -4,8 +4,9 @@ use glam::DVec3;
 use num_complex::Complex32;
 use std::ops::Range;
 
-/// The position of the pixel in a column and a row, if it has one.
-type Position<'a> = Box<dyn Fn(usize, usize) -> Option<DVec3> + Sync + 'a>;
+/// Given a column and a row, it sets the positions of the pixels from there along the row. They are NaN until then, and
+/// stay so where a pixel has none.
+type Positions<'a> = Box<dyn Fn(usize, usize, &mut [DVec3]) + Sync + 'a>;
 
 /// Rows and columns of pixels. Neighbours in them should be neighbours in space, or focusing is slow.
 pub(super) struct Pixels<'a> {
@@ -19,16 +20,34 @@ pub(super) enum Layout<'a> {
     /// because no positions are stored.
     Plane { first: DVec3, steps: [DVec3; 2] },
     /// Any positions. A pixel that has none is 0.
-    Surface(Position<'a>),
+    Surface(Positions<'a>),
+}
+
+impl<'a> Layout<'a> {
+    /// The surface that has this position for each column and row.
+    pub fn of_each(position: impl Fn(usize, usize) -> DVec3 + Sync + 'a) -> Self {
+        Self::Surface(Box::new(move |first, row, positions| {
+            (first..).zip(positions).for_each(|(column, slot)| *slot = position(column, row));
+        }))
+    }
 }
 
 impl Pixels<'_> {
-    #[inline]
-    pub fn position(&self, column: usize, row: usize) -> Option<DVec3> {
+    /// The positions of the pixels from a column on, along a row. They are NaN where a pixel has none.
+    pub fn positions(&self, column: usize, row: usize, positions: &mut [DVec3]) {
+        positions.fill(DVec3::NAN);
         match &self.layout {
-            Layout::Plane { first, steps } => Some(first + steps[0] * column as f64 + steps[1] * row as f64),
-            Layout::Surface(position) => position(column, row),
+            Layout::Plane { first, steps } => (column..)
+                .zip(positions)
+                .for_each(|(column, slot)| *slot = first + steps[0] * column as f64 + steps[1] * row as f64),
+            Layout::Surface(set) => set(column, row, positions),
         }
+    }
+
+    pub fn position(&self, column: usize, row: usize) -> Option<DVec3> {
+        let mut position = [DVec3::NAN];
+        self.positions(column, row, &mut position);
+        Some(position[0]).filter(|position| !position.is_nan())
     }
 }
 

@@ -122,8 +122,16 @@ pub(crate) trait Ground: Sync {
     /// The map coordinates that have scatterers.
     fn extent(&self) -> Rectangle;
 
+    /// Sets each position that is NaN to that of the ground at its map coordinates, unless they are in a void. It is
+    /// quickest if each place is near the one before.
+    fn set_positions(&self, maps: &[DVec2], positions: &mut [DVec3]);
+
     /// The position of the ground at some map coordinates, or `None` in a void.
-    fn position(&self, map: DVec2) -> Option<DVec3>;
+    fn position(&self, map: DVec2) -> Option<DVec3> {
+        let mut position = [DVec3::NAN];
+        self.set_positions(&[map], &mut position);
+        Some(position[0]).filter(|position| !position.is_nan())
+    }
 
     /// The same with its upward unit normal.
     fn position_and_normal(&self, map: DVec2) -> Option<(DVec3, Vec3)>;

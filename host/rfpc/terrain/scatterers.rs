@@ -151,8 +151,18 @@ impl Scatterers {
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn position(dem: &PlacedDem, map: DVec2) -> Option<DVec3> {
-    Some(dem.surface().ground(map)?.position)
+fn set_positions(dem: &PlacedDem, mut maps: &[DVec2], mut positions: &mut [DVec3]) {
+    let surface = dem.surface();
+    while let Some(&first) = maps.first() {
+        let geodesy = surface.geodesy_around(first);
+        let len = 1 + maps[1..].iter().take_while(|&&map| geodesy.dem_pixels.contains(map)).count();
+        let ((own, later), (slots, rest)) = (maps.split_at(len), positions.split_at_mut(len));
+        for (&map, slot) in own.iter().zip(slots).filter(|(_, slot)| slot.x.is_nan()) {
+            let (height_m, slope) = surface.dem().bilinear(geodesy.dem_pixels.point(map));
+            *slot = geodesy.ground(map, height_m, slope).position;
+        }
+        (maps, positions) = (later, rest);
+    }
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
@@ -172,8 +182,8 @@ impl Ground for Scatterers {
         Rectangle { low, high }
     }
 
-    fn position(&self, map: DVec2) -> Option<DVec3> {
-        position(&self.dem, map)
+    fn set_positions(&self, maps: &[DVec2], positions: &mut [DVec3]) {
+        set_positions(&self.dem, maps, positions);
     }
 
     fn position_and_normal(&self, map: DVec2) -> Option<(DVec3, glam::Vec3)> {

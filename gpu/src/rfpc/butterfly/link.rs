@@ -124,7 +124,7 @@ impl Link {
         if level == 0 {
             from_fn(cell)
         } else {
-            filter.segment(self.fraction, cell)
+            filter.segment::<SHIFT_TAPS>(self.fraction, cell)
         }
     }
 }

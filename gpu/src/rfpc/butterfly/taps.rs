@@ -56,19 +56,21 @@ impl<const HALF: usize> Filter<HALF> {
         }
         taps
     }
-}
 
-impl ShiftFilter {
     /// A segment of a shifted profile. `cell` gives the cells that it is made from, of which the first reaches
     /// the segment's first by the last tap.
     #[inline(always)]
-    pub fn segment(&self, fraction: f32, cell: impl Fn(usize) -> Complex32) -> [Complex32; SEGMENT] {
-        let (taps, mut segment) = (self.taps::<SHIFT_TAPS>(fraction), [Complex32::ZERO; SEGMENT]);
-        for i in 0..SEGMENT + SHIFT_TAPS - 1 {
+    pub fn segment<const N: usize>(
+        &self,
+        fraction: f32,
+        cell: impl Fn(usize) -> Complex32,
+    ) -> [Complex32; SEGMENT] {
+        let (taps, mut segment) = (self.taps::<N>(fraction), [Complex32::ZERO; SEGMENT]);
+        for i in 0..SEGMENT + N - 1 {
             let value = cell(i);
             for (m, sum) in segment.iter_mut().enumerate() {
-                if m <= i && i < m + SHIFT_TAPS {
-                    *sum = multiply_add(value, taps[m + SHIFT_TAPS - 1 - i], *sum);
+                if m <= i && i < m + N {
+                    *sum = multiply_add(value, taps[m + N - 1 - i], *sum);
                 }
             }
         }

@@ -17,9 +17,9 @@ const CUBIC_ERROR: f64 = 5e-4;
 /// r.m.s. of a few roundings by 2^-24, over the tile.
 const RADIANS_PER_TURN: f64 = 2e-7;
 
-/// The most that any proxy may be missed by at any pulse, as a share of the tolerance. The r.m.s. error of a level is
-/// about a fifth of that.
-const WORST_INTERPOLATION: f64 = 0.7;
+/// The most that any proxy may be missed by at any pulse, as a share of the tolerance. The r.m.s. error of all the
+/// levels is at most a fifth of that, in thousands of random collections.
+const WORST_INTERPOLATION: f64 = 1.2;
 
 #[derive(Clone, Copy)]
 pub struct Accuracy {

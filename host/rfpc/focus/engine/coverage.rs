@@ -3,16 +3,19 @@
 //! A subimage of order n is a square of 4^n x 4^n tiles. A pulse that serves none or all of a subimage's pixels does
 //! the same for its parts, so only those near the edge of the gate or of the beam are looked at again.
 
+use super::band::Selection;
 use super::bounds::Bounds;
 use super::compress::Compressor;
-use super::tiling::Band;
 use glam::DVec3;
-use gpu::focus::{Mask, Pulse, Rules};
+use gpu::focus::{Pulse, Rules};
 use rayon::prelude::*;
 use std::ops::Range;
 
 /// A subimage is this many of the next smaller ones wide.
 pub const RADIX: usize = 4;
+
+/// A thread takes at least this many subimages or pulses at a time, where each is little work.
+const GRAIN: usize = 256;
 
 /// No delay changes by more than this times the distance between two points. It allows for a receiver at a thousandth of
 /// the speed of light.
@@ -137,28 +140,36 @@ impl Layer {
         };
         Some(Self {
             across: self.across.div_ceil(RADIX),
-            squares: (0..=Self::parent(self.across, last)).map(square).collect(),
+            squares: (0..Self::parent(self.across, last) + 1)
+                .into_par_iter()
+                .with_min_len(GRAIN)
+                .map(square)
+                .collect(),
         })
     }
 }
 
 impl<'a> Coverage<'a> {
-    /// For the tiles of a band that have masks. It is `None` if no pulse serves them.
-    pub fn new(
-        compressor: &'a Compressor,
-        batch: Range<usize>,
-        band: &Band,
-        masks: &[(usize, Mask)],
-    ) -> Option<Self> {
-        let (rules, mut tiles) = (&compressor.rules, vec![Square::EMPTY; band.tiles.len()]);
-        masks.iter().for_each(|&(tile, _)| tiles[tile].bounds = band.tiles[tile].bounds);
-        let tiles = Layer { across: band.across, squares: tiles };
+    /// It is `None` if no pulse of the batch reaches the box around the pixels.
+    pub fn new(compressor: &'a Compressor, batch: Range<usize>, selection: &Selection) -> Option<Self> {
+        let (rules, band) = (&compressor.rules, selection.band);
+        let square = |tile: usize| {
+            selection
+                .mask(tile)
+                .map_or(Square::EMPTY, |_| Square { bounds: band.tiles[tile].bounds, ..Square::EMPTY })
+        };
+        let squares = (0..band.tiles.len()).into_par_iter().with_min_len(GRAIN).map(square).collect();
+        let tiles = Layer { across: band.across(), squares };
         let mut layers: Vec<_> = std::iter::successors(Some(tiles), Layer::above).collect();
 
-        let mut pulses: Vec<_> = batch.clone().into_par_iter().map(|pulse| compressor.pulse(pulse)).collect();
+        let mut pulses: Vec<_> =
+            batch.clone().into_par_iter().with_min_len(GRAIN).map(|pulse| compressor.pulse(pulse)).collect();
         let root = &mut layers.last_mut()?.squares[0];
         root.narrow(&Square { touching: 0..pulses.len(), ..Square::EMPTY }, rules, &pulses);
         let (bounds, skipped) = (root.bounds, root.touching.start);
+        if root.touching.is_empty() {
+            return None;
+        }
         pulses.truncate(root.touching.end);
         pulses.drain(..skipped);
         for range in [&mut root.touching, &mut root.whole] {
@@ -173,15 +184,15 @@ impl<'a> Coverage<'a> {
         }
         for order in 1..layers.len() {
             let [children, parents] = layers.get_disjoint_mut([order - 1, order]).ok()?;
-            for (i, parent) in parents.squares.iter_mut().enumerate() {
+            parents.squares.par_iter_mut().with_min_len(GRAIN).enumerate().for_each(|(i, parent)| {
                 parent.whole =
                     children.children(i).fold(0..0, |all, child| hull(&all, &children.squares[child].whole));
-            }
+            });
         }
-        layers[0].squares.iter().find(|tile| !tile.touching.is_empty())?;
 
-        let (cells_per_m, shift_cells) = (pulses.iter().map(|pulse| steepness(pulse, &bounds)))
-            .fold((DVec3::ZERO, 0.0), |most, own| (own.0.max(most.0), own.1.max(most.1)));
+        let (cells_per_m, shift_cells) =
+            (pulses.par_iter().with_min_len(GRAIN).map(|pulse| steepness(pulse, &bounds)))
+                .reduce(|| (DVec3::ZERO, 0.0), |most, own| (own.0.max(most.0), own.1.max(most.1)));
         Some(Self { compressor, first: batch.start + skipped, pulses, layers, cells_per_m, shift_cells })
     }
 

@@ -117,7 +117,7 @@ impl Factors {
             let takers = coverage.layers[order].squares.iter();
             let takers =
                 takers.filter(|square| square.whole.start <= pulses.start && pulses.end <= square.whole.end);
-            let subimages: Vec<Bounds> = takers.map(|square| square.bounds).collect();
+            let subimages: Vec<&Bounds> = takers.map(|square| &square.bounds).collect();
             let inputs: Vec<&Pulse> =
                 self.nodes[nodes].iter().map(|&pulse| &coverage.pulses[pulse as usize]).collect();
             let chosen = choose_nodes(coverage, &inputs, &subimages, accuracy.interpolation)?;
@@ -193,9 +193,10 @@ struct Forecast<'a> {
 }
 
 impl Forecast<'_> {
-    /// The nodes beyond Nyquist's count. It is Landau and Widom's (2 / pi^2) ln(1 / error) ln(count), near a count of 24.
+    /// The nodes beyond Nyquist's count. They grow as ln(1 / error), as Landau and Widom showed. The figures are fitted
+    /// to the nodes that are chosen near a count of 24.
     fn extra_nodes(&self) -> f64 {
-        1.0 - 0.9 * self.accuracy.interpolation.ln()
+        3.0 - 0.9 * self.accuracy.interpolation.ln()
     }
 
     fn nodes(&self, piece: &Piece) -> f64 {

@@ -2,7 +2,7 @@
 //!
 //! | File | What it does |
 //! |---|---|
-//! | `tiling` | Cuts the image into bands of rows that fit in memory, and those into tiles |
+//! | `band`, `tiling` | Cut the image into bands of rows that fit in memory, and those into tiles |
 //! | `accuracy` | Shares the tolerance out |
 //! | `compress` | Describes a channel's range compression |
 //! | `bounds`, `coverage` | Find which pulses serve each tile, and each larger subimage |
@@ -13,6 +13,7 @@
 //! The direct method is the fast one with no levels.
 
 mod accuracy;
+mod band;
 mod bounds;
 mod compress;
 mod coverage;
@@ -29,21 +30,21 @@ use super::pixels::{Pixels, Take};
 use crate::rfpc::Method;
 use crate::{Backend, Result};
 use accuracy::Accuracy;
+use band::Selection;
 use compress::Compressor;
 use coverage::Coverage;
-use gpu::focus::{Mask, TILE};
+use gpu::focus::TILE;
 use on_cpu::OnCpu;
 use on_gpu::OnGpu;
 use projector::{Projector, Step, Sums};
-use schedule::Schedule;
+use schedule::{Part, Schedule};
 use std::ops::Range;
-use tiling::Band;
 
 /// The most pulses in a batch. More would save the fast method little, and each takes time to plan for.
 const MOST_BATCH_PULSES: usize = 1 << 14;
 
 /// A pixel adds at most this many profiles in one step, which also keeps the rounding of its sum near 1e-6.
-const STEP_PROFILES: usize = 1024;
+const STEP_PROFILES: usize = 256;
 
 /// The images of some channels on some pixels.
 pub(super) struct Job<'a> {
@@ -69,20 +70,18 @@ impl Job<'_> {
         };
         let mut first_row = 0;
         while first_row < self.pixels.rows {
-            let band = Band::cut(self.pixels, first_row, &compressors, accuracy, projector)?;
+            let band = tiling::cut(self.pixels, first_row, &compressors, accuracy, projector)?;
             projector.clear(self.channels.len() * band.len())?;
             for (number, compressor) in compressors.iter().enumerate() {
                 let bursts = compressor.channel.bursts();
-                let bursts = match self.burst {
-                    Some(burst) => vec![(bursts.pulses(burst), band.masks())],
-                    None => band.masks_of_bursts(self.pixels, bursts),
+                let selections = match self.burst {
+                    Some(burst) => vec![band.whole(bursts.pulses(burst))],
+                    None => band.by_burst(self.pixels, bursts),
                 };
-                for (pulses, masks) in bursts {
-                    let most =
-                        (projector.room().profile_samples / compressor.cells).clamp(1, MOST_BATCH_PULSES);
-                    let len = pulses.len().div_ceil(pulses.len().div_ceil(most));
-                    for batch in pulses.clone().step_by(len).map(|first| first..pulses.end.min(first + len)) {
-                        is_fast |= self.add(projector, (number, compressor), batch, (&band, &masks))?;
+                let most = (projector.room().profile_samples / compressor.cells).clamp(1, MOST_BATCH_PULSES);
+                for selection in &selections {
+                    for batch in divide(selection.pulses.clone(), most) {
+                        is_fast |= self.add(projector, (number, compressor), batch, selection)?;
                     }
                 }
             }
@@ -101,42 +100,54 @@ impl Job<'_> {
         projector: &mut dyn Projector,
         (number, compressor): (usize, &Compressor),
         batch: Range<usize>,
-        (band, masks): (&Band, &[(usize, Mask)]),
+        selection: &Selection,
     ) -> Result<bool> {
-        let (room, share) =
-            (projector.room(), (batch.len() * band.rows.len()) as f64 / self.pixels.rows as f64);
-        let Some(coverage) = Coverage::new(compressor, batch, band, masks) else {
-            return (self.done)(share).map(|()| false);
-        };
+        let (room, band) = (projector.room(), selection.band);
+        let share = (batch.len() * band.rows.len()) as f64 / self.pixels.rows as f64;
         let may_merge = match self.method {
-            Method::Auto => masks.len() * TILE >= room.least_fast_pixels,
+            Method::Auto => selection.tile_count() * TILE >= room.least_fast_pixels,
             method => method == Method::Fast,
         };
         let accuracy = may_merge.then(|| Accuracy::new(self.tolerance));
-        let schedule = Schedule::new(&coverage, (band, masks), accuracy, room.subimage_samples);
+        let coverage = Coverage::new(compressor, batch, selection);
+        let schedule = coverage
+            .as_ref()
+            .map(|coverage| Schedule::new(coverage, selection, accuracy, room.subimage_samples));
+        let Some(schedule) = schedule.filter(|schedule| schedule.tile_count() > 0) else {
+            return (self.done)(share).map(|()| false);
+        };
 
-        projector.compress(&coverage, &schedule)?;
+        projector.compress(&schedule)?;
         let sums = number * band.len()..(number + 1) * band.len();
-        let all_profiles: usize =
-            schedule.parts.iter().flat_map(|part| &part.tiles).map(|tile| tile.profiles as usize).sum();
-        for part in &schedule.parts {
-            projector.merge(compressor, part)?;
-            let most = part.tiles.iter().map(|tile| tile.profiles as usize).max().unwrap_or_default();
-            for first in (0..most).step_by(STEP_PROFILES) {
-                let profiles = first..most.min(first + STEP_PROFILES);
-                let len = (room.step_pairs / (TILE * profiles.len())).max(1);
-                for tiles in
-                    (0..part.tiles.len()).step_by(len).map(|first| first..part.tiles.len().min(first + len))
-                {
-                    let taken = part.tiles[tiles.clone()].iter().map(|tile| tile.profiles as usize);
-                    let taken: usize = taken.map(|count| count.min(profiles.end).saturating_sub(first)).sum();
-                    let step =
-                        Step { tiles, profiles: profiles.clone(), sums: sums.clone(), columns: band.columns };
-                    projector.backproject(compressor, part, &step)?;
-                    (self.done)(share * taken as f64 / all_profiles as f64)?;
-                }
+        for part in schedule.parts() {
+            projector.merge(compressor, &part)?;
+            let steps = steps(&part, room.step_pairs);
+            let share = share * part.tiles.len() as f64 / (schedule.tile_count() * steps.len()) as f64;
+            for (tiles, profiles) in steps {
+                projector.backproject(
+                    compressor,
+                    &part,
+                    &Step { tiles, profiles, sums: sums.clone(), columns: band.columns },
+                )?;
+                (self.done)(share)?;
             }
         }
-        Ok(!schedule.weights.is_empty())
+        Ok(!schedule.factors.levels.is_empty())
     }
+}
+
+/// The tiles and the profiles of each step of a part, which has at most so many pairs of a pixel and a profile.
+fn steps(part: &Part, most_pairs: usize) -> Vec<(Range<usize>, Range<usize>)> {
+    let most = part.tiles.iter().map(|tile| tile.profiles as usize).max().unwrap_or_default();
+    let of_profiles = |profiles: Range<usize>| {
+        divide(0..part.tiles.len(), most_pairs / (TILE * profiles.len()))
+            .map(move |tiles| (tiles, profiles.clone()))
+    };
+    divide(0..most, STEP_PROFILES).flat_map(of_profiles).collect()
+}
+
+/// The fewest pieces of about one length, none longer than `most`.
+fn divide(all: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    let count = all.len().div_ceil(most);
+    (0..count).map(move |i| all.start + all.len() * i / count..all.start + all.len() * (i + 1) / count)
 }

@@ -1,9 +1,9 @@
 //! Image formation on the CPU. Each thread takes one pulse, merge or tile at a time, with the same arithmetic as the
 //! card's kernels.
 
+use super::band::Placed;
 use super::compress::Compressor;
-use super::coverage::Coverage;
-use super::projector::{Projector, Room, Step, Sums, read_rows};
+use super::projector::{Projector, Room, Step, Sums};
 use super::schedule::{Part, Schedule};
 use crate::Result;
 use crate::memory::zeros;
@@ -73,8 +73,16 @@ impl Projector for OnCpu {
         ROOM
     }
 
-    fn place(&mut self, count: usize, fill: &mut dyn FnMut(&mut [Relief])) -> Result<()> {
-        at_least(&mut self.reliefs, count).map(fill)
+    fn place(
+        &mut self,
+        count: usize,
+        fill: &(dyn Fn(usize, &mut Relief) -> Placed + Sync),
+    ) -> Result<Vec<Placed>> {
+        Ok(at_least(&mut self.reliefs, count)?
+            .par_iter_mut()
+            .enumerate()
+            .map(|(tile, relief)| fill(tile, relief))
+            .collect())
     }
 
     fn clear(&mut self, len: usize) -> Result<()> {
@@ -82,32 +90,30 @@ impl Projector for OnCpu {
         at_least(&mut self.sums, len).map(drop)
     }
 
-    fn compress(&mut self, coverage: &Coverage, schedule: &Schedule) -> Result<()> {
-        let (channel, pulses) = (coverage.compressor, &coverage.pulses);
+    fn compress(&mut self, schedule: &Schedule) -> Result<()> {
+        let (coverage, factors, channel) =
+            (schedule.coverage, &schedule.factors, schedule.coverage.compressor);
         self.tables = Tables {
-            pulses: pulses.clone(),
-            nodes: schedule.nodes.clone(),
-            weights: schedule.weights.clone(),
+            pulses: coverage.pulses.clone(),
+            nodes: factors.nodes.clone(),
+            weights: factors.weights.clone(),
         };
-        at_least(&mut self.samples, schedule.samples)?;
+        let samples = at_least(&mut self.samples, schedule.pulse_samples() + schedule.subimage_samples())?;
         let fft = FftPlanner::new().plan_fft_inverse(channel.cells);
         let scratch = || vec![Complex32::ZERO; fft.get_inplace_scratch_len()];
-        let transform = |scratch: &mut Vec<_>, pulse: usize, profile: &mut [Complex32]| {
+        let profiles = samples.par_chunks_mut(channel.cells).zip(&coverage.pulses).enumerate();
+        let outcomes = profiles.map_init(scratch, |scratch, (i, (profile, pulse))| {
             let (band, padding) = profile.split_at_mut(channel.weights.len());
-            let pulse_weight = pulses[pulse].weight as f32;
+            channel.channel.read(coverage.first + i, band)?;
             band.iter_mut()
                 .zip(&channel.weights)
-                .for_each(|(sample, weight)| *sample *= weight * pulse_weight);
+                .for_each(|(sample, weight)| *sample *= weight * pulse.weight as f32);
             padding.fill(Complex32::ZERO);
             profile.rotate_left(channel.carrier());
             fft.process_with_scratch(profile, scratch);
-        };
-        read_rows(
-            coverage,
-            0,
-            (&mut self.samples[..pulses.len() * channel.cells], channel.cells),
-            (scratch, transform),
-        )
+            Ok(())
+        });
+        outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
     fn merge(&mut self, channel: &Compressor, part: &Part) -> Result<()> {
@@ -180,11 +186,12 @@ fn merge(
     let subimages = [from, to].map(|number| &part.subimages[number as usize]);
     let (width, mut shifts) = (subimages[1].width as usize, Vec::with_capacity(inputs as usize));
     for node in first_input..first_input + inputs {
-        shifts.push(Shift::new(channel.rules.kind, &channel.filter, subimages, node, tables.pulse(node)));
+        let shift = Shift::new(channel.rules.kind, subimages, node, tables.pulse(node));
+        shifts.push((shift, channel.filter.taps::<TAPS>(shift.fraction)));
     }
     for first in (0..width).step_by(CELLS) {
         shifted.clear();
-        for shift in &shifts {
+        for (shift, taps) in &shifts {
             let gathered: [_; CELLS + TAPS - 1];
             let cells = match shift.row.unbroken(first as u32, (CELLS + TAPS - 1) as u32) {
                 Some(start) => &samples[start as usize..][..CELLS + TAPS - 1],
@@ -194,7 +201,7 @@ fn merge(
                 }
             };
             let mut segment = Segment([0.0; 2 * CELLS]);
-            for (i, &tap) in shift.taps.iter().enumerate() {
+            for (i, &tap) in taps.iter().enumerate() {
                 segment.add(bytemuck::cast_slice(&cells[i..]), tap);
             }
             for cell in bytemuck::cast_slice_mut::<_, Complex32>(&mut segment.0) {

@@ -1,11 +1,10 @@
 //! Image formation on a card, with the kernels of `gpu::focus`.
 //!
-//! The sums, the reliefs and the profiles stay on the card. The host reads the next pulses while the last ones cross the
-//! bus and are compressed, and the same goes for the strips on their way back.
+//! The sums, the reliefs and the profiles stay on the card. The host lists the next part while the card sums this one.
 
+use super::band::Placed;
 use super::compress::Compressor;
-use super::coverage::Coverage;
-use super::projector::{Projector, Room, Step, Sums, read_rows};
+use super::projector::{Projector, Room, Step, Sums};
 use super::schedule::{Part, Schedule};
 use crate::Result;
 use crate::cuda::{Buffer, Device, Event, Outbox, Relay, Shape, Stream, launch};
@@ -13,7 +12,7 @@ use crate::rfpc::focus::pixels::Take;
 use bytemuck::Pod;
 use gpu::focus::backproject::{self, Pass, Shared};
 use gpu::focus::compress::{self, Digit};
-use gpu::focus::merge::{self, Merge, Shift, Weights};
+use gpu::focus::merge::{self, Merge, Weights};
 use gpu::focus::{BISTATIC, MONOSTATIC, Pulse, Relief, Run, Subimage, Tile};
 use num_complex::Complex32;
 
@@ -27,6 +26,9 @@ const ROOM: Room = Room {
     least_fast_pixels: 1 << 18,
 };
 
+/// The pulses that are compressed together have at most this many cells, so that their two arrays stay in a large cache.
+const FFT_CELLS: usize = 1 << 21;
+
 /// The room is not made smaller than this many tiles, which with all else take 32 MiB.
 const FEWEST_TILES: usize = 1 << 10;
 
@@ -39,11 +41,9 @@ pub struct OnGpu {
     room: Room,
     reliefs: Buffer<Relief>,
     sums: Buffer<Complex32>,
-    /// The profiles of the batch, and then those of the part.
+    /// The profiles of the batch. After them come its echo and a spare array while it is compressed, and then the
+    /// profiles of the part.
     samples: Buffer<Complex32>,
-    /// What range compression works in.
-    echo: Buffer<Complex32>,
-    spare: Buffer<Complex32>,
     band_weights: Buffer<f32>,
     /// The batch's tables.
     pulses: Buffer<Pulse>,
@@ -101,8 +101,6 @@ impl OnGpu {
             reliefs: Buffer::new(device, 0)?,
             sums: Buffer::new(device, 0)?,
             samples: Buffer::new(device, 0)?,
-            echo: Buffer::new(device, 0)?,
-            spare: Buffer::new(device, 0)?,
             band_weights: Buffer::new(device, 0)?,
             pulses: Buffer::new(device, 0)?,
             nodes: Buffer::new(device, 0)?,
@@ -120,39 +118,37 @@ impl Projector for OnGpu {
         self.room
     }
 
-    fn place(&mut self, count: usize, fill: &mut dyn FnMut(&mut [Relief])) -> Result<()> {
-        let mut reliefs = self.reliefs.at_least(count)?;
-        while reliefs.len() > 0 {
-            let piece = reliefs.take_front(reliefs.len().min(Relay::PIECE_BYTES / size_of::<Relief>()));
-            self.relay.send(piece, |reliefs| {
-                fill(reliefs);
-                Ok(())
-            })?;
-        }
-        Ok(())
+    fn place(
+        &mut self,
+        count: usize,
+        fill: &(dyn Fn(usize, &mut Relief) -> Placed + Sync),
+    ) -> Result<Vec<Placed>> {
+        self.relay.send(self.reliefs.at_least(count)?, 1, |tile, relief| Ok(fill(tile, &mut relief[0])))
     }
 
     fn clear(&mut self, len: usize) -> Result<()> {
         self.sums.at_least(len)?.zero(&self.stream)
     }
 
-    fn compress(&mut self, coverage: &Coverage, schedule: &Schedule) -> Result<()> {
-        let (channel, count) = (coverage.compressor, coverage.pulses.len());
-        let (freq_count, cells) = (channel.weights.len(), channel.cells);
+    fn compress(&mut self, schedule: &Schedule) -> Result<()> {
+        let (coverage, channel) = (schedule.coverage, schedule.coverage.compressor);
+        let (count, freq_count, cells) = (coverage.pulses.len(), channel.weights.len(), channel.cells);
         send(&mut self.outbox, &channel.weights, &mut self.band_weights)?;
         send(&mut self.outbox, &coverage.pulses, &mut self.pulses)?;
-        send(&mut self.outbox, &schedule.nodes, &mut self.nodes)?;
-        send(&mut self.outbox, &schedule.weights, &mut self.weights)?;
+        send(&mut self.outbox, &schedule.factors.nodes, &mut self.nodes)?;
+        send(&mut self.outbox, &schedule.factors.weights, &mut self.weights)?;
 
-        let most = (Relay::PIECE_BYTES / size_of::<Complex32>() / freq_count).clamp(1, count);
-        let mut samples = self.samples.at_least(schedule.samples)?;
-        let (mut echo, mut spare) =
-            (self.echo.at_least(most * freq_count)?, self.spare.at_least(most * cells)?);
+        let most = (FFT_CELLS / cells).clamp(1, count);
+        let len =
+            schedule.pulse_samples() + schedule.subimage_samples().max(count * freq_count + most * cells);
+        let (mut samples, rest) = self.samples.at_least(len)?.split_at(schedule.pulse_samples());
+        let (mut echo, mut spare) = rest.split_at(count * freq_count);
+        self.relay.send(echo.view_mut(), freq_count, |pulse, row| {
+            channel.channel.read(coverage.first + pulse, row)
+        })?;
         for first in (0..count).step_by(most) {
             let len = most.min(count - first);
-            self.relay.send(echo.view_mut().slice(0..len * freq_count), |rows| {
-                read_rows(coverage, first, (rows, freq_count), (|| (), |(), _, _| ()))
-            })?;
+            let echo = echo.take_front(len * freq_count);
             // The digits go back and forth between two arrays, and the last ends in the profiles.
             let (mut from, mut to) = (samples.take_front(len * cells), spare.view_mut());
             let digits = Digit::all(cells as u32, freq_count as u32, len as u32);
@@ -188,13 +184,13 @@ impl Projector for OnGpu {
         for level in &part.merges {
             let widest =
                 level.iter().map(|merge| part.subimages[merge.to as usize].width).max().unwrap_or_default();
-            let shape = Shape::grid(level.len(), widest.div_ceil(merge::THREADS) as usize, merge::THREADS);
+            let shape = Shape::grid(level.len(), widest.div_ceil(merge::CELLS) as usize, merge::THREADS);
             // SAFETY: the schedule's tables name only each other, and the samples that it asked for. A level reads
             // only what earlier ones made.
             unsafe {
                 launch!(
                     self.stream,
-                    shape.with_shared::<Shift>(merge::THREADS as usize),
+                    shape.with_shared::<merge::Shared>(1),
                     merge::focus_merge(
                         channel.rules.kind,
                         channel.filter,
@@ -247,7 +243,7 @@ impl Projector for OnGpu {
     }
 
     fn hand_over(&mut self, sums: &Sums, take: Take) -> Result<()> {
-        let strips: Vec<_> = sums.strips(Relay::PIECE_BYTES).collect();
+        let strips: Vec<_> = sums.strips(Relay::HALF_BYTES).collect();
         let views = |rows| sums.of(rows).map(|range| self.sums.slice(range)).collect();
         self.relay.receive(&Vec::from_iter(strips.iter().map(views)), |strip, all| {
             Sums::give(strips[strip].clone(), all.chunks(all.len() / sums.channels), take)

@@ -1,7 +1,7 @@
 //! What a backend does to form an image. It holds the sums of a band of pixels, and the profiles of a batch of pulses.
 
+use super::band::Placed;
 use super::compress::Compressor;
-use super::coverage::Coverage;
 use super::schedule::{Part, Schedule};
 use crate::Result;
 use crate::rfpc::focus::pixels::{Strip, Take};
@@ -45,14 +45,18 @@ pub struct Step {
 pub trait Projector {
     fn room(&self) -> Room;
 
-    /// Has `fill` write the reliefs of so many tiles, some at a time and in order.
-    fn place(&mut self, count: usize, fill: &mut dyn FnMut(&mut [Relief])) -> Result<()>;
+    /// Has `fill` write the relief of each of so many tiles, and returns what that does.
+    fn place(
+        &mut self,
+        count: usize,
+        fill: &(dyn Fn(usize, &mut Relief) -> Placed + Sync),
+    ) -> Result<Vec<Placed>>;
 
     /// Starts so many sums at zero.
     fn clear(&mut self, len: usize) -> Result<()>;
 
     /// Reads a batch's pulses and compresses them in range.
-    fn compress(&mut self, coverage: &Coverage, schedule: &Schedule) -> Result<()>;
+    fn compress(&mut self, schedule: &Schedule) -> Result<()>;
 
     /// Makes the profiles of the subimages of one of the batch's parts.
     fn merge(&mut self, channel: &Compressor, part: &Part) -> Result<()>;
@@ -93,22 +97,4 @@ impl Sums {
     ) -> Result<()> {
         take(&Strip { rows, channels: &Vec::from_iter(channels) })
     }
-}
-
-/// Fills each row of `samples` with the frequencies of a batch's pulses from one on, and then calls `then` on it. Of
-/// several errors, the first pulse's is returned.
-pub fn read_rows<S>(
-    coverage: &Coverage,
-    first: usize,
-    (samples, row_len): (&mut [Complex32], usize),
-    (scratch, then): (impl Fn() -> S + Sync + Send, impl Fn(&mut S, usize, &mut [Complex32]) + Sync + Send),
-) -> Result<()> {
-    use rayon::prelude::*;
-    let channel = coverage.compressor.channel;
-    let outcomes = samples.par_chunks_mut(row_len).enumerate().map_init(scratch, |scratch, (i, row)| {
-        channel.read(coverage.first + first + i, &mut row[..channel.freq_count()])?;
-        then(scratch, first + i, row);
-        Ok(())
-    });
-    outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
 }

@@ -37,7 +37,7 @@ struct Proxy {
 pub fn choose_nodes(
     coverage: &Coverage,
     pulses: &[&Pulse],
-    subimages: &[Bounds],
+    subimages: &[&Bounds],
     error: f64,
 ) -> Option<Decomposition> {
     let proxies = proxies(coverage, pulses, subimages)?;
@@ -46,13 +46,14 @@ pub fn choose_nodes(
 
 /// Half of them are in the subimages nearest to the antennas, where the terms change fastest. Half of either kind lie
 /// towards the corner that has the most Doppler, and are denser near it, as Chebyshev's nodes are.
-fn proxies(coverage: &Coverage, pulses: &[&Pulse], subimages: &[Bounds]) -> Option<Vec<Proxy>> {
+fn proxies(coverage: &Coverage, pulses: &[&Pulse], subimages: &[&Bounds]) -> Option<Vec<Proxy>> {
     let (kind, edge) = (coverage.compressor.rules.kind, coverage.compressor.edge_turns());
-    let half = subimages.iter().map(Bounds::half).reduce(DVec3::max)?;
+    let half = subimages.iter().map(|bounds| bounds.half()).reduce(DVec3::max)?;
     let middle = &pulses[pulses.len() / 2].geometry.bistatic;
     let nearest = |antenna: DVec3| {
-        let distance = |centre: &DVec3| centre.distance_squared(antenna);
-        subimages.iter().map(Bounds::centre).min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        let centres =
+            subimages.iter().map(|bounds| (bounds.centre().distance_squared(antenna), bounds.centre()));
+        centres.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, centre)| centre)
     };
     let nearest = [nearest(middle.transmitter)?, nearest(middle.receiver)?];
     let proxy = |i: usize| {

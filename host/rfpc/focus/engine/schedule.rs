@@ -4,11 +4,11 @@
 //! of the beam and of the gate single pulses, for which each pixel has its own weight. So the edges stay sharp.
 
 use super::accuracy::Accuracy;
+use super::band::Selection;
 use super::coverage::{Coverage, Square};
 use super::factors::{Factors, Subaperture};
-use super::tiling::Band;
-use gpu::focus::merge::{Merge, OUTPUTS, TAPS, Weights};
-use gpu::focus::{Mask, Run, Subimage, Tile};
+use gpu::focus::merge::{Merge, OUTPUTS, TAPS};
+use gpu::focus::{Run, Subimage, Tile};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -22,13 +22,15 @@ const PART_TILES: usize = 4096;
 const CUBIC_REACH: usize = 3;
 
 /// The work of one batch.
-pub struct Schedule {
-    /// The pulse of each node.
-    pub nodes: Vec<u32>,
-    pub weights: Vec<Weights>,
-    pub parts: Vec<Part>,
-    /// The samples of the pulses' own profiles, and then of those of any one part.
-    pub samples: usize,
+pub struct Schedule<'a> {
+    pub coverage: &'a Coverage<'a>,
+    selection: &'a Selection<'a>,
+    pub factors: Factors,
+    /// The order of the subimages that parts are made of, and the need of each of those.
+    top: usize,
+    needs: Vec<Need>,
+    /// Which of them each part has.
+    parts: Vec<(Range<usize>, Need)>,
 }
 
 /// Tiles that are worked on together.
@@ -40,49 +42,6 @@ pub struct Part {
     pub merges: Vec<Vec<Merge>>,
     pub runs: Vec<Run>,
     pub tiles: Vec<Tile>,
-}
-
-impl Schedule {
-    /// Without an accuracy for the fast method, it is direct. No part's subimages have more than `room` samples.
-    pub fn new(
-        coverage: &Coverage,
-        (band, masks): (&Band, &[(usize, Mask)]),
-        fast: Option<Accuracy>,
-        room: usize,
-    ) -> Self {
-        let mut present = vec![None; band.tiles.len()];
-        masks.iter().for_each(|(tile, mask)| present[*tile] = Some(mask));
-        let lister = |factors: Factors, top| Lister { coverage, band, present: &present, factors, top };
-        let top = TOP_ORDER.min(coverage.layers.len() - 1);
-        let factorised = fast.into_iter().flat_map(|accuracy| {
-            (0..=top).rev().map(move |top| lister(Factors::new(coverage, accuracy, top), top))
-        });
-        let mut listers =
-            factorised.chain([lister(Factors::none(coverage), top)]).map(|lister| (lister.needs(), lister));
-        let (needs, lister) = listers
-            .find(|(needs, _)| needs.iter().all(|need| need.samples <= room))
-            .expect("the direct method needs no room");
-
-        let mut parts: Vec<(Range<usize>, Need)> = Vec::new();
-        for (i, &need) in needs.iter().enumerate() {
-            match parts.last_mut() {
-                Some((tops, sum))
-                    if sum.samples + need.samples <= room && sum.tiles + need.tiles <= PART_TILES =>
-                {
-                    (tops.end, *sum) = (i + 1, sum.and(need));
-                }
-                _ => parts.push((i..i + 1, need)),
-            }
-        }
-        let samples =
-            lister.pulse_samples() + parts.iter().map(|(_, need)| need.samples).max().unwrap_or_default();
-        let parts = parts
-            .into_par_iter()
-            .filter(|(_, need)| need.tiles > 0)
-            .map(|(tops, _)| lister.part(tops))
-            .collect();
-        Self { nodes: lister.factors.nodes, weights: lister.factors.weights, parts, samples }
-    }
 }
 
 /// What a subimage and all its parts take.
@@ -98,16 +57,6 @@ impl Need {
     }
 }
 
-struct Lister<'a> {
-    coverage: &'a Coverage<'a>,
-    band: &'a Band,
-    /// The pixels of each tile that are wanted.
-    present: &'a [Option<&'a Mask>],
-    factors: Factors,
-    /// The order of the subimages that parts are made of.
-    top: usize,
-}
-
 fn nodes_of(subapertures: &[Subaperture]) -> Range<usize> {
     subapertures
         .first()
@@ -115,8 +64,59 @@ fn nodes_of(subapertures: &[Subaperture]) -> Range<usize> {
         .map_or(0..0, |(first, last)| first.nodes.start..last.nodes.end)
 }
 
-impl Lister<'_> {
-    fn pulse_samples(&self) -> usize {
+impl<'a> Schedule<'a> {
+    /// Without an accuracy for the fast method, it is direct. No part's subimages have more than `room` samples.
+    pub fn new(
+        coverage: &'a Coverage,
+        selection: &'a Selection,
+        fast: Option<Accuracy>,
+        room: usize,
+    ) -> Self {
+        let with = |factors: Factors, top: usize| {
+            let mut schedule =
+                Self { coverage, selection, factors, top, needs: Vec::new(), parts: Vec::new() };
+            schedule.needs = (0..coverage.layers[top].squares.len())
+                .into_par_iter()
+                .map(|i| schedule.need(top, i))
+                .collect();
+            schedule
+        };
+        let top = TOP_ORDER.min(coverage.layers.len() - 1);
+        let fitting = fast.and_then(|accuracy| {
+            let mut all = (0..=top).rev().map(|top| with(Factors::new(coverage, accuracy, top), top));
+            all.find(|schedule| schedule.needs.iter().all(|need| need.samples <= room))
+        });
+        let mut schedule = fitting.unwrap_or_else(|| with(Factors::none(coverage), top));
+        for (i, &need) in schedule.needs.iter().enumerate().filter(|(_, need)| need.tiles > 0) {
+            match schedule.parts.last_mut() {
+                Some((tops, sum))
+                    if sum.samples + need.samples <= room && sum.tiles + need.tiles <= PART_TILES =>
+                {
+                    (tops.end, *sum) = (i + 1, sum.and(need));
+                }
+                _ => schedule.parts.push((i..i + 1, need)),
+            }
+        }
+        schedule
+    }
+
+    /// The tiles that any pulse serves.
+    pub fn tile_count(&self) -> usize {
+        self.parts.iter().map(|(_, need)| need.tiles).sum()
+    }
+
+    /// Each is listed only when it is asked for, which on a card is while the one before is being summed.
+    pub fn parts(&self) -> impl Iterator<Item = Part> {
+        self.parts.iter().map(|(tops, need)| self.part(tops.clone(), need.tiles))
+    }
+
+    /// The most samples that the subimages of a part have.
+    pub fn subimage_samples(&self) -> usize {
+        self.parts.iter().map(|(_, need)| need.samples).max().unwrap_or_default()
+    }
+
+    /// The samples of the pulses' own profiles.
+    pub fn pulse_samples(&self) -> usize {
         self.coverage.pulses.len() * self.coverage.compressor.cells
     }
 
@@ -135,29 +135,25 @@ impl Lister<'_> {
         })
     }
 
-    /// The need of each subimage of the top order.
-    fn needs(&self) -> Vec<Need> {
-        (0..self.coverage.layers[self.top].squares.len())
-            .into_par_iter()
-            .map(|i| self.need(self.top, i))
-            .collect()
-    }
-
     fn need(&self, order: usize, number: usize) -> Need {
         let square = &self.coverage.layers[order].squares[number];
+        if square.touching.is_empty() {
+            return Need { samples: 0, tiles: 0 };
+        }
         let samples =
             self.levels(order, square).map(|(_, within, width)| nodes_of(within).len() * width).sum();
-        let own = Need { samples, tiles: usize::from(order == 0 && !square.touching.is_empty()) };
+        let own = Need { samples, tiles: usize::from(order == 0) };
         let children = order.checked_sub(1).map(|below| self.coverage.layers[below].children(number));
         children.into_iter().flatten().fold(own, |sum, child| sum.and(self.need(order - 1, child)))
     }
 
     /// The part that is made of these subimages of the top order.
-    fn part(&self, tops: Range<usize>) -> Part {
+    fn part(&self, tops: Range<usize>, tiles: usize) -> Part {
         let (levels, width) = (self.factors.levels.len(), self.coverage.compressor.cells as u32);
         let whole =
             Subimage { centre: glam::DVec3::ZERO, first_node: 0, first_sample: 0, width, is_whole: 1 };
         let mut part = Part { subimages: vec![whole], merges: vec![Vec::new(); levels], ..Part::default() };
+        part.tiles.reserve(tiles);
         tops.for_each(|top| self.list(&mut part, self.top, top, &mut vec![0; levels + 1]));
 
         let mut next = self.pulse_samples() as u32;
@@ -244,16 +240,16 @@ impl Lister<'_> {
         add(0, whole.end..touching.end, 1);
 
         let (placed, middle) =
-            (&self.band.tiles[number], &coverage.pulses[touching.start.midpoint(touching.end)]);
+            (&self.selection.band.tiles[number], &coverage.pulses[touching.start.midpoint(touching.end)]);
         let (centre, half) = (placed.bounds.centre(), placed.bounds.half());
         part.tiles.push(Tile {
             centre,
             first: placed.first - centre,
             steps: placed.steps,
             slope: middle.sight(rules.kind, centre).gradient() * middle.turns_per_m,
-            present: self.present[number].copied().unwrap_or_default(),
-            first_sum: self.band.first_sum(number) as u32,
-            relief: if self.band.has_relief { number as u32 } else { Tile::FLAT },
+            present: self.selection.mask(number).copied().unwrap_or_default(),
+            first_sum: self.selection.band.first_sum(number) as u32,
+            relief: if self.selection.band.has_relief { number as u32 } else { Tile::FLAT },
             // The hundredth of a cell is for rounding.
             reach: (coverage.reach_cells(half) + coverage.shift_cells + 0.01).ceil() as u32,
             first_run: first_run as u32,

@@ -154,8 +154,7 @@ impl<'a> Sicd<'a> {
         let sites = sites(focuser, plan)?;
         let mut calibrator =
             calibration.map(|quantity| Calibrator::new(focuser, quantity, &sites)).transpose()?;
-        let layout =
-            Layout::Surface(Box::new(|column, row| Some(plan.plane.ground(plan.place([row, column])))));
+        let layout = Layout::of_each(|column, row| plan.plane.ground(plan.place([row, column])));
         let pixels = Pixels { columns: nitf.columns, rows: nitf.rows, layout };
 
         let mut put = |bytes: &[u8]| outputs.iter_mut().try_for_each(|output| output.write(bytes));
