@@ -4,6 +4,7 @@
 //!     TMPDIR=/dev/shm cargo bench --bench jobs [-- stripmap aircraft spotlight drone growth-gpu growth-cpu]
 //!     TMPDIR=/dev/shm cargo bench --bench jobs [-- channels-stripmap channels-aircraft channels-spotlight]
 //!     TMPDIR=/dev/shm cargo bench --bench jobs [-- raw-stripmap raw-aircraft raw-spotlight raw-drone]
+//!     TMPDIR=/dev/shm cargo bench --bench jobs [-- focus-stripmap focus-aircraft focus-spotlight focus-drone]
 
 #[allow(dead_code)]
 #[path = "../tests/geotiff.rs"]
@@ -60,6 +61,19 @@ fn main() {
         }
     }
 
+    for (name, task, flags) in [
+        ("stripmap", stripmap(), "--spacing 5 --looks 16"),
+        ("aircraft", aircraft(5000.0, 8192), "--spacing 1 --looks 8"),
+        ("spotlight", spotlight(1.0), "--spacing 1 --looks 8"),
+        ("drone", drone("log.csv", 100.0), "--spacing 0.1"),
+    ] {
+        if wanted(&format!("focus-{name}")) {
+            folder.write("task.json", task.to_string());
+            folder.run("--backend gpu");
+            time_focus(&folder, name, flags);
+        }
+    }
+
     // How the time grows: with the data, with the directions of the shadows, and with the roughness of the
     // track.
     for (backend, scale) in
@@ -94,6 +108,23 @@ fn main() {
         if wanted(&format!("raw-{name}")) {
             time_raw(&folder, name, &task, as_raw(&task, waveform, length_s, middle_m));
         }
+    }
+}
+
+/// Times `radiant focus` on a job's terrain, from its CPHD to a picture.
+fn time_focus(folder: &Folder, name: &str, flags: &str) {
+    for method in ["auto", "direct"] {
+        let words = format!("focus task.json {} --backend gpu --method {method} {flags}", folder.output);
+        let checked = folder.command(&format!("{words} --verify 200")).summary;
+        let error = checked["verify"]["rms_error"].as_f64().unwrap();
+        assert!(error < 1e-3, "{checked}");
+        let mut runs = [(); 3].map(|()| folder.command(&words));
+        runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let (Run { seconds, gib, .. }, [columns, rows, used, device]) =
+            (&runs[1], ["columns", "rows", "method", "device"].map(|key| &checked[key]));
+        println!(
+            "{name}, {columns} x {rows}, {method} ({used}): {seconds:.2} s, {gib:.2} GiB, an error of {error:.1e}, on {device}"
+        );
     }
 }
 
@@ -346,8 +377,12 @@ impl Folder {
         if !flags.contains("--dry-run") {
             let _ = std::fs::remove_file(self.files.path().join(self.output));
         }
+        self.command(&format!("rfpc task.json -o {} {flags}", self.output))
+    }
+
+    fn command(&self, words: &str) -> Run {
         let (start, mut command) = (Instant::now(), Command::new(env!("CARGO_BIN_EXE_radiant")));
-        command.args(["rfpc", "task.json", "--json", "-o", self.output]).args(flags.split(' '));
+        command.args(words.split(' ')).arg("--json");
         #[allow(clippy::zombie_processes)] // `wait4` reaps it.
         let child = command
             .current_dir(self.files.path())
@@ -361,7 +396,7 @@ impl Folder {
             libc::wait4(child.id() as i32, &mut status, 0, usage.as_mut_ptr());
             usage.assume_init()
         };
-        assert_eq!(status, 0, "radiant rfpc {flags}");
+        assert_eq!(status, 0, "radiant {words}");
         let (seconds, gib) = (start.elapsed().as_secs_f64(), usage.ru_maxrss as f64 / f64::from(1 << 20));
         Run { summary: serde_json::from_reader(child.stdout.unwrap()).unwrap(), seconds, gib }
     }

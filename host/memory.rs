@@ -3,6 +3,7 @@
 use crate::bytes::in_binary_units;
 use crate::{Error, Result};
 use bytemuck::Pod;
+use rayon::prelude::*;
 
 /// Zeros, unless the machine has too little memory. Linux would promise more than it has, and then
 /// kill the process. Large pages make the first touch several times cheaper.
@@ -30,31 +31,15 @@ pub(crate) fn zeros<T: Pod>(len: usize) -> Result<Vec<T>> {
     zeroed(len).ok_or_else(|| Error::Failed(format!("there is not enough memory for {bytes}")))
 }
 
-/// [`zeros`], once `fill` has written them. While it prepares to, other threads have the system provide the pages, which
-/// takes longer than writing to them does.
-pub(crate) fn filled<T: Pod, R>(len: usize, fill: impl FnOnce(&mut [T]) -> Result<R>) -> Result<(Vec<T>, R)> {
-    let mut values = zeros(len)?;
-    let outcome = rayon::in_place_scope(|scope| {
-        let (start, bytes) = (values.as_ptr() as usize, size_of_val(&*values));
-        let share = (bytes / rayon::current_num_threads().div_ceil(4)).max(LARGE_PAGE_BYTES);
-        for first in (0..bytes).step_by(share) {
-            scope.spawn(move |_| populate(start + first..start + bytes.min(first + share)));
-        }
-        fill(&mut values)
-    })?;
-    Ok((values, outcome))
-}
-
-/// That of x86-64, and of most Arm systems.
-const LARGE_PAGE_BYTES: usize = 2 << 20;
-
-/// Asks for the large pages that lie wholly within some addresses, one at a time, since each call holds up those who map memory.
-fn populate(addresses: std::ops::Range<usize>) {
-    for _page in addresses.start.div_ceil(LARGE_PAGE_BYTES)..addresses.end / LARGE_PAGE_BYTES {
-        #[cfg(target_os = "linux")]
-        // SAFETY: the advice changes no byte.
-        unsafe {
-            libc::madvise((_page * LARGE_PAGE_BYTES) as *mut _, LARGE_PAGE_BYTES, libc::MADV_POPULATE_WRITE)
-        };
-    }
+/// Has the system provide the pages of some [`zeros`], from many threads. That takes longer than writing to them does, so
+/// it is worth doing while there is nothing to write yet.
+pub(crate) fn provide<T: Pod + Send>(zeros: &mut [T]) {
+    /// The sizes of a large and of a small page on x86-64. Others work too, if more slowly.
+    const PAGE_BYTES: [usize; 2] = [2 << 20, 4 << 10];
+    let [large, small] = PAGE_BYTES.map(|bytes| bytes.div_ceil(size_of::<T>()));
+    // Two threads that meet in one large page would both clear it.
+    let (first, rest) = zeros.split_at_mut(zeros.as_ptr().align_offset(PAGE_BYTES[0]).min(zeros.len()));
+    (rayon::iter::once(first).chain(rest.par_chunks_mut(large))).for_each(|page| {
+        page.iter_mut().step_by(small).for_each(|value| *value = std::hint::black_box(T::zeroed()))
+    });
 }

@@ -103,6 +103,11 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
+    /// How much of the work is done, from 0 to about 1.
+    pub fn share(&self) -> f64 {
+        *self.done.lock().unwrap_or_else(PoisonError::into_inner) / self.work
+    }
+
     pub fn add(&self, work: f64) {
         // The lock is held during the report, so that reports arrive in order.
         let mut done = self.done.lock().unwrap_or_else(PoisonError::into_inner);

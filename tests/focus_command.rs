@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(cphd_and_npy_give_one_image_with_north_up);
     suite.both(flat_ground_is_rayleigh_with_the_mean_of_its_sigma0);
     suite.plain(a_ridge_is_in_place_and_its_shadow_is_dark);
+    suite.both(the_summary_has_the_method_and_what_was_verified);
     suite.plain(bad_input_gets_its_cause);
 }
 
@@ -298,4 +299,23 @@ fn bad_input_gets_its_cause() {
     assert!(!folder.path("image.png").exists() && folder.read("echo.npy") == echo);
     let summary = folder.json("focus task.json --extent 0,1,0,1 --spacing 1 --measure");
     assert!(summary["warnings"].to_string().contains("all zero"), "{summary}");
+}
+
+fn the_summary_has_the_method_and_what_was_verified(backend: &Backend) {
+    let folder = simulated(&task(64, 300, 80.0, points(&[[3.0, 4.0, 0.0]])), None, "--backend cpu");
+    let focus = format!("focus task.json echo.npy --extent=-20,20,-20,20 --spacing 0.5 {}", flag(backend));
+    for (flags, method, tolerance) in [("", "direct", 1e-3), ("--method fast --tolerance 1e-4", "fast", 1e-4)]
+    {
+        let summary = folder.json(&format!("{focus} --verify 50 {flags}"));
+        assert_eq!((&summary["method"], &summary["tolerance"]), (&json!(method), &json!(tolerance)));
+        let error = summary["verify"]["rms_error"].as_f64().unwrap();
+        assert!(summary["verify"]["samples"] == 50 && 0.0 < error && error < tolerance, "{summary}");
+    }
+    assert!(folder.json(&focus)["verify"].is_null());
+    assert!(
+        String::from_utf8_lossy(&folder.run(&format!("{focus} --verify 9")).stdout)
+            .contains("verified   9 pixels")
+    );
+    folder.fails(&format!("{focus} --tolerance 1e-5"), 2, &["tolerance", "from 1e-4 to 0.1"]);
+    folder.fails(&format!("{focus} --verify 100001"), 2, &["at most 100000"]);
 }

@@ -171,7 +171,8 @@ pub unsafe fn focus_merge(
         sync_warp();
         let (Shift { fraction, turn, .. }, own) = (*shift(done + t / SEGMENTS), row(t / SEGMENTS));
         let start = own.add(gapped(segment * SEGMENT as u32));
-        let cells = filter.segment::<TAPS>(fraction, |i| (*start.add(gapped(i as u32))).0);
+        // A segment is spread from its cells, and this one is gathered from them, which mirrors the filter.
+        let cells = filter.segment::<TAPS>(-fraction, |i| (*start.add(gapped(i as u32))).0);
         sync_warp();
         for pair in 0..SEGMENT / 2 {
             let place = own.cast::<Pair>().add(pair * SEGMENTS as usize + segment as usize);

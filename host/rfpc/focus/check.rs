@@ -4,7 +4,7 @@ use super::focuser::focus;
 use super::grid::{Grid, Surface};
 use super::settings::Settings;
 use crate::cuda::Device;
-use crate::rfpc::{Channel, Line, Pulse, Radar, Reference, Sweep, Target, Task, Waveform};
+use crate::rfpc::{Channel, Line, Method, Pulse, Radar, Reference, Sweep, Target, Task, Waveform};
 use crate::{Backend, Error, Result};
 use glam::DVec3;
 use gpu::random;
@@ -14,7 +14,7 @@ use num_complex::Complex32;
 /// only by the rounding of the phase. This is a chosen margin for that.
 const TOLERANCE: f32 = 1e-3;
 
-/// More than one launch takes.
+/// Enough for the fast method to merge, and with the edges of the gate more than one launch takes.
 const PULSES: usize = 300;
 
 /// Focuses noise on both backends, through a gate that cuts some tiles and leaves out others. One channel is
@@ -46,7 +46,8 @@ fn difference(task: &Task, device: &Device) -> Result<f32> {
         .collect();
 
     let grid = Grid::new([-120.0, 50.0], [-20.0, 20.0], 1.0, Surface::Plane(0.0))?;
-    let image = |backend| focus(task, &echo, &grid, &backend, &Settings::default());
+    let settings = Settings { method: Method::Fast, ..Settings::default() };
+    let image = |backend| focus(task, &echo, &grid, &backend, &settings);
     let (expected, found) = (image(Backend::Cpu)?, image(Backend::Gpu(device.clone()))?);
     let difference: f32 = expected.iter().zip(&found).map(|(a, b)| (a - b).norm_sqr()).sum();
     Ok((difference / expected.iter().map(Complex32::norm_sqr).sum::<f32>()).sqrt())

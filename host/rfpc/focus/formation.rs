@@ -48,11 +48,24 @@ impl Focuser<'_> {
         monitor: &Monitor,
         take: Take,
     ) -> Result<Formation> {
+        self.form_and(pixels, channels, monitor, &|_| (), take)
+    }
+
+    /// The same, and while a card is busy, `meanwhile` is told what share of the work is done.
+    pub(super) fn form_and(
+        &self,
+        pixels: &Pixels,
+        channels: Range<usize>,
+        monitor: &Monitor,
+        meanwhile: &dyn Fn(f64),
+        take: Take,
+    ) -> Result<Formation> {
         let (settings, channels) =
             (&self.settings, Vec::from_iter(channels.map(|number| self.channel(number))));
         let progress = monitor.start(channels.iter().map(|channel| channel.pulse_count() as u64).sum());
         let done = |pulses| {
             progress.add(pulses);
+            meanwhile(progress.share());
             monitor.check()
         };
         let mut samples = vec![Samples::new(settings.verified_pixels, pixels.columns); channels.len()];

@@ -8,13 +8,17 @@ use super::panels::{Panels, check_style};
 use super::pixels::Strip;
 use crate::error::require;
 use crate::files::{Output, is_among, npy};
-use crate::memory::filled;
+use crate::memory::{provide, zeros};
 use crate::rfpc::model::Task;
 use crate::{Monitor, Result};
 use num_complex::Complex32;
 use rayon::prelude::*;
+use std::cell::RefCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+
+/// An image in memory gets the pages of at least this many pixels at a time, which gives a dozen threads a large one each.
+const PROVIDED_PIXELS: usize = 3 << 20;
 
 /// The complex pixels of a grid, in each channel that was focused.
 #[derive(Clone)]
@@ -50,20 +54,32 @@ impl Focuser<'_> {
         let (channels, columns, len) = (self.channels(), grid.columns(), grid.columns() * grid.rows());
         require!(
             channels.len() * len <= MAX_PIXELS,
-            "the image would be {} x {columns} x {} pixels, and one in memory may have at most {MAX_PIXELS}; give a \
+            "the image would be {} channels of {columns} x {} pixels, and one in memory may have at most {MAX_PIXELS}; give a \
              larger spacing or a smaller extent, or write it to files with `Focuser::write`",
             channels.len(),
             grid.rows()
         );
-        let (pixels, formation) = filled(channels.len() * len, |pixels| {
-            self.form(&grid.pixels(self.task)?, channels.clone(), monitor, &mut |strip| {
+        // Beside the pixels is how many of each channel's first ones are written, or have their pages.
+        let state = RefCell::new((zeros(channels.len() * len)?, 0));
+        let meanwhile = |share: f64| {
+            let (pixels, ready) = &mut *state.borrow_mut();
+            let end = ((share * len as f64) as usize).min(len);
+            if end >= *ready + PROVIDED_PIXELS {
+                pixels.chunks_mut(len).for_each(|image| provide(&mut image[*ready..end]));
+                *ready = end;
+            }
+        };
+        let formation =
+            self.form_and(&grid.pixels(self.task)?, channels.clone(), monitor, &meanwhile, &mut |strip| {
+                let (pixels, ready) = &mut *state.borrow_mut();
                 for (image, found) in pixels.chunks_mut(len).zip(strip.channels) {
                     let rows = image[strip.rows.start * columns..].par_chunks_mut(columns);
                     rows.zip(found.par_chunks(columns)).for_each(|(row, found)| row.copy_from_slice(found));
                 }
+                *ready = (strip.rows.end * columns).max(*ready);
                 Ok(())
-            })
-        })?;
+            })?;
+        let pixels = state.into_inner().0;
         Ok(Image {
             grid: *grid,
             pixels,

@@ -49,10 +49,6 @@ impl Selection<'_> {
             Some(masks) => masks.binary_search_by_key(&tile, |own| own.0).ok().map(|i| &masks[i].1),
         }
     }
-
-    pub fn tile_count(&self) -> usize {
-        self.masks.as_ref().map_or(self.band.tiles.len(), Vec::len)
-    }
 }
 
 impl Band {

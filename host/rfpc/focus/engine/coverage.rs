@@ -196,6 +196,12 @@ impl<'a> Coverage<'a> {
         Some(Self { compressor, first: batch.start + skipped, pulses, layers, cells_per_m, shift_cells })
     }
 
+    /// How many tiles any pulse serves, and how many pairs of a tile and a pulse there are.
+    pub fn served(&self) -> (usize, usize) {
+        let pulses = self.layers[0].squares.par_iter().with_min_len(GRAIN).map(|tile| tile.touching.len());
+        pulses.map(|len| (usize::from(len > 0), len)).reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1))
+    }
+
     /// The most cells by which the delay of a point in a box differs from its centre's, without Doppler's shift. It is
     /// linear in the box's size, so a box that lies in another reaches no farther than that one does.
     pub fn reach_cells(&self, half: DVec3) -> f64 {

@@ -46,6 +46,10 @@ const MOST_BATCH_PULSES: usize = 1 << 14;
 /// A pixel adds at most this many profiles in one step, which also keeps the rounding of its sum near 1e-6.
 const STEP_PROFILES: usize = 256;
 
+/// Subimages get room for at most this many samples a tile, which is a choice that keeps a small image's memory small. They
+/// need some 8,000 where pixels are as fine as the resolution, and more by the square of how much coarser they are.
+const MOST_TILE_SAMPLES: usize = 1 << 18;
+
 /// The images of some channels on some pixels.
 pub(super) struct Job<'a> {
     pub channels: &'a [Channel<'a>],
@@ -104,25 +108,33 @@ impl Job<'_> {
     ) -> Result<bool> {
         let (room, band) = (projector.room(), selection.band);
         let share = (batch.len() * band.rows.len()) as f64 / self.pixels.rows as f64;
+        let coverage = Coverage::new(compressor, batch, selection);
+        let (tiles, pairs) = coverage.as_ref().map_or((0, 0), Coverage::served);
+        let Some(coverage) = coverage.filter(|_| tiles > 0) else {
+            return (self.done)(share).map(|()| false);
+        };
         let may_merge = match self.method {
-            Method::Auto => selection.tile_count() * TILE >= room.least_fast_pixels,
+            Method::Auto => pairs * TILE >= room.least_fast_pixels * coverage.pulses.len(),
             method => method == Method::Fast,
         };
         let accuracy = may_merge.then(|| Accuracy::new(self.tolerance));
-        let coverage = Coverage::new(compressor, batch, selection);
-        let schedule = coverage
-            .as_ref()
-            .map(|coverage| Schedule::new(coverage, selection, accuracy, room.subimage_samples));
-        let Some(schedule) = schedule.filter(|schedule| schedule.tile_count() > 0) else {
-            return (self.done)(share).map(|()| false);
-        };
+        let subimage_samples =
+            if may_merge { room.subimage_samples.min(tiles * MOST_TILE_SAMPLES) } else { 0 };
 
-        projector.compress(&schedule)?;
+        // The nodes are chosen while the pulses are read.
+        let mut schedule = None;
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| schedule = Some(Schedule::new(&coverage, selection, accuracy, subimage_samples)));
+            projector.compress(&coverage, subimage_samples)
+        })?;
+        let schedule = schedule.expect("a scope waits for its work");
+        projector.load(&schedule.factors)?;
+
         let sums = number * band.len()..(number + 1) * band.len();
         for part in schedule.parts() {
             projector.merge(compressor, &part)?;
             let steps = steps(&part, room.step_pairs);
-            let share = share * part.tiles.len() as f64 / (schedule.tile_count() * steps.len()) as f64;
+            let share = share * part.tiles.len() as f64 / (tiles * steps.len()) as f64;
             for (tiles, profiles) in steps {
                 projector.backproject(
                     compressor,

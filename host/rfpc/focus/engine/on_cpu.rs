@@ -3,8 +3,10 @@
 
 use super::band::Placed;
 use super::compress::Compressor;
+use super::coverage::Coverage;
+use super::factors::Factors;
 use super::projector::{Projector, Room, Step, Sums};
-use super::schedule::{Part, Schedule};
+use super::schedule::Part;
 use crate::Result;
 use crate::memory::zeros;
 use crate::rfpc::focus::pixels::Take;
@@ -90,15 +92,10 @@ impl Projector for OnCpu {
         at_least(&mut self.sums, len).map(drop)
     }
 
-    fn compress(&mut self, schedule: &Schedule) -> Result<()> {
-        let (coverage, factors, channel) =
-            (schedule.coverage, &schedule.factors, schedule.coverage.compressor);
-        self.tables = Tables {
-            pulses: coverage.pulses.clone(),
-            nodes: factors.nodes.clone(),
-            weights: factors.weights.clone(),
-        };
-        let samples = at_least(&mut self.samples, schedule.pulse_samples() + schedule.subimage_samples())?;
+    fn compress(&mut self, coverage: &Coverage, subimage_samples: usize) -> Result<()> {
+        let channel = coverage.compressor;
+        self.tables.pulses.clone_from(&coverage.pulses);
+        let samples = at_least(&mut self.samples, coverage.pulses.len() * channel.cells + subimage_samples)?;
         let fft = FftPlanner::new().plan_fft_inverse(channel.cells);
         let scratch = || vec![Complex32::ZERO; fft.get_inplace_scratch_len()];
         let profiles = samples.par_chunks_mut(channel.cells).zip(&coverage.pulses).enumerate();
@@ -114,6 +111,11 @@ impl Projector for OnCpu {
             Ok(())
         });
         outcomes.find_first(Result::is_err).unwrap_or(Ok(()))
+    }
+
+    fn load(&mut self, factors: &Factors) -> Result<()> {
+        (self.tables.nodes, self.tables.weights) = (factors.nodes.clone(), factors.weights.clone());
+        Ok(())
     }
 
     fn merge(&mut self, channel: &Compressor, part: &Part) -> Result<()> {

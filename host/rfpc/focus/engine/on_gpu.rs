@@ -4,8 +4,10 @@
 
 use super::band::Placed;
 use super::compress::Compressor;
+use super::coverage::Coverage;
+use super::factors::Factors;
 use super::projector::{Projector, Room, Step, Sums};
-use super::schedule::{Part, Schedule};
+use super::schedule::Part;
 use crate::Result;
 use crate::cuda::{Buffer, Device, Event, Outbox, Relay, Shape, Stream, launch};
 use crate::rfpc::focus::pixels::Take;
@@ -23,7 +25,7 @@ const ROOM: Room = Room {
     profile_samples: 1 << 27,
     subimage_samples: 1 << 26,
     step_pairs: 1 << 32,
-    least_fast_pixels: 1 << 18,
+    least_fast_pixels: 1 << 21,
 };
 
 /// The pulses that are compressed together have at most this many cells, so that their two arrays stay in a large cache.
@@ -130,18 +132,15 @@ impl Projector for OnGpu {
         self.sums.at_least(len)?.zero(&self.stream)
     }
 
-    fn compress(&mut self, schedule: &Schedule) -> Result<()> {
-        let (coverage, channel) = (schedule.coverage, schedule.coverage.compressor);
+    fn compress(&mut self, coverage: &Coverage, subimage_samples: usize) -> Result<()> {
+        let channel = coverage.compressor;
         let (count, freq_count, cells) = (coverage.pulses.len(), channel.weights.len(), channel.cells);
         send(&mut self.outbox, &channel.weights, &mut self.band_weights)?;
         send(&mut self.outbox, &coverage.pulses, &mut self.pulses)?;
-        send(&mut self.outbox, &schedule.factors.nodes, &mut self.nodes)?;
-        send(&mut self.outbox, &schedule.factors.weights, &mut self.weights)?;
 
         let most = (FFT_CELLS / cells).clamp(1, count);
-        let len =
-            schedule.pulse_samples() + schedule.subimage_samples().max(count * freq_count + most * cells);
-        let (mut samples, rest) = self.samples.at_least(len)?.split_at(schedule.pulse_samples());
+        let len = count * cells + subimage_samples.max(count * freq_count + most * cells);
+        let (mut samples, rest) = self.samples.at_least(len)?.split_at(count * cells);
         let (mut echo, mut spare) = rest.split_at(count * freq_count);
         self.relay.send(echo.view_mut(), freq_count, |pulse, row| {
             channel.channel.read(coverage.first + pulse, row)
@@ -173,6 +172,11 @@ impl Projector for OnGpu {
             }
         }
         Ok(())
+    }
+
+    fn load(&mut self, factors: &Factors) -> Result<()> {
+        send(&mut self.outbox, &factors.nodes, &mut self.nodes)?;
+        send(&mut self.outbox, &factors.weights, &mut self.weights)
     }
 
     fn merge(&mut self, channel: &Compressor, part: &Part) -> Result<()> {

@@ -2,7 +2,9 @@
 
 use super::band::Placed;
 use super::compress::Compressor;
-use super::schedule::{Part, Schedule};
+use super::coverage::Coverage;
+use super::factors::Factors;
+use super::schedule::Part;
 use crate::Result;
 use crate::rfpc::focus::pixels::{Strip, Take};
 use gpu::focus::{Relief, TILE};
@@ -20,7 +22,7 @@ pub struct Room {
     pub subimage_samples: usize,
     /// The pairs of a pixel and a profile in one step, between which a job can be cancelled.
     pub step_pairs: usize,
-    /// With fewer pixels than this, choosing the nodes takes longer than the direct method does.
+    /// If a pulse serves fewer pixels than this on average, choosing the nodes takes longer than the direct method does.
     pub least_fast_pixels: usize,
 }
 
@@ -55,8 +57,11 @@ pub trait Projector {
     /// Starts so many sums at zero.
     fn clear(&mut self, len: usize) -> Result<()>;
 
-    /// Reads a batch's pulses and compresses them in range.
-    fn compress(&mut self, schedule: &Schedule) -> Result<()>;
+    /// Reads a batch's pulses and compresses them in range. It leaves room for subimages of so many samples.
+    fn compress(&mut self, coverage: &Coverage, subimage_samples: usize) -> Result<()>;
+
+    /// Takes the batch's nodes and their weights.
+    fn load(&mut self, factors: &Factors) -> Result<()>;
 
     /// Makes the profiles of the subimages of one of the batch's parts.
     fn merge(&mut self, channel: &Compressor, part: &Part) -> Result<()>;

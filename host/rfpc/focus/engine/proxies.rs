@@ -64,7 +64,7 @@ fn proxies(coverage: &Coverage, pulses: &[&Pulse], subimages: &[&Bounds]) -> Opt
         // Like the nodes, these are densest at -1 and 1.
         let (chance, mut frequency) = (DVec3::new(x, y, z).map(|u| (PI * u).cos()), (PI * frequency).cos());
         let mut offset = chance;
-        if i % 2 == 0 {
+        if i.is_multiple_of(2) {
             let slope = |pulse: &Pulse| pulse.sight(kind, centre).gradient() * pulse.turns_per_m;
             let turning = (slope(pulses[pulses.len() - 1]) - slope(pulses[0])) * half;
             let is_minor = turning.abs().cmplt(DVec3::splat(MINOR_AXIS * turning.abs().element_sum()));

@@ -23,7 +23,7 @@ const CUBIC_REACH: usize = 3;
 
 /// The work of one batch.
 pub struct Schedule<'a> {
-    pub coverage: &'a Coverage<'a>,
+    coverage: &'a Coverage<'a>,
     selection: &'a Selection<'a>,
     pub factors: Factors,
     /// The order of the subimages that parts are made of, and the need of each of those.
@@ -100,24 +100,9 @@ impl<'a> Schedule<'a> {
         schedule
     }
 
-    /// The tiles that any pulse serves.
-    pub fn tile_count(&self) -> usize {
-        self.parts.iter().map(|(_, need)| need.tiles).sum()
-    }
-
     /// Each is listed only when it is asked for, which on a card is while the one before is being summed.
     pub fn parts(&self) -> impl Iterator<Item = Part> {
         self.parts.iter().map(|(tops, need)| self.part(tops.clone(), need.tiles))
-    }
-
-    /// The most samples that the subimages of a part have.
-    pub fn subimage_samples(&self) -> usize {
-        self.parts.iter().map(|(_, need)| need.samples).max().unwrap_or_default()
-    }
-
-    /// The samples of the pulses' own profiles.
-    pub fn pulse_samples(&self) -> usize {
-        self.coverage.pulses.len() * self.coverage.compressor.cells
     }
 
     /// For a subimage of this order, the number, the subapertures and the profiles' width of each level that it has.
@@ -156,7 +141,7 @@ impl<'a> Schedule<'a> {
         part.tiles.reserve(tiles);
         tops.for_each(|top| self.list(&mut part, self.top, top, &mut vec![0; levels + 1]));
 
-        let mut next = self.pulse_samples() as u32;
+        let mut next = self.coverage.pulses.len() as u32 * width;
         for merge in part.merges.iter().flatten() {
             let subimage = &mut part.subimages[merge.to as usize];
             if merge.outputs[0] == subimage.first_node {

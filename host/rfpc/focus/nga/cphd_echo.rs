@@ -18,6 +18,10 @@ use gpu::focus::{BistaticGeometry, CoupledGeometry};
 use num_complex::Complex32;
 use std::path::Path;
 
+/// Ranges that differ by less than this differ only by the rounding of Earth-fixed coordinates. The task's is then taken, so
+/// that an image has the same bits as that of the echo's .npy.
+const SAME_RANGE_M: f64 = 1e-7;
+
 pub struct CphdEcho {
     file: Cphd,
     timing: Timing,
@@ -150,9 +154,14 @@ impl Echo for CphdEcho {
         };
         let Vector { reference_m, rate_m_per_s, centre_hz, motion: [doppler, first, second], .. } = *vector;
         let (antennas, velocities) = match self.has_task {
-            true => (aperture.bistatic(pulse, Reference::Range(0.0)), aperture.velocities(pulse)),
+            true => (
+                aperture.bistatic(pulse, Reference::Point(aperture.task.reference.scene_point())),
+                aperture.velocities(pulse),
+            ),
             false => self.antennas(aperture, pulse, sighting),
         };
+        let is_same = self.has_task && (antennas.reference_m - reference_m).abs() <= SAME_RANGE_M;
+        let reference_m = if is_same { antennas.reference_m } else { reference_m };
         // The shift in range has no phase at fc, and the kernel's has none at the carrier of the range profile.
         let ([start_hz, step_hz], count) = (self.band_hz(aperture, pulse), self.freq_count(aperture));
         let [carrier_hz, mean_hz] =
