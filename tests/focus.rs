@@ -16,6 +16,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(each_length_of_profile_is_compressed);
     suite.both(the_smallest_echoes_and_images_work);
     suite.both(a_large_image_is_put_together_from_its_parts);
+    suite.both(a_long_track_is_summed_in_batches);
     suite.both(an_image_has_the_same_bits_twice);
     suite.plain(a_wrong_echo_or_grid_is_refused);
 }
@@ -36,7 +37,7 @@ fn grid(x_m: [f64; 2], y_m: [f64; 2], spacing_m: f64) -> Grid {
     Grid::new(x_m, y_m, spacing_m, Surface::Plane(HEIGHT_M)).unwrap()
 }
 
-/// A shaky flight along y that looks east, with more pulses than a batch and ragged tiles.
+/// A shaky flight along y that looks east, with more pulses than a step and ragged tiles.
 fn flight(middle: [f64; 3], step_m: f64) -> Case {
     let mut random = fastrand::Rng::with_seed(5);
     let pulse = |i: i32| {
@@ -188,7 +189,15 @@ fn the_smallest_echoes_and_images_work(backend: &Backend) {
 fn a_large_image_is_put_together_from_its_parts(backend: &Backend) {
     let mut case = flight([-4e5, 0.0, 6e5], 30.0);
     case.pulses.truncate(1);
-    case.grid = grid([0.0, 2000.0 * 183.0], [0.0, 2000.0 * 180.0], 2000.0);
+    case.grid = grid([0.0, 2000.0 * 365.0], [0.0, 2000.0 * 360.0], 2000.0);
+    case.check(backend);
+}
+
+fn a_long_track_is_summed_in_batches(backend: &Backend) {
+    let mut case = flight([-3000.0, 0.0, 3000.0], 1.0);
+    case.pulses = (0..17_000).map(|i| Pulse::at([-3000.0, 0.01 * f64::from(i), 3000.0])).collect();
+    (case.radar.freq_count, case.settings.method) = (8, Method::Fast);
+    case.grid = grid([0.0, 4.0], [0.0, 40.0], 1.0);
     case.check(backend);
 }
 

@@ -10,7 +10,7 @@
 //! the profile. The phase takes the second, whose term in u.e is the only large one. Most of that term is the same for
 //! all the pulses, and is left to [`Tile::slope`].
 
-use super::geometry::{Delay, Pulse};
+use super::geometry::{Delay, Pulse, COUPLED, MONOSTATIC};
 use super::subimage::{Row, Subimage};
 use super::tile::Tile;
 use super::Rules;
@@ -20,13 +20,6 @@ use num_complex::Complex32;
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
-
-/// One antenna sends a pulse, and receives its echo in the same place.
-pub const MONOSTATIC: u32 = 0;
-/// The echo is received in another place.
-pub const BISTATIC: u32 = 1;
-/// That, and the echo is a chirp's whose range and Doppler are coupled.
-pub const COUPLED: u32 = 2;
 
 /// A linear function of a pixel's offset.
 #[derive(Clone, Copy)]

@@ -13,12 +13,18 @@
 //! This is CPHD's precise model, in which the stretch is aFDOP. At the frequency f, the second term also has the phase
 //! of a range that is ((f - fc) / fc)^2 times as long. That is small, and its mean over the band stands for it.
 
-use super::anchor::MONOSTATIC;
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
+
+/// One antenna sends a pulse, and receives its echo in the same place.
+pub const MONOSTATIC: u32 = 0;
+/// The echo is received in another place.
+pub const BISTATIC: u32 = 1;
+/// That, and the echo is a chirp's whose range and Doppler are coupled.
+pub const COUPLED: u32 = 2;
 
 /// A floor on a range, which avoids dividing by zero for an antenna at the point.
 const NEAREST_M: f64 = 1e-6;

@@ -22,8 +22,8 @@ mod profile;
 mod subimage;
 mod tile;
 
-pub use anchor::{Anchor, Place, BISTATIC, COUPLED, MONOSTATIC};
-pub use geometry::{BistaticGeometry, CoupledGeometry, Delay, Pulse, Sight};
+pub use anchor::{Anchor, Place};
+pub use geometry::{BistaticGeometry, CoupledGeometry, Delay, Pulse, Sight, BISTATIC, COUPLED, MONOSTATIC};
 pub use profile::{Cubic, SPLINE_ORDER};
 pub use subimage::{Row, Subimage};
 pub use tile::{Mask, Relief, Run, Tile, SIDE, TILE};

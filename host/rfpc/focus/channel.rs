@@ -4,7 +4,6 @@ use super::aperture::Aperture;
 pub(super) use super::aperture::Kind;
 use super::bursts::Bursts;
 use super::echo::Echo;
-use super::focuser::Focuser;
 use super::window::Window;
 use crate::Result;
 use crate::error::require;
@@ -20,15 +19,11 @@ pub(super) struct Channel<'a> {
     kind: Kind,
 }
 
-impl Focuser<'_> {
-    /// The channel with this number.
-    pub(super) fn channel(&self, number: usize) -> Channel<'_> {
-        let (aperture, echo) = (&self.apertures[number], &*self.echo);
-        Channel { aperture, echo, in_channel: self.in_channel(aperture), kind: echo.kind(aperture) }
+impl<'a> Channel<'a> {
+    pub fn new(aperture: &'a Aperture, echo: &'a dyn Echo, in_channel: String) -> Self {
+        Self { aperture, echo, in_channel, kind: echo.kind(aperture) }
     }
-}
 
-impl Channel<'_> {
     /// The words that name the channel in a message.
     pub fn in_channel(&self) -> &str {
         &self.in_channel

@@ -1,7 +1,7 @@
 //! The doctor's check of the backprojection kernels.
 
-use super::focuser::focus;
 use super::grid::{Grid, Surface};
+use super::image::focus;
 use super::settings::Settings;
 use crate::cuda::Device;
 use crate::rfpc::{Channel, Line, Method, Pulse, Radar, Reference, Sweep, Target, Task, Waveform};

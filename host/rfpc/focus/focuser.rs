@@ -1,31 +1,19 @@
 //! Joins an echo to the geometry of its collection.
 
 use super::aperture::Aperture;
+use super::channel::Channel;
 use super::description;
 use super::echo::{Echo, in_memory};
-use super::grid::Grid;
-use super::image::MadeFrom;
+use super::made_from::MadeFrom;
 use super::recording::{Recording, open_echo};
 use super::settings::Settings;
 use crate::rfpc::model::Task;
 use crate::rfpc::survey::{Survey, wrong_unit};
-use crate::{Backend, Monitor, Result};
+use crate::{Backend, Result};
 use num_complex::Complex32;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
-
-/// The image of a task's echo, row by row from the north. With several channels, the image of each follows
-/// that of the one before.
-pub fn focus(
-    task: &Task,
-    echo: &[Complex32],
-    grid: &Grid,
-    backend: &Backend,
-    settings: &Settings,
-) -> Result<Vec<Complex32>> {
-    Ok(Focuser::new(task, echo, backend, settings)?.image(grid, &Monitor::default())?.pixels)
-}
 
 /// Focuses the channels of one echo, on any pixels.
 pub struct Focuser<'a> {
@@ -137,6 +125,11 @@ impl<'a> Focuser<'a> {
         let samples = path.filter(|path| crate::files::extension(path) == "npy");
         let beside = samples.and_then(|samples| description::warning_beside(samples, task));
         Ok(own.into_iter().chain(of_file).chain(beside).collect())
+    }
+
+    /// The channel with this number.
+    pub(super) fn channel(&self, number: usize) -> Channel<'_> {
+        Channel::new(&self.apertures[number], &*self.echo, self.in_channel(&self.apertures[number]))
     }
 
     pub(super) fn survey(&self) -> Result<&Survey> {

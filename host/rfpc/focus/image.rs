@@ -4,18 +4,19 @@ use super::aperture::Aperture;
 use super::focuser::Focuser;
 use super::formation::Formation;
 use super::grid::{Grid, MAX_PIXELS};
+use super::made_from::MadeFrom;
 use super::panels::{Panels, check_style};
 use super::pixels::Strip;
+use super::settings::Settings;
 use crate::error::require;
-use crate::files::{Output, is_among, npy};
+use crate::files::{Output, npy};
 use crate::memory::{provide, zeros};
 use crate::rfpc::model::Task;
-use crate::{Monitor, Result};
+use crate::{Backend, Monitor, Result};
 use num_complex::Complex32;
 use rayon::prelude::*;
 use std::cell::RefCell;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 /// An image in memory gets the pages of at least this many pixels at a time, which gives a dozen threads a large one each.
 const PROVIDED_PIXELS: usize = 3 << 20;
@@ -33,19 +34,16 @@ pub struct Image {
     pub(super) made_from: MadeFrom,
 }
 
-/// What an image is made from. No output may replace any of its files.
-#[derive(Clone)]
-pub(super) struct MadeFrom {
-    pub task: Task,
-    /// The echo's file, unless the echo is in memory.
-    pub echo: Option<PathBuf>,
-}
-
-impl MadeFrom {
-    pub fn check_not_input(&self, path: &Path) -> Result<()> {
-        require!(!is_among(path, &self.echo), "{} is the echo, so it cannot be the output", path.display());
-        self.task.check_not_input(path)
-    }
+/// The image of a task's echo, row by row from the north. With several channels, the image of each follows
+/// that of the one before.
+pub fn focus(
+    task: &Task,
+    echo: &[Complex32],
+    grid: &Grid,
+    backend: &Backend,
+    settings: &Settings,
+) -> Result<Vec<Complex32>> {
+    Ok(Focuser::new(task, echo, backend, settings)?.image(grid, &Monitor::default())?.pixels)
 }
 
 impl Focuser<'_> {

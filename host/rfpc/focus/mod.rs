@@ -56,6 +56,7 @@ mod image;
 mod interferogram;
 mod layers;
 mod looks;
+mod made_from;
 mod map;
 mod measure;
 mod nga;
@@ -75,12 +76,12 @@ mod writer;
 
 pub use calibration::Calibration;
 pub(crate) use check::check;
-pub use focuser::{Focuser, focus};
+pub use focuser::Focuser;
 pub use formation::Formation;
 #[cfg(feature = "cli")]
 pub(crate) use geotiff::is_tif;
 pub use grid::{Grid, Surface};
-pub use image::Image;
+pub use image::{Image, focus};
 pub use interferogram::{Interferogram, interfere};
 #[cfg(feature = "cli")]
 pub(crate) use interferogram::{check_not_input, no_map};

@@ -14,9 +14,9 @@
 //! across the line of sight gives D.e = b / R. If one transmitter serves two receivers, it gives half of that.
 
 use super::report::{Baseline, Pair};
-use super::search::finite;
 use super::sensor::{Sensor, gradient};
 use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Task};
+use crate::rfpc::survey::finite;
 use crate::rfpc::survey::{Spot, sampled_pulses};
 use rayon::prelude::*;
 

@@ -7,9 +7,9 @@
 //! where a is the echo's amplitude, and w, W and g are as in `sensor`. The frequencies of a sweep that are not heard
 //! add nothing. The two directions are those of `focus --measure`.
 
-use super::search::finite;
 use super::sensor::{Look, Sensor};
 use crate::rfpc::model::{LIGHT_M_PER_S, Sweep};
+use crate::rfpc::survey::finite;
 use crate::rfpc::survey::{Interval, Spot};
 use glam::DVec3;
 use num_complex::Complex64;

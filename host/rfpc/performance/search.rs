@@ -1,8 +1,10 @@
 //! Searches along one number.
 
-/// These bound the work. 2^48 steps reach beyond any task, and as many halvings leave no digit of a step in doubt.
+use crate::rfpc::platform::bisect;
+
+/// These bound the work. 2^48 steps reach beyond any task, and the secant method needs far fewer rounds.
 const DOUBLINGS: i32 = 48;
-const HALVINGS: usize = 48;
+const ROUNDS: usize = 48;
 
 /// The farthest number from `start`, in the direction of `step`, up to which something holds. It is `start` if that
 /// does not hold beyond it.
@@ -14,17 +16,13 @@ pub fn edge(start: f64, step: f64, holds: impl Fn(f64) -> bool) -> f64 {
             break;
         }
     }
-    for _ in 0..HALVINGS {
-        let middle = inside.midpoint(outside);
-        if holds(middle) { inside = middle } else { outside = middle }
-    }
-    inside
+    bisect([inside, outside], holds)
 }
 
 /// The positive root of a rising function, to within `tolerance` of its value, by the secant method from a guess.
 pub fn root(guess: f64, tolerance: f64, function: impl Fn(f64) -> f64) -> Option<f64> {
     let (mut before, mut now) = ((guess, function(guess)), guess * 1.001);
-    for _ in 0..HALVINGS {
+    for _ in 0..ROUNDS {
         let value = function(now);
         if value.abs() <= tolerance {
             return Some(now);
@@ -33,9 +31,4 @@ pub fn root(guess: f64, tolerance: f64, function: impl Fn(f64) -> f64) -> Option
         (before, now) = ((now, value), next.max(now / 4.0).min(now * 4.0));
     }
     None
-}
-
-/// The number, unless it is infinite or NaN.
-pub fn finite(figure: f64) -> Option<f64> {
-    figure.is_finite().then_some(figure)
 }

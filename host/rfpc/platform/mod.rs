@@ -25,6 +25,7 @@ pub use errors::TrackErrors;
 pub(crate) use flight::Flight;
 pub use flight::FlightPath;
 pub use orbit::{Orbit, Time};
+pub(crate) use path::bisect;
 pub use path::{Circle, Line};
 pub use pointing::{Pointing, Side};
 pub(crate) use schedule::Bursts;

@@ -28,7 +28,7 @@ pub(crate) trait Path: Send + Sync {
 
 /// Where `holds` stops being true, between an end at which it is and one at which it is not. It takes 60 rounds of
 /// bisection, which is more than the 53 bits of an f64.
-pub(super) fn bisect([mut inside, mut outside]: [f64; 2], holds: impl Fn(f64) -> bool) -> f64 {
+pub(crate) fn bisect([mut inside, mut outside]: [f64; 2], holds: impl Fn(f64) -> bool) -> f64 {
     for _ in 0..60 {
         let middle = f64::midpoint(inside, outside);
         *if holds(middle) { &mut inside } else { &mut outside } = middle;

@@ -11,6 +11,7 @@ use super::census::{Census, joined};
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::{LIGHT_M_PER_S, ReceiveWindow, Task};
+use crate::rfpc::survey::hull;
 use glam::DVec3;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -28,10 +29,6 @@ const ROUNDING: f64 = 1e-6;
 
 /// The least and the greatest of some times.
 type Times = [f64; 2];
-
-fn hull(first: Times, second: Times) -> Times {
-    [first[0].min(second[0]), first[1].max(second[1])]
-}
 
 /// Bounds on the delays of all a task's echoes, in all its channels.
 pub(super) struct Delays {

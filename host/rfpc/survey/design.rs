@@ -183,6 +183,7 @@ fn warnings(task: &Task, survey: &Survey, cadence: &Cadence) -> Vec<String> {
     doppler.into_iter().chain(mixing).collect()
 }
 
-fn finite(figure: f64) -> Option<f64> {
+/// The number, unless it is infinite or NaN.
+pub(crate) fn finite(figure: f64) -> Option<f64> {
     figure.is_finite().then_some(figure)
 }

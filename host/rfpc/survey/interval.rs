@@ -34,3 +34,8 @@ impl FromIterator<f64> for Interval {
         numbers.into_iter().map(|n| Self { low: n, high: n }).fold(Self::EMPTY, Self::join)
     }
 }
+
+/// [`Interval::join`] for two that are given by their ends.
+pub(crate) fn hull(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}

@@ -14,10 +14,10 @@ mod steering;
 mod warnings;
 
 pub use design::Design;
-pub(crate) use design::{SINC_WIDTH, finest_resolution_m};
+pub(crate) use design::{SINC_WIDTH, finest_resolution_m, finite};
 pub(crate) use doppler::Cadence;
 pub(crate) use geometry::Survey;
-pub(crate) use interval::Interval;
+pub(crate) use interval::{Interval, hull};
 pub(crate) use level_ground::{LevelGround, Spot};
 pub(crate) use pulse_timing::{PulseTiming, doppler_warning, pulse_length_s};
 pub(crate) use sampling::{SAMPLED_PULSES, sampled_pulses};

@@ -6,6 +6,7 @@
 
 use crate::rfpc::model::LIGHT_M_PER_S;
 use crate::rfpc::output::nga::collection::Collection;
+use crate::rfpc::survey::hull;
 use rayon::prelude::*;
 
 /// The standard asks that the period in delay, 1 / step, be at least 1.2 times the declared swath. The
@@ -28,7 +29,7 @@ impl Swath {
         let each = pulses.into_par_iter().map(|pulse| delays_s(collection, channel, pulse));
         each.map(|delays_s| Self { delays_s, is_fixed: delays_s == first_s }).reduce(
             || Self { delays_s: first_s, is_fixed: true },
-            |a, b| Self { delays_s: span(a.delays_s, b.delays_s), is_fixed: a.is_fixed && b.is_fixed },
+            |a, b| Self { delays_s: hull(a.delays_s, b.delays_s), is_fixed: a.is_fixed && b.is_fixed },
         )
     }
 }
@@ -41,9 +42,4 @@ pub fn delays_s(Collection { task, middle_m, .. }: &Collection, channel: usize, 
         (near.midpoint(far) - task.reference_m(channel, pulse), (far - near).max(cell_m).min(longest_m))
     });
     [middle_m - length_m / 2.0, middle_m + length_m / 2.0].map(|m| 2.0 * m / LIGHT_M_PER_S)
-}
-
-/// The shortest interval that holds two others.
-pub fn span(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-    [a[0].min(b[0]), a[1].max(b[1])]
 }

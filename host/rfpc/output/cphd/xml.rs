@@ -6,12 +6,13 @@
 use super::antenna::AntennaBlock;
 use super::geometry;
 use super::parameters::{Parameters, band_hz};
-use super::swath::{Swath, span};
+use super::swath::Swath;
 use crate::rfpc::model::ReceiveWindow;
 use crate::rfpc::output::nga::blocks::{CLASSIFICATION, RELEASE_INFO};
 use crate::rfpc::output::nga::collection::Collection;
 use crate::rfpc::output::nga::element::{element, xyz};
 use crate::rfpc::output::nga::scene::{self, dwell_s};
+use crate::rfpc::survey::hull;
 use crate::{Error, Result};
 use glam::DVec3;
 use num_complex::Complex32;
@@ -67,7 +68,7 @@ fn identity(collection: &Collection, settings: &str) -> String {
 fn global(collection @ Collection { task, start, .. }: &Collection, swaths: &[Swath]) -> String {
     let [first_s, last_s] = [0, task.pulse_count() - 1].map(|pulse| collection.sent_s(pulse));
     let (band_hz, delays_s) =
-        (band_hz(task), swaths.iter().map(|swath| swath.delays_s).fold(swaths[0].delays_s, span));
+        (band_hz(task), swaths.iter().map(|swath| swath.delays_s).fold(swaths[0].delays_s, hull));
     element!("Global":
         element!("DomainType": "FX"),
         element!("SGN": -1),
