@@ -34,12 +34,17 @@ fn noise(task: &Task, rng: &mut Rng) -> Vec<Complex32> {
     (0..len).map(|_| Complex32::new(rng.f32() - 0.5, rng.f32() - 0.5)).collect()
 }
 
-fn distance(found: &Image, expected: &Image) -> f64 {
+/// The relative L2 distance of each pixel from the nearest of its expected values.
+fn distance(found: &Image, expected: &[Image]) -> f64 {
     let square = |z: Complex32| f64::from(z.re).powi(2) + f64::from(z.im).powi(2);
-    let error: f64 = found.pixels().iter().zip(expected.pixels()).map(|(a, b)| square(a - b)).sum();
-    (error / expected.pixels().iter().copied().map(square).sum::<f64>()).sqrt()
+    let nearest = |(i, found): (usize, &Complex32)| {
+        expected.iter().map(|image| square(found - image.pixels()[i])).reduce(f64::min).unwrap()
+    };
+    let error: f64 = found.pixels().iter().enumerate().map(nearest).sum();
+    (error / expected[0].pixels().iter().copied().map(square).sum::<f64>()).sqrt()
 }
 
+#[derive(Clone)]
 struct Case {
     task: Task,
     echo: Vec<Complex32>,
@@ -59,9 +64,18 @@ impl Case {
     fn check(&self, backend: &Backend, tolerance: f64) -> (Image, f64) {
         let [fast, direct] = [(Method::Fast, tolerance), (Method::Direct, EXACT)]
             .map(|(method, tolerance)| self.image(backend, method, tolerance, &Monitor::default()));
-        let error = distance(&fast, &direct);
-        assert!(error < tolerance, "{error:e} at a tolerance of {tolerance:e}");
         assert_eq!(direct.formation().method, Method::Direct);
+        let mut expected = vec![direct];
+        if distance(&fast, &expected) >= tolerance {
+            // As the manual says, a pixel within a millionth of the beam's edge may be on either side of it.
+            for factor in [1.0 - 1e-6, 1.0 + 1e-6] {
+                let mut case = self.clone();
+                case.settings.beam_deg = self.settings.beam_deg.map(|beam_deg| factor * beam_deg);
+                expected.push(case.image(backend, Method::Direct, EXACT, &Monitor::default()));
+            }
+        }
+        let error = distance(&fast, &expected);
+        assert!(error < tolerance, "{error:e} at a tolerance of {tolerance:e}");
         (fast, error)
     }
 }
@@ -168,20 +182,15 @@ fn random_collections_keep_to_the_tolerance(backend: &Backend) {
         let checked = catch_unwind(AssertUnwindSafe(|| {
             let mut case = random_case(rng, backend);
             case.settings.verified_pixels = 40;
-            let (image, error) = case.check(backend, tolerance);
+            let (image, _) = case.check(backend, tolerance);
             let estimate = image.formation().verification.unwrap().rms_error;
-            println!(
-                "seed {seed}: {:?} {tolerance} {:.2} {:.2}",
-                image.formation().method,
-                error / tolerance,
-                estimate / tolerance
-            );
             assert!(estimate < tolerance, "{estimate:e} from the sum in f64");
             image.formation().method == Method::Fast
         }));
         checked.unwrap_or_else(|_| panic!("seed {seed}"))
     };
-    let merged = (0..count).filter(is_merged).count() as u64;
+    // The last has a pixel on the beam's edge.
+    let merged = (0..count).chain([1049]).filter(is_merged).count() as u64;
     assert!(merged > count * 2 / 3, "only {merged} of {count} were merged");
 }
 

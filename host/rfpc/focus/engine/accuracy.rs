@@ -18,7 +18,7 @@ const CUBIC_ERROR: f64 = 5e-4;
 const RADIANS_PER_TURN: f64 = 2e-7;
 
 /// The most that any proxy may be missed by at any pulse, as a share of the tolerance. The r.m.s. error of all the
-/// levels is at most a fifth of that, in thousands of random collections.
+/// levels was at most a fifth of that in a thousand random collections.
 const WORST_INTERPOLATION: f64 = 1.2;
 
 #[derive(Clone, Copy)]
