@@ -214,6 +214,10 @@ fn looks_join_the_pixels_that_the_image_joins() {
         let [image, layer] = ["", "-sigma0"].map(|name| Map::read(&folder, &format!("{prefix}{name}.tif")));
         assert_eq!((image.size, image.corner, image.pixel_m), (layer.size, layer.corner, layer.pixel_m));
     }
+    for (output, size) in [("a.npy", [47, 33]), ("a.npy -o a.png", [47, 33]), ("a.png", [16, 11])] {
+        focus(&folder, &format!("{grid} --looks 3 --calibrate sigma0 -o {output} --layers a"));
+        assert_eq!(Map::read(&folder, "a-sigma0.tif").size, size, "{output}");
+    }
     let within = |square: usize| (0..47 * 33).filter(move |i| i / 47 / 3 * 16 + i % 47 / 3 == square);
     for name in ["height", "incidence", "sigma0"] {
         let [one, three] = ["one", "three"].map(|prefix| band(&folder, &format!("{prefix}-{name}.tif")));

@@ -22,6 +22,10 @@ pub fn register(suite: &mut Suite) {
     suite.plain(another_mixer_gives_the_same_image);
     suite.plain(a_dem_puts_a_file_s_pixels_on_the_ground);
     suite.plain(measured_data_needs_no_targets_and_its_ghosts_earn_a_warning);
+    suite.plain(an_image_beside_the_scene_is_warned_of_just_where_it_has_a_ghost);
+    suite.plain(files_with_different_reference_points_share_an_origin);
+    suite.plain(a_picture_of_a_file_is_scaled_for_what_it_shows);
+    suite.plain(likely_slips_earn_a_warning);
     suite.plain(with_no_aperture_the_default_grid_keeps_near_the_targets);
 }
 
@@ -147,13 +151,18 @@ fn only_a_file_that_states_its_gains_is_calibrated() {
     let summary = folder.json(&format!("focus echo.cphd {flags}"));
     assert_near("dBsm", summary["points"][0]["rcs_dbsm"].as_f64().unwrap(), 0.0, 0.05);
     let file = EditedFile::new(&folder.read("echo.cphd"));
-    for file in [
-        file.clone().foreign(),
-        file.clone().replace("antenna of Tx", "other"),
-        file.replace(">field<", ">power<"),
+    for (file, words) in [
+        (file.clone().replace("antenna of Tx", "other"), "gains"),
+        (file.clone().replace(">field<", ">power<"), "simulate it again"),
+        (file.foreign(), "scale of the samples"),
     ] {
         folder.write("other.cphd", file.bytes());
-        folder.fails(&format!("focus other.cphd {flags}"), 2, &["calibration needs", "task"]);
+        folder.fails(&format!("focus other.cphd {flags}"), 2, &["calibration needs", "task", words]);
+    }
+    for (name, is_assumed) in [("echo.cphd", false), ("other.cphd", true)] {
+        let summary = folder.json(&format!("focus task.json {name} {flags}"));
+        assert_near("dBsm", summary["points"][0]["rcs_dbsm"].as_f64().unwrap(), 0.0, 0.05);
+        assert_eq!(summary["warnings"].to_string().contains("does not state the scale"), is_assumed);
     }
 }
 
@@ -198,7 +207,11 @@ fn a_header_is_obeyed_or_its_task_is_refused() {
     folder.write("other.json", task(json!({"timing": "continuous"})).to_string());
     for (arguments, words) in [
         ("other.json minus.cphd", &["timing", "stop-and-go", "continuous"][..]),
-        ("minus.cphd task.json", &["a task comes first"]),
+        ("minus.cphd task.json", &["a task comes first", "-o"]),
+        ("minus.cphd --origin 9,45,0", &["within 1000 km", "latitude 45.00000"]),
+        ("minus.cphd --origin 91,9,0", &["origin", "-90 to 90"]),
+        ("task.json minus.cphd --origin 45,9,0", &["file alone"]),
+        ("image.png", &["does not end in .cphd"]),
         ("image.npy", &["image.npy", "after its task"]),
         ("minus.cphd --sign 2", &["-1 or +1"]),
         ("task.json image.npy --sign 1", &["only a .cphd"]),
@@ -325,6 +338,33 @@ fn a_dem_puts_a_file_s_pixels_on_the_ground() {
     }
     let summary = folder.json("focus echo.cphd --dem dem.tif --spacing 2 --backend cpu -o image.npy");
     assert!(summary["height_m"].is_null() && !read_npy(&folder, "image.npy").1.contains(&Complex32::ZERO));
+
+    // The DEM ends at x = 200 m.
+    for (extent, words) in
+        [("150,198,0,40", None), ("160,240,0,40", Some("about 50% of the image has no height"))]
+    {
+        let warnings =
+            folder.json(&format!("focus echo.cphd --dem dem.tif --extent {extent} --spacing 2"))["warnings"]
+                .to_string();
+        assert!(
+            warnings.contains(words.unwrap_or("")) && warnings.contains("no height") == words.is_some(),
+            "{warnings}"
+        );
+    }
+    folder.fails(
+        "focus echo.cphd --dem dem.tif --extent 90000,90010,0,10",
+        2,
+        &["dem.tif", "around x = 90005"],
+    );
+
+    let grid = "--dem dem.tif --extent 0,32,0,32 --spacing 1 --backend cpu";
+    folder.run(&format!("focus echo.cphd {grid} -o a.tif"));
+    for (geoid_m, is_other) in [(0.0, false), (0.1, true)] {
+        folder.run(&format!("focus echo.cphd {grid} --geoid {geoid_m} -o b.tif"));
+        let warnings = folder.json("interfere a.tif b.tif")["warnings"].to_string();
+        assert_eq!(warnings.contains("mean heights of 16.20 and 16.30 m"), is_other, "{warnings}");
+        assert_eq!(warnings == "[]", !is_other);
+    }
 }
 
 fn measured_data_needs_no_targets_and_its_ghosts_earn_a_warning() {
@@ -355,6 +395,93 @@ fn measured_data_needs_no_targets_and_its_ghosts_earn_a_warning() {
         assert_eq!(peaks, 1 + usize::from(words.is_some()), "{extent}");
         assert!(words.map_or(warnings == "[]", |words| warnings.contains(words)), "{extent}: {warnings}");
     }
+}
+
+/// The target repeats every 106 m of x and of z, and every 155 m of y.
+fn an_image_beside_the_scene_is_warned_of_just_where_it_has_a_ghost() {
+    let folder = simulated(json!({}), &["echo.cphd"]);
+    let brightest = |pixels: Vec<Complex32>| pixels.iter().map(|pixel| pixel.norm()).fold(0.0, f32::max);
+    let half = brightest(image(&folder, "echo.cphd").0) / 2.0;
+    for (extent, height_m, has_ghost) in [
+        ("110,140,-5,20", 0, true),
+        ("-100,-70,-5,20", 0, true),
+        ("5,35,150,175", 0, true),
+        ("110,140,-160,-135", 0, true),
+        ("5,35,-5,20", 106, true),
+        ("70,76,-5,20", 0, false),
+        ("5,35,70,100", 0, false),
+        ("110,140,70,100", 0, false),
+    ] {
+        for source in ["echo.cphd", "task.json echo.cphd"] {
+            let flags =
+                format!("--extent {extent} --spacing 1 --height {height_m} --backend cpu -o image.npy");
+            let warnings = folder.json(&format!("focus {source} {flags}"))["warnings"].to_string();
+            assert_eq!(brightest(read_npy(&folder, "image.npy").1) > half, has_ghost, "{flags}");
+            assert_eq!(warnings.contains("beyond the scene"), has_ghost, "{source} {flags}: {warnings}");
+        }
+    }
+
+    // A scene that lies several periods above the reference point is no ghost.
+    let folder = simulated(json!({"targets": [{"points": [{"x": 20, "y": 7, "z": 300}]}]}), &["echo.cphd"]);
+    let summary = folder.json("focus echo.cphd --extent 5,35,-5,20 --spacing 1 --height 300 --backend cpu");
+    assert_eq!(summary["warnings"], json!([]));
+}
+
+fn files_with_different_reference_points_share_an_origin() {
+    let grid = "--extent 0,30,0,30 --spacing 1 --height 0 --backend cpu";
+    for (changes, name) in [(json!({}), "echo.cphd"), (chirps(), "echo.crsd")] {
+        let folder = simulated(changes, &[name]);
+        let file = EditedFile::new(&folder.read(name));
+        let y_m = crate::cphd_file::Xml(&file.xml).number("IARP/ECF/Y");
+        folder.write(&format!("moved-{name}"), file.set("IARP/ECF/Y", &(y_m + 15.0).to_string()).bytes());
+        folder.run(&format!("focus task.json {name} {grid} -o a.tif"));
+        folder.run(&format!("focus moved-{name} {grid} -o b.tif"));
+        folder.fails("interfere a.tif b.tif", 2, &["different origins", "`--origin`"]);
+        folder.run(&format!("focus moved-{name} {grid} --origin 45,9,0 -o b.tif"));
+        let summary = folder.json("interfere a.tif b.tif");
+        assert_near("coherence", summary["mean_coherence"].as_f64().unwrap(), 1.0, 1e-3);
+        assert_near("phase", summary["mean_phase_rad"].as_f64().unwrap(), 0.0, 1e-3);
+
+        // The image area stays where it is on the Earth. A thousandth of a degree to the north is 111.1 m.
+        let south_m = |flags: &str| {
+            folder.json(&format!("focus {name} --spacing 2 --backend cpu {flags}"))["y_m"][0]
+                .as_f64()
+                .unwrap()
+        };
+        assert_near("y", south_m("") - south_m("--origin 45.001,9,0"), 111.1, 2.0);
+    }
+}
+
+fn a_picture_of_a_file_is_scaled_for_what_it_shows() {
+    let rng = &mut fastrand::Rng::with_seed(1);
+    let mut point = |rcs_m2: f64| json!({"x": 60.0 * rng.f64() - 30.0, "y": 60.0 * rng.f64() - 30.0, "z": 0, "rcs_m2": rcs_m2});
+    let speckle = Vec::from_iter((0..3000).map(|_| 1.0).chain([1e3]).map(&mut point));
+    for (points, is_terrain) in [(speckle, true), (vec![point(1.0)], false)] {
+        let folder = simulated(json!({"targets": [{"points": points}]}), &["echo.cphd"]);
+        for window in ["none", "taylor", "hann"] {
+            let summary = folder
+                .json(&format!("focus echo.cphd --extent -30,30,-30,30 --window {window} --backend cpu"));
+            let depth_db = summary["png_db"][1].as_f64().unwrap() - summary["png_db"][0].as_f64().unwrap();
+            assert_eq!(depth_db < 30.0, is_terrain, "{window}: {depth_db}");
+        }
+    }
+}
+
+fn likely_slips_earn_a_warning() {
+    let folder = simulated(json!({}), &["echo.cphd"]);
+    for (flags, words) in [
+        ("--extent -10,-10,10,10", "only a few pixels"),
+        ("--db -25,0", "all black"),
+        ("--measure", "--measure-at"),
+        ("--measure-at 27,7,0", "sidelobe"),
+    ] {
+        let warnings = folder.json(&format!("focus echo.cphd {flags} --backend cpu"))["warnings"].to_string();
+        assert!(warnings.contains(words), "{flags}: {warnings}");
+    }
+    assert_eq!(
+        folder.json("focus echo.cphd --db -300,0 --measure-at 20,7,0 --backend cpu")["warnings"],
+        json!([])
+    );
 }
 
 fn with_no_aperture_the_default_grid_keeps_near_the_targets() {

@@ -1,6 +1,6 @@
 //! Squares of pixels, and the list of the profiles that each takes.
 
-use crate::math::{rough_phasor, split};
+use crate::math::{split, turns_phasor};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use num_complex::Complex32;
@@ -89,6 +89,6 @@ impl Tile {
     #[inline(always)]
     pub fn phasor(&self, offset: DVec3) -> Complex32 {
         let turns = self.slope.dot(offset);
-        rough_phasor(split((turns - turns.floor()) as f32).1)
+        turns_phasor(split((turns - turns.floor()) as f32).1)
     }
 }

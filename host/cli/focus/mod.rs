@@ -20,6 +20,9 @@ use std::time::Instant;
 /// `--measure` takes so many of the strongest point targets.
 const MEASURED: usize = 32;
 
+/// An image with sides no longer than this probably has its extent in degrees, or in another order.
+const FEW_PIXELS: usize = 2;
+
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -32,7 +35,7 @@ pub struct Args {
     /// Between pixels, in metres [default: finer than the resolution]
     #[arg(long, value_name = "M", allow_negative_numbers = true)]
     spacing: Option<f64>,
-    /// Focus on the plane with this z [default: on the terrain, or else at the targets' middle height]
+    /// Focus on the plane with this z, which counts from the origin and not from the ellipsoid [default: on the terrain, or else at the targets' middle height]
     #[arg(long, value_name = "Z", allow_negative_numbers = true)]
     height: Option<f64>,
     /// The weights over the band and the aperture
@@ -99,6 +102,9 @@ pub fn run(args: Args) -> Result<()> {
             none => {
                 let outputs = none.insert(args.products.create(&focuser, &grid, &watch.monitor)?);
                 watch.warn(&[focuser.warnings()?, focuser.ambiguities(&grid)?].concat());
+                if extent.is_some() && grid.columns().max(grid.rows()) <= FEW_PIXELS {
+                    watch.monitor.warn("the image has only a few pixels: --extent is X0,X1,Y0,Y1, in metres");
+                }
                 outputs
             }
         };
@@ -201,7 +207,7 @@ fn measure<'a>(
     if args.measure {
         positions.extend(focuser.point_targets(grid, MEASURED)?);
         if positions.is_empty() {
-            monitor.warn("the image has no point targets to measure");
+            monitor.warn("no point target is known to lie in the image, so none is measured; --measure-at takes any position");
         }
     }
     let asked = focuser.channels().flat_map(|channel| positions.iter().map(move |&target| (channel, target)));

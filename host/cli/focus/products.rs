@@ -3,9 +3,9 @@
 use crate::cli::outputs::create;
 use crate::cli::values::numbers;
 use crate::error::require;
-use crate::rfpc::focus::{Calibration, Focuser, Grid, Layer, Measure, Rendering, Written, is_tif};
+use crate::rfpc::focus::{Calibration, Focuser, Grid, Layer, Measure, Rendering, Written, is_nitf, is_tif};
 use crate::{Error, Monitor, Output, Result, files};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Products {
@@ -58,10 +58,18 @@ impl Products {
             .collect()
     }
 
-    /// The layers match a .tif if there is one, and a complex one has no looks.
+    fn has_looks(&self, path: &Path) -> bool {
+        if is_tif(path) { self.calibrate.is_some() } else { files::extension(path) == "png" }
+    }
+
+    /// The output whose pixels the layers have: a .tif, or else a .npy, or else a .png.
+    fn layered(&self) -> Option<&PathBuf> {
+        let images = self.output.iter().filter(|path| !is_nitf(path));
+        images.min_by_key(|path| (!is_tif(path), self.has_looks(path)))
+    }
+
     fn layer_looks(&self) -> usize {
-        let is_complex = self.calibrate.is_none() && self.output.iter().any(|path| is_tif(path));
-        if is_complex { 1 } else { self.looks.into() }
+        if self.layered().is_none_or(|path| self.has_looks(path)) { self.looks.into() } else { 1 }
     }
 
     /// The names of all the files.
@@ -84,14 +92,9 @@ impl Products {
             );
         }
         self.output.iter().try_for_each(|path| focuser.check_output(grid, path, &self.rendering()))?;
-        let has_looks = |path: &PathBuf| match &*files::extension(path) {
-            "tif" | "tiff" => self.calibrate.is_some(),
-            other => other == "png",
-        };
-        if self.looks > 1
-            && !self.output.iter().any(has_looks)
-            && (layers.is_empty() || self.layer_looks() == 1)
-        {
+        if !layers.is_empty() && self.layered().is_none() {
+            monitor.warn("the layers lie on the map, and a SICD on a grid of its own: add a .tif for an image that they match");
+        } else if self.looks > 1 && !self.output.iter().any(|path| self.has_looks(path)) {
             monitor.warn("--looks changes no output: it averages power, which is in a .png, and in a .tif with --calibrate");
         }
         let layers = layers.into_iter().map(|(layer, path)| Ok((layer, create(path)?)));

@@ -1,5 +1,6 @@
 //! What `radiant focus` reads.
 
+use crate::cli::values::numbers;
 use crate::error::require;
 use crate::rfpc::focus::{Focuser, Reading, Recording, Settings};
 use crate::rfpc::{Extent, Geoid};
@@ -23,6 +24,9 @@ pub struct Source {
     /// Take the delay TDTropoSRP out of a .cphd whose samples still have it
     #[arg(long)]
     remove_troposphere: bool,
+    /// Where x, y and z are 0 for a file alone, in degrees and metres above the ellipsoid [default: its IARP]
+    #[arg(long, value_name = "LAT,LON,HEIGHT", value_parser = numbers::<3>, allow_hyphen_values = true)]
+    origin: Option<[f64; 3]>,
     /// Put the pixels on this GeoTIFF or .hgt of heights, if there are no targets; may be repeated for a mosaic
     #[arg(long, value_name = "FILE")]
     dem: Vec<PathBuf>,
@@ -38,14 +42,24 @@ fn geoid(text: &str) -> std::result::Result<Geoid, Infallible> {
 impl Source {
     /// `extent` is that of the image, if the user gave one.
     pub fn load(&self, extent: Option<Extent>) -> Result<Recording> {
-        let Self { first, sign, remove_troposphere, .. } = self;
+        let Self { ref first, sign, remove_troposphere, origin, .. } = *self;
         let (dem, geoid) = (self.dem.clone(), self.geoid.clone());
-        let reading = Reading { sign: *sign, remove_troposphere: *remove_troposphere, dem, geoid, extent };
-        if ["cphd", "crsd", "npy"].contains(&&*files::extension(first)) {
-            require!(self.echo.is_none(), "{}: a task comes first, and then its echo", first.display());
+        let reading = Reading { sign, remove_troposphere, origin, dem, geoid, extent };
+        let extension = files::extension(first);
+        if ["cphd", "crsd", "npy"].contains(&&*extension) {
+            require!(
+                self.echo.is_none(),
+                "{}: a task comes first, and then its echo. An output's name comes after -o",
+                first.display()
+            );
             return Recording::open(first, &reading);
         }
-        Recording::with_task(first, self.echo.as_deref().unwrap_or(Path::new("echo.npy")), &reading)
+        let recording =
+            Recording::with_task(first, self.echo.as_deref().unwrap_or(Path::new("echo.npy")), &reading);
+        recording.map_err(|error| match extension == "json" {
+            true => error,
+            false => error.at("a name that does not end in .cphd or .crsd is taken for a task's"),
+        })
     }
 
     pub fn open<'a>(

@@ -2,6 +2,7 @@
 //!
 //! `illumination` has the formulas, and `docs/maps.md` is the manual.
 
+use super::echo::Identity;
 use super::focuser::Focuser;
 use super::grid::{Site, Sites};
 use super::illumination::{Illumination, Response};
@@ -9,7 +10,7 @@ use super::measure::Measure;
 use super::pixels::Strip;
 use crate::error::require;
 use crate::rfpc::model::Amplitude;
-use crate::{Monitor, Result};
+use crate::{Error, Monitor, Result};
 use num_complex::Complex32;
 use rayon::prelude::*;
 
@@ -62,12 +63,21 @@ impl Focuser<'_> {
     }
 
     fn check_radiometry(&self) -> Result<()> {
-        require!(
-            self.task.amplitude == Amplitude::Field,
-            "calibration needs the echo's task, with `\"amplitude\": \"field\"`: only that law is the radar equation. If \
-             the echo was simulated under another, simulate it again"
-        );
-        Ok(())
+        let is_alone = self.task.area.is_some();
+        let reason = match self.echo.identity() {
+            _ if self.task.amplitude == Amplitude::Field => return Ok(()),
+            identity if is_alone && identity.hides_scale() => {
+                "the scale of the samples, and the file does not state it. If Radiant simulated it, give its task"
+            }
+            Identity { amplitude: Some(Amplitude::Field), .. } => {
+                "the antennas' gains, and the file does not state them all: give its task"
+            }
+            _ => {
+                "a task with `\"amplitude\": \"field\"`: only that law is the radar equation. If the echo was simulated \
+                 under another, simulate it again"
+            }
+        };
+        Err(Error::Input(format!("calibration needs {reason}")))
     }
 }
 
@@ -81,6 +91,8 @@ pub(super) struct Calibrator<'a> {
     channels: Vec<Vec<Complex32>>,
     /// How many pixels have had an echo and no response.
     left_out: usize,
+    /// Whether only the task vouches for the scale of a file's samples.
+    is_scale_assumed: bool,
 }
 
 impl<'a> Calibrator<'a> {
@@ -102,7 +114,8 @@ impl<'a> Calibrator<'a> {
         };
         let receivers = focuser.receivers().into_iter().map(receiver).collect::<Result<_>>()?;
         let channels = vec![Vec::new(); focuser.channels().len()];
-        Ok(Self { quantity, sites, receivers, factors: Vec::new(), channels, left_out: 0 })
+        let is_scale_assumed = focuser.echo.identity().hides_scale();
+        Ok(Self { quantity, sites, receivers, factors: Vec::new(), channels, left_out: 0, is_scale_assumed })
     }
 
     /// The strip's channels, calibrated. A pixel that cannot be is 0.
@@ -131,6 +144,12 @@ impl<'a> Calibrator<'a> {
     }
 
     pub fn finish(self, monitor: &Monitor) {
+        if self.is_scale_assumed {
+            monitor.warn(
+                "the echo's file does not state the scale of its samples, so the calibration holds only if Radiant \
+                 simulated it from this task",
+            );
+        }
         if self.left_out > 0 {
             monitor.warn(&format!(
                 "{} pixels have no {}: the antennas' gain there is over 40 dB below its peak, or the pulses resolve \

@@ -6,6 +6,7 @@ use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::{Amplitude, Task};
 use crate::rfpc::raw::Compression;
+use crate::rfpc::survey::Interval;
 use gpu::focus::CoupledGeometry;
 use num_complex::Complex32;
 use std::path::Path;
@@ -39,6 +40,11 @@ pub(super) trait Echo: Send + Sync {
         aperture.geometry(pulse)
     }
 
+    /// The half paths that its file says it holds, less a pulse's reference range.
+    fn swath_m(&self) -> Option<Interval> {
+        None
+    }
+
     /// What is probably wrong with its file.
     fn warnings(&self) -> &[String] {
         &[]
@@ -58,6 +64,13 @@ pub(super) struct Identity<'a> {
     pub mode: Option<&'a str>,
     /// The law that it was simulated under.
     pub amplitude: Option<Amplitude>,
+}
+
+impl Identity<'_> {
+    /// Whether it is that of a CPHD or a CRSD with no law, as another program's is.
+    pub fn hides_scale(&self) -> bool {
+        self.mode.is_some() && self.amplitude.is_none()
+    }
 }
 
 /// Rows that are as a task's simulation gives them. Raw samples are compressed as they are read.

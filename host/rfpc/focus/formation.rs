@@ -90,7 +90,7 @@ impl Focuser<'_> {
         for ((channel, samples), is_lit) in channels.iter().zip(samples).zip(is_lit) {
             if !is_lit {
                 monitor.warn(&format!(
-                    "the image{} is all zero: the echo is, or no pixel is in the gate and the beam",
+                    "the image{} is all zero: the echo is, or no pixel has ground and is in the gate and the beam",
                     channel.in_channel()
                 ));
             }

@@ -160,9 +160,9 @@ impl Header {
         };
         let bands = (self.bands.iter().enumerate())
             .map(|(i, name)| item("DESCRIPTION", &format!(" sample=\"{i}\" role=\"description\""), name));
-        let items =
-            [item("QUANTITY", "", self.quantity), item(Georeference::SURFACE, "", &self.place.surface)];
-        format!("<GDALMetadata>{}</GDALMetadata>", String::from_iter(items.into_iter().chain(bands)))
+        let items = [("QUANTITY", self.quantity.into())].into_iter().chain(self.place.items());
+        let items = items.map(|(name, text)| item(name, "", &text));
+        format!("<GDALMetadata>{}</GDALMetadata>", String::from_iter(items.chain(bands)))
     }
 }
 
@@ -240,7 +240,7 @@ mod tests {
 
     fn header(size: [usize; 2], bands: usize) -> Header {
         let [lon_lat, corner, pixel_m] = [DVec2::ZERO, DVec2::ZERO, DVec2::ONE];
-        let place = Georeference { lon_lat, corner, pixel_m, surface: "terrain".into() };
+        let place = Georeference { lon_lat, corner, pixel_m, surface: "terrain".into(), mean_height_m: None };
         Header { size, place, bands: vec!["a".into(); bands], quantity: "height" }
     }
 

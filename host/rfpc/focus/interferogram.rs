@@ -85,9 +85,15 @@ pub fn interfere(a: &Slc, b: &Slc, looks: [usize; 2], monitor: &Monitor) -> Resu
         places.and_then(|(own, other)| own.difference(other, [a.columns, a.rows]))
     {
         return Err(Error::Input(format!(
-            "{a_name} and {b_name} have different {what}: {first}, and {second}. They must lie on one grid, so give both \
-             tasks the same `origin`, and focus both with the same extent, spacing and height"
+            "{a_name} and {b_name} have different {what}: {first}, and {second}. They must lie on one grid, so focus both \
+             with the same extent, spacing, height and origin, which is a task's `origin`, or `--origin` for a file alone"
         )));
+    }
+    if let Some((first_m, second_m)) = places.and_then(|(own, other)| own.other_terrain(other)) {
+        monitor.warn(&format!(
+            "{a_name} and {b_name} were focused on terrain with mean heights of {first_m:.2} and {second_m:.2} m. Unless they \
+             were cut from different extents, the phase has that difference: focus both on the same DEM and geoid"
+        ));
     }
     let (rows, columns) = (a.rows.div_ceil(down), a.columns.div_ceil(across));
     require!(

@@ -28,6 +28,9 @@ const STEPS: i32 = 16;
 /// Two files are on one grid if their pixels agree to this share of their size. It is a margin for rounding.
 const SAME: f64 = 1e-6;
 
+/// Two terrains are the same if their mean heights agree to this. It is a margin for rounding.
+const SAME_HEIGHT_M: f64 = 5e-3;
+
 // GeoTIFF's keys for the centre of a projection, and its number for the orthographic one.
 const CENTRE_LON: u16 = 3088;
 const CENTRE_LAT: u16 = 3089;
@@ -43,6 +46,8 @@ pub(super) struct Georeference {
     pub pixel_m: DVec2,
     /// What they lie on, in words.
     pub surface: String,
+    /// On terrain, the mean height of some of them above the ellipsoid.
+    pub mean_height_m: Option<f64>,
 }
 
 /// The pixels of a GeoTIFF.
@@ -101,13 +106,28 @@ impl<'a> Map<'a> {
             });
         }
         let lon_deg = if origin.lon_deg > 180.0 { origin.lon_deg - 360.0 } else { origin.lon_deg };
-        let surface = match surface {
-            Surface::Plane(z) => format!("the plane at a height of {:.6} m", origin.height_m + z),
-            Surface::Terrain => "the terrain".into(),
+        let (surface, mean_height_m) = match surface {
+            Surface::Plane(z) => {
+                (format!("the plane {:.6} m above the ellipsoid", origin.height_m + z), None)
+            }
+            Surface::Terrain => ("the terrain".into(), mean_height_m(&frame, &sites)),
         };
         let lon_lat = DVec2::new(lon_deg, origin.lat_deg);
-        Ok(Self { place: Georeference { lon_lat, corner, pixel_m: step.abs(), surface }, sites })
+        Ok(Self {
+            place: Georeference { lon_lat, corner, pixel_m: step.abs(), surface, mean_height_m },
+            sites,
+        })
     }
+}
+
+fn mean_height_m(frame: &Frame, sites: &Sites) -> Option<f64> {
+    let steps = |len: usize| (0..=STEPS as usize).map(move |step| step * (len - 1) / STEPS as usize);
+    let pixels =
+        steps(sites.grid.rows()).flat_map(|row| steps(sites.grid.columns()).map(move |column| (column, row)));
+    let heights_m = Vec::from_iter(
+        pixels.filter_map(|(column, row)| Some(frame.geodetic(sites.site(column, row)?.position).height_m)),
+    );
+    (!heights_m.is_empty()).then(|| heights_m.iter().sum::<f64>() / heights_m.len() as f64)
 }
 
 /// Where the map has the pixel with this x and y.
@@ -133,8 +153,15 @@ fn unproject(frame: &Frame, surface: Surface, on_map: DVec2) -> DVec2 {
 }
 
 impl Georeference {
-    /// The item of GDAL's metadata that has the surface.
-    pub const SURFACE: &str = "SURFACE";
+    /// The items of GDAL's metadata that have the surface and its mean height.
+    const SURFACE: &str = "SURFACE";
+    const MEAN_HEIGHT: &str = "MEAN_HEIGHT_M";
+
+    /// The names and the texts of those items.
+    pub fn items(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let height = self.mean_height_m.map(|height_m| (Self::MEAN_HEIGHT, format!("{height_m:.4}")));
+        [(Self::SURFACE, self.surface.clone())].into_iter().chain(height)
+    }
 
     /// That of blocks of so many columns and rows.
     pub fn in_blocks(&self, [columns, rows]: [usize; 2]) -> Self {
@@ -181,7 +208,13 @@ impl Georeference {
             corner: to_map.transform_point2(DVec2::splat(-0.5)),
             pixel_m: DVec2::new(east.x, -south.y),
             surface: tags.item(Self::SURFACE)?.into(),
+            mean_height_m: tags.item(Self::MEAN_HEIGHT).and_then(|text| text.parse().ok()),
         })
+    }
+
+    /// The mean heights of two files' terrains, if they differ. A file that was cut keeps that of the whole.
+    pub fn other_terrain(&self, other: &Self) -> Option<(f64, f64)> {
+        self.mean_height_m.zip(other.mean_height_m).filter(|(own, other)| (own - other).abs() > SAME_HEIGHT_M)
     }
 
     /// How two files of so many columns and rows differ, if they do: in what, and what each has.

@@ -179,6 +179,11 @@ impl Focuser<'_> {
             Ok(Measure { position, amplitude, range: range?, azimuth: azimuth? })
         };
         let or_warn = |(found, asked): (Found<Measure>, _)| {
+            if found.is_ok_and(|found| found.range.pslr_db.max(found.azimuth.pslr_db) > 0.0) {
+                monitor.warn(&format!(
+                    "the peak near {asked}{in_channel} has a higher one within ten cells, so it may be a sidelobe or speckle"
+                ));
+            }
             found.inspect_err(|why| monitor.warn(&format!("{asked} is not measured{in_channel}: {why}"))).ok()
         };
         Ok(peaks.into_iter().zip(positions).map(measure).zip(positions).map(or_warn).collect())

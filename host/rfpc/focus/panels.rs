@@ -33,6 +33,11 @@ const TERRAIN_QUANTILES: [f64; 2] = [0.01, 0.99];
 /// Without the lower one, uniform ground would show nothing but speckle.
 const TERRAIN_DB: [f64; 2] = [10.0, 28.0];
 
+/// An echo whose targets are not known is shown as terrain if its upper quartile is within the first of these of the
+/// higher quantile, and within the second of the peak. Speckle has 5 dB for the first, and the sidelobes of a few
+/// points far more. Under a window those may sink to the level of rounding, which the second keeps dark.
+const CLUTTER_DB: [f32; 2] = [20.0, 80.0];
+
 /// Up to this many panels stand in one row. More are laid out in a square.
 const MAX_IN_ONE_ROW: usize = 4;
 /// The pixels above and below a caption.
@@ -145,10 +150,16 @@ impl<'a> Panels<'a> {
         self.panels.iter().map(caption).collect()
     }
 
+    /// The highest level so far, unless every pixel is zero.
+    pub fn peak_db(&self) -> Option<f32> {
+        let levels = self.colours.par_iter().flatten().flat_map(|(_, levels)| levels).copied();
+        levels.filter(|level| level.is_finite()).reduce_with(f32::max)
+    }
+
     /// Writes the picture, and returns the levels of its black and its white, unless it is all zero.
     pub fn write(self, output: Output, ends_db: Option<[f64; 2]>) -> Result<Option<[f64; 2]>> {
-        let (captions, of_terrain, width) =
-            (self.captions(), self.task.has_terrain(), self.colours[0][0].0.size()[0]);
+        let (captions, width) = (self.captions(), self.colours[0][0].0.size()[0]);
+        let of_terrain = self.task.has_targets().then(|| self.task.has_terrain());
         let levels =
             self.colours.into_iter().map(|panel| Vec::from_iter(panel.into_iter().map(|colour| colour.1)));
         let levels = Vec::from_iter(levels);
@@ -182,14 +193,22 @@ impl<'a> Panels<'a> {
     }
 }
 
-/// The levels of black and of white that suit a picture, unless every pixel is zero.
-fn black_and_white_db<'a>(levels_db: impl Iterator<Item = &'a f32>, of_terrain: bool) -> Option<[f64; 2]> {
+/// The levels of black and of white that suit a picture, unless every pixel is zero. If it is not known whether the
+/// picture is of terrain, its levels tell.
+fn black_and_white_db<'a>(
+    levels_db: impl Iterator<Item = &'a f32>,
+    of_terrain: Option<bool>,
+) -> Option<[f64; 2]> {
     let mut levels: Vec<_> = levels_db.copied().filter(|level| level.is_finite()).collect();
     let last = levels.len().checked_sub(1)?;
-    let [low_db, white_db] = if of_terrain { TERRAIN_QUANTILES } else { [0.0, 1.0] }.map(|quantile| {
-        let level = *levels.select_nth_unstable_by((quantile * last as f64) as usize, f32::total_cmp).1;
-        (10.0 * f64::from(level)).ceil() / 10.0
+    let mut level =
+        |quantile: f64| *levels.select_nth_unstable_by((quantile * last as f64) as usize, f32::total_cmp).1;
+    let of_terrain = of_terrain.unwrap_or_else(|| {
+        let [quartile, high, peak] = [0.75, TERRAIN_QUANTILES[1], 1.0].map(&mut level);
+        high - quartile < CLUTTER_DB[0] && peak - quartile < CLUTTER_DB[1]
     });
+    let [low_db, white_db] = if of_terrain { TERRAIN_QUANTILES } else { [0.0, 1.0] }
+        .map(|quantile| (10.0 * f64::from(level(quantile))).ceil() / 10.0);
     let depth_db =
         if of_terrain { (white_db - low_db).clamp(TERRAIN_DB[0], TERRAIN_DB[1]) } else { POINTS_DB };
     Some([white_db - depth_db, white_db])

@@ -4,6 +4,7 @@ use super::description;
 use super::echo::{Echo, open_npy};
 use super::nga::{Conventions, CphdEcho, CrsdEcho, Tasks};
 use crate::error::require;
+use crate::rfpc::earth::{Frame, Geodetic};
 use crate::rfpc::model::{Extent, Task};
 use crate::rfpc::terrain::{Geoid, add_ground};
 use crate::{Error, Result, files};
@@ -18,6 +19,9 @@ pub struct Reading {
     pub sign: Option<i32>,
     /// Whether a CPHD's samples still have the delay that it gives as TDTropoSRP. The standard has it out of them.
     pub remove_troposphere: bool,
+    /// Where x, y and z are 0 for a file alone, in place of its image area's reference point. It is a latitude and a
+    /// longitude in degrees, and a height above the WGS 84 ellipsoid.
+    pub origin: Option<[f64; 3]>,
     /// The tiles of a digital elevation model, on which the pixels then lie. A task with targets takes none.
     pub dem: Vec<PathBuf>,
     /// The geoid's height above the ellipsoid, which is added to the DEM.
@@ -44,16 +48,16 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// A .cphd or .crsd file alone, whoever wrote it. x, y and z are east, north and up at its image area's reference point.
+    /// A .cphd or .crsd file alone, whoever wrote it. x, y and z are east, north and up at its image area's reference point,
+    /// or at [`Reading::origin`].
     pub fn open(path: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
         let path = path.as_ref();
-        let conventions = reading.conventions(path)?;
+        let (conventions, origin) = (reading.conventions(path)?, reading.frame()?);
         let open = || -> Result<(Arc<dyn Echo>, _)> {
             match &*files::extension(path) {
-                "cphd" => {
-                    CphdEcho::alone(path, conventions).map(|(echo, tasks)| (Arc::new(echo) as _, tasks))
-                }
-                "crsd" => CrsdEcho::alone(path).map(|(echo, tasks)| (Arc::new(echo) as _, tasks)),
+                "cphd" => CphdEcho::alone(path, conventions, origin)
+                    .map(|(echo, tasks)| (Arc::new(echo) as _, tasks)),
+                "crsd" => CrsdEcho::alone(path, origin).map(|(echo, tasks)| (Arc::new(echo) as _, tasks)),
                 _ => Err(Error::Input(
                     "only a .cphd or a .crsd is focused alone. Any other echo comes after its task".into(),
                 )),
@@ -67,6 +71,7 @@ impl Recording {
     /// The echo of a task file, in any file that [`Focuser::open`](super::Focuser::open) takes. The task needs no `targets`,
     /// so the echo may be measured data.
     pub fn with_task(task: impl AsRef<Path>, echo: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
+        require!(reading.origin.is_none(), "an origin is for a file alone: a task has its own `origin`");
         let conventions = reading.conventions(echo.as_ref())?;
         let mut tasks = Tasks::one(Task::load_with_any_targets(task.as_ref())?);
         reading.add_ground(&mut tasks)?;
@@ -103,6 +108,12 @@ impl Reading {
             echo.display()
         );
         Ok(conventions)
+    }
+
+    fn frame(&self) -> Result<Option<Frame>> {
+        let origin = self.origin.map(|[lat_deg, lon_deg, height_m]| Geodetic { lat_deg, lon_deg, height_m });
+        origin.iter().try_for_each(Geodetic::check).map_err(|error| error.at("the origin"))?;
+        Ok(origin.map(Frame::new))
     }
 
     fn add_ground(&self, Tasks { distinct: tasks, .. }: &mut Tasks) -> Result<()> {

@@ -48,8 +48,9 @@ impl TiledFile {
             "it is compressed or big-endian. To convert it: gdal_translate -co ENDIANNESS=LITTLE {} plain.tif",
             quoted(path)
         );
-        let place = Georeference::read(Tags(image))
-            .ok_or_else(|| Error::Input("it is not on a map that `focus` made".into()))?;
+        let place = Georeference::read(Tags(image)).ok_or_else(|| {
+            Error::Input("it is not on a map that `focus` made, or has lost its metadata".into())
+        })?;
 
         let shape =
             [image.samples_per_pixel().into(), image.height(), image.width()].map(|n: u32| n as usize);

@@ -177,6 +177,14 @@ impl Focuser<'_> {
                 Sink::Complex(file) => file.finish()?,
                 Sink::Power(file, _) => file.finish()?,
                 Sink::Picture(panels, output) => {
+                    if let Some([black_db, _]) = rendering.black_and_white_db
+                        && let Some(peak_db) =
+                            panels.peak_db().filter(|&peak_db| f64::from(peak_db) <= black_db)
+                    {
+                        monitor.warn(&format!(
+                            "the picture is all black: its brightest pixel is at {peak_db:.1} dB"
+                        ));
+                    }
                     written.captions = panels.captions();
                     written.black_and_white_db = panels.write(output, rendering.black_and_white_db)?;
                 }

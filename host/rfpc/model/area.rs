@@ -51,6 +51,12 @@ impl Rectangle {
         [self.low, self.low.with_x(self.high.x), self.low.with_y(self.high.y), self.high]
     }
 
+    /// The middles of its cells, with so many along each side.
+    pub fn lattice(self, side: usize) -> impl Iterator<Item = DVec2> {
+        let cell = move |i: usize| DVec2::new((i % side) as f64, (i / side) as f64);
+        (0..side * side).map(move |i| self.low + self.size() * (cell(i) + 0.5) / side as f64)
+    }
+
     pub fn grown(self, margin: f64) -> Self {
         Self { low: self.low - margin, high: self.high + margin }
     }

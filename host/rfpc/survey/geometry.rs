@@ -17,7 +17,7 @@ use rayon::prelude::*;
 /// Where a task's targets lie, and how its pulses see them.
 pub(crate) struct Survey {
     /// The positions of the sampled targets.
-    pub(super) targets: Vec<DVec3>,
+    pub targets: Vec<DVec3>,
     /// Those that move, at the middle pulse and at the next.
     pub(super) movers: Vec<[DVec3; 2]>,
     /// How many pulses are sampled.

@@ -1,10 +1,12 @@
 //! Terrain that only carries an image's pixels, for an echo that was not simulated from it.
 
+use super::scatterers::Scatterers;
 use super::settings::{Geoid, Terrain};
 use crate::Result;
 use crate::rfpc::draft::Draft;
-use crate::rfpc::model::{Extent, Rectangle, Task};
+use crate::rfpc::model::{Extent, Rectangle, Source, Task};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// The ground reaches beyond the area by this share of its side and a metre, so that it holds a grid that is rounded outwards.
 const MARGIN: f64 = 0.02;
@@ -25,13 +27,11 @@ pub(crate) fn add_ground(
     let mut draft = Draft::new(tasks[0].radar, tasks[0].reference);
     // Six zeros make a class with no echo.
     draft.task = Task { classes: [(0, [0.0; 6])].into(), ..tasks[0].clone() };
-    terrain.add_to(&mut draft)?;
-    let Task { sources, classes, files, notes, warnings, .. } = draft.task;
-    let spacing = format!(" at {} m spacing", terrain.spacing_m);
+    let ground: Arc<dyn Source> = Arc::new(Scatterers::open(&terrain, &mut draft, Some(area))?);
+    let Task { classes, files, notes, warnings, .. } = draft.task;
     for task in tasks {
-        (task.sources, task.classes, task.files) = (sources.clone(), classes.clone(), files.clone());
-        task.notes = notes.iter().map(|note| note.replace(&spacing, "")).collect();
-        task.warnings.clone_from(&warnings);
+        (task.sources, task.classes, task.files) = (vec![ground.clone()], classes.clone(), files.clone());
+        (task.notes, task.warnings) = (notes.clone(), warnings.clone());
         task.area.get_or_insert(area);
     }
     Ok(())

@@ -28,14 +28,15 @@ const MARGIN_PIXELS: f64 = 2048.0;
 impl Terrain {
     /// Reads the terrain's files, and adds its scatterers to the task as one source.
     pub(crate) fn add_to(&self, draft: &mut Draft) -> Result<()> {
-        let scatterers = Scatterers::open(self, draft)?;
+        let scatterers = Scatterers::open(self, draft, None)?;
         draft.task.sources.push(Arc::new(scatterers));
         Ok(())
     }
 }
 
 impl Scatterers {
-    fn open(settings: &Terrain, draft: &mut Draft) -> Result<Self> {
+    /// `image` is the area of an image, if the ground only carries its pixels.
+    pub(super) fn open(settings: &Terrain, draft: &mut Draft, image: Option<Rectangle>) -> Result<Self> {
         settings.check()?;
         let class = class(settings, &draft.task.classes)?;
         let origin = draft.task.frame.map(|frame| frame.origin());
@@ -91,7 +92,7 @@ impl Scatterers {
             "{}: it has no heights within `extent`; its centre is {hint}",
             dem.name()
         );
-        scatterers.report(&dem.datum, &geoid_m, &mut draft.task);
+        scatterers.report(&dem.datum, &geoid_m, image, &mut draft.task);
         Ok(scatterers)
     }
 }

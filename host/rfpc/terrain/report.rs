@@ -6,9 +6,18 @@ use super::settings::Geoid;
 use crate::rfpc::model::{Ground, Rectangle, Task};
 use glam::DVec2;
 
+/// The share of an image that has no ground is judged at so many places along each side. It is a choice.
+const IMAGE_SAMPLES: usize = 100;
+
 impl Scatterers {
     /// Adds a note and warnings to a task that does not have these scatterers yet.
-    pub(super) fn report(&self, datum: &VerticalDatum, geoid_m: &[f64], task: &mut Task) {
+    pub(super) fn report(
+        &self,
+        datum: &VerticalDatum,
+        geoid_m: &[f64],
+        image: Option<Rectangle>,
+        task: &mut Task,
+    ) {
         let settings = &self.settings;
         let (name, size) = (dem::list_name(settings.dem.names()), self.extent().size());
         let [lowest_m, highest_m] = self.dem.heights_m;
@@ -26,10 +35,11 @@ impl Scatterers {
                 )
             }
         };
+        let cells =
+            format!("{:.0} x {:.0} m of terrain at {} m spacing; ", size.x, size.y, settings.spacing_m);
         task.notes.push(format!(
-            "{name}: {:.0} x {:.0} m of terrain at {} m spacing; its heights, from {lowest_m:.0} to {highest_m:.0} m, are \
-             taken as above {heights}",
-            size.x, size.y, settings.spacing_m
+            "{name}: {}its heights, from {lowest_m:.0} to {highest_m:.0} m, are taken as above {heights}",
+            if image.is_none() { &cells } else { "" }
         ));
         match (datum, &settings.geoid) {
             (VerticalDatum::Geoid(_), None) => task.warnings.push(format!(
@@ -59,17 +69,25 @@ impl Scatterers {
             // bounding box are usually void.
             if lacking * 10 > among {
                 let percent = (100.0 * lacking as f64 / among as f64).round();
-                task.warnings.push(format!("{name}: about {percent}% of the terrain has {what}"));
+                task.warnings.push(format!("{name}: about {percent}% of the {what}"));
             }
         };
+        if let Some(image) = image {
+            let void = image.lattice(IMAGE_SAMPLES).filter(|&map| self.position(map).is_none()).count();
+            return warn_of(void, IMAGE_SAMPLES.pow(2), "image has no height, and is left empty");
+        }
         let inside = self.extent().grown(-1e-3 * size.min_element());
         let places = self.sampled_places().map(|map| map.clamp(inside.low, inside.high));
         let (ground, void): (Vec<_>, Vec<_>) = places.partition(|&map| self.position(map).is_some());
-        warn_of(void.len(), void.len() + ground.len(), "no height, and so no scatterers");
+        warn_of(void.len(), void.len() + ground.len(), "terrain has no height, and so no scatterers");
         if settings.land_cover.is_some() && settings.class.is_none() {
             let surface = self.terrain().surface;
             let bare = ground.iter().filter(|&&map| surface.class(map).is_none()).count();
-            warn_of(bare, ground.len(), "no land cover, and so no scatterers; `class` would fill it");
+            warn_of(
+                bare,
+                ground.len(),
+                "terrain has no land cover, and so no scatterers; `class` would fill it",
+            );
         }
     }
 }

@@ -53,9 +53,11 @@ impl<'a> Places<'a> {
             let centre = files.grid.centre;
             let map = chart::position(self.frame, centre, self.frame.origin().height_m);
             return Err(Error::Input(format!(
-                "{}: it lies outside the terrain: its centre is at latitude {:.5}, longitude {:.5}, which is x = {:.0}, \
-                 y = {:.0} m from `origin`",
+                "{}: it lies outside the terrain, whose extent is around x = {:.0}, y = {:.0} m: its centre is at latitude \
+                 {:.5}, longitude {:.5}, which is x = {:.0}, y = {:.0} m from `origin`",
                 files.name(),
+                area.centre().x,
+                area.centre().y,
                 centre.y,
                 centre.x,
                 map.x,

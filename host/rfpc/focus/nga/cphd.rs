@@ -20,6 +20,7 @@ use super::table::Table;
 use super::tasks::{Recorded, Tasks, polarisation};
 use super::xml::{Element, shown};
 use crate::error::require;
+use crate::rfpc::earth::Frame;
 use crate::rfpc::model::{
     LIGHT_M_PER_S, MAX_FREQ_HZ, Polarisation, Radar, Reference, Task, Timing, is_position,
 };
@@ -85,7 +86,7 @@ pub struct Cphd {
 }
 
 impl Cphd {
-    pub fn open(path: &Path, conventions: Conventions) -> Result<Self> {
+    pub fn open(path: &Path, conventions: Conventions, origin: Option<Frame>) -> Result<Self> {
         let file = NgaFile::open(path, "CPHD", &["CPHD/1.0.1", "CPHD/1.1.0"])?;
         let (global, data) = (file.xml.get("Global")?, file.xml.get("Data")?);
         if global.text("DomainType")? != "FX" {
@@ -99,7 +100,7 @@ impl Cphd {
             "-1" => false,
             _ => return Err(global.wrong("SGN", "must be +1 or -1")),
         };
-        let (scene, table) = (Scene::read(&file.xml)?, Table::new(&file, "PVP", data)?);
+        let (scene, table) = (Scene::read(&file.xml, origin)?, Table::new(&file, "PVP", data)?);
         let read = |array| Vectors::read(&file, &table, &scene, array, conventions);
         let channels =
             file.signal_arrays(data, "Identifier")?.into_iter().map(read).collect::<Result<_>>()?;

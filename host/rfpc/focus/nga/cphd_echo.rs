@@ -8,10 +8,12 @@ use super::agreement::{self, check_number, check_word};
 use super::cphd::{Conventions, Cphd, Vector, Vectors};
 use super::sightings::Sighting;
 use super::tasks::Tasks;
+use crate::rfpc::earth::Frame;
 use crate::rfpc::focus::aperture::{Aperture, Kind};
 use crate::rfpc::focus::echo::{Echo, Identity, check_shape};
 use crate::rfpc::model::{LIGHT_M_PER_S, Reference, Task, Timing};
 use crate::rfpc::output::motion_terms;
+use crate::rfpc::survey::Interval;
 use crate::{Error, Result};
 use glam::DVec3;
 use gpu::focus::{BistaticGeometry, CoupledGeometry};
@@ -31,14 +33,14 @@ pub struct CphdEcho {
 }
 
 impl CphdEcho {
-    pub fn alone(path: &Path, conventions: Conventions) -> Result<(Self, Tasks)> {
-        let file = Cphd::open(path, conventions)?;
+    pub fn alone(path: &Path, conventions: Conventions, origin: Option<Frame>) -> Result<(Self, Tasks)> {
+        let file = Cphd::open(path, conventions, origin)?;
         let tasks = file.tasks()?;
         Ok((Self { timing: tasks.get(0).timing, has_task: false, warnings: file.warnings(), file }, tasks))
     }
 
     pub fn of_task(path: &Path, conventions: Conventions, task: &Task) -> Result<Self> {
-        let file = Cphd::open(path, conventions)?;
+        let file = Cphd::open(path, conventions, None)?;
         let info = file.info()?;
         agreement::check_names(file.channels.iter().map(|channel| &*channel.array.name), task)?;
         let (radar, chirp_term) = (&task.radar, motion_terms(task, 0, 0)[2]);
@@ -177,6 +179,11 @@ impl Echo for CphdEcho {
             reference_shift_m: time_s * rate_m_per_s,
             phase_share: if first == 0.0 { 0.0 } else { phase_share },
         }
+    }
+
+    fn swath_m(&self) -> Option<Interval> {
+        let delays_s = self.file.file.xml.pair("Global/TOASwath", ["TOAMin", "TOAMax"]).ok()?;
+        Some((delays_s * LIGHT_M_PER_S / 2.0).to_array().into_iter().collect())
     }
 
     fn warnings(&self) -> &[String] {

@@ -19,6 +19,7 @@ use super::table::{Split, Table};
 use super::tasks::{Recorded, Tasks, polarisation};
 use super::xml::{Element, shown};
 use crate::error::require;
+use crate::rfpc::earth::Frame;
 use crate::rfpc::model::{MAX_TABLE_PULSES, Polarisation, Reference, Task, Timing};
 use crate::{Error, Result};
 use glam::{DVec2, DVec3};
@@ -65,7 +66,7 @@ pub struct Crsd {
 }
 
 impl Crsd {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, origin: Option<Frame>) -> Result<Self> {
         let file = NgaFile::open(path, "CRSD", &["CRSDsar/1.0"])?;
         let (data, sequences) = (file.xml.get("Data/Receive")?, file.xml.get("TxSequence")?);
         if data.find("SignalCompression").is_some() {
@@ -76,7 +77,7 @@ impl Crsd {
         }
         let arrays = file.signal_arrays(data, "ChId")?;
         let mut crsd =
-            Self { scene: Scene::read(&file.xml)?, file, channels: Vec::new(), warnings: Vec::new() };
+            Self { scene: Scene::read(&file.xml, origin)?, file, channels: Vec::new(), warnings: Vec::new() };
         let mut sent = (None, Vec::new());
         for array in arrays {
             let id = crsd.parameters(&array)?.text("SARImage/TxId")?.to_owned();

@@ -8,6 +8,7 @@ use super::crsd::{Crsd, Vector, Vectors};
 use super::crsd_window::SAME_LENGTH;
 use super::tasks::Tasks;
 use crate::Result;
+use crate::rfpc::earth::Frame;
 use crate::rfpc::focus::echo::{Echo, Identity, check_shape};
 use crate::rfpc::model::{ReceiveWindow, Task, phase_ramp};
 use crate::rfpc::raw::Compression;
@@ -27,15 +28,15 @@ pub struct CrsdEcho {
 }
 
 impl CrsdEcho {
-    pub fn alone(path: &Path) -> Result<(Self, Tasks)> {
-        let file = Crsd::open(path)?;
+    pub fn alone(path: &Path, origin: Option<Frame>) -> Result<(Self, Tasks)> {
+        let file = Crsd::open(path, origin)?;
         let tasks = file.tasks()?;
         Ok((Self::new(file, false, |channel| tasks.get(channel))?, tasks))
     }
 
     pub fn of_task(path: &Path, task: &Task) -> Result<Self> {
         let window = task.window.ok_or_else(agreement::no_waveform)?;
-        let mut file = Crsd::open(path)?;
+        let mut file = Crsd::open(path, None)?;
         let info = file.info()?;
         info.word("timing")?.into_iter().try_for_each(|timing| check_word("timing", timing, task.timing))?;
         agreement::check_names(file.channels.iter().map(|channel| &*channel.array.name), task)?;

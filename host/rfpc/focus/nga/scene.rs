@@ -5,6 +5,7 @@ use crate::error::require;
 use crate::rfpc::earth::{Frame, Geodetic};
 use crate::rfpc::focus::echo::Identity;
 use crate::rfpc::model::{Rectangle, is_position};
+use crate::rfpc::terrain::MAX_REACH_M;
 use crate::{Error, Result};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use jiff::Timestamp;
@@ -12,8 +13,9 @@ use serde::de::DeserializeOwned;
 
 /// The image area's surface, on which the standards give places as IAX and IAY.
 pub struct Scene {
-    /// East, north and up at the image area's reference point (IARP).
+    /// East, north and up at the image area's reference point (IARP), or at an origin that was given.
     pub frame: Frame,
+    iarp: Geodetic,
     /// In IAX and IAY.
     pub area: Rectangle,
     surface: Surface,
@@ -28,11 +30,18 @@ enum Surface {
 }
 
 impl Scene {
-    pub fn read(xml: &Element) -> Result<Self> {
+    pub fn read(xml: &Element, origin: Option<Frame>) -> Result<Self> {
         let scene = xml.get("SceneCoordinates")?;
-        let origin = Geodetic::from_ecef(scene.xyz("IARP/ECF")?);
-        origin.check().map_err(|error| error.at("its IARP/ECF"))?;
-        let (frame, surface) = (Frame::new(origin), scene.get("ReferenceSurface")?);
+        let iarp = Geodetic::from_ecef(scene.xyz("IARP/ECF")?);
+        iarp.check().map_err(|error| error.at("its IARP/ECF"))?;
+        let (frame, surface) = (origin.unwrap_or_else(|| Frame::new(iarp)), scene.get("ReferenceSurface")?);
+        require!(
+            frame.local(iarp).length() <= MAX_REACH_M,
+            "the origin must be within {} km of its IARP, which is at latitude {:.5}, longitude {:.5}",
+            MAX_REACH_M / 1e3,
+            iarp.lat_deg,
+            iarp.lon_deg
+        );
         let surface = match surface.find("HAE") {
             Some(level) => {
                 let [x, y] = ["uIAXLL", "uIAYLL"].map(|name| level.pair(name, ["Lat", "Lon"]));
@@ -44,7 +53,7 @@ impl Scene {
             }
         };
         let [low, high] = ["ImageArea/X1Y1", "ImageArea/X2Y2"].map(|name| scene.pair(name, ["X", "Y"]));
-        let scene = Self { frame, area: Rectangle::around([low?, high?]), surface };
+        let scene = Self { frame, iarp, area: Rectangle::around([low?, high?]), surface };
         require!(
             scene.area.corners().into_iter().all(|corner| is_position(scene.position(corner))),
             "its ImageArea must lie within 1e10 m of its IARP"
@@ -55,11 +64,11 @@ impl Scene {
     /// The position of a place of the surface.
     pub fn position(&self, place: DVec2) -> DVec3 {
         match self.surface {
-            Surface::Planar([x, y]) => x * place.x + y * place.y,
+            Surface::Planar([x, y]) => self.frame.local(self.iarp) + x * place.x + y * place.y,
             Surface::Level([x, y]) => {
-                let (origin, turn) = (self.frame.origin(), (x * place.x + y * place.y).map(f64::to_degrees));
-                let (lat_deg, lon_deg) = (origin.lat_deg + turn.x, origin.lon_deg + turn.y);
-                self.frame.local(Geodetic { lat_deg, lon_deg, ..origin })
+                let (iarp, turn) = (self.iarp, (x * place.x + y * place.y).map(f64::to_degrees));
+                let (lat_deg, lon_deg) = (iarp.lat_deg + turn.x, iarp.lon_deg + turn.y);
+                self.frame.local(Geodetic { lat_deg, lon_deg, ..iarp })
             }
         }
     }

@@ -160,8 +160,9 @@ fn describe(task: &mut Task, bases: &[Basis]) {
     }
     for (basis, words) in [(Basis::Dwell, "its dwell times"), (Basis::Prf, "its PRF")] {
         if bases.contains(&basis) {
-            let text =
-                format!("the file has no antenna pattern, so the width of its beam is taken from {words}");
+            let text = format!(
+                "the file has no antenna pattern, so the width of any processed beam is taken from {words}"
+            );
             task.notes.push(task.of_channels(|channel| bases[channel] == basis, text));
         }
     }
