@@ -77,7 +77,12 @@ fn replay(group: &str, folder: &Folder) {
             let [released, today] =
                 [&format!("released/{name}"), name].map(|name| samples(&folder.read(name)));
             assert_eq!(released.0, today.0, "{arguments}: the layout of {name}");
-            assert_same_samples(&released.1, &today.1, &format!("{arguments}: {name}"));
+            if arguments.starts_with("focus") {
+                folder.run(&format!("{arguments} --tolerance 1e-4 --backend cpu"));
+                assert_as_accurate(&released.1, &today.1, &samples(&folder.read(name)).1);
+            } else {
+                assert_same_samples(&released.1, &today.1, &format!("{arguments}: {name}"));
+            }
         }
     }
 }
@@ -133,13 +138,24 @@ fn little_endian(bytes: &[u8]) -> Vec<f32> {
     bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
 }
 
-/// The r.m.s. difference is within the tolerance of the r.m.s. value. All zeros would fail.
+/// The r.m.s. difference over the r.m.s. value. It is NaN for all zeros.
+fn distance(from: &[f32], to: &[f32]) -> f64 {
+    assert_eq!(from.len(), to.len());
+    let power: f64 = from.iter().map(|&was| f64::from(was).powi(2)).sum();
+    let error: f64 = from.iter().zip(to).map(|(&was, &is)| f64::from(is - was).powi(2)).sum();
+    (error / power).sqrt()
+}
+
 fn assert_same_samples(released: &[f32], today: &[f32], place: &str) {
-    assert_eq!(released.len(), today.len(), "{place}");
-    let power: f64 = released.iter().map(|&was| f64::from(was).powi(2)).sum();
-    let error: f64 = released.iter().zip(today).map(|(&was, &is)| f64::from(is - was).powi(2)).sum();
-    let difference = (error / power).sqrt();
+    let difference = distance(released, today);
     assert!(difference <= TOLERANCE, "{place} differs by {difference:e}");
+}
+
+/// An image's rounding in f32 is above the tolerance, and changes even with its extent. So the released image must be
+/// of today's sum, to the accuracy that the release stated, and today's image no further from that sum.
+fn assert_as_accurate(released: &[f32], today: &[f32], finer: &[f32]) {
+    let [was, is] = [released, today].map(|image| distance(finer, image));
+    assert!(was <= 1.5e-3 && is <= was + TOLERANCE, "an error of {was:e} became {is:e}");
 }
 
 /// Between them these tasks use every key of the released schema.
