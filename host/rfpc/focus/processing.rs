@@ -36,7 +36,7 @@ impl<'a> Processing<'a> {
 
     /// The vectors whose dot products with the directions from the two antennas add up to [`Self::across`].
     pub(super) fn sweeps(&self, pulse: usize) -> [DVec3; 2] {
-        self.aperture.bistatic(pulse, self.task.reference).sweeps
+        self.aperture.sweeps_at(pulse)
     }
 
     /// A point's place in the processed beam, whose edges are at -1 and 1. Without a beam it is 0.

@@ -16,8 +16,7 @@
 use super::report::{Baseline, Pair};
 use super::sensor::{Sensor, gradient};
 use crate::rfpc::model::{Antennas, LIGHT_M_PER_S, Task};
-use crate::rfpc::survey::finite;
-use crate::rfpc::survey::{Spot, sampled_pulses};
+use crate::rfpc::survey::{Spot, finite, sampled_pulses};
 use rayon::prelude::*;
 
 /// A baseline has no part across the track, or along it, that is less than this share of the other part. It is a

@@ -13,8 +13,7 @@ use crate::Result;
 use crate::error::require;
 use crate::rfpc::focus::Settings;
 use crate::rfpc::model::{LIGHT_M_PER_S, Task};
-use crate::rfpc::survey::finite;
-use crate::rfpc::survey::{Cadence, PulseTiming, Spot, doppler_warning, pulse_length_s, wrong_unit};
+use crate::rfpc::survey::{Cadence, PulseTiming, Spot, doppler_warning, finite, pulse_length_s, wrong_unit};
 use rayon::prelude::*;
 use std::path::Path;
 

@@ -9,8 +9,7 @@
 
 use super::sensor::{Look, Sensor};
 use crate::rfpc::model::{LIGHT_M_PER_S, Sweep};
-use crate::rfpc::survey::finite;
-use crate::rfpc::survey::{Interval, Spot};
+use crate::rfpc::survey::{Interval, Spot, finite};
 use glam::DVec3;
 use num_complex::Complex64;
 use std::f64::consts::TAU;

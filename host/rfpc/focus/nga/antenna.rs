@@ -9,6 +9,7 @@ use super::table::{Field, Row, Table};
 use super::xml::Element;
 use crate::Result;
 use crate::rfpc::earth::Frame;
+use crate::rfpc::platform::bisect;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
@@ -155,11 +156,7 @@ fn edges(gain_db: impl Fn(DVec2) -> f64) -> [Option<f64>; 2] {
         let mut sines =
             std::iter::successors(Some(1e-6), |sine| Some(sine * 1.5)).take_while(|&sine| sine < 1.0);
         let beyond = sines.find(|&sine| is_beyond(sine))?;
-        let halve = |[inside, beyond]: [f64; 2], _| match inside.midpoint(beyond) {
-            middle if is_beyond(middle) => [inside, middle],
-            middle => [middle, beyond],
-        };
-        Some((0..20).fold([beyond / 1.5, beyond], halve)[1])
+        Some(bisect([beyond / 1.5, beyond], |sine| !is_beyond(sine)))
     };
     DVec2::AXES.map(|axis| Some(reach(axis)?.midpoint(reach(-axis)?)))
 }

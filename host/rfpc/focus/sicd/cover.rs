@@ -2,6 +2,7 @@
 
 use crate::rfpc::focus::focuser::Focuser;
 use crate::rfpc::focus::grid::{Grid, Surface};
+use crate::rfpc::survey::sampled_pulses;
 use crate::{Error, Result};
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
@@ -27,9 +28,8 @@ impl Cover {
     pub fn of(focuser: &Focuser, grid: &Grid) -> Result<Self> {
         let pixels = grid.pixels(focuser.task)?;
         let most = if grid.surface() == Surface::Terrain { HEIGHTS } else { 2 };
-        let [columns, rows] = [pixels.columns, pixels.rows].map(|count| {
-            Vec::from_iter((0..most.min(count)).map(|i| i * (count - 1) / (most.min(count) - 1).max(1)))
-        });
+        let [columns, rows] =
+            [pixels.columns, pixels.rows].map(|count| sampled_pulses(count, most).collect::<Vec<_>>());
         let positions = rows.par_iter().flat_map_iter(|&row| {
             let pixels = &pixels;
             columns.iter().filter_map(move |&column| pixels.position(column, row))
