@@ -96,6 +96,7 @@ pub fn run(args: Args) -> Result<()> {
     let (focuser, grid, measures, written) = args.backend.start(&mut backend, |backend| {
         let focuser = args.source.open(&recording, backend, &settings)?;
         let grid = focuser.grid(extent, args.spacing, args.height)?;
+        let writer = args.products.plan(&focuser, &grid)?;
         // A second try, on the CPU, keeps the outputs of the first: a pipe can be opened only once.
         let outputs = match &mut outputs {
             Some(outputs) => outputs,
@@ -110,7 +111,7 @@ pub fn run(args: Args) -> Result<()> {
         };
         // The files come last, so that a run that fails leaves none.
         let measures = measure(&args, task, &focuser, &grid, &watch.monitor)?;
-        let written = args.products.write(&focuser, &grid, outputs, &watch.monitor)?;
+        let written = args.products.write(&focuser, &grid, writer, outputs, &watch.monitor)?;
         Ok((focuser, grid, measures, written))
     })?;
     let Written { black_and_white_db: picture_db, captions, compute_s, formation, sicd } = written;

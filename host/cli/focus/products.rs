@@ -3,7 +3,9 @@
 use crate::cli::outputs::create;
 use crate::cli::values::numbers;
 use crate::error::require;
-use crate::rfpc::focus::{Calibration, Focuser, Grid, Layer, Measure, Rendering, Written, is_nitf, is_tif};
+use crate::rfpc::focus::{
+    Calibration, Focuser, Grid, Layer, Measure, Rendering, Writer, Written, is_nitf, is_tif,
+};
 use crate::{Error, Monitor, Output, Result, files};
 use std::path::{Path, PathBuf};
 
@@ -78,6 +80,10 @@ impl Products {
         self.output.iter().cloned().chain(layers).map(|path| path.to_string_lossy().into()).collect()
     }
 
+    pub fn plan<'a>(&self, focuser: &'a Focuser, grid: &'a Grid) -> Result<Writer<'a>> {
+        focuser.writer(grid, self.output.iter().map(PathBuf::as_path), &self.rendering())
+    }
+
     pub fn create(&self, focuser: &Focuser, grid: &Grid, monitor: &Monitor) -> Result<Outputs> {
         let layers = self.layer_paths(focuser);
         for (layer, path) in &layers {
@@ -91,7 +97,6 @@ impl Products {
                 path.display()
             );
         }
-        self.output.iter().try_for_each(|path| focuser.check_output(grid, path, &self.rendering()))?;
         if !layers.is_empty() && self.layered().is_none() {
             monitor.warn("the layers lie on the map, and a SICD on a grid of its own: add a .tif for an image that they match");
         } else if self.looks > 1 && !self.output.iter().any(|path| self.has_looks(path)) {
@@ -109,10 +114,11 @@ impl Products {
         &self,
         focuser: &Focuser,
         grid: &Grid,
+        writer: Writer,
         outputs: &mut Outputs,
         monitor: &Monitor,
     ) -> Result<Written> {
-        let written = focuser.write_from(grid, &mut outputs.images, &self.rendering(), monitor)?;
+        let written = writer.write(&mut outputs.images, monitor)?;
         if self.layers.is_some() {
             focuser.write_layers(grid, std::mem::take(&mut outputs.layers), self.layer_looks(), monitor)?;
         }

@@ -5,6 +5,7 @@
 //! shifts then differ by the PRF. Only the pixels that a pulse serves count.
 
 use super::aperture::Aperture;
+use super::dwell::Sent;
 use super::focuser::Focuser;
 use super::grid::Grid;
 use crate::Result;
@@ -29,7 +30,9 @@ impl Focuser<'_> {
         let places = rows.iter().flat_map(|&row| columns.iter().map(move |&column| (column, row)));
         let points = Vec::from_iter(places.filter_map(|(column, row)| pixels.position(column, row)));
         let scene = match (self.task.area, self.task.has_targets()) {
-            (Some(area), _) => Vec::from_iter(area.lattice(SIDE).map(|at| at.extend(self.task.middle.z))),
+            (Some(area), _) => {
+                Vec::from_iter(area.cell_centres(SIDE).map(|at| at.extend(self.task.middle.z)))
+            }
             (None, true) => self.survey()?.targets.clone(),
             (None, false) => Vec::new(),
         };
@@ -109,21 +112,15 @@ fn beside(scene: &[DVec3]) -> String {
 
 /// The spread of each of some points that a pulse serves.
 fn served(aperture: &Aperture, pulse: usize, points: &[DVec3]) -> impl Iterator<Item = Spread> {
-    let task = aperture.task;
-    let ends = |pulse| {
-        let antennas = task.reported(aperture.channel, pulse);
-        [antennas.transmitter.position, antennas.receiver.position]
-    };
-    let (own, sweeps) = (ends(pulse), aperture.sweeps_at(pulse));
+    let (task, own) = (aperture.task, Sent::reported(aperture, pulse));
     // A pause between bursts, or a pulse that is missing, lies to one side only.
-    let step_m = |other: &[DVec3; 2]| other[0].distance(own[0]) + other[1].distance(own[1]);
+    let step_m = |other: &Sent| other.ends[0].distance(own.ends[0]) + other.ends[1].distance(own.ends[1]);
     let beside = [pulse.wrapping_sub(1), pulse + 1].into_iter().filter(|&other| other < task.pulse_count());
-    let next = beside.map(ends).min_by(|a, b| step_m(a).total_cmp(&step_m(b))).unwrap_or(own);
+    let beside = beside.map(|other| Sent::reported(aperture, other));
+    let next = beside.min_by(|a, b| step_m(a).total_cmp(&step_m(b))).unwrap_or(own);
     points.iter().filter_map(move |&point| {
-        let [range_m, next_m] =
-            [own, next].map(|ends| point.distance(ends[0]).midpoint(point.distance(ends[1])));
-        let across: f64 = (0..2).map(|end| sweeps[end].dot((point - own[end]).normalize_or_zero())).sum();
-        (across.abs() <= 1.0 && task.gate_m.contains(&range_m))
+        let [range_m, next_m] = [own, next].map(|sent| sent.range_m(point));
+        (own.across(point).abs() <= 1.0 && task.gate_m.contains(&range_m))
             .then(|| [range_m, next_m - range_m].map(|m| Interval::from_iter([m])))
     })
 }

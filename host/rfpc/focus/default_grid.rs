@@ -134,14 +134,13 @@ impl Focuser<'_> {
 /// The width of an image's spectrum along x and along y, in cycles per metre. It is the greatest among 5 x 5
 /// places of an area. With it comes whether the line of sight turns at any of them.
 fn bandwidth(aperture: &Aperture, area: Rectangle, height_m: f64) -> (DVec2, bool) {
-    const SIDE: u32 = 5;
-    let fraction = |i: u32| DVec2::new((i % SIDE).into(), (i / SIDE).into()) / f64::from(SIDE - 1);
-    (0..SIDE * SIDE)
-        .filter_map(|i| aperture.lines_of_sight((area.low + area.size() * fraction(i)).extend(height_m)))
-        .fold((DVec2::ZERO, false), |(widest, turns), lines| {
+    area.lattice(5).filter_map(|place| aperture.lines_of_sight(place.extend(height_m))).fold(
+        (DVec2::ZERO, false),
+        |(widest, turns), lines| {
             let own = DVec2::new(lines.bandwidth(DVec3::X), lines.bandwidth(DVec3::Y));
             (widest.max(own), turns || lines.do_turn())
-        })
+        },
+    )
 }
 
 /// Rounds a number down to two significant digits.

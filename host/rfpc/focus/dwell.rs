@@ -1,5 +1,6 @@
 //! Finds the run of pulses that have a point in their processed beam, in a time that hardly grows with their number.
 
+use super::aperture::Aperture;
 use super::channel::Channel;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -9,6 +10,7 @@ use std::ops::Range;
 const PARTS: usize = 32;
 
 /// One pulse, in the task's axes.
+#[derive(Clone, Copy)]
 pub(super) struct Sent {
     /// The transmitter as it leaves, and the receiver as the scene's echo returns.
     pub ends: [DVec3; 2],
@@ -18,6 +20,13 @@ pub(super) struct Sent {
 }
 
 impl Sent {
+    /// A pulse under stop-and-go, from where the task reports its antennas.
+    pub fn reported(aperture: &Aperture, pulse: usize) -> Self {
+        let antennas = aperture.task.reported(aperture.channel, pulse);
+        let ends = [antennas.transmitter.position, antennas.receiver.position];
+        Self { ends, path_m: 0.0, sweeps: aperture.sweeps_at(pulse) }
+    }
+
     /// Some of a channel's pulses.
     pub fn of(channel: &Channel, pulses: Range<usize>) -> Vec<Self> {
         let sent = |pulse| {

@@ -1,13 +1,16 @@
 //! Forms a focuser's images, and says how that went.
 
+use super::calibration::{Calibration, Calibrator};
 use super::engine::Job;
 use super::focuser::Focuser;
-use super::pixels::{Pixels, Take};
+use super::grid::Sites;
+use super::pixels::{Pixels, Strip, Take};
 use super::verify::Samples;
 use crate::rfpc::{Method, Verification};
 use crate::{Monitor, Result};
 use num_complex::Complex32;
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 /// How an image was formed.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,6 +42,35 @@ impl Formation {
 }
 
 impl Focuser<'_> {
+    /// Hands over the strips of an image, and returns how they were formed and the time that it took. The pixels
+    /// are calibrated as if they lay at `sites`.
+    pub(super) fn form_calibrated(
+        &self,
+        pixels: &Pixels,
+        sites: &Sites,
+        calibration: Option<Calibration>,
+        monitor: &Monitor,
+        take: Take,
+    ) -> Result<(Formation, Duration)> {
+        let mut calibrator =
+            calibration.map(|quantity| Calibrator::new(self, quantity, sites)).transpose()?;
+        // The clock runs only up to each strip, so it leaves out verifying too.
+        let (mut since, mut time) = (Instant::now(), Duration::ZERO);
+        let formation = self.form(pixels, self.channels(), monitor, &mut |strip| {
+            time += since.elapsed();
+            match &mut calibrator {
+                Some(own) => {
+                    take(&Strip { rows: strip.rows.clone(), channels: &own.apply(strip, monitor)? })?
+                }
+                None => take(strip)?,
+            }
+            since = Instant::now();
+            Ok(())
+        })?;
+        calibrator.into_iter().for_each(|calibrator| calibrator.finish(monitor));
+        Ok((formation, time))
+    }
+
     /// Forms the images of some channels on some pixels, and hands them over in strips. The monitor's progress
     /// counts the pulses of all of them.
     pub(super) fn form(

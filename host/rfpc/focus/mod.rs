@@ -95,4 +95,6 @@ pub use sicd::SicdGrid;
 pub(crate) use sicd::is_nitf;
 pub use slc::Slc;
 pub use window::Window;
+#[cfg(feature = "cli")]
+pub(crate) use writer::Writer;
 pub use writer::{Rendering, Written};

@@ -1,10 +1,10 @@
 //! Writes an image to its files while it is formed, so that it need never be in memory whole.
 
-use super::calibration::{Calibration, Calibrator};
+use super::calibration::Calibration;
 use super::focuser::Focuser;
 use super::formation::Formation;
 use super::geotiff::{GeoTiff, Header, Sample, is_tif};
-use super::grid::{Grid, Sites};
+use super::grid::Grid;
 use super::looks::Looks;
 use super::map::Map;
 use super::panels::{self, Panels, power};
@@ -16,7 +16,6 @@ use crate::rfpc::output::check_room;
 use crate::{Error, Monitor, Result};
 use num_complex::Complex32;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 /// What the files of an image show.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,6 +51,14 @@ pub struct Written {
     pub formation: Formation,
     /// The pixels of a .nitf, which are not the grid's.
     pub sicd: Option<SicdGrid>,
+}
+
+/// The files of an image, checked and planned.
+pub(crate) struct Writer<'a> {
+    focuser: &'a Focuser<'a>,
+    grid: &'a Grid,
+    rendering: Rendering,
+    sicd: Option<Sicd<'a>>,
 }
 
 enum Format {
@@ -97,14 +104,27 @@ impl Focuser<'_> {
         rendering: &Rendering,
         monitor: &Monitor,
     ) -> Result<Written> {
-        self.write_from(grid, &mut outputs, rendering, monitor)
+        self.writer(grid, outputs.iter().map(Output::path), rendering)?.write(&mut outputs, monitor)
     }
 
-    /// Refuses an output that [`Self::write`] would refuse, before it is opened.
-    pub(crate) fn check_output(&self, grid: &Grid, path: &Path, rendering: &Rendering) -> Result<()> {
-        if is_nitf(path) {
-            return Sicd::new(self, grid, rendering.calibration, path).map(drop);
+    /// Plans the files of these names, or refuses them before any is opened.
+    pub(crate) fn writer<'a, 'p>(
+        &'a self,
+        grid: &'a Grid,
+        paths: impl IntoIterator<Item = &'p Path>,
+        rendering: &Rendering,
+    ) -> Result<Writer<'a>> {
+        let mut sicd = None;
+        for path in paths {
+            match is_nitf(path) {
+                true => sicd = Some(Sicd::new(self, grid, rendering.calibration, path)?),
+                false => self.check_output(grid, path, rendering)?,
+            }
         }
+        Ok(Writer { focuser: self, grid, rendering: *rendering, sicd })
+    }
+
+    fn check_output(&self, grid: &Grid, path: &Path, rendering: &Rendering) -> Result<()> {
         self.made_from.check_not_input(path)?;
         panels::check_style(rendering.looks, rendering.black_and_white_db)?;
         let (size, channels) = ([grid.columns(), grid.rows()], self.channels().len());
@@ -120,104 +140,6 @@ impl Focuser<'_> {
             }
         };
         check_room(path, bytes().map_err(|error: Error| error.at(path.display()))?)
-    }
-
-    /// [`Self::write`], which takes the outputs only when it has pixels for them. So after [`Error::NoGpu`] they can
-    /// serve again.
-    pub(crate) fn write_from(
-        &self,
-        grid: &Grid,
-        outputs: &mut Vec<Output>,
-        rendering: &Rendering,
-        monitor: &Monitor,
-    ) -> Result<Written> {
-        let mut sicd = None;
-        for path in outputs.iter().map(Output::path) {
-            match is_nitf(path) {
-                true => sicd = Some(Sicd::new(self, grid, rendering.calibration, path)?),
-                false => self.check_output(grid, path, rendering)?,
-            }
-        }
-        let is_map = |output: &Output| is_tif(output.path());
-        let map = outputs.iter().any(is_map).then(|| Map::of(grid, self.task)).transpose()?;
-        // A map whose pixels are not the grid's is formed on its own.
-        let (own, moved) =
-            (grid.sites(self.task)?, map.as_ref().map(|map| &map.sites).filter(|sites| sites.is_moved()));
-        let passes = [Some(&own), moved].into_iter().flatten();
-
-        let (mut sinks, mut written) = (Vec::new(), Written::default());
-        for sites in passes {
-            let is_due = |output: &Output| {
-                !is_nitf(output.path()) && sites.is_moved() == (is_map(output) && moved.is_some())
-            };
-            if outputs.iter().any(is_due) {
-                let (first, receivers) = (sinks.len(), self.receivers());
-                let formed = self.form_calibrated(sites, rendering.calibration, monitor, &mut |strip| {
-                    for output in outputs.extract_if(.., |output| is_due(output)) {
-                        sinks.push(self.sink(output, grid, map.as_ref(), rendering)?);
-                    }
-                    sinks[first..].iter_mut().try_for_each(|sink| sink.add(strip, &receivers))
-                });
-                let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
-                let (formation, time) = formed?;
-                (written.formation, written.compute_s) =
-                    (written.formation.and(formation), written.compute_s + time.as_secs_f64());
-            }
-        }
-        if let Some(sicd) = sicd {
-            let formed = sicd.write(outputs, monitor);
-            let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
-            let (formation, time) = formed?;
-            (written.formation, written.sicd) = (written.formation.and(formation), Some(sicd.grid()));
-            written.compute_s += time.as_secs_f64();
-        }
-        for sink in sinks {
-            match sink {
-                Sink::Array(file) => file.finish()?,
-                Sink::Complex(file) => file.finish()?,
-                Sink::Power(file, _) => file.finish()?,
-                Sink::Picture(panels, output) => {
-                    if let Some([black_db, _]) = rendering.black_and_white_db
-                        && let Some(peak_db) =
-                            panels.peak_db().filter(|&peak_db| f64::from(peak_db) <= black_db)
-                    {
-                        monitor.warn(&format!(
-                            "the picture is all black: its brightest pixel is at {peak_db:.1} dB"
-                        ));
-                    }
-                    written.captions = panels.captions();
-                    written.black_and_white_db = panels.write(output, rendering.black_and_white_db)?;
-                }
-            }
-        }
-        Ok(written)
-    }
-
-    /// Hands over the strips of an image, and returns how they were formed and the time that it took.
-    fn form_calibrated(
-        &self,
-        sites: &Sites,
-        calibration: Option<Calibration>,
-        monitor: &Monitor,
-        take: super::pixels::Take,
-    ) -> Result<(Formation, Duration)> {
-        let mut calibrator =
-            calibration.map(|quantity| Calibrator::new(self, quantity, sites)).transpose()?;
-        // The clock runs only up to each strip, so it leaves out verifying too.
-        let (mut since, mut time) = (Instant::now(), Duration::ZERO);
-        let formation = self.form(&sites.pixels(), self.channels(), monitor, &mut |strip| {
-            time += since.elapsed();
-            match &mut calibrator {
-                Some(own) => {
-                    take(&Strip { rows: strip.rows.clone(), channels: &own.apply(strip, monitor)? })?
-                }
-                None => take(strip)?,
-            }
-            since = Instant::now();
-            Ok(())
-        })?;
-        calibrator.into_iter().for_each(|calibrator| calibrator.finish(monitor));
-        Ok((formation, time))
     }
 
     fn header(&self, map: &Map, rendering: &Rendering) -> Header {
@@ -252,6 +174,72 @@ impl Focuser<'_> {
             }
             _ => Sink::Array(Stack::create(output, &self.shape(grid))?),
         })
+    }
+}
+
+impl Writer<'_> {
+    /// Takes the outputs that were planned only when it has pixels for them. So after [`Error::NoGpu`] they can serve again.
+    pub fn write(self, outputs: &mut Vec<Output>, monitor: &Monitor) -> Result<Written> {
+        let Self { focuser, grid, ref rendering, sicd } = self;
+        let is_map = |output: &Output| is_tif(output.path());
+        let map = outputs.iter().any(is_map).then(|| Map::of(grid, focuser.task)).transpose()?;
+        // A map whose pixels are not the grid's is formed on its own.
+        let (own, moved) =
+            (grid.sites(focuser.task)?, map.as_ref().map(|map| &map.sites).filter(|sites| sites.is_moved()));
+        let passes = [Some(&own), moved].into_iter().flatten();
+
+        let (mut sinks, mut written) = (Vec::new(), Written::default());
+        for sites in passes {
+            let is_due = |output: &Output| {
+                !is_nitf(output.path()) && sites.is_moved() == (is_map(output) && moved.is_some())
+            };
+            if outputs.iter().any(is_due) {
+                let (first, receivers) = (sinks.len(), focuser.receivers());
+                let formed = focuser.form_calibrated(
+                    &sites.pixels(),
+                    sites,
+                    rendering.calibration,
+                    monitor,
+                    &mut |strip| {
+                        for output in outputs.extract_if(.., |output| is_due(output)) {
+                            sinks.push(focuser.sink(output, grid, map.as_ref(), rendering)?);
+                        }
+                        sinks[first..].iter_mut().try_for_each(|sink| sink.add(strip, &receivers))
+                    },
+                );
+                let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
+                let (formation, time) = formed?;
+                (written.formation, written.compute_s) =
+                    (written.formation.and(formation), written.compute_s + time.as_secs_f64());
+            }
+        }
+        if let Some(sicd) = sicd {
+            let formed = sicd.write(outputs, monitor);
+            let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
+            let (formation, time) = formed?;
+            (written.formation, written.sicd) = (written.formation.and(formation), Some(sicd.grid()));
+            written.compute_s += time.as_secs_f64();
+        }
+        for sink in sinks {
+            match sink {
+                Sink::Array(file) => file.finish()?,
+                Sink::Complex(file) => file.finish()?,
+                Sink::Power(file, _) => file.finish()?,
+                Sink::Picture(panels, output) => {
+                    if let Some([black_db, _]) = rendering.black_and_white_db
+                        && let Some(peak_db) =
+                            panels.peak_db().filter(|&peak_db| f64::from(peak_db) <= black_db)
+                    {
+                        monitor.warn(&format!(
+                            "the picture is all black: its brightest pixel is at {peak_db:.1} dB"
+                        ));
+                    }
+                    written.captions = panels.captions();
+                    written.black_and_white_db = panels.write(output, rendering.black_and_white_db)?;
+                }
+            }
+        }
+        Ok(written)
     }
 }
 

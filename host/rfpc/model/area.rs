@@ -52,12 +52,21 @@ impl Rectangle {
     }
 
     /// The middles of its cells, with so many along each side.
+    pub fn cell_centres(self, side: usize) -> impl Iterator<Item = DVec2> {
+        indices(side).map(move |index| self.low + self.size() * (index + 0.5) / side as f64)
+    }
+
+    /// Places that are evenly spread from edge to edge, with so many along each side.
     pub fn lattice(self, side: usize) -> impl Iterator<Item = DVec2> {
-        let cell = move |i: usize| DVec2::new((i % side) as f64, (i / side) as f64);
-        (0..side * side).map(move |i| self.low + self.size() * (cell(i) + 0.5) / side as f64)
+        indices(side).map(move |index| self.low + self.size() * (index / (side - 1) as f64))
     }
 
     pub fn grown(self, margin: f64) -> Self {
         Self { low: self.low - margin, high: self.high + margin }
     }
+}
+
+/// The column and the row of each element of a square.
+fn indices(side: usize) -> impl Iterator<Item = DVec2> {
+    (0..side * side).map(move |i| DVec2::new((i % side) as f64, (i / side) as f64))
 }

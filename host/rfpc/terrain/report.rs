@@ -73,7 +73,7 @@ impl Scatterers {
             }
         };
         if let Some(image) = image {
-            let void = image.lattice(IMAGE_SAMPLES).filter(|&map| self.position(map).is_none()).count();
+            let void = image.cell_centres(IMAGE_SAMPLES).filter(|&map| self.position(map).is_none()).count();
             return warn_of(void, IMAGE_SAMPLES.pow(2), "image has no height, and is left empty");
         }
         let inside = self.extent().grown(-1e-3 * size.min_element());

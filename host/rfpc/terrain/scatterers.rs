@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 /// [`Source::sample`] takes a grid with this many places along each side. It is chosen to be cheap, and is
 /// odd so that the grid has the extent's centre.
-const SAMPLES: u32 = 65;
+const SAMPLES: usize = 65;
 
 /// A terrain whose files have been read, as a source of targets. Its polarisations share their arrays.
 #[derive(Clone)]
@@ -106,10 +106,7 @@ impl Scatterers {
 
     /// Places spread evenly over the extent, its edges included.
     pub fn sampled_places(&self) -> impl Iterator<Item = DVec2> {
-        let Rectangle { low, high } = self.extent();
-        let fraction =
-            |i: u32| DVec2::new((i % SAMPLES).into(), (i / SAMPLES).into()) / f64::from(SAMPLES - 1);
-        (0..SAMPLES * SAMPLES).map(move |i| low + (high - low) * fraction(i))
+        self.extent().lattice(SAMPLES)
     }
 
     /// Makes the scatterers that have these numbers within a tile, and then removes those that are hidden

@@ -77,7 +77,7 @@ impl FileAntenna {
             let steering = ["EB/DCXPoly", "EB/DCYPoly"].map(|path| pattern.polynomial(path));
             let parts: Vec<_> = parts.chain(steering).collect::<Result<_>>()?;
             let aim = |time_s| {
-                let values: [f64; 8] = std::array::from_fn(|i| parts[i].of(time_s));
+                let values: [f64; 8] = std::array::from_fn(|i| parts[i].at(DVec2::new(time_s, 0.0)));
                 Aim([0, 3].map(|i| DVec3::from_slice(&values[i..])), DVec2::from_slice(&values[6..]))
             };
             sightings.0.par_iter().map(|sighting| aim(sighting.ends[end].time_s).axes(frame)).collect()

@@ -12,9 +12,10 @@
 use super::antenna::FileAntenna;
 use super::scene::{Info, Scene};
 use super::sightings::{Sighting, Sightings, State};
-use super::xml::{Element, Polynomial};
+use super::xml::Element;
 use crate::Result;
 use crate::rfpc::model::{Antenna, Beam};
+use crate::rfpc::output::nga::sheet::Sheet;
 use crate::rfpc::output::{ANTENNA_OF, AS_TRANSMITTER, ISOTROPIC};
 use crate::rfpc::survey::{Interval, SINC_WIDTH};
 use glam::{DMat3, DVec2, DVec3};
@@ -32,7 +33,7 @@ const AT_THE_SCENE: f64 = 0.5;
 type Axes = Vec<[DVec3; 3]>;
 
 /// The centre and the length of the time for which each place of the image area is to be processed.
-pub struct Dwell([Polynomial; 2]);
+pub struct Dwell([Sheet; 2]);
 
 impl Dwell {
     /// The polynomials in `block` that `ids` names.

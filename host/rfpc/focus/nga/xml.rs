@@ -1,6 +1,7 @@
 //! The XML block as a tree, which is bounded in depth and in size. No entity is ever expanded.
 
 use crate::error::require;
+use crate::rfpc::output::nga::sheet::Sheet;
 use crate::{Error, Result};
 use glam::{DVec2, DVec3};
 use quick_xml::escape::unescape;
@@ -154,8 +155,8 @@ impl Element {
         Ok(self.pair(path, ["X", "Y"])?.extend(self.number(&format!("{path}/Z"))?))
     }
 
-    pub fn polynomial(&self, path: &str) -> Result<Polynomial> {
-        let mut rows: Vec<Vec<f64>> = Vec::new();
+    pub fn polynomial(&self, path: &str) -> Result<Sheet> {
+        let mut sheet = Sheet::default();
         for term in self.get(path)?.all("Coef") {
             let exponent = |key| term.attribute(key).map_or(Some(0), |text| text.parse().ok());
             let [i, j] = ["exponent1", "exponent2"].map(|key| exponent(key).filter(|&n| n <= MAX_EXPONENT));
@@ -165,30 +166,12 @@ impl Element {
                     self.name
                 )));
             };
-            rows.resize(rows.len().max(j + 1), Vec::new());
-            let row = &mut rows[j];
-            row.resize(row.len().max(i + 1), 0.0);
-            row[i] = value;
+            sheet.set([i, j], value);
         }
-        Ok(Polynomial(rows))
+        Ok(sheet)
     }
 }
 
 pub fn finite(text: &str) -> Option<f64> {
     text.parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-/// A polynomial in x and y, by the powers of y and then of x.
-pub struct Polynomial(Vec<Vec<f64>>);
-
-impl Polynomial {
-    pub fn at(&self, place: DVec2) -> f64 {
-        let in_x = |row: &[f64]| row.iter().rev().fold(0.0, |sum, term| sum * place.x + term);
-        self.0.iter().rev().fold(0.0, |sum, row| sum * place.y + in_x(row))
-    }
-
-    /// The value of one that has a single variable.
-    pub fn of(&self, x: f64) -> f64 {
-        self.at(DVec2::new(x, 0.0))
-    }
 }

@@ -2,9 +2,10 @@
 
 use crate::rfpc::focus::focuser::Focuser;
 use crate::rfpc::focus::grid::{Grid, Surface};
+use crate::rfpc::model::Rectangle;
 use crate::rfpc::survey::sampled_pulses;
 use crate::{Error, Result};
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use rayon::prelude::*;
 
 /// The ground's heights are taken at up to so many of a grid's pixels along each side. It is chosen to be quick.
@@ -45,16 +46,11 @@ impl Cover {
             };
         let (low, high) = (low - margin_m, high + margin_m);
         let mut points = Vec::from_iter(
-            lattice(low.truncate(), high.truncate(), SIDE)
+            Rectangle { low: low.truncate(), high: high.truncate() }
+                .lattice(SIDE)
                 .flat_map(|place| [low.z, high.z].map(|z| place.extend(z))),
         );
         points.extend(focuser.point_targets(grid, TARGETS)?);
         Ok(Self { centre: low.midpoint(high), points })
     }
-}
-
-/// So many places along each side of a rectangle, and those between them.
-pub fn lattice(low: DVec2, high: DVec2, side: usize) -> impl Iterator<Item = DVec2> {
-    let share = move |i: usize| DVec2::new((i % side) as f64, (i / side) as f64) / (side - 1) as f64;
-    (0..side * side).map(move |i| low + (high - low) * share(i))
 }

@@ -50,7 +50,7 @@ use plan::Plan;
 use radiometry::Radiometry;
 use std::f64::consts::TAU;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use xml::Description;
 
 /// The levels of security that NITF has, beside unclassified.
@@ -152,25 +152,19 @@ impl<'a> Sicd<'a> {
     pub fn write(&self, outputs: &mut Vec<Output>, monitor: &Monitor) -> Result<(Formation, Duration)> {
         let Self { focuser, plan, nitf, calibration } = self;
         let sites = sites(focuser, plan)?;
-        let mut calibrator =
-            calibration.map(|quantity| Calibrator::new(focuser, quantity, &sites)).transpose()?;
         let layout = Layout::of_each(|column, row| plan.plane.ground(plan.place([row, column])));
         let pixels = Pixels { columns: nitf.columns, rows: nitf.rows, layout };
 
         let mut put = |bytes: &[u8]| outputs.iter_mut().try_for_each(|output| output.write(bytes));
         let (segments, mut bytes, down) = (nitf.segments(), vec![0; nitf.row_bytes()], &plan.directions[0]);
-        let (start, mut aside) = (Instant::now(), None);
-        let formed = focuser.form(&pixels, focuser.channels(), monitor, &mut |strip| {
-            let arrival = Instant::now();
+        let mut has_begun = false;
+        let formed = focuser.form_calibrated(&pixels, &sites, *calibration, monitor, &mut |strip| {
+            has_begun = true;
             if strip.rows.start == 0 {
                 plan.warnings.iter().for_each(|warning| monitor.warn(warning));
                 put(nitf.header().as_bytes())?;
             }
-            let pixels = match &mut calibrator {
-                Some(calibrator) => calibrator.apply(strip, monitor)?[0],
-                None => strip.channels[0],
-            };
-            for (row, pixels) in strip.rows.clone().zip(pixels.chunks(nitf.columns)) {
+            for (row, pixels) in strip.rows.clone().zip(strip.channels[0].chunks(nitf.columns)) {
                 if let Some(segment) = segments.iter().position(|rows| rows.start == row) {
                     put(nitf.subheader(segment).as_bytes())?;
                 }
@@ -178,14 +172,11 @@ impl<'a> Sicd<'a> {
                 put_samples(pixels.iter().map(|pixel| pixel * turn), &mut bytes);
                 put(&bytes)?;
             }
-            *aside.get_or_insert(Duration::ZERO) += arrival.elapsed();
             Ok(())
         });
-        let formation = formed.map_err(|error| if aside.is_some() { error.under_way() } else { error })?;
-        let took = start.elapsed() - aside.unwrap_or_default();
-        calibrator.into_iter().for_each(|calibrator| calibrator.finish(monitor));
+        let formed = formed.map_err(|error| if has_begun { error.under_way() } else { error })?;
         put(nitf.extension().as_bytes())?;
-        outputs.drain(..).try_for_each(Output::finish).map(|()| (formation, took))
+        outputs.drain(..).try_for_each(Output::finish).map(|()| formed)
     }
 }
 

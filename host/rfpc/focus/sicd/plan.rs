@@ -3,7 +3,6 @@
 use super::cover::Cover;
 use super::flight::{Dwell, Flight, OTHER_FORMATS, arp};
 use super::plane::Plane;
-use super::polynomial::Sheet;
 use super::samples::Samples;
 use super::spectrum::{Response, Spectrum};
 use crate::Result;
@@ -12,6 +11,7 @@ use crate::rfpc::focus::channel::Channel;
 use crate::rfpc::model::{Amplitude, LIGHT_M_PER_S, Rectangle};
 use crate::rfpc::output::nga::collection::Collection;
 use crate::rfpc::output::nga::platform::Platform;
+use crate::rfpc::output::nga::sheet::Sheet;
 use crate::rfpc::survey::Interval;
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;

@@ -9,10 +9,11 @@
 //! contour meets the ground, which is taken as level with the SCP.
 
 use super::flight::Flight;
-use super::polynomial::{Path, Sheet};
+use super::polynomial::Path;
 use crate::rfpc::earth::{Frame, Geodetic};
 use crate::rfpc::output::nga::collection::State;
 use crate::rfpc::output::nga::platform::Platform;
+use crate::rfpc::output::nga::sheet::Sheet;
 use glam::{DVec2, DVec3};
 
 /// The rounds of a search for a point on a contour. Each leaves a hundredth of the error or less, as the contour

@@ -4,6 +4,7 @@
 //! its samples and beyond them.
 
 use crate::rfpc::output::nga::fit::least_squares;
+use crate::rfpc::output::nga::sheet::Sheet;
 use glam::{DVec2, DVec3};
 
 /// The highest degrees. They are chosen so that plain powers, which the standard asks for, keep enough digits.
@@ -49,10 +50,6 @@ impl Path {
     }
 }
 
-/// A number over the image's coordinates. Element [i][j] is the coefficient of x^i y^j.
-#[derive(Clone)]
-pub struct Sheet(Vec<Vec<f64>>);
-
 /// What a [`Sheet`] should be at a place, and the weight of its miss there.
 pub struct Wanted {
     pub place: DVec2,
@@ -61,10 +58,6 @@ pub struct Wanted {
 }
 
 impl Sheet {
-    pub fn constant(value: f64) -> Self {
-        Self(vec![vec![value]])
-    }
-
     /// The sheet that is exactly `at_origin` there. The tolerance is for the r.m.s. of its weighted misses.
     pub fn fit(at_origin: f64, samples: &[Wanted], tolerance: f64) -> Self {
         lowest(0..=SURFACE_DEGREE, tolerance, |degree| Self::of_degree(degree, at_origin, samples)).0
@@ -78,28 +71,15 @@ impl Sheet {
             |of: &dyn Fn(&Wanted) -> f64| Vec::from_iter(samples.iter().map(|at| of(at) * at.weight));
         let terms = Vec::from_iter((0..=degree).flat_map(|i| (0..=degree - i).map(move |j| [i, j])).skip(1));
         let columns = Vec::from_iter(terms.iter().map(|&term| weighted(&|at| power(at.place / scale, term))));
-        let mut sheet = Self((0..=degree).map(|i| vec![0.0; degree + 1 - i]).collect());
-        sheet.0[0][0] = at_origin;
-        for ([i, j], found) in
+        let mut sheet = Self::constant(at_origin);
+        for (term, found) in
             terms.into_iter().zip(least_squares(&columns, &weighted(&|at| at.value - at_origin)))
         {
-            sheet.0[i][j] = found / power(scale, [i, j]);
+            sheet.set(term, found / power(scale, term));
         }
         let [misses, weights] = [weighted(&|at| sheet.at(at.place) - at.value), weighted(&|_| 1.0)]
             .map(|numbers| numbers.iter().map(|number| number * number).sum::<f64>());
         (sheet, (misses / weights).sqrt())
-    }
-
-    #[inline]
-    pub fn at(&self, DVec2 { x, y }: DVec2) -> f64 {
-        let along_y = |row: &[f64]| row.iter().rev().fold(0.0, |sum, coefficient| sum * y + coefficient);
-        self.0.iter().rev().fold(0.0, |sum, row| sum * x + along_y(row))
-    }
-
-    /// The exponents and the coefficient of each term.
-    pub fn terms(&self) -> Vec<([usize; 2], f64)> {
-        let rows = self.0.iter().enumerate();
-        rows.flat_map(|(i, row)| row.iter().enumerate().map(move |(j, &value)| ([i, j], value))).collect()
     }
 }
 

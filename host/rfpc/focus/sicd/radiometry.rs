@@ -6,10 +6,11 @@
 
 use super::flight::Dwell;
 use super::plan::Plan;
-use super::polynomial::{Sheet, Wanted};
+use super::polynomial::Wanted;
 use crate::rfpc::focus::calibration::Calibration;
 use crate::rfpc::focus::grid::Site;
 use crate::rfpc::focus::illumination::Illumination;
+use crate::rfpc::output::nga::sheet::Sheet;
 use crate::{Error, Result};
 use glam::{DVec2, Vec3};
 use rayon::prelude::*;

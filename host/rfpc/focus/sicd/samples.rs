@@ -3,11 +3,11 @@
 //! At the ends of a strip the track cuts the apertures short, and beyond them the image is empty. What is fitted has a kink
 //! at each of those edges, so a place counts by how much of its aperture it has.
 
-use super::cover::lattice;
 use super::flight::{Dwell, Flight};
 use super::plane::{Plane, ROUNDS};
-use super::polynomial::{Sheet, Wanted};
+use super::polynomial::Wanted;
 use crate::rfpc::model::Rectangle;
+use crate::rfpc::output::nga::sheet::Sheet;
 use glam::DVec2;
 use rayon::prelude::*;
 
@@ -40,7 +40,7 @@ impl Samples {
         let mut all = Vec::new();
         for _ in 0..=REFINEMENTS {
             all.retain(|&(place, _): &(DVec2, Dwell)| place != place.clamp(area.low, area.high));
-            all.par_extend(Vec::from_iter(lattice(area.low, area.high, SIDE)).into_par_iter().map(sample));
+            all.par_extend(Vec::from_iter(area.lattice(SIDE)).into_par_iter().map(sample));
             let served = all.iter().filter(|(_, dwell)| dwell.len() > 0.0).map(|&(place, _)| place);
             let (Rectangle { low, high }, step) =
                 (Rectangle::around(served.chain([DVec2::ZERO])), area.size() / (SIDE - 1) as f64);

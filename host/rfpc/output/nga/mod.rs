@@ -5,7 +5,7 @@
 //! | `collection` | Puts a task on the Earth, with times from the start of the file |
 //! | `blocks` | Lays out a file, and encodes its samples |
 //! | `element`, `fields`, `scene` | Make the XML: any element, the layout of a row's parameters, and the scene |
-//! | `fit` | Finds the coefficients of polynomials |
+//! | `fit`, `sheet` | Find the coefficients of polynomials, and hold those of two variables |
 //! | `platform` | Finds the angles under which an antenna sees the scene |
 //! | `end`, `main_lobe` | Give each antenna its frame and its gain |
 
@@ -18,3 +18,4 @@ pub mod fit;
 pub mod main_lobe;
 pub mod platform;
 pub mod scene;
+pub mod sheet;
