@@ -1,6 +1,6 @@
 //! Radar echoes beside their peers. docs/benchmarks.md describes the workloads and the method.
 //!
-//!     cargo bench --bench echo [-- E0 E1 E2 E3 process cpu sizes]
+//!     cargo bench --bench echo [-- E0 E1 E2 E3 process python cpu sizes]
 //!
 //! One row of a workload is `E1:auto`, `E1:pairs`, `E1:direct`, `E1:host` or `E1:peers`.
 
@@ -48,7 +48,10 @@ fn main() {
             work.gpu_peers(name == "E1");
         }
         if name == "E2" && wanted("process") {
-            echo_process::run(&work);
+            echo_process::command(&work);
+        }
+        if name == "E1" && wanted("python") {
+            echo_process::python(&work, &backend);
         }
     }
     if wanted("sizes") {

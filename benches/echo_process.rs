@@ -1,15 +1,45 @@
-//! Times the whole command on a workload, from .npy tables in the page cache to the echo on disk.
+//! Times a workload in another process: the whole command, or the Python package.
 
 use crate::Work;
-use crate::harness::measure;
-use radiant::Complex32;
+use crate::harness::{measure, python_peer};
+use radiant::rfpc::{Options, simulate};
+use radiant::{Backend, Complex32};
 use serde_json::json;
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
+use tempfile::TempDir;
 
-pub fn run(work: &Work) {
+/// From .npy tables in the page cache to the echo on disk.
+pub fn command(work: &Work) {
+    let folder = write_task(work);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_radiant"));
+    command.args(["rfpc", "task.json", "-o", "echo.npy"]).current_dir(folder.path());
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    let seconds = measure(|| assert!(command.status().unwrap().success()));
+    work.print("radiant, whole process", seconds, error_of_echo(work, folder.path()));
+}
+
+/// From NumPy's arrays to a NumPy array, beside the library from a task that is built to a `Vec`.
+pub fn python(work: &Work, backend: &Backend) {
+    let mut echo = Vec::new();
+    let seconds = measure(|| echo = simulate(&work.task, backend, &Options::default()).unwrap());
+    work.print("radiant, from a Task to a Vec", seconds, work.judge(work.errors(0, &echo).collect()));
+    let folder = write_task(work);
+    for line in python_peer("echo_numpy", &[folder.path().to_str().unwrap()]) {
+        let way = format!("Python, from NumPy to NumPy, on the {}", line["backend"].as_str().unwrap());
+        work.print(&way, line["seconds"].as_f64().unwrap(), error_of_echo(work, folder.path()));
+    }
+}
+
+fn error_of_echo(work: &Work, folder: &Path) -> f64 {
+    let echo = npyz::NpyFile::new(BufReader::new(File::open(folder.join("echo.npy")).unwrap())).unwrap();
+    work.judge(work.errors(0, &echo.into_vec::<Complex32>().unwrap()).collect())
+}
+
+/// A folder with task.json and its tables.
+fn write_task(work: &Work) -> TempDir {
     let (case, folder) = (&work.case, tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap());
     let path = |name: &str| folder.path().join(name);
     write_table(&path("pulses.npy"), ["x", "y", "z"], case.pulses.iter().map(|pulse| pulse.0));
@@ -28,14 +58,7 @@ pub fn run(work: &Work) {
         "classes": classes,
     });
     fs::write(path("task.json"), task.to_string()).unwrap();
-
-    let mut command = Command::new(env!("CARGO_BIN_EXE_radiant"));
-    command.args(["rfpc", "task.json", "-o", "echo.npy"]).current_dir(folder.path());
-    command.stdout(Stdio::null()).stderr(Stdio::null());
-    let seconds = measure(|| assert!(command.status().unwrap().success()));
-    let echo = npyz::NpyFile::new(BufReader::new(File::open(path("echo.npy")).unwrap())).unwrap();
-    let error = work.judge(work.errors(0, &echo.into_vec::<Complex32>().unwrap()).collect());
-    work.print("radiant, whole process", seconds, error);
+    folder
 }
 
 /// A structured array of f64 fields, after a header of 256 bytes.

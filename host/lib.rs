@@ -15,6 +15,9 @@ pub mod cli;
 pub mod cuda;
 pub mod doctor;
 mod error;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod face;
 mod files;
 pub mod frames;
 pub mod heat;
@@ -28,7 +31,7 @@ mod view;
 
 pub use backend::Backend;
 pub use error::{Error, Result};
-pub use files::Output;
+pub use files::{Array, Numbers, Output};
 pub use glam::DVec3;
 pub use monitor::Monitor;
 pub use num_complex::Complex32;

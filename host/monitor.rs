@@ -61,7 +61,8 @@ impl Monitor {
     }
 
     /// Fails if the job is cancelled. Long loops call it between their steps.
-    pub(crate) fn check(&self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Ordering::Relaxed) {
             return Err(Error::Cancelled);
         }
@@ -73,7 +74,8 @@ impl Monitor {
     }
 
     /// Reports that work of this size starts.
-    pub(crate) fn start(&self, total: u64) -> Progress {
+    #[doc(hidden)]
+    pub fn start(&self, total: u64) -> Progress {
         self.start_exact(total as f64)
     }
 
@@ -89,13 +91,14 @@ impl Monitor {
         Self { on_progress: self.on_verifying.clone(), ..self.clone() }.start(samples as u64)
     }
 
-    pub(crate) fn warn(&self, warning: &str) {
+    #[doc(hidden)]
+    pub fn warn(&self, warning: &str) {
         self.on_warning.iter().for_each(|report| report(warning));
     }
 }
 
 /// Adds up the work of any number of threads, and reports the sum.
-pub(crate) struct Progress {
+pub struct Progress {
     monitor: Monitor,
     done: Mutex<f64>,
     work: f64,

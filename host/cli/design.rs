@@ -2,10 +2,10 @@
 
 use super::console::{notice, print};
 use super::rfpc_summary::{print_lines, with_prefix};
-use crate::error::require;
+use crate::face::design::{check_output, mission, summary, write};
 use crate::rfpc::focus::{Settings, Window};
-use crate::rfpc::{Baseline, Mission, Pair, Performance, SwathPoint, TimingDiagram};
-use crate::{Output, Result, files};
+use crate::rfpc::{Baseline, Mission, Pair, Performance, SwathPoint, TaskDocument, TimingDiagram};
+use crate::{Output, Result};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 
@@ -42,36 +42,22 @@ pub struct Args {
 type Lines = Vec<(&'static str, String)>;
 
 pub fn run(args: Args) -> Result<()> {
-    let mut mission = Mission::load(&args.task)?;
-    if let Some(name) = &args.channel {
-        mission = mission.with_channel(name).map_err(|error| error.at("--channel"))?;
-    }
-    if let Some(class) = args.class {
-        mission = mission.with_class(class).map_err(|error| error.at("--class"))?;
-    }
-    if let Some(path) = &args.repeat {
-        let pass = Mission::load(path)?;
-        // A pass that lacks the channel is paired by its first.
-        let named = args.channel.as_ref().and_then(|name| pass.clone().with_channel(name).ok());
-        mission =
-            mission.with_repeat_pass(&named.unwrap_or(pass)).map_err(|error| error.at(path.display()))?;
-    }
+    let repeat = args.repeat.clone().map(TaskDocument::File);
+    let mission = mission(
+        &TaskDocument::File(args.task.clone()),
+        repeat.as_ref(),
+        args.channel.as_deref(),
+        args.class,
+    )?;
     let outputs = args.output.iter().map(|path| create(path, &mission)).collect::<Result<Vec<_>>>()?;
     let performance =
         mission.performance(&Settings { window: args.window, beam_deg: args.beam, ..Settings::default() })?;
-    for output in outputs {
-        match &*files::extension(output.path()) {
-            "svg" => performance.write_svg(output)?,
-            _ => performance.write_png(output)?,
-        }
-    }
+    outputs.into_iter().try_for_each(|output| write(&performance, output))?;
 
     performance.warnings.iter().for_each(|warning| notice!("warning: {warning}"));
     let names = Vec::from_iter(args.output.iter().map(|path| path.to_string_lossy()));
     if args.json {
-        let mut report = json!(performance);
-        report["outputs"] = json!(names);
-        return print(report);
+        return print(summary(&performance, &args.output));
     }
     let mut lines = describe(&performance);
     lines.extend(across_swath(&performance.swath));
@@ -82,13 +68,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 fn create(path: &Path, mission: &Mission) -> Result<Output> {
-    let is_picture = ["png", "svg"].contains(&&*files::extension(path));
-    require!(
-        is_picture,
-        "{}: the picture must end in .png or .svg; `--json` prints the figures",
-        path.display()
-    );
-    mission.check_not_input(path)?;
+    check_output(path, mission)?;
     super::outputs::create(path)
 }
 

@@ -4,10 +4,9 @@ use super::console::print;
 use super::heat_args::Args;
 use super::watch::Watch;
 use super::{heat_scene, viewer};
-use crate::error::require;
+use crate::face::heat::{check_name, plate_summary};
 use crate::heat::{Relaxation, Statistics, SteadyPlate, Style};
 use crate::{Result, files};
-use serde_json::json;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -19,10 +18,7 @@ pub fn run(args: Args) -> Result<()> {
     let style = args.picture.style(Style::PLATE)?;
     let paths =
         if args.output.is_empty() && !args.window { vec!["heat.png".into()] } else { args.output.clone() };
-    for path in &paths {
-        let known = matches!(&*files::extension(path), "png" | "npy");
-        require!(known, "-o {}: the name must end in .png or .npy", path.display());
-    }
+    paths.iter().try_for_each(|path| check_name(path, None, false))?;
     let outputs = paths.iter().map(super::outputs::create).collect::<Result<Vec<_>>>()?;
 
     let viewer = viewer::open_if(args.window, [plate.width(), plate.height()])?;
@@ -61,21 +57,10 @@ fn report(
     json: bool,
 ) -> Result<()> {
     let (plate, sweeps, backend) = (relaxation.plate(), relaxation.sweeps(), relaxation.backend());
-    let temperature @ Statistics { min, mean, max } = relaxation.statistics()?;
-    let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
     if json {
-        return print(json!({
-            "width": plate.width(),
-            "height": plate.height(),
-            "sweeps": sweeps,
-            "solver": steady.map(|steady| json!({ "iterations": steady.iterations, "error": steady.error })),
-            "temperature": temperature,
-            "backend": backend.kind(),
-            "device": backend.name(),
-            "seconds": seconds,
-            "outputs": paths,
-        }));
+        return print(plate_summary(relaxation, steady, seconds, paths)?);
     }
+    let Statistics { min, mean, max } = relaxation.statistics()?;
     let work = match steady.filter(|_| sweeps == 0) {
         Some(steady) => {
             format!("steady to {:.1e} degrees after {} iterations", steady.error, steady.iterations)
@@ -90,5 +75,5 @@ fn report(
         Duration::from_secs_f64(seconds),
         backend.name(),
     ))?;
-    paths.iter().try_for_each(|path| print(format_args!("wrote {path}")))
+    paths.iter().try_for_each(|path| print(format_args!("wrote {}", path.display())))
 }

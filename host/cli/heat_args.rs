@@ -2,15 +2,16 @@
 
 use super::backend::BackendArgs;
 use super::picture::PictureArgs;
-use super::values;
 use crate::Result;
+use crate::face::heat::SWEEPS;
+use crate::face::values;
 use crate::heat::{Pipe, Plate, Temperatures};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Jacobi sweeps, or with --window those of each frame
-    #[arg(long, value_name = "N", default_value_t = 50, allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", default_value_t = SWEEPS, allow_negative_numbers = true)]
     pub iters: u64,
     /// Solve for the steady state, in place of sweeping
     #[arg(long, conflicts_with = "iters")]

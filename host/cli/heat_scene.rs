@@ -2,52 +2,37 @@
 
 use super::console::notice;
 use super::heat_args::Args;
-use super::heat_summary::Summary;
+use super::heat_summary::print_summary;
 use super::viewer;
 use super::watch::Watch;
-use crate::error::require;
-use crate::heat::{Conduction, Scene, Style};
-use crate::{Backend, Output, Result, files};
+use crate::face::heat::{SceneSummary, Study, check_name};
+use crate::heat::{Scene, Style};
+use crate::{Result, files};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub fn run(path: &Path, args: &Args) -> Result<()> {
-    let mut scene = Scene::load(path)?;
-    if let Some(cell_m) = args.section.cell {
-        scene = scene.with_cell(cell_m).map_err(|error| error.at("--cell"))?;
-    }
-    let refined =
-        args.section.refine.then(|| scene.refined().map_err(|error| error.at("--refine"))).transpose()?;
-    let (coarse, scene) = match refined {
-        Some(refined) => (Some(scene), refined),
-        None => (None, scene),
-    };
-    let transient = !args.steady && scene.steps().is_some();
-    let paths = output_paths(args, transient, &scene)?;
+    let study = Study::new(Scene::load(path)?, args.section.cell, args.section.refine, args.steady)?;
+    let paths = output_paths(args, study.is_transient, &study.scene)?;
     let outputs = paths.iter().map(super::outputs::create).collect::<Result<Vec<_>>>()?;
     let (histories, outputs): (Vec<_>, Vec<_>) =
         outputs.into_iter().partition(|output| files::extension(output.path()) == "csv");
     let style = args.picture.style(Style::SCENE)?;
-    let viewer = viewer::open_if(args.window, scene.picture_size())?;
+    let viewer = viewer::open_if(args.window, study.scene.picture_size())?;
     let mut backend = args.backend.open_for(viewer.as_ref())?;
 
     let (clock, before, mut conduction) = args.backend.start(&mut backend, |backend| {
         let clock = Instant::now();
-        let start =
-            |scene| start(scene, backend, transient, args.tolerance).map_err(|e| e.at(path.display()));
-        let mut before = None;
-        if let Some(coarse) = &coarse {
-            let mut conduction = start(coarse)?;
-            run_to_the_end(&mut conduction, Vec::new())?;
-            before = Some(conduction.figures());
-        }
-        Ok((clock, before, start(&scene)?))
+        let started = study.start(backend, args.tolerance, &Watch::new("steps").monitor);
+        started
+            .map(|(before, conduction)| (clock, before, conduction))
+            .map_err(|error| error.at(path.display()))
     })?;
     conduction.warnings().iter().for_each(|warning| notice!("warning: {warning}"));
     match viewer {
         #[cfg(feature = "window")]
         Some(viewer) => conduction.show(viewer, &style, super::console::say)?,
-        None => run_to_the_end(&mut conduction, histories)?,
+        None => conduction.run(histories, &Watch::new("steps").monitor)?,
     }
     let elapsed = clock.elapsed();
 
@@ -57,7 +42,10 @@ pub fn run(path: &Path, args: &Args) -> Result<()> {
             _ => conduction.picture(&style)?.write_png(output)?,
         }
     }
-    Summary { conduction: &conduction, before, backend: &backend, elapsed, paths: &paths }.print(args.json)
+    print_summary(
+        &SceneSummary { conduction: &conduction, before, backend: &backend, elapsed, paths: &paths },
+        args.json,
+    )
 }
 
 fn output_paths(args: &Args, transient: bool, scene: &Scene) -> Result<Vec<PathBuf>> {
@@ -66,33 +54,6 @@ fn output_paths(args: &Args, transient: bool, scene: &Scene) -> Result<Vec<PathB
         paths.push("heat.png".into());
         paths.extend(transient.then(|| "heat.csv".into()));
     }
-    for path in &paths {
-        let (kind, name) = (files::extension(path), path.display());
-        require!(
-            matches!(&*kind, "png" | "npy" | "csv"),
-            "-o {name}: the name must end in .png, .npy or .csv"
-        );
-        require!(
-            kind != "csv" || (transient && !args.window),
-            "-o {name}: a .csv file is the history of a transient run without --window"
-        );
-        require!(
-            !files::is_among(path, scene.tables()),
-            "{name}: the scene reads this file, so it cannot be the output"
-        );
-    }
+    paths.iter().try_for_each(|path| check_name(path, Some(scene), transient && !args.window))?;
     Ok(paths)
-}
-
-fn start(scene: &Scene, backend: &Backend, transient: bool, tolerance: Option<f64>) -> Result<Conduction> {
-    if transient {
-        Conduction::transient(scene, backend)
-    } else {
-        Conduction::steady(scene, backend, tolerance)
-    }
-}
-
-/// [`Conduction::run`], with a progress bar.
-fn run_to_the_end(conduction: &mut Conduction, histories: Vec<Output>) -> Result<()> {
-    conduction.run(histories, &Watch::new("steps").monitor)
 }

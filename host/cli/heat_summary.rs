@@ -1,97 +1,55 @@
 //! What `radiant heat --scene` prints.
 
 use super::console::print;
-use crate::heat::{Conduction, Figures};
-use crate::{Backend, Result};
-use serde_json::{Value, json};
+use crate::Result;
+use crate::face::heat::SceneSummary;
+use crate::heat::Figures;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::time::Duration;
-
-pub struct Summary<'a> {
-    pub conduction: &'a Conduction,
-    /// With `--refine`, the figures of the coarser grid.
-    pub before: Option<Figures>,
-    pub backend: &'a Backend,
-    pub elapsed: Duration,
-    pub paths: &'a [PathBuf],
-}
 
 /// A figure's section, its name, its unit and its value.
 type Line = (&'static str, String, &'static str, f64);
 
-impl Summary<'_> {
-    pub fn print(&self, json: bool) -> Result<()> {
-        let figures = self.conduction.figures();
-        if json { print(self.json(&figures)) } else { print(self.text(&figures).join("\n")) }
-    }
+pub fn print_summary(summary: &SceneSummary, json: bool) -> Result<()> {
+    if json { print(summary.json()) } else { print(text(summary, &summary.conduction.figures()).join("\n")) }
+}
 
-    fn json(&self, figures: &Figures) -> Value {
-        let (conduction, scene) = (self.conduction, self.conduction.scene());
-        let mut report = json!(figures);
-        if let Some(before) = &self.before {
-            let mut moved = difference(&report, &json!(before));
-            moved.as_object_mut().map(|moved| moved.shift_remove("imbalance"));
-            report["refinement"] =
-                json!({ "change": moved, "total_flow_change": figures.flow_change(before) });
-        }
-        if let Some(time_s) = conduction.time_s() {
-            (report["time_s"], report["steps"]) = (json!(time_s), json!(scene.steps()));
-        }
-        let run = [
-            ("cells", json!(scene.cells())),
-            ("cell_m", json!(scene.cell_m())),
-            ("solver", json!({ "iterations": conduction.iterations(), "error": conduction.error() })),
-            ("warnings", json!(conduction.warnings())),
-            ("backend", json!(self.backend.kind())),
-            ("device", json!(self.backend.name())),
-            ("seconds", json!(self.elapsed.as_secs_f64())),
-            ("outputs", self.paths.iter().map(|path| path.to_string_lossy()).collect()),
-        ];
-        run.into_iter().for_each(|(key, value)| report[key] = value);
-        report
-    }
+fn text(summary: &SceneSummary, figures: &Figures) -> Vec<String> {
+    let (conduction, scene) = (summary.conduction, summary.conduction.scene());
+    let ([columns, rows], cell_mm) = (scene.cells(), (1e3 * scene.cell_m()[0]) as f32);
+    let work = match conduction.time_s().zip(scene.steps()) {
+        Some((time_s, steps)) => format!("at {} s of a run of {steps} steps", time_s as f32),
+        None => format!(
+            "steady to {:.1e} degrees after {} iterations",
+            conduction.error(),
+            conduction.iterations()
+        ),
+    };
+    let (elapsed, device) = (summary.elapsed, summary.backend.name());
+    let mut text =
+        vec![format!("{columns}x{rows} cells of {cell_mm} mm, {work} in {elapsed:.2?} ({device})")];
 
-    fn text(&self, figures: &Figures) -> Vec<String> {
-        let (conduction, scene) = (self.conduction, self.conduction.scene());
-        let ([columns, rows], cell_mm) = (scene.cells(), (1e3 * scene.cell_m()[0]) as f32);
-        let work = match conduction.time_s().zip(scene.steps()) {
-            Some((time_s, steps)) => format!("at {} s of a run of {steps} steps", time_s as f32),
-            None => format!(
-                "steady to {:.1e} degrees after {} iterations",
-                conduction.error(),
-                conduction.iterations()
-            ),
-        };
-        let (elapsed, device) = (self.elapsed, self.backend.name());
-        let mut text =
-            vec![format!("{columns}x{rows} cells of {cell_mm} mm, {work} in {elapsed:.2?} ({device})")];
-
-        let (now, before) = (lines(figures), self.before.as_ref().map(lines).unwrap_or_default());
-        let width = now.iter().map(|(_, name, ..)| name.chars().count()).max().unwrap_or(0);
-        for (i, (section, name, unit, value)) in now.iter().enumerate() {
-            if i == 0 || now[i - 1].0 != *section {
-                text.push(format!("{section}:"));
-            }
-            let earlier = before.iter().find(|line| (line.0, &line.1) == (section, name));
-            let moved = earlier.map(|line| format!("moved by {:+.1e}", value - line.3)).unwrap_or_default();
-            text.push(format!("  {name:width$} {:>12} {unit:8} {moved}", number(*value)).trim_end().into());
+    let (now, before) = (lines(figures), summary.before.as_ref().map(lines).unwrap_or_default());
+    let width = now.iter().map(|(_, name, ..)| name.chars().count()).max().unwrap_or(0);
+    for (i, (section, name, unit, value)) in now.iter().enumerate() {
+        if i == 0 || now[i - 1].0 != *section {
+            text.push(format!("{section}:"));
         }
-        if let Some([x, y]) =
-            figures.bridge.as_ref().map(|bridge| bridge.lowest_surface_at_m.map(|m| m as f32))
-        {
-            text.push(format!("the inner surface is coldest at ({x}, {y})"));
-        }
-        text.push(format!("energy balances to {:.1e} of the largest term", figures.imbalance));
-        if let Some(before) = &self.before {
-            text.push(format!(
-                "halving the cells moved the total flow by {:.2}%",
-                100.0 * figures.flow_change(before)
-            ));
-        }
-        text.extend(self.paths.iter().map(|path| format!("wrote {}", path.display())));
-        text
+        let earlier = before.iter().find(|line| (line.0, &line.1) == (section, name));
+        let moved = earlier.map(|line| format!("moved by {:+.1e}", value - line.3)).unwrap_or_default();
+        text.push(format!("  {name:width$} {:>12} {unit:8} {moved}", number(*value)).trim_end().into());
     }
+    if let Some([x, y]) = figures.bridge.as_ref().map(|bridge| bridge.lowest_surface_at_m.map(|m| m as f32)) {
+        text.push(format!("the inner surface is coldest at ({x}, {y})"));
+    }
+    text.push(format!("energy balances to {:.1e} of the largest term", figures.imbalance));
+    if let Some(before) = &summary.before {
+        text.push(format!(
+            "halving the cells moved the total flow by {:.2}%",
+            100.0 * figures.flow_change(before)
+        ));
+    }
+    text.extend(summary.paths.iter().map(|path| format!("wrote {}", path.display())));
+    text
 }
 
 fn lines(figures: &Figures) -> Vec<Line> {
@@ -121,14 +79,5 @@ fn number(value: f64) -> String {
         format!("{value:.4}")
     } else {
         format!("{value:.3e}")
-    }
-}
-
-/// `now - before`, for each number in a tree.
-fn difference(now: &Value, before: &Value) -> Value {
-    match now {
-        Value::Object(now) => now.iter().map(|(key, now)| (key, difference(now, &before[key]))).collect(),
-        Value::Array(now) => now.iter().enumerate().map(|(i, now)| difference(now, &before[i])).collect(),
-        _ => json!(now.as_f64().zip(before.as_f64()).map(|(now, before)| now - before)),
     }
 }

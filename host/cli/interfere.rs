@@ -1,12 +1,11 @@
 //! `radiant interfere`: from two complex images to their interferogram and its coherence.
 
 use super::console::print;
-use super::values;
 use super::watch::Watch;
-use crate::error::require;
+use crate::face::interferogram::{Pair, check_name, write};
+use crate::face::values;
 use crate::rfpc::focus::{Slc, check_not_input, interfere, is_tif, no_map};
-use crate::{Output, Result, files};
-use serde_json::json;
+use crate::{Output, Result};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -47,41 +46,24 @@ fn looks(text: &str) -> std::result::Result<[usize; 2], &'static str> {
 pub fn run(args: Args) -> Result<()> {
     let paths = [&args.first, args.second.as_ref().unwrap_or(&args.first)];
     let images = [Slc::open(paths[0])?, Slc::open(paths[1])?];
-    let channels = args.channels.map_or_else(|| default_channels(&args, &images), Ok)?;
-    let [a, b] = images;
-    let (a, b) = (a.with_channel(channels[0])?, b.with_channel(channels[1])?);
+    let pair = Pair::new(images, args.second.is_none(), args.channels)?;
+    let Pair { images: [a, b], channels } = &pair;
     let has_map = a.is_on_a_map() && b.is_on_a_map();
     let outputs: Vec<_> =
         args.output.iter().map(|path| create(path, &paths, has_map)).collect::<Result<_>>()?;
 
     let watch = Watch::new("rows");
-    let interferogram = interfere(&a, &b, args.looks, &watch.monitor)?;
-    for output in outputs {
-        match &*files::extension(output.path()) {
-            "npy" => interferogram.write_npy(output)?,
-            "png" => interferogram.write_png(output)?,
-            _ => interferogram.write_tif(output)?,
-        }
-    }
+    let interferogram = interfere(a, b, args.looks, &watch.monitor)?;
+    outputs.into_iter().try_for_each(|output| write(&interferogram, output))?;
     let warnings = watch.finish();
 
     let names: Vec<_> = args.output.iter().map(|path| path.to_string_lossy()).collect();
     let (columns, rows, [down, across]) = (interferogram.columns(), interferogram.rows(), args.looks);
     let (coherence, phase_rad) = (interferogram.mean_coherence(), interferogram.mean_phase_rad());
     if args.json {
-        return print(json!({
-            "outputs": names,
-            "images": paths.map(|path| path.to_string_lossy()),
-            "channels": channels,
-            "columns": columns,
-            "rows": rows,
-            "looks": args.looks,
-            "mean_coherence": coherence,
-            "mean_phase_rad": phase_rad,
-            "warnings": warnings,
-        }));
+        return print(pair.summary(&interferogram, args.looks, &args.output, &warnings));
     }
-    let [first, second] = [(&a, 0), (&b, 1)].map(|(image, i)| match image.channel_count() {
+    let [first, second] = [(a, 0), (b, 1)].map(|(image, i)| match image.channel_count() {
         1 => paths[i].display().to_string(),
         _ => format!("channel {} of {}", channels[i], paths[i].display()),
     });
@@ -94,32 +76,8 @@ pub fn run(args: Args) -> Result<()> {
     print(format_args!("wrote      {}", names.join(", ")))
 }
 
-/// The first two channels of a lone image. Between two images, no channel is guessed.
-fn default_channels(Args { first, second, .. }: &Args, images: &[Slc; 2]) -> Result<[usize; 2]> {
-    let Some(second) = second else {
-        require!(
-            images[0].channel_count() > 1,
-            "{} has one channel, so a second image is needed",
-            first.display()
-        );
-        return Ok([0, 1]);
-    };
-    for (path, count) in [first, second].into_iter().zip(images.iter().map(Slc::channel_count)) {
-        require!(
-            count == 1,
-            "{} has {count} channels: say which to take of each image, as --channels 0,0",
-            path.display()
-        );
-    }
-    Ok([0, 0])
-}
-
 fn create(path: &Path, images: &[&PathBuf], has_map: bool) -> Result<Output> {
-    require!(
-        is_tif(path) || ["npy", "png"].contains(&&*files::extension(path)),
-        "{}: an interferogram must end in .tif, .npy or .png",
-        path.display()
-    );
+    check_name(path)?;
     if is_tif(path) && !has_map {
         return Err(no_map(path));
     }

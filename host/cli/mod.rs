@@ -15,7 +15,6 @@ mod interfere;
 mod interrupt;
 mod manual;
 mod outputs;
-mod pace;
 mod pattern;
 mod picture;
 mod rfpc;
@@ -24,13 +23,13 @@ mod rfpc_place;
 mod rfpc_summary;
 mod scene;
 mod track;
-mod values;
 mod viewer;
 mod watch;
 
 use crate::{Error, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use console::notice;
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 /// GPU physics with every kernel in Rust: radar echoes, heat conduction and raw video.
@@ -95,16 +94,22 @@ impl Command {
     }
 }
 
-/// The `radiant` command. Bad input exits 2, any other failure 1, and an interruption 130.
+/// [`run`], with the arguments of the process.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    run(std::env::args_os()).into()
+}
+
+/// The `radiant` command, whose first argument is its own name. It returns the exit status: 2 for bad input, and 1 for any
+/// other failure. An interruption ends the process with 130.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = Cli::parse_from(arguments).command;
     interrupt::set_handler();
     match command.run() {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(Error::Cancelled) => interrupt::exit(),
         Err(error) => {
             notice!("error: {error}");
-            ExitCode::from(if matches!(error, Error::Input(_) | Error::Read { .. }) { 2 } else { 1 })
+            if matches!(error, Error::Input(_) | Error::Read { .. }) { 2 } else { 1 }
         }
     }
 }

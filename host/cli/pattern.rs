@@ -2,8 +2,9 @@
 
 use super::backend::BackendArgs;
 use super::console::print;
-use super::{values, viewer};
+use super::viewer;
 use crate::error::require;
+use crate::face::values;
 use crate::pattern::Pattern;
 use crate::{Result, files};
 use serde_json::json;

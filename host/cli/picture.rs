@@ -1,6 +1,7 @@
 //! The flags that say how temperatures are drawn.
 
-use super::values;
+use crate::face::heat::restyled;
+use crate::face::values;
 use crate::heat::{ColourMap, Isotherms, Style};
 
 #[derive(clap::Args)]
@@ -25,17 +26,15 @@ pub struct PictureArgs {
 
 impl PictureArgs {
     /// `style`, with what the flags change in it.
-    pub fn style(&self, mut style: Style) -> crate::Result<Style> {
-        if let Some(map) = self.colours {
-            style = style.with_colours(map);
-        }
-        if let Some([low, high]) = self.range {
-            style = style.with_range(low, high)?;
-        }
-        if let Some(isotherms) = self.isotherms {
-            style = style.with_isotherms(isotherms.unwrap_or(Isotherms::Round))?;
-        }
-        Ok(if self.scale || self.no_scale { style.with_scale(self.scale) } else { style })
+    pub fn style(&self, style: Style) -> crate::Result<Style> {
+        let isotherms = self.isotherms.map(|step| step.unwrap_or(Isotherms::Round));
+        restyled(
+            style,
+            self.colours,
+            self.range,
+            isotherms,
+            (self.scale || self.no_scale).then_some(self.scale),
+        )
     }
 }
 

@@ -1,15 +1,16 @@
 //! `radiant rfpc --dry-run`: what a task will give and take, without computing it.
 
 use super::console::{notice, print};
-use super::rfpc_summary::{devices, indices, lacking, print_lines, raw_json, raw_lines, size, with_prefix};
+use super::rfpc_summary::{lacking, print_lines, raw_lines, size, with_prefix};
 use crate::Result;
+use crate::face::echo::{devices, dry_run_summary};
 use crate::rfpc::{Checkpointing, Design, DryRun, Job};
 use indicatif::{BinaryBytes, HumanDuration};
 use serde_json::json;
 use std::time::Duration;
 
 pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
-    let Job { task, outputs, backends, .. } = job;
+    let Job { task, outputs, .. } = job;
     let DryRun {
         design,
         method,
@@ -25,28 +26,7 @@ pub fn print_figures(job: &Job, dry_run: &DryRun, as_json: bool) -> Result<()> {
     warnings.iter().for_each(|warning| notice!("warning: {warning}"));
     let (device, method) = (devices(job), json!(method));
     if as_json {
-        let outputs = outputs.iter().zip(output_bytes);
-        let outputs = outputs.map(|(path, bytes)| json!({ "file": path.to_string_lossy(), "bytes": bytes }));
-        return print(json!({
-            "channels": Vec::from_iter(task.channel_names()),
-            "pulses": task.pulse_count(),
-            "frequencies": task.radar().freq_count,
-        "samples": task.sample_count(),
-        "raw": raw_json(task, raw),
-            "targets": task.target_count(),
-            "design": design,
-            "backend": backends[0].kind(),
-            "device": device,
-            "method": method,
-            "block_pulses": block_pulses,
-            "target_bytes": target_bytes,
-            "working_bytes": working_bytes,
-            "estimated_s": estimated_s,
-            "files": outputs.collect::<Vec<_>>(),
-            "checkpoint": missing.as_ref().map(|missing| json!({ "pulses_missing": missing.pulses, "shards_missing": indices(missing) })),
-            "notes": task.notes(),
-            "warnings": warnings,
-        }));
+        return print(dry_run_summary(job, dry_run));
     }
 
     let mut lines = vec![("echo", size(task))];

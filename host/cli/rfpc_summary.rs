@@ -1,22 +1,20 @@
 //! What `radiant rfpc` says when it is done.
 
 use super::console::{notice, print};
-use crate::rfpc::{Amplitude, Job, Missing, RawPlan, Report, Shard, Task, Timing, Verification, Waveform};
-use crate::{Backend, Result};
+use crate::Result;
+use crate::face::echo::{self, Totals, devices};
+use crate::rfpc::{Amplitude, Job, Missing, RawPlan, Report, Shard, Task, Timing, Verification};
 use indicatif::HumanCount;
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// More missing shards than this are counted, not named.
 const NAMED_SHARDS: usize = 16;
 
 /// `total_s` includes opening the cards, reading the task and verifying.
 pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> Result<()> {
-    let &Report { method, ref raw, ref work, ref missing, verification, compute_s, ref warnings } = report;
+    let &Report { method, ref raw, ref missing, verification, compute_s, .. } = report;
     let (task, tolerance, method) = (&job.task, job.options.tolerance, json!(method));
-    let by_card: Vec<_> = work.iter().map(|work| work.pulses).collect();
-    let computed: u64 = by_card.iter().sum();
-    let lit: u64 = work.iter().map(|work| work.lit_pulses).sum();
-    let clipped: u64 = work.iter().map(|work| work.clipped_samples).sum();
+    let Totals { computed, clipped, pairs_per_s, outputs } = Totals::of(job, report);
     if let [first, ..] = missing.shards[..] {
         notice!(
             "{} is not written yet: {}. The last shard to finish writes it. If one was lost, \
@@ -28,39 +26,8 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
     if missing.is_claimed {
         notice!("every pulse is done, and another shard is writing {}", job.outputs[0].display());
     }
-    let pairs_per_s = computed as f64 * task.target_count() as f64 / compute_s;
-    let outputs = job.outputs.iter().filter(|_| missing.is_nothing());
-    let outputs: Vec<_> = outputs.map(|path| path.to_string_lossy()).collect();
     if as_json {
-        return print(json!({
-            "outputs": outputs,
-            "complete": missing.is_nothing(),
-            "pulses": task.pulse_count(),
-            "channels": Vec::from_iter(task.channel_names()),
-            "frequencies": task.radar().freq_count,
-        "samples": task.sample_count(),
-        "raw": raw_json(task, raw),
-            "targets": task.target_count(),
-            "backend": job.backends[0].kind(),
-            "device": devices(job),
-            "method": method,
-            "tolerance": tolerance,
-            "amplitude": task.amplitude(),
-            "shard": job.shard,
-            "shards_missing": indices(missing),
-            "pulses_missing": missing.pulses,
-            "pulses_computed": computed,
-            "pulses_by_device": by_card,
-            "pulses_lit": lit,
-        "samples_clipped": clipped,
-            "pairs_interpolated": work.iter().map(|work| work.interpolated_pairs).sum::<u64>(),
-            "verify": verification,
-            "compute_s": compute_s,
-            "total_s": total_s,
-            "pairs_per_s": pairs_per_s,
-            "notes": task.notes(),
-            "warnings": warnings,
-        }));
+        return print(echo::summary(job, report, total_s));
     }
 
     let amplitude = match task.amplitude() {
@@ -91,27 +58,11 @@ pub fn print_report(job: &Job, report: &Report, total_s: f64, as_json: bool) -> 
     }));
     let rate = with_prefix(pairs_per_s).trim_end().to_owned();
     lines.push(("rate", format!("{rate} pulse-target pairs/s for {compute_s:.3} s; {total_s:.3} s in all")));
-    lines.extend(outputs.into_iter().map(|output| ("wrote", output.into())));
+    lines.extend(outputs.into_iter().map(|output| ("wrote", output)));
     print_lines(lines)
 }
 
-/// How raw samples are made, or null for a phase history.
-pub fn raw_json(task: &Task, plan: &Option<RawPlan>) -> Value {
-    let describe = |(waveform, plan): (Waveform, &RawPlan)| {
-        json!({
-            "waveform": waveform.sweep,
-            "window_start_s": task.window_start_s(),
-            "orders": plan.orders,
-            "instants": plan.instants,
-            "frequencies": plan.frequencies,
-            "motion_tolerance": waveform.motion_tolerance,
-            "adc": waveform.adc.map(|adc| json!({ "bits": adc.bits, "full_scale": adc.full_scale })),
-        })
-    };
-    json!(task.waveform().zip(plan.as_ref()).map(describe))
-}
-
-/// The same in words.
+/// How raw samples are made.
 pub fn raw_lines(task: &Task, plan: &Option<RawPlan>) -> Vec<(&'static str, String)> {
     let (Some(waveform), Some(start_s), Some(plan)) = (task.waveform(), task.window_start_s(), plan) else {
         return Vec::new();
@@ -143,18 +94,9 @@ pub fn raw_lines(task: &Task, plan: &Option<RawPlan>) -> Vec<(&'static str, Stri
     lines
 }
 
-/// The name of each card, or of the CPU.
-pub fn devices(job: &Job) -> String {
-    job.backends.iter().map(Backend::name).collect::<Vec<_>>().join(" + ")
-}
-
 /// Prints all at once, so that the summaries of shards do not mingle.
 pub fn print_lines(lines: Vec<(&str, String)>) -> Result<()> {
     print(lines.into_iter().map(|(label, text)| format!("{label:<11}{text}")).collect::<Vec<_>>().join("\n"))
-}
-
-pub fn indices(missing: &Missing) -> Vec<u32> {
-    missing.shards.iter().map(|shard| shard.index()).collect()
 }
 
 /// As `512 pulses are missing, from shard 1/4, shard 3/4`.

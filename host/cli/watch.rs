@@ -4,8 +4,8 @@
 
 use super::console::notice;
 use super::interrupt;
-use super::pace::Pace;
 use crate::Monitor;
+use crate::face::pace::Pace;
 use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};

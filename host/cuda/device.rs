@@ -2,9 +2,10 @@
 
 use super::context::{Context, InContext};
 use super::driver::{self, check, failed};
+use super::heap::Heap;
 use super::module::Modules;
 use super::pages::{Pages, SparePages};
-use super::queues::{Queue, Queues};
+use super::queues::{IdleQueues, OpenQueue, Queues};
 use crate::{Error, Result};
 use cust::device::DeviceAttribute;
 use cust::sys;
@@ -23,7 +24,11 @@ const OLDEST_CARD: (u32, u32) = (7, 5);
 /// It holds the kernels that have been loaded and some spare pinned memory. Dropping the last clone
 /// frees those, for which the driver waits until all work in the card's primary context is done.
 #[derive(Clone)]
-pub struct Device(Arc<Card>);
+pub struct Device {
+    card: Arc<Card>,
+    /// The streams of this lane. Memory belongs to one lane, and waits only for these.
+    queues: Arc<Queues>,
+}
 
 struct Card {
     ordinal: u32,
@@ -31,9 +36,8 @@ struct Card {
     limits: Limits,
     context: Arc<Context>,
     modules: InContext<Modules>,
-    queues: Queues,
-    /// The queue on which memory is freed, if the card can free memory in a queue.
-    freeing: Option<InContext<Queue>>,
+    idle_queues: Arc<IdleQueues>,
+    heap: Heap,
     spare_pages: SparePages,
 }
 
@@ -89,34 +93,49 @@ impl Device {
         // A driver that is too old to know the attribute has no pools either.
         let has_pools = get_raw(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED).is_ok_and(|value| value != 0);
         let context = Arc::new(Context::retain(card.as_raw())?);
-        Ok(Self(Arc::new(Card {
+        let card = Card {
             ordinal,
             name,
             limits,
             modules: InContext::new(&context, || Ok(Modules::default()))?,
-            queues: Queues::default(),
-            freeing: has_pools.then(|| Queue::new(&context)).transpose()?,
+            idle_queues: Arc::default(),
+            heap: Heap::new(&context, has_pools, card.total_memory().map_err(failed)?)?,
             spare_pages: SparePages::default(),
             context,
-        })))
+        };
+        Ok(Self { card: Arc::new(card), queues: Arc::default() })
+    }
+
+    /// Keeps the memory that a job gives up for the next, which saves a small job most of its time. It keeps at most 1 GiB or
+    /// a sixteenth of the card, until the last clone is dropped.
+    pub fn keep_buffers(&self) {
+        self.card.heap.start_keeping();
+    }
+
+    /// The same card and kernels, for jobs that run beside those of `self`. Jobs that share a lane wait for each other
+    /// whenever one frees memory.
+    #[must_use]
+    pub fn lane(&self) -> Self {
+        Self { card: self.card.clone(), queues: Arc::default() }
     }
 
     /// The card's name, as "NVIDIA H100 80GB HBM3".
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.card.name
     }
 
-    pub(crate) fn ordinal(&self) -> u32 {
-        self.0.ordinal
+    /// Its number among the cards that the driver sees.
+    pub fn ordinal(&self) -> u32 {
+        self.card.ordinal
     }
 
     pub(crate) fn limits(&self) -> Limits {
-        self.0.limits
+        self.card.limits
     }
 
-    /// The card's memory that nobody holds now.
+    /// The card's memory that nobody holds now, or that is only kept.
     pub(crate) fn free_bytes(&self) -> Result<usize> {
-        self.enter(|| Ok(cust::memory::mem_get_info().map_err(failed)?.0))
+        self.card.heap.free_bytes()
     }
 
     /// Loads a `#[kernel]` function ahead of its first launch. A job calls this as it is set up, so
@@ -131,14 +150,14 @@ impl Device {
         self.enter(|| self.modules().load(path))
     }
 
-    /// Whether this is a clone of `other`.
+    /// Whether this is a clone of `other`, in the same lane.
     pub(super) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.queues, &other.queues)
     }
 
     /// Does `work` with the card's context current.
     pub(super) fn enter<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.0.context.enter(work)
+        self.card.context.enter(work)
     }
 
     /// The same for a single call into the driver.
@@ -147,49 +166,33 @@ impl Device {
     }
 
     pub(super) fn modules(&self) -> &Modules {
-        &self.0.modules
+        &self.card.modules
     }
 
-    /// A new queue, which [`Self::settle`] waits for.
-    pub(super) fn open_queue(&self) -> Result<Arc<InContext<Queue>>> {
-        self.0.queues.open(&self.0.context)
+    pub(super) fn heap(&self) -> &Heap {
+        &self.card.heap
     }
 
-    /// Waits for the library's own streams on this card, before something is freed. A stream that has
+    /// A queue with nothing in it, which [`Self::settle`] waits for.
+    pub(super) fn open_queue(&self) -> Result<Arc<OpenQueue>> {
+        self.queues.open(&self.card.context, &self.card.idle_queues)
+    }
+
+    /// Waits for this lane's streams, before something is freed. A stream that has
     /// failed does no more work, and the next call reports the failure, since `drop` cannot.
     pub(super) fn settle(&self) {
-        let _ = self.enter(|| self.0.queues.synchronize());
-    }
-
-    /// Waits for the library's own streams, and gives memory back to the card.
-    ///
-    /// `cuMemFree` would wait for all the work in the context. `cuMemFreeAsync` takes memory from
-    /// `cuMemAlloc` too, and the card has it back once the queue has been waited for.
-    ///
-    /// # Safety
-    /// The driver allocated `address` on this card, and nothing uses it after this call.
-    pub(super) unsafe fn free(&self, address: sys::CUdeviceptr) {
-        self.settle();
-        // SAFETY: the caller gives the memory up, and no stream is still using it.
-        let _ = self.enter(|| unsafe {
-            match &self.0.freeing {
-                Some(queue) if check(sys::cuMemFreeAsync(address, queue.raw())).is_ok() => {
-                    queue.synchronize()
-                }
-                _ => check(sys::cuMemFree_v2(address)),
-            }
-        });
+        let _ = self.enter(|| self.queues.synchronize());
     }
 
     /// At least `bytes` of pinned memory, holding whatever was there.
     pub(super) fn take_pages(&self, bytes: usize) -> Result<InContext<Pages>> {
-        self.0.spare_pages.take(&self.0.context, bytes)
+        self.card.spare_pages.take(&self.card.context, bytes)
     }
 
-    /// Waits for the library's own streams, and keeps pinned memory for reuse.
+    /// Waits for this lane's streams, and keeps pinned memory for reuse.
     pub(super) fn return_pages(&self, pages: InContext<Pages>) {
         self.settle();
-        self.0.spare_pages.keep(pages);
+        self.card.spare_pages.keep(pages);
     }
 }
 

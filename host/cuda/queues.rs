@@ -4,6 +4,8 @@ use super::context::{Context, InContext};
 use super::driver::check;
 use crate::Result;
 use cust::sys;
+use std::mem::ManuallyDrop;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 /// A stream of the driver. It neither waits for the legacy default stream nor holds that up.
@@ -43,14 +45,55 @@ impl Drop for Queue {
     }
 }
 
-/// Every queue that may have work in it.
+/// Queues with nothing in them, which are quicker to take again than to make.
 #[derive(Default)]
-pub(super) struct Queues(Mutex<Vec<Weak<InContext<Queue>>>>);
+pub(super) struct IdleQueues(Mutex<Vec<InContext<Queue>>>);
+
+/// A queue that is in use. Its owner must wait for it before dropping it, and it is then idle.
+pub(super) struct OpenQueue {
+    queue: ManuallyDrop<InContext<Queue>>,
+    idle: Arc<IdleQueues>,
+    /// How many calls have queued work, and how many of those are known to be done.
+    queued: AtomicU64,
+    done: AtomicU64,
+}
+
+impl OpenQueue {
+    /// Has `work` queue something through the handle.
+    pub fn add<T>(&self, work: impl FnOnce(sys::CUstream) -> T) -> T {
+        let outcome = work(self.queue.raw());
+        self.queued.fetch_add(1, Ordering::SeqCst);
+        outcome
+    }
+
+    /// Waits for everything queued. The context must be current.
+    pub fn synchronize(&self) -> Result<()> {
+        let queued = self.queued.load(Ordering::SeqCst);
+        if self.done.load(Ordering::SeqCst) < queued {
+            self.queue.synchronize()?;
+            self.done.fetch_max(queued, Ordering::SeqCst);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for OpenQueue {
+    fn drop(&mut self) {
+        // SAFETY: nothing uses the field after this.
+        let queue = unsafe { ManuallyDrop::take(&mut self.queue) };
+        self.idle.0.lock().unwrap_or_else(PoisonError::into_inner).push(queue);
+    }
+}
+
+/// Every queue of a lane that may have work in it.
+#[derive(Default)]
+pub(super) struct Queues(Mutex<Vec<Weak<OpenQueue>>>);
 
 impl Queues {
-    /// A new queue. Its owner must wait for it before dropping it.
-    pub fn open(&self, context: &Arc<Context>) -> Result<Arc<InContext<Queue>>> {
-        let queue = Arc::new(Queue::new(context)?);
+    pub fn open(&self, context: &Arc<Context>, idle: &Arc<IdleQueues>) -> Result<Arc<OpenQueue>> {
+        let found = idle.0.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let queue = ManuallyDrop::new(found.map_or_else(|| Queue::new(context), Ok)?);
+        let queue = Arc::new(OpenQueue { queue, idle: idle.clone(), queued: 0.into(), done: 0.into() });
         let mut queues = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         queues.retain(|queue| queue.strong_count() > 0);
         queues.push(Arc::downgrade(&queue));

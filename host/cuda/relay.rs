@@ -26,8 +26,10 @@ impl Relay {
     /// pinning it is quick.
     pub const HALF_BYTES: usize = 16 << 20;
 
-    pub fn new(stream: &Stream) -> Result<Self> {
-        let bytes = Pinned::for_staging(stream.device(), 2 * Self::HALF_BYTES)?;
+    /// A relay that suits arrays of up to about `most_bytes`.
+    pub fn new(stream: &Stream, most_bytes: usize) -> Result<Self> {
+        let half_bytes = most_bytes.min(Self::HALF_BYTES).next_power_of_two();
+        let bytes = Pinned::for_staging(stream.device(), 2 * half_bytes)?;
         let copied = (0..2 * LANES).map(|_| Event::new(stream.device())).collect::<Result<_>>()?;
         Ok(Self { stream: stream.clone(), bytes, copied })
     }

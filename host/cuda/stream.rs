@@ -1,9 +1,8 @@
 //! Queues of work on a card, and the events that order one after another.
 
-use super::context::InContext;
 use super::device::Device;
 use super::driver::check;
-use super::queues::Queue;
+use super::queues::OpenQueue;
 use crate::Result;
 use cust::sys;
 use std::sync::Arc;
@@ -11,7 +10,7 @@ use std::sync::Arc;
 /// A queue of copies and launches, which run in order. Clones share it, and dropping one waits for it.
 #[derive(Clone)]
 pub(crate) struct Stream {
-    queue: Arc<InContext<Queue>>,
+    queue: Arc<OpenQueue>,
     device: Device,
 }
 
@@ -47,7 +46,7 @@ impl Stream {
 
     /// Does `work` with the stream's handle, while its context is current.
     pub(super) fn enter<T>(&self, work: impl FnOnce(sys::CUstream) -> Result<T>) -> Result<T> {
-        self.device.enter(|| work(self.queue.raw()))
+        self.device.enter(|| self.queue.add(work))
     }
 
     /// The same for a single call into the driver.

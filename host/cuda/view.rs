@@ -5,7 +5,6 @@
 //! order, and an owner waits for the streams before it frees anything.
 
 use super::device::Device;
-use super::driver::check;
 use super::stream::Stream;
 use crate::Result;
 use bytemuck::Pod;
@@ -173,5 +172,6 @@ fn copy_and_wait(
     if bytes == 0 {
         return Ok(());
     }
-    stream.enter(|raw| check(copy(bytes, raw)).and_then(|()| stream.synchronize()))
+    stream.call(|raw| copy(bytes, raw))?;
+    stream.synchronize()
 }

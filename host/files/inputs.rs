@@ -1,5 +1,6 @@
 //! The files that something was read from, and the hashes by which they are recognised later.
 
+use super::array::Array;
 use crate::error::require;
 use crate::{Error, Result};
 use rayon::prelude::*;
@@ -14,7 +15,7 @@ use std::time::SystemTime;
 /// hold such hashes, so this never changes.
 const PIECE_BYTES: u64 = 4 << 20;
 
-/// Files in the order in which they were read, each with its state at that time.
+/// Files in the order in which they were read, each with its state at that time. An array may stand in for one.
 #[derive(Clone, Default)]
 pub struct Inputs(Vec<Input>);
 
@@ -22,6 +23,7 @@ pub struct Inputs(Vec<Input>);
 struct Input {
     path: PathBuf,
     when_read: State,
+    array: Option<Array>,
     /// Known once it has been needed.
     hash: Arc<OnceLock<String>>,
 }
@@ -32,11 +34,20 @@ type State = Option<(u64, SystemTime)>;
 impl Inputs {
     /// Notes a file that is about to be read.
     pub fn add(&mut self, path: &Path) {
-        self.0.push(Input { path: path.into(), when_read: state(path), hash: Arc::default() });
+        self.0.push(Input { path: path.into(), when_read: state(path), array: None, hash: Arc::default() });
+    }
+
+    pub fn add_array(&mut self, name: &Path, array: &Array) {
+        self.0.push(Input {
+            path: name.into(),
+            when_read: None,
+            array: Some(array.clone()),
+            hash: Arc::default(),
+        });
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.iter().map(|input| input.path.as_path())
+        self.0.iter().filter(|input| input.array.is_none()).map(|input| input.path.as_path())
     }
 
     /// Each file with its hash. A file that was written since it was read is an error, because its
@@ -55,7 +66,10 @@ impl Inputs {
 
 impl Input {
     fn hash(&self) -> Result<String> {
-        let Self { path, when_read, hash: known } = self;
+        let Self { path, when_read, array, hash: known } = self;
+        if let Some(array) = array {
+            return Ok(array.hash());
+        }
         let hash = known.get().cloned().map_or_else(|| hash_file(path), Ok).map_err(Error::read(path))?;
         require!(
             state(path) == *when_read,

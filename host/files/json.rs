@@ -36,15 +36,24 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     require!(text.len() as u64 <= MAX_BYTES, "JSON may have at most {} MiB", MAX_BYTES >> 20);
     // A string that was read from a file may still start with its byte-order mark.
     let mut json = serde_json::Deserializer::from_str(text.strip_prefix('\u{feff}').unwrap_or(text));
-    let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
+    let value = deserialize(&mut json)?;
+    json.end().map_err(|error| Error::Input(error.to_string()))?;
+    Ok(value)
+}
+
+/// The same for text that a program wrote, whose lines and columns would mean nothing in a message.
+pub fn parse_unseen<T: DeserializeOwned>(text: &str) -> Result<T> {
+    deserialize(parse::<Value>(text)?)
+}
+
+fn deserialize<'de, T: Deserialize<'de>>(json: impl Deserializer<'de>) -> Result<T> {
+    serde_path_to_error::deserialize(json).map_err(|error| {
         let message = Error::Input(explain(error.inner().to_string()));
         match error.path().to_string().trim_end_matches(['?', '.']) {
             "" => message,
             place => message.at(place),
         }
-    })?;
-    json.end().map_err(|error| Error::Input(error.to_string()))?;
-    Ok(value)
+    })
 }
 
 /// The error for an object that has none, or several, of some keys that exclude each other.

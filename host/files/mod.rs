@@ -1,6 +1,7 @@
 //! File plumbing that every job shares.
 
 pub mod archive;
+mod array;
 mod destination;
 mod inputs;
 pub mod json;
@@ -13,6 +14,7 @@ mod positioned;
 mod reservation;
 pub mod table;
 
+pub use array::{Array, Numbers};
 pub use destination::{destination_of, is_written_in_place, replace};
 pub use inputs::{Inputs, hash_bytes};
 pub use output::Output;

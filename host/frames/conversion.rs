@@ -100,6 +100,12 @@ impl Conversion {
         self.output.frame_bytes()
     }
 
+    /// What is known of the output's frames.
+    #[cfg(feature = "cli")]
+    pub(crate) fn output_video(&self) -> &Video {
+        &self.video
+    }
+
     /// The size of an output frame.
     pub fn output_size(&self) -> Size {
         self.output.size

@@ -10,7 +10,8 @@ use super::platform::Bursts;
 use super::presets::{ClassEntry, Scope};
 use super::raw;
 use crate::error::require;
-use crate::files::table::{Layouts, Table};
+use crate::files::Array;
+use crate::files::table::{Held, Layouts, Table};
 use crate::{Error, Result};
 use glam::DVec3;
 use std::collections::BTreeMap;
@@ -21,6 +22,8 @@ pub(crate) struct Draft {
     pub task: Task,
     /// The names of files are relative to this.
     pub folder: PathBuf,
+    /// What stands in for the files of these names.
+    pub arrays: BTreeMap<PathBuf, Array>,
     /// Whether the user chose the amplitude law.
     has_amplitude: bool,
     /// It becomes the task's receive window in [`Draft::settle`].
@@ -39,6 +42,7 @@ impl Draft {
         Self {
             task: Task::empty(radar, reference),
             folder: PathBuf::new(),
+            arrays: BTreeMap::new(),
             has_amplitude: false,
             waveform: None,
             gathered: Vec::new(),
@@ -100,6 +104,11 @@ impl Draft {
         path
     }
 
+    /// The same for an array, if one has this name.
+    pub fn array(&mut self, name: &Path) -> Option<Array> {
+        self.arrays.get(name).inspect(|array| self.task.files.add_array(name, array)).cloned()
+    }
+
     /// Opens a table as [`Table::open`] does, and has `read` read it.
     pub fn table<const N: usize, T>(
         &mut self,
@@ -107,9 +116,16 @@ impl Draft {
         layouts: Layouts<N>,
         read: impl FnOnce(&mut Table<N>) -> Result<T>,
     ) -> Result<T> {
-        let path = self.path(name);
-        let mut table = Table::open(&path, layouts).map_err(|error| error.at(path.display()))?;
-        let read = read(&mut table).map_err(|error| error.at(path.display()))?;
+        let array = self.array(name);
+        let path = if array.is_some() { name.into() } else { self.path(name) };
+        // An array's name is its place in the task, and the callers add all but the end of that.
+        let place = array.as_ref().and(path.extension()).unwrap_or(path.as_os_str()).display();
+        let table = match &array {
+            Some(array) => Held::new(array, layouts).map(|held| Table::Held(held.into())),
+            None => Table::open(&path, layouts),
+        };
+        let mut table = table.map_err(|error| error.at(&place))?;
+        let read = read(&mut table).map_err(|error| error.at(&place))?;
         self.task.warnings.extend(table.warnings(&path));
         self.task.corrections.extend(table.is_read_loosely().then_some(Correction::Table));
         Ok(read)

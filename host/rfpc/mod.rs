@@ -32,10 +32,12 @@
 //! # Ok::<(), radiant::Error>(())
 //! ```
 
+mod array;
 mod builder;
 mod channel;
 mod draft;
 mod earth;
+mod energies;
 mod engine;
 pub mod focus;
 mod gain;
@@ -55,6 +57,7 @@ mod targets;
 mod terrain;
 mod verify;
 
+pub use array::ComplexArray;
 pub use builder::TaskBuilder;
 pub use channel::Channel;
 pub(crate) use engine::check;
@@ -69,6 +72,7 @@ pub use output::EchoWriter;
 pub use performance::{Baseline, BlindBand, Mission, Pair, Performance, SwathPoint, TimingDiagram};
 pub use platform::{Circle, FlightPath, Line, Orbit, Pointing, Side, Time, TrackErrors};
 pub use presets::Backscatter;
+pub use read::TaskDocument;
 pub use starter::Starter;
 pub use survey::Design;
 pub use targets::{Group, Motion, Nadir, Scattering};

@@ -105,6 +105,7 @@ calls! {
             _ => 0,
         }
     }
+    cuDeviceTotalMem_v2(bytes: *mut usize) { *bytes = 8 << 30 }
     cuDevicePrimaryCtxRetain(context: *mut Handle) { *context = CONTEXT }
     cuDevicePrimaryCtxRelease_v2() {}
     cuCtxPushCurrent_v2(context: Handle) {

@@ -1,27 +1,20 @@
 //! `radiant focus`: from an echo to its image.
 
-mod products;
 mod source;
 
 use super::backend::BackendArgs;
 use super::console::print;
-use super::values::numbers;
+use super::outputs;
 use super::watch::Watch;
-use crate::rfpc::focus::{
-    Cut, Focuser, Formation, Grid, Measure, Settings, SicdGrid, Surface, Window, Written, is_nitf,
-};
-use crate::rfpc::{Extent, Method, Task, Verification};
-use crate::{DVec3, Monitor, Result};
-use products::Products;
+use crate::Result;
+use crate::face::image::{Attempts, Outcome, Point, Request};
+use crate::face::products::Products;
+use crate::face::values::numbers;
+use crate::rfpc::focus::{Cut, Formation, Measure, Settings, SicdGrid, Surface, Window, Written, is_nitf};
+use crate::rfpc::{Extent, Method, Verification};
 use serde_json::json;
 use source::Source;
 use std::time::Instant;
-
-/// `--measure` takes so many of the strongest point targets.
-const MEASURED: usize = 32;
-
-/// An image with sides no longer than this probably has its extent in degrees, or in another order.
-const FEW_PIXELS: usize = 2;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,17 +60,6 @@ pub struct Args {
     backend: BackendArgs,
 }
 
-/// A target as it was measured in one channel.
-#[derive(serde::Serialize)]
-struct Point<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    channel: Option<&'a str>,
-    target: DVec3,
-    peak: Measure,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rcs_dbsm: Option<f64>,
-}
-
 pub fn run(args: Args) -> Result<()> {
     let start = Instant::now();
     args.products.check()?;
@@ -91,69 +73,33 @@ pub fn run(args: Args) -> Result<()> {
     };
     let extent = args.extent.map(|[x0, x1, y0, y1]| Extent::new([x0, x1], [y0, y1]));
     let recording = args.source.load(extent)?;
-    let task = recording.task();
-    let (watch, mut outputs) = (Watch::new("pulses"), None);
-    let (focuser, grid, measures, written) = args.backend.start(&mut backend, |backend| {
-        let focuser = args.source.open(&recording, backend, &settings)?;
-        let grid = focuser.grid(extent, args.spacing, args.height)?;
-        let writer = args.products.plan(&focuser, &grid)?;
-        // A second try, on the CPU, keeps the outputs of the first: a pipe can be opened only once.
-        let outputs = match &mut outputs {
-            Some(outputs) => outputs,
-            none => {
-                let outputs = none.insert(args.products.create(&focuser, &grid, &watch.monitor)?);
-                watch.warn(&[focuser.warnings()?, focuser.ambiguities(&grid)?].concat());
-                if extent.is_some() && grid.columns().max(grid.rows()) <= FEW_PIXELS {
-                    watch.monitor.warn("the image has only a few pixels: --extent is X0,X1,Y0,Y1, in metres");
-                }
-                outputs
-            }
-        };
-        // The files come last, so that a run that fails leaves none.
-        let measures = measure(&args, task, &focuser, &grid, &watch.monitor)?;
-        let written = args.products.write(&focuser, &grid, writer, outputs, &watch.monitor)?;
-        Ok((focuser, grid, measures, written))
-    })?;
-    let Written { black_and_white_db: picture_db, captions, compute_s, formation, sicd } = written;
-    let (Formation { method, verification }, tolerance) = (formation, args.tolerance);
-    let channels: Vec<_> = focuser.channels().map(|channel| task.channel_names().nth(channel)).collect();
+    let request = Request {
+        channel: args.source.channel.clone(),
+        extent,
+        spacing_m: args.spacing,
+        height_m: args.height,
+        settings,
+        measures_strongest: args.measure,
+        measured: args.measure_at.iter().map(|&position| position.into()).collect(),
+        products: args.products.clone(),
+    };
+    let (watch, mut attempts) = (Watch::new("pulses"), Attempts::new(|path| outputs::create(path)));
+    let outcome = args
+        .backend
+        .start(&mut backend, |backend| request.run(&recording, backend, &mut attempts, &watch.monitor))?;
     let warnings = watch.finish();
+    if args.json {
+        return print(request.summary(&outcome, &backend, start.elapsed().as_secs_f64(), &warnings));
+    }
 
+    let Outcome { focuser, grid, measures, written, .. } = outcome;
+    let Written { black_and_white_db: picture_db, captions, compute_s, formation, sicd } = written;
+    let (Formation { method, verification }, tolerance, task) = (formation, args.tolerance, recording.task());
+    let channels: Vec<_> = focuser.channels().map(|channel| task.channel_names().nth(channel)).collect();
     let Extent { x_m: [west, east], y_m: [south, north] } = grid.extent();
     let names = args.products.names(&focuser);
     let height_m = if let Surface::Plane(z) = grid.surface() { Some(z) } else { None };
     let (columns, rows, spacing_m) = (grid.columns(), grid.rows(), grid.spacing_m());
-    if args.json {
-        let channels: Vec<_> = (channels.iter().flatten().zip(focuser.beams_deg()))
-            .map(|(name, beam_deg)| json!({"name": name, "beam_deg": beam_deg}))
-            .collect();
-        return print(json!({
-            "outputs": names,
-            "columns": columns,
-            "rows": rows,
-            "x_m": [west, east],
-            "y_m": [south, north],
-            "spacing_m": spacing_m,
-            "height_m": height_m,
-            "pulses": focuser.pulse_counts().next(),
-            "window": args.window,
-            "beam_deg": focuser.beam_deg(),
-            "method": method,
-            "tolerance": tolerance,
-            "verify": verification,
-            "calibration": args.products.calibrate,
-            "sicd": sicd,
-            "png_db": picture_db,
-            "channels": channels,
-            "points": measures,
-            "backend": backend.kind(),
-            "device": backend.name(),
-            "compute_s": compute_s,
-            "total_s": start.elapsed().as_secs_f64(),
-            "notes": task.notes(),
-            "warnings": warnings,
-        }));
-    }
     let surface = height_m.map_or("the terrain".into(), |z| format!("the plane z = {z:.2} m"));
     if !names.iter().all(|name| is_nitf(name.as_ref())) {
         print(format_args!("image      {columns} x {rows} pixels of {spacing_m} m on {surface}, north up"))?;
@@ -194,31 +140,6 @@ pub fn run(args: Args) -> Result<()> {
     task.notes().iter().try_for_each(|note| print(format_args!("note       {note}")))?;
     print(format_args!("wrote      {}", names.join(", ")))?;
     measures.chunk_by(|a, b| a.channel == b.channel).try_for_each(print_measures)
-}
-
-/// The points that the flags ask for, in each channel.
-fn measure<'a>(
-    args: &Args,
-    task: &'a Task,
-    focuser: &Focuser,
-    grid: &Grid,
-    monitor: &Monitor,
-) -> Result<Vec<Point<'a>>> {
-    let mut positions: Vec<DVec3> = args.measure_at.iter().map(|&position| position.into()).collect();
-    if args.measure {
-        positions.extend(focuser.point_targets(grid, MEASURED)?);
-        if positions.is_empty() {
-            monitor.warn("no point target is known to lie in the image, so none is measured; --measure-at takes any position");
-        }
-    }
-    let asked = focuser.channels().flat_map(|channel| positions.iter().map(move |&target| (channel, target)));
-    let found =
-        asked.zip(focuser.measure(&positions, monitor)?).filter_map(|(asked, peak)| Some((asked, peak?)));
-    let point = |((number, target), peak)| {
-        let rcs_dbsm = args.products.rcs_dbsm(focuser, number, &peak)?;
-        Ok(Point { channel: task.channel_names().nth(number), target, peak, rcs_dbsm })
-    };
-    found.map(point).collect()
 }
 
 /// Prints the table of one channel, which has at least one point.

@@ -1,10 +1,10 @@
 //! What `radiant focus` reads.
 
-use crate::cli::values::numbers;
 use crate::error::require;
-use crate::rfpc::focus::{Focuser, Reading, Recording, Settings};
+use crate::face::values::numbers;
+use crate::rfpc::focus::{Reading, Recording};
 use crate::rfpc::{Extent, Geoid};
-use crate::{Backend, Result, files};
+use crate::{Result, files};
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
@@ -60,18 +60,5 @@ impl Source {
             true => error,
             false => error.at("a name that does not end in .cphd or .crsd is taken for a task's"),
         })
-    }
-
-    pub fn open<'a>(
-        &self,
-        recording: &'a Recording,
-        backend: &Backend,
-        settings: &Settings,
-    ) -> Result<Focuser<'a>> {
-        let focuser = Focuser::of_recording(recording, backend, settings)?;
-        match &self.channel {
-            Some(name) => focuser.with_channel(name).map_err(|error| error.at("--channel")),
-            None => Ok(focuser),
-        }
     }
 }

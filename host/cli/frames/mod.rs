@@ -8,13 +8,13 @@ pub use args::Args;
 
 use super::console::{notice, print, progress};
 use crate::error::require;
+use crate::face::frames::Summary;
 use crate::files::{Output, pipe};
 use crate::frames::{Pipeline, Reader, Y4mWriter};
 use crate::{Error, Result};
 use args::{Container, named, spelt};
 use indicatif::ProgressBar;
 use plan::Plan;
-use serde_json::json;
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
@@ -109,19 +109,9 @@ pub fn run(args: Args) -> Result<()> {
     let (seconds, size) = (start.elapsed().as_secs_f64(), conversion.output_size());
     let rate = frames as f64 / seconds;
     if args.json {
-        return print(json!({
-            "frames": frames,
-            "width": size.width,
-            "height": size.height,
-            "format": format.to_string(),
-            "container": spelt(container),
-            "pitch_bytes": conversion.output_pitch().0,
-            "backend": backend.kind(),
-            "device": backend.name(),
-            "seconds": seconds,
-            "frames_per_s": rate,
-            "warnings": warnings,
-        }));
+        let written =
+            Summary { frames, conversion: &conversion, format, container: &spelt(container), seconds };
+        return print(written.json(&backend, &warnings));
     }
     let plural = if frames == 1 { "" } else { "s" };
     let kind = if container == Container::Y4m { " Y4M" } else { "" };

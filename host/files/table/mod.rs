@@ -1,8 +1,10 @@
-//! Tables of numbers with named columns, from CSV or NumPy files.
+//! Tables of numbers with named columns, from CSV or NumPy files, or in memory.
 
+mod batch;
 mod columns;
 mod csv;
 mod heading;
+mod held;
 mod npy;
 mod number;
 mod records;
@@ -12,7 +14,9 @@ pub mod units;
 pub use columns::Columns;
 pub use csv::Csv;
 pub use heading::Column;
+pub use held::Held;
 pub use npy::Npy;
+pub(super) use npy::{Decode, decoder};
 pub use units::Quantity;
 
 use crate::{Error, Result};
@@ -46,10 +50,11 @@ impl<const N: usize> Layouts<'_, N> {
     }
 }
 
-/// A file of either kind. Its errors name the line or row, and leave the file to the caller.
+/// A table of any kind. Its errors name the line or row, and leave the file to the caller.
 pub enum Table<const N: usize> {
     Csv(Box<Csv<N>>),
     Npy(Box<Npy<N>>),
+    Held(Box<Held<N>>),
 }
 
 impl<const N: usize> Table<N> {
@@ -68,20 +73,22 @@ impl<const N: usize> Table<N> {
         match self {
             Self::Csv(csv) => &mut csv.columns,
             Self::Npy(npy) => &mut npy.columns,
+            Self::Held(held) => &mut held.columns,
         }
     }
 
     /// Makes something of each row, of which there may be `limit`.
     pub fn collect<T>(&mut self, limit: usize, mut make: impl FnMut(&Row<N>) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        let add = |row: &Row<N>| make(row).map(|item| items.push(item));
         match self {
-            Self::Csv(csv) => csv.collect(limit, |cells| make(&cells.row)),
-            Self::Npy(npy) => {
-                check_length(npy.len(), limit)?;
-                let mut items = Vec::new();
-                npy.read(0..npy.len(), |row| make(row).map(|item| items.push(item)))?;
-                Ok(items)
+            Self::Csv(csv) => return csv.collect(limit, |cells| make(&cells.row)),
+            Self::Npy(npy) => check_length(npy.len(), limit).and_then(|()| npy.read(0..npy.len(), add))?,
+            Self::Held(held) => {
+                check_length(held.len() as u64, limit).and_then(|()| held.read(0..held.len(), add))?
             }
         }
+        Ok(items)
     }
 
     /// Whether a column was found by another name than its own, or a row of totals was left out.

@@ -1,7 +1,7 @@
 //! Tables in NumPy's format: a structured array, or a plain N x 3 array of x, y and z. Any rows
 //! can be read at any time from any thread, so a table need never be in memory.
 
-use super::units::Conversion;
+use super::batch::{BATCH_ROWS, Batch};
 use super::{Columns, Layouts, Quantity, Row};
 use crate::error::require;
 use crate::{Error, Result};
@@ -13,9 +13,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const MAX_HEADER_BYTES: u64 = 64 << 10;
-
-/// So many rows are decoded at once, which keeps them in the cache.
-const BATCH_ROWS: usize = 512;
 
 /// An open .npy table whose header agrees with its size.
 #[derive(Clone)]
@@ -40,7 +37,7 @@ struct Field {
 }
 
 /// Decodes as many values as there is room for, one at each multiple of a stride.
-type Decode = fn(&[u8], usize, &mut [f64]);
+pub type Decode = fn(&[u8], usize, &mut [f64]);
 
 impl<const N: usize> Npy<N> {
     /// See [`Table::open`](super::Table::open).
@@ -58,11 +55,7 @@ impl<const N: usize> Npy<N> {
                     plain_names(layouts).map(|name| npyz::Field { name: name.into(), dtype: dtype.clone() });
                 (fields.into(), shape, header.order() == Order::Fortran)
             }
-            (_, shape) => {
-                return Err(Error::Input(format!(
-                    "a plain array must be N x 3, and this one is {shape:?}; other columns need a structured array"
-                )));
-            }
+            (_, shape) => return Err(not_plain(shape)),
         };
         let headings: Vec<_> = stored.iter().map(|field| field.name.clone()).collect();
         let columns = Columns::find(&headings, layouts)?;
@@ -111,31 +104,22 @@ impl<const N: usize> Npy<N> {
     /// Shows these rows to `visit`, in order.
     pub fn read(&self, rows: Range<u64>, mut visit: impl FnMut(&Row<N>) -> Result<()>) -> Result<()> {
         let mut buffer = vec![0; BATCH_ROWS * self.stride];
-        let mut values = vec![[0.0; BATCH_ROWS]; N];
-        let fields: [_; N] =
-            std::array::from_fn(|column| self.fields[column].filter(|_| self.columns.has(column)));
+        let mut batch = Batch::new(&self.columns);
         for first in rows.clone().step_by(BATCH_ROWS) {
             let count = (rows.end - first).min(BATCH_ROWS as u64) as usize;
             let (bytes, start) = (&mut buffer[..count * self.stride], first * self.stride as u64);
             if !self.by_column {
                 self.read_at(start, bytes)?;
             }
-            for (column, (field, values)) in fields.iter().zip(&mut values).enumerate() {
-                let Some(Field { offset, decode }) = *field else { continue };
+            let decode = |column: usize, values: &mut [f64]| {
+                let Field { offset, decode } = self.fields[column].expect("the table has the column");
                 if self.by_column {
                     self.read_at(start + offset, bytes)?;
                 }
-                let skipped = if self.by_column { 0 } else { offset as usize };
-                decode(&bytes[skipped..], self.stride, &mut values[..count]);
-                let conversion = self.columns.conversion(column);
-                if conversion != Conversion::NONE {
-                    values[..count].iter_mut().for_each(|value| *value = conversion.apply(*value));
-                }
-            }
-            for (i, number) in (first..first + count as u64).enumerate() {
-                let row = std::array::from_fn(|column| fields[column].map(|_| values[column][i]));
-                visit(&row).map_err(|error| error.at(format_args!("row {number}")))?;
-            }
+                decode(&bytes[if self.by_column { 0 } else { offset as usize }..], self.stride, values);
+                Ok(())
+            };
+            batch.visit(first, count, decode, &mut visit)?;
         }
         Ok(())
     }
@@ -159,8 +143,15 @@ fn read_header(mut file: impl Read) -> io::Result<NpyHeader> {
     )
 }
 
+/// The error for a plain array of another shape than N x 3.
+pub(super) fn not_plain(shape: &[u64]) -> Error {
+    Error::Input(format!(
+        "a plain array must be N x 3, and this one is {shape:?}; other columns need a structured array"
+    ))
+}
+
 /// The columns of a plain array. They are the reader's own if it wants three lengths and no more, as dx, dy and dz.
-fn plain_names<const N: usize>(layouts: Layouts<N>) -> [&'static str; 3] {
+pub(super) fn plain_names<const N: usize>(layouts: Layouts<N>) -> [&'static str; 3] {
     match layouts.choices[0][..] {
         [x, y, z] if [x, y, z].iter().all(|column| column.quantity == Quantity::Metres) => {
             [x.name, y.name, z.name]
@@ -169,7 +160,7 @@ fn plain_names<const N: usize>(layouts: Layouts<N>) -> [&'static str; 3] {
     }
 }
 
-fn decoder(dtype: &DType) -> Option<Decode> {
+pub fn decoder(dtype: &DType) -> Option<Decode> {
     let DType::Plain(kind) = dtype else { return None };
     macro_rules! of {
         ($number:ty) => {

@@ -119,6 +119,12 @@ impl Scene {
     pub fn parse(json: &str) -> Result<Self> {
         crate::files::json::parse::<SceneFile>(json)?.scene(Path::new(""))
     }
+
+    /// The same for text that a program wrote, so that messages give no line.
+    #[doc(hidden)]
+    pub fn parse_unseen(json: &str) -> Result<Self> {
+        crate::files::json::parse_unseen::<SceneFile>(json)?.scene(Path::new(""))
+    }
 }
 
 impl SceneFile {

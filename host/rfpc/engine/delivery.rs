@@ -2,6 +2,8 @@
 
 use super::executor::{Summed, not_finite};
 use crate::Result;
+use crate::cuda::{Resident, Stream, ViewMut};
+use crate::rfpc::energies::row_energies;
 use crate::rfpc::model::Task;
 use crate::rfpc::raw::digitise;
 use crate::rfpc::verify::Samples;
@@ -24,6 +26,8 @@ pub(crate) struct Portion {
 /// What is known of the rows that have been handed over.
 pub(super) struct Delivery {
     pub samples: Samples,
+    /// A new array on the card that takes the rows, in place of the sink.
+    pub destination: Option<Resident>,
     pub pulses: u64,
     /// The pulses whose echo is not all zero.
     pub lit_pulses: u64,
@@ -40,6 +44,7 @@ impl Delivery {
         let least_rms = f64::from(f32::MIN_POSITIVE) / tolerance;
         Self {
             samples: Samples::new(0),
+            destination: None,
             pulses: 0,
             lit_pulses: 0,
             faint_pulses: 0,
@@ -58,17 +63,27 @@ impl Delivery {
         sink: &mut impl FnMut(usize, &[Complex32]) -> Result<()>,
     ) -> Result<()> {
         let (row_len, mut done, mut copy) = (task.sample_count(), 0, Vec::new());
+        let stream = self.destination.as_ref().map(|to| Stream::new(to.device())).transpose()?;
+        let is_final = task.noise.is_none() && task.window.is_none() && !self.samples.are_wanted();
+        if let Some((rows, stream)) = summed.on_card().filter(|_| is_final && stream.is_some()) {
+            let rows = rows.slice(0..all.len() * row_len);
+            let energies = row_energies(stream, row_len, rows.cast())?;
+            check_finite(task, all.start, &energies)?;
+            for shift in [0].iter().chain(twins) {
+                self.count(row_len, &energies);
+                self.place(stream, (all.start + shift) * row_len, rows.len()).copy(stream, rows)?;
+            }
+            return stream.synchronize();
+        }
         while done < all.len() {
             let (first, rows) =
                 (all.start + done, summed.fetch(done..all.len().min(done + BATCH_LEN / row_len))?);
             let energies: Vec<f64> = rows.par_chunks(row_len).map(energy).collect();
-            if let Some(row) = energies.iter().position(|energy| !energy.is_finite()) {
-                return Err(not_finite().at(format_args!("pulse {}", (first + row) % task.pulse_count())));
-            }
+            check_finite(task, first, &energies)?;
             let mut shifts = [0].iter().chain(twins).peekable();
             while let Some(shift) = shifts.next() {
                 self.samples.offer(task, first + shift, rows, &energies);
-                self.count(rows, &energies);
+                self.count(row_len, &energies);
                 // Each twin has noise of its own.
                 let rows = if (task.noise.is_some() || task.window.is_some()) && shifts.peek().is_some() {
                     rows.clone_into(&mut copy);
@@ -78,20 +93,39 @@ impl Delivery {
                 };
                 task.noise.inspect(|noise| noise.add(first + shift, row_len, rows));
                 self.clipped_samples += digitise(task, first + shift, rows);
-                sink(first + shift, rows)?;
+                match &stream {
+                    Some(stream) => {
+                        self.place(stream, (first + shift) * row_len, rows.len()).upload(stream, rows)?
+                    }
+                    None => sink(first + shift, rows)?,
+                }
             }
             done += energies.len();
         }
         Ok(())
     }
 
-    fn count(&mut self, rows: &[Complex32], energies: &[f64]) {
+    /// So many samples of the destination, from `start` on.
+    fn place<'a>(&'a mut self, stream: &'a Stream, start: usize, len: usize) -> ViewMut<'a, Complex32> {
+        let all = self.destination.as_ref().expect("there is a destination");
+        // SAFETY: nothing else uses the destination until the last row has been delivered.
+        unsafe { all.view_mut(stream.device()) }.slice(start..start + len)
+    }
+
+    fn count(&mut self, row_len: usize, energies: &[f64]) {
         self.pulses += energies.len() as u64;
         for energy in energies.iter().filter(|&&energy| energy > 0.0) {
             self.lit_pulses += 1;
-            self.faint_pulses +=
-                u64::from((energy / (rows.len() / energies.len()) as f64).sqrt() < self.least_rms);
+            self.faint_pulses += u64::from((energy / row_len as f64).sqrt() < self.least_rms);
         }
+    }
+}
+
+/// Refuses rows, from number `first` on, by their energies.
+fn check_finite(task: &Task, first: usize, energies: &[f64]) -> Result<()> {
+    match energies.iter().position(|energy| !energy.is_finite()) {
+        Some(row) => Err(not_finite().at(format_args!("pulse {}", (first + row) % task.pulse_count()))),
+        None => Ok(()),
     }
 }
 

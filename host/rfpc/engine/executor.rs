@@ -9,6 +9,7 @@ use super::chunk::{Chunk, Pack};
 use super::division::TileList;
 use super::fast::{Binning, Interpolation, SpreadingKernel};
 use super::laws::Laws;
+use crate::cuda::{Stream, View};
 use crate::rfpc::model::{Task, Viewpoint};
 use crate::{Error, Monitor, Result};
 use gpu::rfpc::bins::BinCounts;
@@ -193,6 +194,11 @@ pub(super) trait Summed: Send {
     /// As many of these rows as can be had at once in host memory, from the first on. They include all the
     /// instants of at least one pulse.
     fn fetch(&mut self, rows: Range<usize>) -> Result<&mut [Complex32]>;
+
+    /// The rows from the first on, if they are on a card, and a stream that may read them.
+    fn on_card(&self) -> Option<(View<'_, Complex32>, &Stream)> {
+        None
+    }
 }
 
 /// The targets of a chunk that have been given bins.

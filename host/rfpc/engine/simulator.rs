@@ -16,8 +16,11 @@ use super::sampling::{RawPlan, Sampling};
 use super::saving::{Store, Summation};
 use super::sidelobes::sidelobe_warning;
 use super::tally::STEP_NUMBERING;
+use crate::cuda::Resident;
 use crate::error::require;
+use crate::memory::zeros;
 use crate::monitor::Progress;
+use crate::rfpc::array::ComplexArray;
 use crate::rfpc::model::Task;
 use crate::rfpc::raw::Synthesis;
 use crate::rfpc::verify::{Samples, Verification};
@@ -265,6 +268,24 @@ impl Simulator {
             let delivered = delivered.inspect_err(|_| monitor.cancel());
             delivered.and(summing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })
+    }
+
+    /// Computes portions that make up the whole echo. They go to `on_card`, which is new, or else to host memory.
+    pub(crate) fn run_whole(
+        &mut self,
+        portions: Vec<Portion>,
+        on_card: Option<Resident>,
+    ) -> Result<ComplexArray> {
+        let row_len = self.task.sample_count();
+        let mut on_host = zeros(if on_card.is_some() { 0 } else { self.task.row_count() * row_len })?;
+        self.delivery.destination = on_card;
+        let outcome = self.run_portions(portions.into_iter(), None, |first, rows| {
+            let places = on_host[first * row_len..].par_chunks_mut(row_len);
+            places.zip(rows.par_chunks(row_len)).for_each(|(place, row)| place.copy_from_slice(row));
+            Ok(())
+        });
+        let on_card = self.delivery.destination.take();
+        outcome.map(|()| on_card.map_or_else(|| on_host.into(), ComplexArray::Card))
     }
 
     /// For benchmarks: computes every pulse, and leaves the rows where they were summed.

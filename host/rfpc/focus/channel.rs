@@ -6,6 +6,7 @@ use super::bursts::Bursts;
 use super::echo::Echo;
 use super::window::Window;
 use crate::Result;
+use crate::cuda::{Device, Resident};
 use crate::error::require;
 use gpu::focus::CoupledGeometry;
 use multiversion::multiversion;
@@ -76,8 +77,18 @@ impl<'a> Channel<'a> {
     /// Fills `samples` with all the frequencies of a pulse, which are finite. Many threads call it at once.
     pub fn read(&self, pulse: usize, samples: &mut [Complex32]) -> Result<()> {
         self.echo.read(self.aperture.channel, pulse, samples)?;
+        self.check(pulse, are_finite(bytemuck::cast_slice(samples)))
+    }
+
+    /// All its pulses, if they are on this card. They have yet to be checked.
+    pub fn on_card(&self, device: &Device) -> Option<Resident> {
+        self.echo.on_card(self.aperture.channel).filter(|all| all.device().ordinal() == device.ordinal())
+    }
+
+    /// Refuses a pulse that is not finite.
+    pub fn check(&self, pulse: usize, is_finite: bool) -> Result<()> {
         require!(
-            are_finite(bytemuck::cast_slice(samples)),
+            is_finite,
             "pulse {pulse} of the echo{} has a sample that is not a finite complex64",
             self.in_channel
         );

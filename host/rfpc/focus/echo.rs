@@ -3,7 +3,9 @@
 use super::aperture::{Aperture, Kind};
 use super::array::{ArrayFile, npy_layout};
 use crate::Result;
+use crate::cuda::Resident;
 use crate::error::require;
+use crate::rfpc::array::ComplexArray;
 use crate::rfpc::model::{Amplitude, Task};
 use crate::rfpc::raw::Compression;
 use crate::rfpc::survey::Interval;
@@ -17,6 +19,11 @@ use std::sync::Arc;
 pub(super) trait Echo: Send + Sync {
     /// Fills `samples` with all the frequencies of a pulse.
     fn read(&self, channel: usize, pulse: usize, samples: &mut [Complex32]) -> Result<()>;
+
+    /// All a channel's pulses, if they are on a card just as [`Echo::read`] gives them.
+    fn on_card(&self, _channel: usize) -> Option<Resident> {
+        None
+    }
 
     /// Whether a pulse was recorded. One that was not reads as zeros.
     fn has_signal(&self, _channel: usize, _pulse: usize) -> bool {
@@ -80,6 +87,8 @@ struct Rows<F> {
     pulse_count: usize,
     sample_count: usize,
     compression: Option<Compression>,
+    /// The same rows, if they are on a card.
+    resident: Option<Resident>,
 }
 
 impl<F: Fn(usize, &mut [Complex32]) -> Result<()> + Send + Sync> Echo for Rows<F> {
@@ -91,28 +100,46 @@ impl<F: Fn(usize, &mut [Complex32]) -> Result<()> + Send + Sync> Echo for Rows<F
         compression.compress(row, &samples, 0.0, history);
         Ok(())
     }
+
+    fn on_card(&self, channel: usize) -> Option<Resident> {
+        let bytes = self.pulse_count * self.sample_count * size_of::<Complex32>();
+        let all = self.resident.as_ref().filter(|_| self.compression.is_none())?;
+        Some(all.slice(channel * bytes..(channel + 1) * bytes))
+    }
 }
 
 fn of_rows<'a>(
     task: &Task,
+    resident: Option<Resident>,
     read: impl Fn(usize, &mut [Complex32]) -> Result<()> + Send + Sync + 'a,
 ) -> Arc<dyn Echo + 'a> {
     let (pulse_count, sample_count) = (task.pulse_count(), task.sample_count());
-    Arc::new(Rows { read, pulse_count, sample_count, compression: Compression::of(task) })
+    Arc::new(Rows { read, pulse_count, sample_count, compression: Compression::of(task), resident })
 }
 
 /// A task's echo in memory.
 pub(super) fn in_memory<'a>(task: &Task, echo: &'a [Complex32]) -> Result<Arc<dyn Echo + 'a>> {
-    require!(
-        echo.len() == task.row_count() * task.sample_count(),
-        "the echo has {} samples, and the task has {}",
-        echo.len(),
-        describe_shape(task)
-    );
-    Ok(of_rows(task, move |row, samples| {
+    check_len(echo.len(), task)?;
+    Ok(of_rows(task, None, move |row, samples| {
         samples.copy_from_slice(&echo[row * samples.len()..][..samples.len()]);
         Ok(())
     }))
+}
+
+/// The same for one that it keeps, which may be on a card.
+pub(super) fn of_array(task: &Task, echo: ComplexArray) -> Result<Arc<dyn Echo>> {
+    check_len(echo.len(), task)?;
+    let resident = if let ComplexArray::Card(resident) = &echo { Some(resident.clone()) } else { None };
+    Ok(of_rows(task, resident, move |row, samples| echo.read(row * samples.len(), samples)))
+}
+
+fn check_len(len: usize, task: &Task) -> Result<()> {
+    require!(
+        len == task.row_count() * task.sample_count(),
+        "the echo has {len} samples, and the task has {}",
+        describe_shape(task)
+    );
+    Ok(())
 }
 
 /// Opens a .npy file that has a task's channels, pulses and frequencies.
@@ -121,7 +148,7 @@ pub(super) fn open_npy(path: &Path, task: &Task) -> Result<Arc<dyn Echo>> {
         let layout = npy_layout(head, "an echo is a .npy or .cphd file, or for raw samples a .crsd", "echo")?;
         check_shape(&layout.shape, task, task.sample_count()).map(|()| layout)
     })?;
-    Ok(of_rows(task, move |row, samples| file.read(row, samples)))
+    Ok(of_rows(task, None, move |row, samples| file.read(row, samples)))
 }
 
 /// The shape of a task's echo in words.

@@ -28,7 +28,7 @@ pub struct Focuser<'a> {
     /// The one channel that is focused, unless all are.
     pub(super) chosen: Option<usize>,
     /// Made when it is first needed, because it reads some of the targets.
-    survey: OnceLock<Survey>,
+    survey: Arc<OnceLock<Survey>>,
 }
 
 impl<'a> Focuser<'a> {
@@ -40,7 +40,7 @@ impl<'a> Focuser<'a> {
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
-        Self::of(|_| task, in_memory(task, echo)?, None, backend, settings)
+        Self::of(|_| task, in_memory(task, echo)?, None, Arc::default(), backend, settings)
     }
 
     /// A focuser for the task's echo in a .npy, .cphd or .crsd file. A .json stands for the raw samples in the .npy
@@ -52,24 +52,32 @@ impl<'a> Focuser<'a> {
         settings: &Settings,
     ) -> Result<Self> {
         let (echo, path) = open_echo(task, echo.as_ref(), Default::default())?;
-        Self::of(|_| task, echo, Some(&path), backend, settings)
+        Self::of(|_| task, echo, Some(&path), Arc::default(), backend, settings)
     }
 
     /// A focuser for a file that needs no task, or whose task needs no targets.
     pub fn of_recording(recording: &'a Recording, backend: &Backend, settings: &Settings) -> Result<Self> {
-        let Recording { tasks, echo, path } = recording;
-        Self::of(|channel| tasks.get(channel), echo.clone(), Some(path), backend, settings)
+        let Recording { tasks, echo, path, survey } = recording;
+        Self::of(
+            |channel| tasks.get(channel),
+            echo.clone(),
+            path.as_deref(),
+            survey.clone(),
+            backend,
+            settings,
+        )
     }
 
     fn of(
         task_of: impl Fn(usize) -> &'a Task,
         echo: Arc<dyn Echo + 'a>,
         path: Option<&Path>,
+        survey: Arc<OnceLock<Survey>>,
         backend: &Backend,
         settings: &Settings,
     ) -> Result<Self> {
         settings.check()?;
-        let (task, survey) = (task_of(0), OnceLock::new());
+        let task = task_of(0);
         let aperture =
             |channel| Aperture::new(task_of(channel), channel, settings, || surveyed(&survey, task));
         Ok(Self {

@@ -1,11 +1,14 @@
 //! Forms a focuser's images, and says how that went.
 
 use super::calibration::{Calibration, Calibrator};
+use super::channel::Channel;
 use super::engine::Job;
 use super::focuser::Focuser;
 use super::grid::Sites;
 use super::pixels::{Pixels, Strip, Take};
+use super::settings::Settings;
 use super::verify::Samples;
+use crate::cuda::{Device, ViewMut};
 use crate::rfpc::{Method, Verification};
 use crate::{Monitor, Result};
 use num_complex::Complex32;
@@ -94,38 +97,21 @@ impl Focuser<'_> {
     ) -> Result<Formation> {
         let (settings, channels) =
             (&self.settings, Vec::from_iter(channels.map(|number| self.channel(number))));
-        let progress = monitor.start(channels.iter().map(|channel| channel.pulse_count() as u64).sum());
-        let done = |pulses| {
-            progress.add(pulses);
-            meanwhile(progress.share());
-            monitor.check()
-        };
         let mut samples = vec![Samples::new(settings.verified_pixels, pixels.columns); channels.len()];
         let mut is_lit = vec![false; channels.len()];
-        let job = Job {
-            channels: &channels,
-            pixels,
-            method: settings.method,
-            tolerance: settings.tolerance,
-            burst: None,
-            done: &done,
-        };
-        let method = job.run(&self.backend, &mut |strip| {
-            for (i, values) in strip.channels.iter().enumerate() {
-                is_lit[i] = is_lit[i] || values.iter().any(|&value| value != Complex32::ZERO);
-                samples[i].offer(strip.rows.start, values);
-            }
-            monitor.check().and_then(|()| take(strip))
+        let method = self.with_job(&channels, pixels, monitor, meanwhile, |job| {
+            job.run(&self.backend, &mut |strip| {
+                for (i, values) in strip.channels.iter().enumerate() {
+                    is_lit[i] = is_lit[i] || values.iter().any(|&value| value != Complex32::ZERO);
+                    samples[i].offer(strip.rows.start, values);
+                }
+                monitor.check().and_then(|()| take(strip))
+            })
         })?;
+        warn_of_unlit(&channels, is_lit, monitor);
 
         let mut formation = Formation { method, verification: None };
-        for ((channel, samples), is_lit) in channels.iter().zip(samples).zip(is_lit) {
-            if !is_lit {
-                monitor.warn(&format!(
-                    "the image{} is all zero: the echo is, or no pixel has ground and is in the gate and the beam",
-                    channel.in_channel()
-                ));
-            }
+        for (channel, samples) in channels.iter().zip(samples) {
             let Some(found) = samples.verify(channel, pixels, monitor)? else { continue };
             if found.rms_error > settings.tolerance {
                 monitor.warn(&format!(
@@ -138,5 +124,48 @@ impl Focuser<'_> {
             formation = formation.and(Formation { method, verification: Some(found) });
         }
         Ok(formation)
+    }
+
+    /// Forms the images in a card's memory, and verifies nothing.
+    pub(super) fn form_on_card(
+        &self,
+        pixels: &Pixels,
+        device: &Device,
+        images: ViewMut<Complex32>,
+        monitor: &Monitor,
+    ) -> Result<Formation> {
+        let channels = Vec::from_iter(self.channels().map(|number| self.channel(number)));
+        let (method, is_lit) =
+            self.with_job(&channels, pixels, monitor, &|_| (), |job| job.run_on_card(device, images))?;
+        warn_of_unlit(&channels, is_lit, monitor);
+        Ok(Formation { method, verification: None })
+    }
+
+    /// Has `run` run the engine's job, whose progress goes to the monitor.
+    fn with_job<T>(
+        &self,
+        channels: &[Channel],
+        pixels: &Pixels,
+        monitor: &Monitor,
+        meanwhile: &dyn Fn(f64),
+        run: impl FnOnce(&Job) -> T,
+    ) -> T {
+        let progress = monitor.start(channels.iter().map(|channel| channel.pulse_count() as u64).sum());
+        let done = |pulses| {
+            progress.add(pulses);
+            meanwhile(progress.share());
+            monitor.check()
+        };
+        let Settings { method, tolerance, .. } = self.settings;
+        run(&Job { channels, pixels, method, tolerance, burst: None, done: &done })
+    }
+}
+
+fn warn_of_unlit(channels: &[Channel], is_lit: Vec<bool>, monitor: &Monitor) {
+    for (channel, _) in channels.iter().zip(is_lit).filter(|(_, is_lit)| !is_lit) {
+        monitor.warn(&format!(
+            "the image{} is all zero: the echo is, or no pixel has ground and is in the gate and the beam",
+            channel.in_channel()
+        ));
     }
 }

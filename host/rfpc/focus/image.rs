@@ -14,7 +14,6 @@ use crate::memory::{provide, zeros};
 use crate::rfpc::model::Task;
 use crate::{Backend, Monitor, Result};
 use num_complex::Complex32;
-use rayon::prelude::*;
 use std::cell::RefCell;
 use std::ops::Range;
 
@@ -30,7 +29,7 @@ pub struct Image {
     pub(super) channels: Range<usize>,
     /// That of its array.
     shape: Vec<usize>,
-    formation: Formation,
+    pub(super) formation: Formation,
     pub(super) made_from: MadeFrom,
 }
 
@@ -49,14 +48,7 @@ pub fn focus(
 impl Focuser<'_> {
     /// Forms the image of each channel, in memory. The monitor's progress counts the pulses of all of them.
     pub fn image(&self, grid: &Grid, monitor: &Monitor) -> Result<Image> {
-        let (channels, columns, len) = (self.channels(), grid.columns(), grid.columns() * grid.rows());
-        require!(
-            channels.len() * len <= MAX_PIXELS,
-            "the image would be {} channels of {columns} x {} pixels, and one in memory may have at most {MAX_PIXELS}; give a \
-             larger spacing or a smaller extent, or write it to files with `Focuser::write`",
-            channels.len(),
-            grid.rows()
-        );
+        let (channels, columns, len) = (self.channels(), grid.columns(), self.image_len(grid)?);
         // Beside the pixels is how many of each channel's first ones are written, or have their pages.
         let state = RefCell::new((zeros(channels.len() * len)?, 0));
         let meanwhile = |share: f64| {
@@ -70,10 +62,7 @@ impl Focuser<'_> {
         let formation =
             self.form_and(&grid.pixels(self.task)?, channels.clone(), monitor, &meanwhile, &mut |strip| {
                 let (pixels, ready) = &mut *state.borrow_mut();
-                for (image, found) in pixels.chunks_mut(len).zip(strip.channels) {
-                    let rows = image[strip.rows.start * columns..].par_chunks_mut(columns);
-                    rows.zip(found.par_chunks(columns)).for_each(|(row, found)| row.copy_from_slice(found));
-                }
+                strip.copy_to(pixels, columns);
                 *ready = (strip.rows.end * columns).max(*ready);
                 Ok(())
             })?;
@@ -88,8 +77,19 @@ impl Focuser<'_> {
         })
     }
 
+    /// The pixels of one channel's image, unless all are too many for memory.
+    pub(super) fn image_len(&self, grid: &Grid) -> Result<usize> {
+        let (channels, columns, rows) = (self.channels().len(), grid.columns(), grid.rows());
+        require!(
+            channels * columns * rows <= MAX_PIXELS,
+            "the image would be {channels} channels of {columns} x {rows} pixels, and one in memory may have at most {MAX_PIXELS}; \
+             give a larger spacing or a smaller extent, or write it to files as it is formed"
+        );
+        Ok(columns * rows)
+    }
+
     /// The shape of an image's array, which has an axis for the task's `channels` unless one was chosen.
-    pub(super) fn shape(&self, grid: &Grid) -> Vec<usize> {
+    pub fn shape(&self, grid: &Grid) -> Vec<usize> {
         let channels = (self.task.has_channels && self.chosen.is_none()).then(|| self.channels().len());
         channels.into_iter().chain([grid.rows(), grid.columns()]).collect()
     }

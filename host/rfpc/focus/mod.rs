@@ -51,6 +51,7 @@ mod formation;
 mod fringes;
 mod geotiff;
 mod grid;
+mod held;
 mod illumination;
 mod image;
 mod interferogram;
@@ -88,7 +89,7 @@ pub(crate) use interferogram::{check_not_input, no_map};
 pub use layers::Layer;
 pub use measure::{Cut, Measure};
 pub(crate) use processing::Processing;
-pub use recording::{Reading, Recording};
+pub use recording::{Reading, Recorded, Recording};
 pub use settings::Settings;
 pub use sicd::SicdGrid;
 #[cfg(feature = "cli")]

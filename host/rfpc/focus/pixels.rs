@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use num_complex::Complex32;
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// Given a column and a row, it sets the positions of the pixels from there along the row. They are NaN until then, and
@@ -56,6 +57,16 @@ pub(super) struct Strip<'a> {
     pub rows: Range<usize>,
     /// The pixels of each channel, row by row. A pixel that has no position, or that no pulse serves, is 0.
     pub channels: &'a [&'a [Complex32]],
+}
+
+impl Strip<'_> {
+    /// Copies it to its rows of whole images that have so many columns, one channel after another.
+    pub fn copy_to(&self, images: &mut [Complex32], columns: usize) {
+        for (image, found) in images.chunks_mut(images.len() / self.channels.len()).zip(self.channels) {
+            let rows = image[self.rows.start * columns..].par_chunks_mut(columns);
+            rows.zip(found.par_chunks(columns)).for_each(|(row, found)| row.copy_from_slice(found));
+        }
+    }
 }
 
 /// Receives an image's strips. An error from it stops the work.

@@ -1,15 +1,18 @@
-//! An echo in a file with all that it takes to focus it, whether the file says that itself or a task does.
+//! An echo with all that it takes to focus it, whether its file says that itself or a task does.
 
 use super::description;
-use super::echo::{Echo, open_npy};
+use super::echo::{Echo, check_shape, of_array, open_npy};
 use super::nga::{Conventions, CphdEcho, CrsdEcho, Tasks};
 use crate::error::require;
+use crate::rfpc::array::ComplexArray;
 use crate::rfpc::earth::{Frame, Geodetic};
 use crate::rfpc::model::{Extent, Task};
+use crate::rfpc::read::TaskDocument;
+use crate::rfpc::survey::Survey;
 use crate::rfpc::terrain::{Geoid, add_ground};
 use crate::{Error, Result, files};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// How a [`Recording`] is read.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,8 +33,17 @@ pub struct Reading {
     pub extent: Option<Extent>,
 }
 
-/// An echo in a file, and the collection that it comes from. [`Focuser::of_recording`](super::Focuser::of_recording)
-/// focuses it. The samples are read a pulse at a time, so the file may be larger than memory.
+/// Where a task's echo is.
+#[non_exhaustive]
+pub enum Recorded {
+    /// In any file that [`Focuser::open`](super::Focuser::open) takes.
+    File(PathBuf),
+    /// In memory, with the shape that its .npy would have.
+    Array(ComplexArray, Vec<usize>),
+}
+
+/// An echo, and the collection that it comes from. [`Focuser::of_recording`](super::Focuser::of_recording)
+/// focuses it. A file is read a pulse at a time, so it may be larger than memory.
 ///
 /// ```no_run
 /// use radiant::rfpc::focus::{Focuser, Reading, Recording, Settings};
@@ -44,7 +56,9 @@ pub struct Reading {
 pub struct Recording {
     pub(super) tasks: Tasks,
     pub(super) echo: Arc<dyn Echo>,
-    pub(super) path: PathBuf,
+    pub(super) path: Option<PathBuf>,
+    /// The first task's, once it has been made.
+    pub(super) survey: Arc<OnceLock<Survey>>,
 }
 
 impl Recording {
@@ -65,18 +79,53 @@ impl Recording {
         };
         let (echo, mut tasks) = open().map_err(|error| error.at(path.display()))?;
         reading.add_ground(&mut tasks)?;
-        Ok(Self { tasks, echo, path: path.into() })
+        Ok(Self { tasks, echo, path: Some(path.into()), survey: Arc::default() })
     }
 
     /// The echo of a task file, in any file that [`Focuser::open`](super::Focuser::open) takes. The task needs no `targets`,
     /// so the echo may be measured data.
     pub fn with_task(task: impl AsRef<Path>, echo: impl AsRef<Path>, reading: &Reading) -> Result<Self> {
+        let document = TaskDocument::File(task.as_ref().into());
+        Self::with_document(&document, Recorded::File(echo.as_ref().into()), reading)
+    }
+
+    /// The same for a task and an echo that may be in memory.
+    pub fn with_document(task: &TaskDocument, echo: Recorded, reading: &Reading) -> Result<Self> {
+        Self::of(|| Task::read_with_any_targets(task), echo, reading)
+    }
+
+    /// The same for a task that has been read.
+    pub fn of_task(task: &Task, echo: Recorded, reading: &Reading) -> Result<Self> {
+        Self::of(|| Ok(task.clone()), echo, reading)
+    }
+
+    fn of(task: impl FnOnce() -> Result<Task>, echo: Recorded, reading: &Reading) -> Result<Self> {
         require!(reading.origin.is_none(), "an origin is for a file alone: a task has its own `origin`");
-        let conventions = reading.conventions(echo.as_ref())?;
-        let mut tasks = Tasks::one(Task::load_with_any_targets(task.as_ref())?);
+        let conventions = reading.conventions(if let Recorded::File(path) = &echo {
+            path
+        } else {
+            Path::new("the echo")
+        })?;
+        let mut tasks = Tasks::one(task()?);
         reading.add_ground(&mut tasks)?;
-        let (echo, path) = open_echo(tasks.get(0), echo.as_ref(), conventions)?;
-        Ok(Self { tasks, echo, path })
+        let task = tasks.get(0);
+        let (echo, path) = match echo {
+            Recorded::File(path) => {
+                open_echo(task, &path, conventions).map(|(echo, path)| (echo, Some(path)))?
+            }
+            Recorded::Array(samples, shape) => {
+                let shape = Vec::from_iter(shape.into_iter().map(|side| side as u64));
+                check_shape(&shape, task, task.sample_count()).map_err(|error| error.at("the echo"))?;
+                (of_array(task, samples)?, None)
+            }
+        };
+        Ok(Self { tasks, echo, path, survey: Arc::default() })
+    }
+
+    /// An echo that has just been simulated, with the survey that was made for it.
+    pub(crate) fn of_simulated(task: &Task, echo: ComplexArray, survey: Survey) -> Result<Self> {
+        let (tasks, survey) = (Tasks::one(task.clone()), Arc::new(survey.into()));
+        Ok(Self { tasks, echo: of_array(task, echo)?, path: None, survey })
     }
 
     /// The names of the channels, in the order of their images. A lone channel need not have one.

@@ -4,8 +4,8 @@ use super::array::{ArrayFile, npy_layout};
 use super::geotiff::is_tif;
 use super::map::Georeference;
 use super::tiled::TiledFile;
-use crate::Result;
 use crate::error::require;
+use crate::{Error, Result};
 use num_complex::Complex32;
 use std::path::Path;
 
@@ -22,7 +22,7 @@ pub struct Slc<'a> {
 }
 
 enum Pixels<'a> {
-    Memory(&'a [Complex32]),
+    Memory(&'a [Complex32], Option<Georeference>),
     File(ArrayFile),
     Map(Box<TiledFile>),
 }
@@ -35,8 +35,24 @@ impl<'a> Slc<'a> {
             "{} pixels are not one or more whole rows of {columns}",
             pixels.len()
         );
-        let rows = pixels.len() / columns;
-        Ok(Self { pixels: Pixels::Memory(pixels), channel_count: 1, channel: Some(0), rows, columns })
+        Self::of_shape(pixels, &[pixels.len() / columns, columns])
+    }
+
+    /// The same with the shape (rows, columns) or (channels, rows, columns).
+    pub fn of_shape(pixels: &'a [Complex32], shape: &[usize]) -> Result<Self> {
+        let shape =
+            with_channels(&Vec::from_iter(shape.iter().map(|&side| side as u64)))?.map(|side| side as usize);
+        let len = shape.into_iter().fold(1, usize::saturating_mul);
+        require!(pixels.len() == len, "{} pixels are not an image of the shape {shape:?}", pixels.len());
+        Ok(Self::of(shape, Pixels::Memory(pixels, None)))
+    }
+
+    /// The same image in memory, at a place.
+    pub(super) fn at(mut self, place: Option<Georeference>) -> Self {
+        if let Pixels::Memory(_, own) = &mut self.pixels {
+            *own = place;
+        }
+        self
     }
 
     /// An image in a .npy file of complex64 or complex128, with the shape (rows, columns) or (channels, rows,
@@ -49,14 +65,8 @@ impl<'a> Slc<'a> {
         }
         let file = ArrayFile::open(path.as_ref(), |head| {
             let mut layout = npy_layout(head, "an image is a .tif or a .npy file", "image")?;
-            let shape = &mut layout.shape;
-            require!(
-                (2..=3).contains(&shape.len()) && !shape.contains(&0),
-                "its shape is {shape:?}, and an image's is (rows, columns) or (channels, rows, columns), with none 0"
-            );
-            if shape.len() == 2 {
-                shape.insert(0, 1);
-            }
+            let shape = with_channels(&layout.shape)?;
+            layout.shape = shape.into();
             require!(
                 shape[2] <= MAX_COLUMNS,
                 "it has {} columns, and may have at most {MAX_COLUMNS}",
@@ -86,7 +96,7 @@ impl<'a> Slc<'a> {
 
     pub(super) fn path(&self) -> Option<&Path> {
         match &self.pixels {
-            Pixels::Memory(_) => None,
+            Pixels::Memory(..) => None,
             Pixels::File(file) => Some(&file.file.path),
             Pixels::Map(file) => Some(&file.path),
         }
@@ -94,7 +104,11 @@ impl<'a> Slc<'a> {
 
     /// Where its pixels are, if it says.
     pub(super) fn place(&self) -> Option<&Georeference> {
-        if let Pixels::Map(file) = &self.pixels { Some(&file.place) } else { None }
+        match &self.pixels {
+            Pixels::Memory(_, place) => place.as_ref(),
+            Pixels::File(_) => None,
+            Pixels::Map(file) => Some(&file.place),
+        }
     }
 
     /// Whether it says where its pixels are.
@@ -104,7 +118,7 @@ impl<'a> Slc<'a> {
     }
 
     /// What a message calls it.
-    pub(super) fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         self.path().map_or("an image in memory".into(), |path| path.display().to_string())
     }
 
@@ -112,10 +126,23 @@ impl<'a> Slc<'a> {
     pub(super) fn read(&self, row: usize, pixels: &mut [Complex32]) -> Result<()> {
         require!(self.channel.is_some(), "{} has {} channels: choose one", self.name(), self.channel_count);
         match &self.pixels {
-            Pixels::Memory(all) => pixels.copy_from_slice(&all[row * self.columns..][..self.columns]),
+            Pixels::Memory(all, _) => pixels.copy_from_slice(
+                &all[(self.channel.unwrap_or_default() * self.rows + row) * self.columns..][..self.columns],
+            ),
             Pixels::File(file) => file.read(self.channel.unwrap_or_default() * self.rows + row, pixels)?,
             Pixels::Map(file) => file.read(self.channel.unwrap_or_default(), row, pixels)?,
         }
         Ok(())
+    }
+}
+
+/// An image's channels, rows and columns.
+fn with_channels(shape: &[u64]) -> Result<[u64; 3]> {
+    match *shape {
+        [rows @ (1..), columns @ (1..)] => Ok([1, rows, columns]),
+        [channels @ (1..), rows @ (1..), columns @ (1..)] => Ok([channels, rows, columns]),
+        _ => Err(Error::Input(format!(
+            "its shape is {shape:?}, and an image's is (rows, columns) or (channels, rows, columns), with none 0"
+        ))),
     }
 }

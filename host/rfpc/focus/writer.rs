@@ -8,7 +8,7 @@ use super::grid::Grid;
 use super::looks::Looks;
 use super::map::Map;
 use super::panels::{self, Panels, power};
-use super::pixels::Strip;
+use super::pixels::{Strip, Take};
 use super::sicd::{Sicd, SicdGrid, is_nitf};
 use super::stack::Stack;
 use crate::files::{Output, extension};
@@ -59,6 +59,7 @@ pub(crate) struct Writer<'a> {
     grid: &'a Grid,
     rendering: Rendering,
     sicd: Option<Sicd<'a>>,
+    map: Option<Map<'a>>,
 }
 
 enum Format {
@@ -104,7 +105,7 @@ impl Focuser<'_> {
         rendering: &Rendering,
         monitor: &Monitor,
     ) -> Result<Written> {
-        self.writer(grid, outputs.iter().map(Output::path), rendering)?.write(&mut outputs, monitor)
+        self.writer(grid, outputs.iter().map(Output::path), rendering)?.write(None, &mut outputs, monitor)
     }
 
     /// Plans the files of these names, or refuses them before any is opened.
@@ -114,14 +115,16 @@ impl Focuser<'_> {
         paths: impl IntoIterator<Item = &'p Path>,
         rendering: &Rendering,
     ) -> Result<Writer<'a>> {
-        let mut sicd = None;
+        let (mut sicd, mut has_map) = (None, false);
         for path in paths {
+            has_map |= is_tif(path);
             match is_nitf(path) {
                 true => sicd = Some(Sicd::new(self, grid, rendering.calibration, path)?),
                 false => self.check_output(grid, path, rendering)?,
             }
         }
-        Ok(Writer { focuser: self, grid, rendering: *rendering, sicd })
+        let map = has_map.then(|| Map::of(grid, self.task)).transpose()?;
+        Ok(Writer { focuser: self, grid, rendering: *rendering, sicd, map })
     }
 
     fn check_output(&self, grid: &Grid, path: &Path, rendering: &Rendering) -> Result<()> {
@@ -178,11 +181,21 @@ impl Focuser<'_> {
 }
 
 impl Writer<'_> {
-    /// Takes the outputs that were planned only when it has pixels for them. So after [`Error::NoGpu`] they can serve again.
-    pub fn write(self, outputs: &mut Vec<Output>, monitor: &Monitor) -> Result<Written> {
-        let Self { focuser, grid, ref rendering, sicd } = self;
+    /// Forms the pixels, except for the grid's own if those are `held` already. It takes the outputs that were planned only when it has
+    /// pixels for them. So after [`Error::NoGpu`] they can serve again.
+    pub fn write(
+        self,
+        held: Option<&[Complex32]>,
+        outputs: &mut Vec<Output>,
+        monitor: &Monitor,
+    ) -> Result<Written> {
+        let Self { focuser, grid, ref rendering, sicd, map } = self;
+        if let Some(pixels) =
+            held.filter(|_| sicd.is_some() || map.as_ref().is_some_and(|map| map.sites.is_moved()))
+        {
+            focuser.check_unchanged(grid, rendering.calibration, pixels, monitor)?;
+        }
         let is_map = |output: &Output| is_tif(output.path());
-        let map = outputs.iter().any(is_map).then(|| Map::of(grid, focuser.task)).transpose()?;
         // A map whose pixels are not the grid's is formed on its own.
         let (own, moved) =
             (grid.sites(focuser.task)?, map.as_ref().map(|map| &map.sites).filter(|sites| sites.is_moved()));
@@ -195,18 +208,22 @@ impl Writer<'_> {
             };
             if outputs.iter().any(is_due) {
                 let (first, receivers) = (sinks.len(), focuser.receivers());
-                let formed = focuser.form_calibrated(
-                    &sites.pixels(),
-                    sites,
-                    rendering.calibration,
-                    monitor,
-                    &mut |strip| {
-                        for output in outputs.extract_if(.., |output| is_due(output)) {
-                            sinks.push(focuser.sink(output, grid, map.as_ref(), rendering)?);
-                        }
-                        sinks[first..].iter_mut().try_for_each(|sink| sink.add(strip, &receivers))
-                    },
-                );
+                let take: Take = &mut |strip| {
+                    for output in outputs.extract_if(.., |output| is_due(output)) {
+                        sinks.push(focuser.sink(output, grid, map.as_ref(), rendering)?);
+                    }
+                    sinks[first..].iter_mut().try_for_each(|sink| sink.add(strip, &receivers))
+                };
+                let formed = match held.filter(|_| !sites.is_moved()) {
+                    Some(pixels) => {
+                        let channels = Vec::from_iter(pixels.chunks(grid.columns() * grid.rows()));
+                        take(&Strip { rows: 0..grid.rows(), channels: &channels })
+                            .map(|()| Default::default())
+                    }
+                    None => {
+                        focuser.form_calibrated(&sites.pixels(), sites, rendering.calibration, monitor, take)
+                    }
+                };
                 let formed = formed.map_err(|error| if sinks.is_empty() { error } else { error.under_way() });
                 let (formation, time) = formed?;
                 (written.formation, written.compute_s) =

@@ -5,7 +5,9 @@
 //! It is shorter where cards would otherwise stand idle.
 
 use super::checkpoint::Assignment;
+use crate::cuda::Resident;
 use crate::error::require;
+use crate::rfpc::array::ComplexArray;
 use crate::rfpc::engine::{Layout, Method, Options, Portion, RawPlan, Simulator, Work};
 use crate::rfpc::model::Task;
 use crate::rfpc::verify::Verification;
@@ -126,6 +128,14 @@ impl Pool {
     ) -> Result<()> {
         self.report_to(monitor, pulses.len() as f64);
         self.simulators[0].run(pulses, |_, rows| sink(rows))
+    }
+
+    /// Computes the whole echo on the first backend alone, into `on_card` or else into host memory.
+    pub fn run_whole(&mut self, on_card: Option<Resident>, monitor: &Monitor) -> Result<ComplexArray> {
+        let (first, rows) = (&self.simulators[0], self.simulators[0].task().row_count());
+        let portions = with_twins(first.task(), first.blocks(0..rows));
+        self.report_to(monitor, rows as f64);
+        self.simulators[0].run_whole(portions, on_card)
     }
 
     /// Computes the pulses in any order. The first failure stops all.

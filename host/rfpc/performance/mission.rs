@@ -13,6 +13,7 @@ use crate::Result;
 use crate::error::require;
 use crate::rfpc::focus::Settings;
 use crate::rfpc::model::{LIGHT_M_PER_S, Task};
+use crate::rfpc::read::TaskDocument;
 use crate::rfpc::survey::{Cadence, PulseTiming, Spot, doppler_warning, finite, pulse_length_s, wrong_unit};
 use rayon::prelude::*;
 use std::path::Path;
@@ -52,7 +53,12 @@ impl From<&Task> for Mission {
 impl Mission {
     /// Reads and checks a task file. It need have no `targets`, and the files that those name are not opened.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::from(&Task::load_without_targets(path.as_ref())?))
+        Self::read(&TaskDocument::File(path.as_ref().into()))
+    }
+
+    /// The same for a task that may be in memory.
+    pub fn read(document: &TaskDocument) -> Result<Self> {
+        Ok(Self::from(&Task::read_without_targets(document)?))
     }
 
     /// The same, with the figures of the channel that has this name, and not of the first.

@@ -4,6 +4,7 @@
 
 mod antenna;
 mod channels;
+mod document;
 mod file;
 mod hints;
 mod pulses;
@@ -11,3 +12,5 @@ mod radar;
 mod target_rows;
 mod targets;
 mod task;
+
+pub use document::TaskDocument;

@@ -1,13 +1,14 @@
 //! Makes targets of a table's rows. `docs/tables.md` describes the columns.
 
 use crate::error::require;
-use crate::files::table::{Column, Columns, Npy, Quantity, Row};
-use crate::rfpc::model::{Classes, Rows, Target};
+use crate::files::table::{Column, Columns, Held, Npy, Quantity, Row};
+use crate::rfpc::model::{Classes, HeldRows, Rows, Target};
 use crate::rfpc::positions::{Positions, X, Y, Z};
 use crate::rfpc::targets::check_velocity;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 use glam::DVec3;
 use rayon::prelude::*;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub const WIDTH: usize = 13;
@@ -103,6 +104,30 @@ fn class_of(cell: Option<f64>, classes: &Classes) -> Result<u32> {
     };
     require!(f64::from(class as u32) == class, "class ({class}) must be a whole number, from 0");
     Ok(class as u32)
+}
+
+/// The targets of a table in memory, which are made on all cores.
+pub fn held_rows(table: &Held<WIDTH>, reader: &RowReader, has_velocities: bool) -> Result<HeldRows> {
+    /// The rows that a thread makes at a time. The count affects only speed.
+    const PIECE: usize = 2048;
+    let mut targets = memory::room_for(table.len())?;
+    let of_piece = |(piece, places): (usize, &mut [MaybeUninit<Target>])| {
+        let (rows, mut velocities) = (piece * PIECE..piece * PIECE + places.len(), Vec::new());
+        let mut places = places.iter_mut();
+        table.read(rows, |row| {
+            let (target, velocity) = reader.target(row)?;
+            places.next().expect("each row has a place").write(target);
+            velocities.extend(has_velocities.then_some(velocity));
+            Ok(())
+        })?;
+        assert_eq!(places.len(), 0);
+        Ok(velocities)
+    };
+    let pieces = targets.spare_capacity_mut()[..table.len()].par_chunks_mut(PIECE).enumerate().map(of_piece);
+    let velocities = pieces.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?.concat();
+    // SAFETY: each piece has written all its places.
+    unsafe { targets.set_len(table.len()) };
+    Ok(HeldRows { targets, velocities })
 }
 
 /// Those rows of a large table that stand still, or those that move. It is read from the disk whenever it is

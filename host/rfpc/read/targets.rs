@@ -2,7 +2,7 @@
 //! columns.
 
 use super::target_rows::{
-    CLASS, COLUMNS, NORMAL, RCS, RowReader, StoredRows, VELOCITY, WIDTH, check_filled, target,
+    CLASS, COLUMNS, NORMAL, RCS, RowReader, StoredRows, VELOCITY, WIDTH, check_filled, held_rows, target,
 };
 use crate::Result;
 use crate::error::require;
@@ -131,6 +131,11 @@ fn add_table(name: &Path, traits: Traits, draft: &mut Draft) -> Result<()> {
         match table {
             Table::Npy(table) if table.len() > MAX_GATHERED_ROWS => {
                 Ok((Vec::new(), StoredRows::of(Npy::clone(table), reader)?))
+            }
+            Table::Held(table) => {
+                let rows = held_rows(table, &reader, has_velocities && is_timed)?;
+                velocities = rows.velocities;
+                Ok((rows.targets, Vec::new()))
             }
             table => {
                 let row = |row: &Row<WIDTH>| {

@@ -1,13 +1,14 @@
 //! From the text of a task file to a [`Task`].
 
+use super::document::{Parsed, TaskDocument};
 use super::file::TaskFile;
 use super::hints::with_hint;
 use super::targets::TargetsEntry;
 use crate::Result;
 use crate::error::require;
-use crate::files::{self, Inputs};
+use crate::files;
 use crate::rfpc::draft::Draft;
-use crate::rfpc::model::{Provenance, Task};
+use crate::rfpc::model::Task;
 use crate::rfpc::targets::Traits;
 use std::path::Path;
 
@@ -16,22 +17,25 @@ impl Task {
     ///
     /// A large .npy table of targets stays on the disk, and must not change while the task is in use.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        read(path.as_ref(), assemble)
+        Self::read(&TaskDocument::File(path.as_ref().into()))
     }
 
-    /// Reads and checks all of a task file but its targets, whose files are not opened. The task has no sources, and
+    /// The same for a task that may be in memory, with arrays for its tables and rasters.
+    pub fn read(document: &TaskDocument) -> Result<Self> {
+        document.read(assemble)
+    }
+
+    /// Reads and checks all of a task but its targets, whose files are not opened. The task has no sources, and
     /// so must not be simulated.
-    pub(crate) fn load_without_targets(path: &Path) -> Result<Self> {
-        read(path, |file, folder, provenance, files| {
-            start(file, folder, provenance, files)?.0.finish_without_targets()
-        })
+    pub(crate) fn read_without_targets(document: &TaskDocument) -> Result<Self> {
+        document.read(|parsed| start(parsed)?.0.finish_without_targets())
     }
 
-    /// Reads and checks a task file that need not have targets. If it has none, the task must not be simulated.
-    pub(crate) fn load_with_any_targets(path: &Path) -> Result<Self> {
-        read(path, |file, folder, provenance, files| match file.targets.is_empty() {
-            true => start(file, folder, provenance, files)?.0.finish_without_targets(),
-            false => assemble(file, folder, provenance, files),
+    /// Reads and checks a task that need not have targets. If it has none, the task must not be simulated.
+    pub(crate) fn read_with_any_targets(document: &TaskDocument) -> Result<Self> {
+        document.read(|parsed| match parsed.file.targets.is_empty() {
+            true => start(parsed)?.0.finish_without_targets(),
+            false => assemble(parsed),
         })
     }
 
@@ -57,8 +61,7 @@ impl Task {
             "this is not the text of a task, which is a JSON object; `Task::load` takes the name of a file"
         );
         let file = files::json::parse(text).map_err(with_hint)?;
-        let provenance = Provenance::Text(files::hash_bytes(text.as_bytes()));
-        assemble(file, folder.as_ref(), provenance, Inputs::default())
+        assemble(Parsed::of_text(text, file, folder.as_ref()))
     }
 
     /// The JSON Schema of a task file, for an editor or a validator.
@@ -68,17 +71,10 @@ impl Task {
     }
 }
 
-fn read(path: &Path, assemble: fn(TaskFile, &Path, Provenance, Inputs) -> Result<Task>) -> Result<Task> {
-    let mut files = Inputs::default();
-    files.add(path);
-    let (file, folder) = (files::json::read(path).map_err(with_hint)?, path.parent().unwrap_or(path));
-    assemble(file, folder, Provenance::File, files).map_err(|error| error.at(path.display()))
-}
-
 /// Builds a task from its parsed file. A checkpoint lists the task's files in the order in which they are
 /// read here, so that order must not change.
-fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs) -> Result<Task> {
-    let (mut draft, targets) = start(file, folder, provenance, files)?;
+fn assemble(parsed: Parsed) -> Result<Task> {
+    let (mut draft, targets) = start(parsed)?;
     for (i, entry) in targets.into_iter().enumerate() {
         entry.add_to(&mut draft).map_err(|error| error.at(format_args!("targets[{i}]")))?;
     }
@@ -87,15 +83,10 @@ fn assemble(file: TaskFile, folder: &Path, provenance: Provenance, files: Inputs
 }
 
 /// All that comes before the targets, and their entries.
-fn start(
-    file: TaskFile,
-    folder: &Path,
-    provenance: Provenance,
-    files: Inputs,
-) -> Result<(Draft, Vec<TargetsEntry>)> {
+fn start(Parsed { file, folder, arrays, provenance, files }: Parsed) -> Result<(Draft, Vec<TargetsEntry>)> {
     Task::check_channel_count(file.channels.as_ref().map_or(1, Vec::len))?;
     let mut draft = file.radar.into_draft(file.range)?;
-    draft.folder = folder.into();
+    (draft.folder, draft.arrays) = (folder, arrays);
     draft.task = Task { timing: file.timing.unwrap_or(draft.task.timing), provenance, files, ..draft.task };
     file.amplitude.into_iter().for_each(|amplitude| draft.choose_amplitude(amplitude));
     if let Some(antenna) = &file.antenna {

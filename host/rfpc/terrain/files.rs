@@ -8,8 +8,12 @@ use std::path::PathBuf;
 
 /// Opens some files as one mosaic.
 pub(super) fn open(names: &[PathBuf], reading: &Reading, draft: &mut Draft) -> Result<Mosaic> {
-    let paths: Vec<_> = names.iter().map(|name| draft.path(name)).collect();
-    Mosaic::open(&paths, reading).inspect(|files| report(files, &mut draft.task))
+    let find = |name: &PathBuf| match draft.array(name) {
+        Some(array) => (name.clone(), Some(array)),
+        None => (draft.path(name), None),
+    };
+    Mosaic::open(&Vec::from_iter(names.iter().map(find)), reading)
+        .inspect(|files| report(files, &mut draft.task))
 }
 
 /// Adds what each of some files has to say. Tiles that say the same are named together.

@@ -40,8 +40,13 @@ impl Scatterers {
         settings.check()?;
         let class = class(settings, &draft.task.classes)?;
         let origin = draft.task.frame.map(|frame| frame.origin());
-        let reading =
-            Reading { nodata: settings.nodata, unit_m: settings.height_unit_m, origin, ..Reading::default() };
+        let reading = Reading {
+            nodata: settings.nodata,
+            unit_m: settings.height_unit_m,
+            origin,
+            extent: settings.extent,
+            ..Reading::default()
+        };
         let dem = open(settings.dem.names(), &reading, draft)?;
         let in_dem = |error: Error| error.at(dem.name());
         let centre = dem.grid.centre;
@@ -77,7 +82,8 @@ impl Scatterers {
         };
         let geoid_m = places.geoid_m(geoid.as_ref())?;
         let land_cover = settings.land_cover.as_ref().map(|name| {
-            let reading = Reading { content: Content::Classes, origin, ..Reading::default() };
+            let reading =
+                Reading { content: Content::Classes, origin, extent: settings.extent, ..Reading::default() };
             let file = open(std::slice::from_ref(name), &reading, draft)?;
             ranked(places.layer(&file, extent)?, &draft.task.classes).map_err(|error| error.at(file.name()))
         });

@@ -56,14 +56,21 @@ impl Quantity<'_> {
         Ok(())
     }
 
-    fn read(&self, places: &Places, extent: Rectangle, draft: &mut Draft) -> Result<PlacedField> {
+    fn read(
+        &self,
+        settings: &Terrain,
+        places: &Places,
+        extent: Rectangle,
+        draft: &mut Draft,
+    ) -> Result<PlacedField> {
         let name = match self.given {
             None => return Ok(PlacedField::uniform(self.neutral)),
             Some(&GroundMap::Uniform(value)) => return Ok(PlacedField::uniform(value)),
             Some(GroundMap::Grid(name)) => name,
         };
         let origin = draft.task.frame.map(|frame| frame.origin());
-        let reading = Reading { content: self.content, origin, ..Reading::default() };
+        let reading =
+            Reading { content: self.content, origin, extent: settings.extent, ..Reading::default() };
         let file = open(std::slice::from_ref(name), &reading, draft)?;
         let layer = places.layer(&file, extent)?;
         let all_void = || Error::Input(format!("{}: it is void all over the terrain", file.name()));
@@ -120,9 +127,9 @@ pub(super) struct RepeatPass {
 impl RepeatPass {
     /// Reads what the settings' files have within `extent`.
     pub fn read(settings: &Terrain, places: &Places, extent: Rectangle, draft: &mut Draft) -> Result<Self> {
-        let [east, north, up, coherence] = settings
-            .quantities()
-            .map(|quantity| quantity.read(places, extent, draft).map_err(|error| error.at(quantity.key)));
+        let [east, north, up, coherence] = settings.quantities().map(|quantity| {
+            quantity.read(settings, places, extent, draft).map_err(|error| error.at(quantity.key))
+        });
         let (displacement_m, coherence) = ([east?, north?, up?], coherence?);
         if settings.pass.is_none() && !coherence.is_all(1.0) {
             draft.task.warnings.push(

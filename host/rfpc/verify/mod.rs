@@ -52,6 +52,10 @@ impl Samples {
         Self { kept: vec![Sample::default(); count], rows_seen: 0, power_seen: 0.0 }
     }
 
+    pub fn are_wanted(&self) -> bool {
+        !self.kept.is_empty()
+    }
+
     /// `energies` has the sum of the squares of each row.
     pub fn offer(&mut self, task: &Task, first_row: usize, rows: &[Complex32], energies: &[f64]) {
         let (row_len, columns) = (task.sample_count(), raw::columns(task));

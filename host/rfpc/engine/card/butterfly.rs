@@ -12,13 +12,13 @@ use crate::rfpc::engine::executor::{Flight, Totals};
 use bytemuck::Pod;
 use glam::Vec3;
 use gpu::rfpc::butterfly::Indices;
-use gpu::rfpc::butterfly::energy::{self, Energy};
+use gpu::rfpc::butterfly::energy::Energy;
 use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::butterfly::tile::{self, Bounds, Tile};
 use gpu::rfpc::fft::{self, Transform};
 use gpu::rfpc::moments::{Column, SIDE_TAPS};
 use gpu::rfpc::pair::PhaseCentre;
-use gpu::simt::{AlignedComplex, WARP};
+use gpu::simt::WARP;
 use num_complex::Complex32;
 
 /// The most pulses in one launch of the transform, whose columns and energies then take little of the
@@ -201,20 +201,4 @@ fn find_bounds(
             tile::butterfly_bounds(which, tree.origin, limit_m, tiles, step.targets, bounds)
         )
     }
-}
-
-/// The sum of the squares of each of some rows.
-pub fn row_energies(
-    stream: &Stream,
-    freq_count: usize,
-    rows: View<AlignedComplex>,
-    mut arena: Arena,
-) -> Result<Vec<f64>> {
-    let mut energies = arena.take(rows.len() / freq_count);
-    let shape = Shape::grid(energies.len(), 1, WARP);
-    // SAFETY: each block has a row and an energy.
-    unsafe {
-        launch!(stream, shape, energy::butterfly_row_energies(freq_count as u32, rows, energies.view_mut()))?
-    };
-    energies.view().to_vec(stream)
 }

@@ -32,6 +32,7 @@ use super::executor::{Binned, Capacity, Executor, Flight, Operands, Profiles, Se
 use super::fast::Binning;
 use super::laws::Laws;
 use crate::cuda::{Buffer, Device, Pinned, Stream};
+use crate::rfpc::energies::row_energies_in;
 use crate::rfpc::model::{PIECE_LEN, Task, Viewpoint};
 use crate::{Monitor, Result};
 use butterfly::{Butterflies, Sums};
@@ -222,12 +223,8 @@ impl Executor for Card {
     }
 
     fn energies(&mut self, rows: Range<usize>) -> Result<Vec<f64>> {
-        butterfly::row_energies(
-            &self.stream,
-            self.rows.freq_count(),
-            self.rows.samples(rows).view(),
-            self.workspace.arena(),
-        )
+        let energies = self.workspace.arena().take(rows.len());
+        row_energies_in(&self.stream, self.rows.freq_count(), self.rows.samples(rows).view(), energies)
     }
 
     fn finish(&mut self) -> Result<()> {

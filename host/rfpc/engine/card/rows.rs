@@ -204,6 +204,10 @@ impl Summed for Taken {
     fn fetch(&mut self, rows: Range<usize>) -> Result<&mut [Complex32]> {
         started(&mut self.set).fetch(rows)
     }
+
+    fn on_card(&self) -> Option<(View<'_, Complex32>, &Stream)> {
+        self.set.as_ref().map(|set| (set.samples.view(), &set.stream))
+    }
 }
 
 impl Drop for Taken {

@@ -26,14 +26,16 @@ mod schedule;
 mod tiling;
 
 use super::channel::Channel;
-use super::pixels::{Pixels, Take};
+use super::pixels::{Layout, Pixels, Take};
+use crate::cuda::{Device, ViewMut};
 use crate::rfpc::Method;
 use crate::{Backend, Result};
 use accuracy::Accuracy;
 use band::Selection;
 use compress::Compressor;
 use coverage::Coverage;
-use gpu::focus::TILE;
+use gpu::focus::{Relief, TILE};
+use num_complex::Complex32;
 use on_cpu::OnCpu;
 use on_gpu::OnGpu;
 use projector::{Projector, Step, Sums};
@@ -65,16 +67,61 @@ pub(super) struct Job<'a> {
 impl Job<'_> {
     /// Hands over the images, and returns the method that was used. That is `Direct` if no pulses could be merged.
     pub fn run(&self, backend: &Backend, take: Take) -> Result<Method> {
+        let compressors = self.compressors();
+        match backend {
+            Backend::Cpu => {
+                self.form(&compressors, &mut OnCpu::default(), &mut |cpu, sums| cpu.hand_over(sums, take))
+            }
+            Backend::Gpu(device) => {
+                let bytes =
+                    self.channels.len() * self.pixels.columns * self.pixels.rows * size_of::<Complex32>();
+                let card = &mut OnGpu::new(device, &compressors, bytes.max(self.relief_bytes()))?;
+                self.form(&compressors, card, &mut |card, sums| card.hand_over(sums, take))
+            }
+        }
+    }
+
+    /// The same, into memory on a card. With the method comes, for each channel, whether any pixel is not zero.
+    pub fn run_on_card(
+        &self,
+        device: &Device,
+        mut images: ViewMut<Complex32>,
+    ) -> Result<(Method, Vec<bool>)> {
+        let (compressors, mut is_lit) = (self.compressors(), vec![false; self.channels.len()]);
+        let projector = &mut OnGpu::new(device, &compressors, self.relief_bytes())?;
+        let method = self.form(&compressors, projector, &mut |projector, sums| {
+            let found = projector.copy(sums, images.view_mut())?;
+            is_lit.iter_mut().zip(found).for_each(|(is_lit, found)| *is_lit |= found);
+            Ok(())
+        })?;
+        Ok((method, is_lit))
+    }
+
+    fn compressors(&self) -> Vec<Compressor<'_>> {
+        self.channels.iter().map(|channel| Compressor::new(channel, Accuracy::new(self.tolerance))).collect()
+    }
+
+    /// About what the reliefs of all the tiles take.
+    fn relief_bytes(&self) -> usize {
+        let Pixels { columns, rows, layout } = self.pixels;
+        if let Layout::Surface(_) = layout {
+            (columns * rows).div_ceil(TILE) * size_of::<Relief>()
+        } else {
+            0
+        }
+    }
+
+    /// Sums one band after another, and has `finish` take each.
+    fn form<P: Projector>(
+        &self,
+        compressors: &[Compressor],
+        projector: &mut P,
+        finish: &mut dyn FnMut(&mut P, &Sums) -> Result<()>,
+    ) -> Result<Method> {
         let (accuracy, mut is_fast) = (Accuracy::new(self.tolerance), false);
-        let compressors: Vec<_> =
-            self.channels.iter().map(|channel| Compressor::new(channel, accuracy)).collect();
-        let projector: &mut dyn Projector = match backend {
-            Backend::Cpu => &mut OnCpu::default(),
-            Backend::Gpu(device) => &mut OnGpu::new(device, &compressors)?,
-        };
         let mut first_row = 0;
         while first_row < self.pixels.rows {
-            let band = tiling::cut(self.pixels, first_row, &compressors, accuracy, projector)?;
+            let band = tiling::cut(self.pixels, first_row, compressors, accuracy, projector)?;
             projector.clear(self.channels.len() * band.len())?;
             for (number, compressor) in compressors.iter().enumerate() {
                 let bursts = compressor.channel.bursts();
@@ -89,9 +136,9 @@ impl Job<'_> {
                     }
                 }
             }
-            projector.hand_over(
+            finish(
+                projector,
                 &Sums { rows: band.rows.clone(), columns: band.columns, channels: compressors.len() },
-                take,
             )?;
             first_row = band.rows.end;
         }

@@ -9,7 +9,8 @@ use super::factors::Factors;
 use super::projector::{Projector, Room, Step, Sums};
 use super::schedule::Part;
 use crate::Result;
-use crate::cuda::{Buffer, Device, Event, Outbox, Relay, Shape, Stream, launch};
+use crate::cuda::{Buffer, Device, Event, Outbox, Relay, Shape, Stream, ViewMut, launch};
+use crate::rfpc::energies::row_energies;
 use crate::rfpc::focus::pixels::Take;
 use bytemuck::Pod;
 use gpu::focus::backproject::{self, Pass, Shared};
@@ -17,6 +18,7 @@ use gpu::focus::compress::{self, Digit};
 use gpu::focus::merge::{self, Merge, Weights};
 use gpu::focus::{BISTATIC, MONOSTATIC, Pulse, Relief, Run, Subimage, Tile};
 use num_complex::Complex32;
+use std::ops::Range;
 
 /// What is taken on where the card has the memory, which is 4 GiB. That holds a stripmap slice of 16,000 x 8,000 pixels,
 /// and 8,192 pulses of 8,192 frequencies. A step is meant to stay within 100 ms on a slow card.
@@ -76,7 +78,9 @@ fn send<T: Pod>(outbox: &mut Outbox, table: &[T], to: &mut Buffer<T>) -> Result<
 
 impl OnGpu {
     /// If the card cannot do the job, this is the only step that fails with `Error::NoGpu`.
-    pub fn new(device: &Device, channels: &[Compressor]) -> Result<Self> {
+    ///
+    /// `pixel_bytes` cross the bus for the image, either way.
+    pub fn new(device: &Device, channels: &[Compressor], pixel_bytes: usize) -> Result<Self> {
         macro_rules! load {
             ($kernel:ident) => {
                 device.load(backproject::$kernel)
@@ -93,10 +97,14 @@ impl OnGpu {
                 .into_iter()
                 .for_each(|len| *len /= 2);
         }
+        let on_host =
+            channels.iter().map(|of| of.channel).filter(|channel| channel.on_card(device).is_none());
+        let echo_bytes =
+            on_host.map(|channel| channel.pulse_count() * channel.freq_count() * size_of::<Complex32>());
         let stream = Stream::new(device)?;
         Ok(Self {
             outbox: Outbox::new(&stream)?,
-            relay: Relay::new(&stream)?,
+            relay: Relay::new(&stream, echo_bytes.fold(pixel_bytes, usize::max))?,
             stream,
             stepped: [Event::new(device)?, Event::new(device)?],
             room,
@@ -112,6 +120,17 @@ impl OnGpu {
             runs: Buffer::new(device, 0)?,
             tiles: Buffer::new(device, 0)?,
         })
+    }
+
+    /// Copies a band's sums to their rows of the whole images, and says for each channel whether any is not zero.
+    pub fn copy(&mut self, sums: &Sums, mut images: ViewMut<Complex32>) -> Result<Vec<bool>> {
+        let image_len = images.len() / sums.channels;
+        let of_channel = |band: Range<usize>| {
+            let (band, start) = (self.sums.slice(band), sums.rows.start * sums.columns);
+            images.take_front(image_len).slice(start..start + band.len()).copy(&self.stream, band)?;
+            Ok(row_energies(&self.stream, sums.columns, band.cast())?.into_iter().any(|energy| energy != 0.0))
+        };
+        sums.of(&sums.rows).map(of_channel).collect()
     }
 }
 
@@ -139,15 +158,30 @@ impl Projector for OnGpu {
         send(&mut self.outbox, &coverage.pulses, &mut self.pulses)?;
 
         let most = (FFT_CELLS / cells).clamp(1, count);
-        let len = count * cells + subimage_samples.max(count * freq_count + most * cells);
+        let resident = channel.channel.on_card(self.stream.device());
+        let sent_len = if resident.is_some() { 0 } else { count * freq_count };
+        let len = count * cells + subimage_samples.max(sent_len + most * cells);
         let (mut samples, rest) = self.samples.at_least(len)?.split_at(count * cells);
-        let (mut echo, mut spare) = rest.split_at(count * freq_count);
-        self.relay.send(echo.view_mut(), freq_count, |pulse, row| {
-            channel.channel.read(coverage.first + pulse, row)
-        })?;
+        let (mut sent, mut spare) = rest.split_at(sent_len);
+        let echo = match &resident {
+            Some(all) => {
+                let echo = all
+                    .view(self.stream.device())?
+                    .slice(coverage.first * freq_count..(coverage.first + count) * freq_count);
+                let mut energies =
+                    (coverage.first..).zip(row_energies(&self.stream, freq_count, echo.cast())?);
+                energies.try_for_each(|(pulse, energy)| channel.channel.check(pulse, energy.is_finite()))?;
+                echo
+            }
+            None => {
+                let read = |pulse, row: &mut _| channel.channel.read(coverage.first + pulse, row);
+                self.relay.send(sent.view_mut(), freq_count, read)?;
+                sent.view()
+            }
+        };
         for first in (0..count).step_by(most) {
             let len = most.min(count - first);
-            let echo = echo.take_front(len * freq_count);
+            let echo = echo.slice(first * freq_count..(first + len) * freq_count);
             // The digits go back and forth between two arrays, and the last ends in the profiles.
             let (mut from, mut to) = (samples.take_front(len * cells), spare.view_mut());
             let digits = Digit::all(cells as u32, freq_count as u32, len as u32);
@@ -157,7 +191,7 @@ impl Projector for OnGpu {
             for (i, digit) in digits.enumerate() {
                 let (shape, input) = (
                     Shape::covering(digit.threads(), compress::THREADS),
-                    if i == 0 { echo.view() } else { from.view() },
+                    if i == 0 { echo } else { from.view() },
                 );
                 let (pulses, weights) = (self.pulses.slice(first..first + len), self.band_weights.view());
                 // SAFETY: the echo has the frequencies of so many pulses, and the two other arrays their cells.

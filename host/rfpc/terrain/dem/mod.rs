@@ -2,7 +2,7 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `geotiff`, `hgt` | Each opens one format as a `Tile` |
+//! | `geotiff`, `hgt`, `array` | Each opens one format, or an array in memory, as a `Tile` |
 //! | `tags`, `heights`, `crs` | Find a GeoTIFF's place, its unit of height and its coordinate system |
 //! | `grid` | Converts between pixels and places |
 //! | `mosaic` | Joins tiles |
@@ -10,6 +10,7 @@
 //! | `advice` | Says how to convert what is not read |
 
 mod advice;
+mod array;
 mod crs;
 pub(super) mod geoid;
 mod geotiff;

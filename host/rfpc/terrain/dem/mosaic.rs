@@ -6,8 +6,9 @@
 use super::crs::VerticalDatum;
 use super::grid::{Grid, Window};
 use super::tile::{Reading, Tile};
-use super::{advice, geotiff, hgt};
+use super::{advice, array, geotiff, hgt};
 use crate::error::require;
+use crate::files::Array;
 use crate::rfpc::model::Rectangle;
 use crate::rfpc::terrain::chart::outline;
 use crate::rfpc::terrain::raster::Raster;
@@ -27,10 +28,15 @@ pub(crate) struct Mosaic {
 }
 
 impl Mosaic {
-    /// Its errors, like those of [`Mosaic::read`], name the tile.
-    pub fn open(paths: &[PathBuf], reading: &Reading) -> Result<Self> {
-        let open = |path: &PathBuf| open_tile(path, reading).map_err(|error| error.at(path.display()));
-        let tiles = paths.iter().map(open).collect::<Result<Vec<_>>>()?;
+    /// Opens some files, or the arrays that stand in for them. Its errors, like those of [`Mosaic::read`], name the tile.
+    pub fn open(files: &[(PathBuf, Option<Array>)], reading: &Reading) -> Result<Self> {
+        let open = |(path, held): &(PathBuf, Option<Array>)| {
+            let tile = held
+                .as_ref()
+                .map_or_else(|| open_tile(path, reading), |held| array::open(path, held, reading));
+            tile.map_err(|error| error.at(path.display()))
+        };
+        let tiles = files.iter().map(open).collect::<Result<Vec<_>>>()?;
         let mut stated = tiles.iter().filter(|tile| tile.datum != VerticalDatum::Unstated);
         let first = stated.next();
         if let Some((first, other)) =

@@ -4,6 +4,7 @@ use super::crs::VerticalDatum;
 use super::grid::{Grid, Window};
 use crate::Result;
 use crate::rfpc::earth::Geodetic;
+use crate::rfpc::model::Extent;
 use crate::rfpc::terrain::raster::Raster;
 use std::path::PathBuf;
 
@@ -28,6 +29,8 @@ pub(crate) struct Reading {
     /// The metres in a unit of height, whatever the file says.
     pub unit_m: Option<f64>,
     pub origin: Option<Geodetic>,
+    /// Where it lies, if it is an array.
+    pub extent: Option<Extent>,
 }
 
 /// An open file.

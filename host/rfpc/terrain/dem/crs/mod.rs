@@ -12,6 +12,8 @@ pub(crate) use vertical::VerticalDatum;
 pub(super) use vertical::{Vertical, plainly_stated_unit_m};
 
 use crate::files::table::units;
+use crate::rfpc::earth::Frame;
+use crate::rfpc::terrain::chart;
 use crate::{Error, Result};
 use datum::Datum;
 use glam::DVec2;
@@ -27,6 +29,8 @@ pub(super) struct Crs {
     pair: Option<Arc<[Proj; 2]>>,
     unit: Unit,
     datum: Option<Datum>,
+    /// With this, the coordinates are the terrain's own about this origin.
+    chart: Option<Frame>,
 }
 
 /// The size of a system's unit.
@@ -70,7 +74,17 @@ impl Crs {
         let [wgs84, own] =
             ["+proj=longlat +datum=WGS84", &format!("{terms} {datum_terms}")].map(Proj::from_proj_string);
         let pair = Arc::new([wgs84.ok()?, own.ok()?]);
-        (size > 0.0).then(|| Self { pair: (!is_plain).then_some(pair), unit, datum: Some(datum.clone()) })
+        (size > 0.0).then(|| Self {
+            pair: (!is_plain).then_some(pair),
+            unit,
+            datum: Some(datum.clone()),
+            chart: None,
+        })
+    }
+
+    /// The map coordinates of [`chart`].
+    pub fn of_chart(frame: Frame) -> Self {
+        Self { unit: Unit::Metres(1.0), chart: Some(frame), ..Self::default() }
     }
 
     /// What a user should know of its datum, at this longitude.
@@ -84,6 +98,9 @@ impl Crs {
 
     /// The coordinates of a WGS 84 longitude and latitude in degrees.
     pub fn project(&self, lon_lat: DVec2) -> Result<DVec2> {
+        if let Some(frame) = &self.chart {
+            return Ok(chart::position(frame, lon_lat, frame.origin().height_m).truncate());
+        }
         let Some([wgs84, own]) = self.pair.as_deref() else { return Ok(lon_lat) };
         let point = transform_xy(wgs84, own, lon_lat.x.to_radians(), lon_lat.y.to_radians()).map(DVec2::from);
         let point = point.ok().filter(|point| point.is_finite()).ok_or_else(|| {
@@ -99,6 +116,9 @@ impl Crs {
     }
 
     pub fn unproject(&self, point: DVec2) -> Result<DVec2> {
+        if let Some(frame) = &self.chart {
+            return Ok(chart::lon_lat(frame, point));
+        }
         let Some([wgs84, own]) = self.pair.as_deref() else { return Ok(point) };
         let (plain, near_lon_deg) = match self.unit {
             Unit::Degrees(size) => ((point * size).map(f64::to_radians), Some(point.x * size)),

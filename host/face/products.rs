@@ -1,15 +1,14 @@
 //! What `radiant focus` writes.
 
-use crate::cli::outputs::create;
-use crate::cli::values::numbers;
 use crate::error::require;
+use crate::face::values::numbers;
 use crate::rfpc::focus::{
     Calibration, Focuser, Grid, Layer, Measure, Rendering, Writer, Written, is_nitf, is_tif,
 };
-use crate::{Error, Monitor, Output, Result, files};
+use crate::{Complex32, Error, Monitor, Output, Result, files};
 use std::path::{Path, PathBuf};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Products {
     /// The image as a GeoTIFF (.tif), a SICD (.nitf) or a complex array (.npy), or its power in dB as .png; may be repeated
     #[arg(short, long, value_name = "FILE", default_value = "image.png")]
@@ -20,18 +19,21 @@ pub struct Products {
     pub calibrate: Option<Calibration>,
     /// Average the power of N x N pixels in the .png and in a calibrated .tif, which smooths speckle
     #[arg(long, value_name = "N", default_value = "1", value_parser = clap::value_parser!(u16).range(1..))]
-    looks: u16,
+    pub looks: u16,
     /// The levels of the .png's black and white [default: from the image]
     #[arg(long, value_name = "BLACK,WHITE", value_parser = numbers::<2>, allow_hyphen_values = true)]
-    db: Option<[f64; 2]>,
+    pub db: Option<[f64; 2]>,
     /// Write the truth about the terrain on the image's grid: PREFIX-height.tif, -incidence, -mask (shadow and
     /// layover), -class and -sigma0
     #[arg(long, value_name = "PREFIX")]
     pub layers: Option<PathBuf>,
 }
 
+/// Opens an output.
+pub type Create = fn(&Path) -> Result<Output>;
+
 /// The files that are open.
-pub struct Outputs {
+pub(super) struct Outputs {
     images: Vec<Output>,
     layers: Vec<(Layer, Output)>,
 }
@@ -42,7 +44,7 @@ impl Products {
         Ok(())
     }
 
-    fn rendering(&self) -> Rendering {
+    pub fn rendering(&self) -> Rendering {
         Rendering { calibration: self.calibrate, looks: self.looks.into(), black_and_white_db: self.db }
     }
 
@@ -80,11 +82,17 @@ impl Products {
         self.output.iter().cloned().chain(layers).map(|path| path.to_string_lossy().into()).collect()
     }
 
-    pub fn plan<'a>(&self, focuser: &'a Focuser, grid: &'a Grid) -> Result<Writer<'a>> {
+    pub(super) fn plan<'a>(&self, focuser: &'a Focuser, grid: &'a Grid) -> Result<Writer<'a>> {
         focuser.writer(grid, self.output.iter().map(PathBuf::as_path), &self.rendering())
     }
 
-    pub fn create(&self, focuser: &Focuser, grid: &Grid, monitor: &Monitor) -> Result<Outputs> {
+    pub(super) fn create(
+        &self,
+        focuser: &Focuser,
+        grid: &Grid,
+        create: Create,
+        monitor: &Monitor,
+    ) -> Result<Outputs> {
         let layers = self.layer_paths(focuser);
         for (layer, path) in &layers {
             focuser
@@ -97,32 +105,50 @@ impl Products {
                 path.display()
             );
         }
-        if !layers.is_empty() && self.layered().is_none() {
+        if !layers.is_empty() && !self.output.is_empty() && self.layered().is_none() {
             monitor.warn("the layers lie on the map, and a SICD on a grid of its own: add a .tif for an image that they match");
-        } else if self.looks > 1 && !self.output.iter().any(|path| self.has_looks(path)) {
+        } else if self.looks > 1
+            && !self.output.is_empty()
+            && !self.output.iter().any(|path| self.has_looks(path))
+        {
             monitor.warn("--looks changes no output: it averages power, which is in a .png, and in a .tif with --calibrate");
         }
-        let layers = layers.into_iter().map(|(layer, path)| Ok((layer, create(path)?)));
+        let layers = layers.into_iter().map(|(layer, path)| Ok((layer, create(&path)?)));
         Ok(Outputs {
-            images: self.output.iter().map(create).collect::<Result<_>>()?,
+            images: self.output.iter().map(|path| create(path)).collect::<Result<_>>()?,
             layers: layers.collect::<Result<_>>()?,
         })
     }
 
     /// After [`Error::NoGpu`](crate::Error::NoGpu), the outputs are still there.
-    pub fn write(
+    pub(super) fn write(
         &self,
         focuser: &Focuser,
         grid: &Grid,
         writer: Writer,
+        held: Option<&[Complex32]>,
         outputs: &mut Outputs,
         monitor: &Monitor,
     ) -> Result<Written> {
-        let written = writer.write(&mut outputs.images, monitor)?;
+        let written = writer.write(held, &mut outputs.images, monitor)?;
         if self.layers.is_some() {
             focuser.write_layers(grid, std::mem::take(&mut outputs.layers), self.layer_looks(), monitor)?;
         }
         Ok(written)
+    }
+
+    /// Writes the files of an image, whose pixels may be `held` already.
+    pub fn save(
+        &self,
+        focuser: &Focuser,
+        grid: &Grid,
+        held: Option<&[Complex32]>,
+        monitor: &Monitor,
+    ) -> Result<Written> {
+        self.check()?;
+        let writer = self.plan(focuser, grid)?;
+        let mut outputs = self.create(focuser, grid, |path| Output::create(path), monitor)?;
+        self.write(focuser, grid, writer, held, &mut outputs, monitor)
     }
 
     /// The cross-section of a point in the channel with this number, if the image is calibrated.

@@ -1,8 +1,11 @@
 //! From a task to its finished files: all that `radiant rfpc` does. [`Job::run`] shows the whole way.
 
+mod in_memory;
+mod judge;
+
 use super::engine::{Method, Options, RawPlan, Work};
 use super::long_run::{Checkpoint, Identity, Missing, Outputs, Pool, Saving, Shard};
-use super::model::{Amplitude, Task};
+use super::model::Task;
 use super::output::{EchoWriter, format_of, has_rows};
 use super::survey::{Design, Survey};
 use super::verify::Verification;
@@ -154,11 +157,27 @@ impl Job {
             false => self.run_directly(&mut pool, monitor),
         };
         let missing = missing.map_err(Error::under_way)?;
-        let compute_s = start.elapsed().as_secs_f64();
+        self.report(
+            &pool,
+            start,
+            missing,
+            warnings.into_inner().unwrap_or_else(PoisonError::into_inner),
+            monitor,
+        )
+    }
 
+    /// Verifies and judges the work that began at `start`. The monitor has had the `warnings` so far.
+    fn report(
+        &self,
+        pool: &Pool,
+        start: Instant,
+        missing: Missing,
+        mut warnings: Vec<String>,
+        monitor: &Monitor,
+    ) -> Result<Report> {
+        let compute_s = start.elapsed().as_secs_f64();
         let (work, verification) = (pool.work(), pool.verify(monitor)?);
-        self.judge(&work, verification).into_iter().for_each(warn);
-        let warnings = warnings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        warnings.extend(self.judge(&work, verification).into_iter().inspect(|warning| monitor.warn(warning)));
         Ok(Report {
             method: pool.method(),
             raw: pool.raw_plan(),
@@ -219,11 +238,7 @@ impl Job {
     /// Checks that the choices go together, and says whether there is to be a checkpoint.
     fn check(&self) -> Result<bool> {
         require!(!self.outputs.is_empty(), "a job needs an output");
-        let samples = self.verified_samples;
-        require!(
-            samples <= MAX_VERIFIED_SAMPLES,
-            "at most {MAX_VERIFIED_SAMPLES} samples can be verified, and {samples} were asked for"
-        );
+        self.check_verifying()?;
         if !self.computes() {
             return Ok(false);
         }
@@ -235,6 +250,15 @@ impl Job {
             "--resume, --shard and several cards need a checkpoint, but {obstacle}"
         );
         Ok(false)
+    }
+
+    fn check_verifying(&self) -> Result<()> {
+        let samples = self.verified_samples;
+        require!(
+            samples <= MAX_VERIFIED_SAMPLES,
+            "at most {MAX_VERIFIED_SAMPLES} samples can be verified, and {samples} were asked for"
+        );
+        Ok(())
     }
 
     /// Refuses the job if another on this machine is computing any of its pulses for the same output.
@@ -286,68 +310,5 @@ impl Job {
             pool.run_in_order(0..self.task.row_count(), monitor, |rows| writer.write_finite(rows))?;
         }
         writer.finish().map(|()| Missing::default())
-    }
-
-    /// Warns of a result that is probably not what was wanted.
-    fn judge(&self, work: &[Work], verification: Option<Verification>) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if self.verified_samples > 0 && verification.is_none() {
-            let is_short = work.iter().any(|work| work.pulses > 0);
-            let cause =
-                if is_short { "the receive window is too short" } else { "no pulse was computed here" };
-            warnings.push(format!("nothing was verified: {cause}"));
-        }
-        let computed: u64 = work.iter().map(|work| work.pulses).sum();
-        if computed > 0 && work.iter().all(|work| work.lit_pulses == 0) {
-            let is_all = computed == self.task.row_count() as u64;
-            let effect =
-                if is_all { ", so no target is in the echo" } else { " in the pulses computed here" };
-            let underflow = match self.task.amplitude {
-                Amplitude::Power => {
-                    r#". Amplitudes below 1e-38 may also be lost; "amplitude": "field" makes them larger"#
-                }
-                Amplitude::Field => "",
-            };
-            warnings.push(format!(
-                "nothing was lit{effect}: check the range gate, the antenna's pointing and the \
-                 targets' normals (--dry-run shows the geometry){underflow}"
-            ));
-        }
-        if let faint @ 1.. = work.iter().map(|work| work.faint_pulses).sum::<u64>() {
-            let remedy = match self.task.amplitude {
-                Amplitude::Power => r#"use "amplitude": "field", or raise power_w"#,
-                Amplitude::Field => "raise power_w",
-            };
-            warnings.push(format!(
-                "{faint} of {computed} pulses are too faint for complex64 to keep the tolerance, because it \
-                 loses digits below 1e-38: {remedy}"
-            ));
-        }
-        warnings.extend(self.clipping(work));
-        let tolerance =
-            self.options.tolerance + self.task.waveform().map_or(0.0, |waveform| waveform.motion_tolerance);
-        if verification.is_some_and(|found| found.rms_error > tolerance || found.rms_error.is_nan()) {
-            warnings.push(
-                "the samples' r.m.s. error exceeds the tolerance. Among a few that can be chance; among a \
-                 hundred it is a fault"
-                    .into(),
-            );
-        }
-        warnings
-    }
-
-    /// Warns if the ADC clips many more samples than it would of the Gaussian signal that suits it best.
-    fn clipping(&self, work: &[Work]) -> Option<String> {
-        let adc = self.task.waveform()?.adc?;
-        let [clipped, pulses] =
-            work.iter().fold([0, 0], |sums, work| [sums[0] + work.clipped_samples, sums[1] + work.pulses]);
-        let share = clipped as f64 / (pulses * self.task.sample_count() as u64) as f64;
-        (share > adc.tolerable_clipping()).then(|| {
-            format!(
-                "the ADC clipped {:.2}% of the samples: raise `full_scale` in `adc` above {:e} to clip fewer",
-                100.0 * share,
-                adc.full_scale.unwrap_or_default()
-            )
-        })
     }
 }
