@@ -47,8 +47,8 @@ def median_s(count: int, rounds: int, work: Callable[[list[np.ndarray]], object]
     return statistics.median(seconds[1:])
 
 
-def import_s() -> float:
-    timed = "import time; start = time.perf_counter(); import radiant; print(time.perf_counter() - start)"
+def import_s(statement: str) -> float:
+    timed = f"import time; start = time.perf_counter(); {statement}; print(time.perf_counter() - start)"
     return statistics.median(float(subprocess.check_output([sys.executable, "-c", timed])) for _ in range(7))
 
 
@@ -68,11 +68,12 @@ def main() -> None:
     assert np.array_equal(one([points]), image) and np.array_equal(batch([new_targets(), points])[1], image)
     print(f"On {simulator.device}: errors of {echo.verify.rms_error:.1e} and {image.verify.rms_error:.1e}")
 
-    print(f"import radiant   {1e3 * import_s():8.0f} ms")
+    for statement in ("import radiant", "import numpy", "from radiant import *"):
+        print(f"{statement:21} {1e3 * import_s(statement):8.0f} ms")
     is_on_card = simulator.backend == "gpu"
-    print(f"one chip         {1e3 * median_s(1, 300 if is_on_card else 21, one):8.2f} ms")
+    print(f"one chip              {1e3 * median_s(1, 300 if is_on_card else 21, one):8.2f} ms")
     for count in (16, 64, 256) if is_on_card else (16,):
-        print(f"batches of {count:<5} {count / median_s(count, 9, batch):8.0f} chips/s")
+        print(f"batches of {count:<10} {count / median_s(count, 9, batch):8.0f} chips/s")
 
 
 if __name__ == "__main__":

@@ -30,12 +30,15 @@ impl Relay {
     pub fn new(stream: &Stream, most_bytes: usize) -> Result<Self> {
         let half_bytes = most_bytes.min(Self::HALF_BYTES).next_power_of_two();
         let bytes = Pinned::for_staging(stream.device(), 2 * half_bytes)?;
-        let copied = (0..2 * LANES).map(|_| Event::new(stream.device())).collect::<Result<_>>()?;
-        Ok(Self { stream: stream.clone(), bytes, copied })
+        Ok(Self { stream: stream.clone(), bytes, copied: Vec::new() })
     }
 
-    /// Makes sure that there is room for two pieces of so many bytes.
+    /// Makes sure that there is room for two pieces of so many bytes, and that there are events, which a relay that is never
+    /// used does without.
     fn reserve(&mut self, bytes: usize) -> Result<()> {
+        while self.copied.len() < 2 * LANES {
+            self.copied.push(Event::new(self.stream.device())?);
+        }
         if 2 * bytes > self.bytes.len() {
             self.bytes = Pinned::for_staging(self.stream.device(), 2 * bytes).map_err(Error::under_way)?;
         }

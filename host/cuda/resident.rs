@@ -13,10 +13,6 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Up to this size, a copy goes straight between the card and ordinary memory, and a result is put on the card without
-/// asking how full that is. It is a choice.
-const SMALL_BYTES: usize = 4 << 20;
-
 /// Bytes on a card, which are a job's result or another library's loan. Clones share them.
 ///
 /// Radiant has no work queued on them between its calls, so any stream may use them at once.
@@ -68,6 +64,11 @@ impl Handover {
 }
 
 impl Resident {
+    /// Up to this size, one thread copies straight between the card and ordinary memory, and a result is put on the card without
+    /// asking how full that is. It is a choice.
+    #[doc(hidden)]
+    pub const SMALL_BYTES: usize = 4 << 20;
+
     fn of(
         device: &Device,
         address: u64,
@@ -85,7 +86,7 @@ impl Resident {
     pub(crate) fn for_result(device: &Device, bytes: usize) -> Result<Option<Self>> {
         let heap = device.heap();
         let fits = bytes.saturating_add(heap.result_bytes.load(Ordering::Relaxed)) <= heap.total_bytes / 2
-            && (bytes <= SMALL_BYTES || bytes <= heap.free_bytes()? / 2);
+            && (bytes <= Self::SMALL_BYTES || bytes <= heap.free_bytes()? / 2);
         let device = device.lane();
         let memory = fits.then(|| Allocation::new(&device, bytes).ok()).flatten();
         Ok(memory.map(|memory| Self::of(&device, memory.address(), bytes, bytes, Box::new(memory))))
@@ -144,7 +145,7 @@ impl Resident {
     pub(crate) fn download<T: Pod + Send + Sync>(&self, values: &mut [T]) -> Result<()> {
         let stream = Stream::new(&self.device().lane())?;
         let all = self.view::<T>(stream.device())?;
-        if self.bytes <= SMALL_BYTES {
+        if self.bytes <= Self::SMALL_BYTES {
             return all.download(&stream, values);
         }
         let len = Relay::HALF_BYTES / size_of::<T>();

@@ -9,6 +9,7 @@ use super::model::{
 use super::platform::Bursts;
 use super::presets::{ClassEntry, Scope};
 use super::raw;
+use super::survey::box_around;
 use crate::error::require;
 use crate::files::Array;
 use crate::files::table::{Held, Layouts, Table};
@@ -207,9 +208,8 @@ impl Draft {
         }
         if task.timing == Timing::Continuous {
             let samples = task.sources.iter().map(|source| source.sample()).collect::<Result<Vec<_>>>()?;
-            let [low, high] =
-                [DVec3::min, DVec3::max].map(|end| samples.iter().flatten().copied().reduce(end));
-            task.middle = low.zip(high).map_or(DVec3::ZERO, |(low, high)| low.midpoint(high));
+            let [low, high] = box_around(&samples.concat());
+            task.middle = low.midpoint(high);
         }
         raw::settle_full_scale(&mut task)?;
         Ok(task)

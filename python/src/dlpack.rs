@@ -89,8 +89,10 @@ pub fn borrow(session: &Session, card: u32, lend: &Bound<PyAny>) -> PyResult<Bor
             ));
         }
     };
-    let strides =
-        Vec::from_iter(tensor.strides_or_compact().map_err(refused)?.iter().map(|stride| stride * size));
+    // CuPy divides a negative stride as if it had no sign, and wrapping undoes that.
+    let strides = Vec::from_iter(
+        tensor.strides_or_compact().map_err(refused)?.iter().map(|stride| stride.wrapping_mul(size)),
+    );
     let reaches = || tensor.shape().iter().zip(&strides).map(|(side, stride)| (side - 1).max(0) * stride);
     let offset: i64 = reaches().map(|reach| -reach.min(0)).sum();
     let bytes =
@@ -115,6 +117,9 @@ impl Borrowed {
 
     /// A copy of its span.
     fn bytes<'py>(&self, py: Python<'py>, session: &Session) -> PyResult<Bound<'py, PyArray1<u8>>> {
-        Ok(PyArray1::from_vec(py, py.detach(|| session.pool.install(|| self.span.to_vec())).map_err(raised)?))
+        Ok(PyArray1::from_vec(
+            py,
+            py.detach(|| session.threads.pool.install(|| self.span.to_vec())).map_err(raised)?,
+        ))
     }
 }

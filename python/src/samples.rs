@@ -63,7 +63,9 @@ impl Samples {
             return Ok(unsafe { PyArrayDyn::borrow_from_array(&view, this.clone().into_any()) });
         }
         claim_process()?;
-        let values = py.detach(|| session.pool.install(|| array.on_host().map(|values| values.into_owned())));
+        let copy = || array.on_host().map(|values| values.into_owned());
+        let is_small = shape.iter().product::<usize>() * size_of::<Complex32>() <= Resident::SMALL_BYTES;
+        let values = py.detach(|| if is_small { copy() } else { session.threads.pool.install(copy) });
         PyArray1::from_vec(py, values.map_err(raised)?).reshape(&shape[..])
     }
 

@@ -2,13 +2,13 @@
 
 use crate::errors::raised;
 use crate::flags::parse;
+use crate::threads::Threads;
 use crate::work::claim_process;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use radiant::cuda::Device;
 use radiant::rfpc::Shard;
 use radiant::{Backend, Error, Monitor, Result};
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Deserialize;
 use std::num::NonZeroU16;
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub struct Session {
     /// There are none on the CPU.
     cards: Vec<Device>,
     may_fall_back: bool,
-    pub pool: Arc<ThreadPool>,
+    pub threads: Arc<Threads>,
     /// Why `auto` is on the CPU, if it is.
     #[pyo3(get)]
     notice: Option<String>,
@@ -53,26 +53,26 @@ impl Session {
             return Err(PyValueError::new_err(format!("threads: there may be at most {MOST_THREADS}")));
         }
         claim_process()?;
-        let pool =
-            ThreadPoolBuilder::new().num_threads(threads.map_or(0, |threads| threads.get().into())).build();
-        let pool = pool.map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
+        let threads = Threads::new(threads.map_or(0, |threads| threads.get().into()));
+        let threads =
+            threads.map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
         let (cards, notice) = match (backend != Wanted::Cpu).then(|| py.detach(|| open(device))).transpose() {
             Err(error @ Error::NoGpu(_)) if backend == Wanted::Auto => (Vec::new(), Some(on_the_cpu(&error))),
             cards => (cards.map_err(raised)?.unwrap_or_default(), None),
         };
-        Ok(Self { cards, may_fall_back: backend == Wanted::Auto, pool: pool.into(), notice })
+        Ok(Self { cards, may_fall_back: backend == Wanted::Auto, threads, notice })
     }
 
     /// The number of the first card.
     #[getter]
-    fn card(&self) -> Option<u32> {
+    pub fn card(&self) -> Option<u32> {
         self.cards.first().map(Device::ordinal)
     }
 
     #[getter]
     fn name(&self, py: Python) -> PyResult<String> {
         claim_process()?;
-        Ok(py.detach(|| self.pool.install(|| self.backends()[0].name())))
+        Ok(py.detach(|| self.threads.pool.install(|| self.backends()[0].name())))
     }
 }
 

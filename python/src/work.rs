@@ -3,6 +3,7 @@
 
 use crate::errors::raised_at;
 use crate::session::Session;
+use crate::threads::WAKEFUL;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use radiant::face::pace::Pace;
@@ -125,16 +126,27 @@ pub fn run_each<I: Send + Sync + 'static, T: Send + 'static>(
     let batch = Batch { session: session.clone(), news: news.clone(), switch: switch.clone(), unit };
     let (to_caller, mut outcome) = channel();
     RUNNING.fetch_add(1, Ordering::SeqCst);
-    session.pool.spawn(move || {
-        let done = catch_unwind(AssertUnwindSafe(move || batch.run(items, work)));
+    let work = move || {
         let fault =
             |_| Err((None, Error::Failed("Radiant has a fault, whose place is on standard error".into())));
-        let _ = to_caller.send(done.unwrap_or_else(fault));
+        catch_unwind(AssertUnwindSafe(move || batch.run(items, work))).unwrap_or_else(fault)
+    };
+    let has_card = session.card().is_some();
+    session.threads.spawn(has_card, work, move |done| {
+        let _ = to_caller.send(done);
         RUNNING.fetch_sub(1, Ordering::SeqCst);
     });
+    let awake_until = Instant::now() + if has_card { WAKEFUL } else { Duration::ZERO };
     let mut wait = |time| {
         let outcome: &mut Receiver<_> = &mut outcome;
-        py.detach(move || outcome.recv_timeout(time).ok())
+        py.detach(move || {
+            let mut polls =
+                std::iter::repeat_with(|| outcome.try_recv().inspect_err(|_| std::thread::yield_now()));
+            let soon = polls
+                .find(|found| found.is_ok() || Instant::now() >= awake_until)
+                .and_then(|found| found.ok());
+            soon.or_else(|| outcome.recv_timeout(time).ok())
+        })
     };
     loop {
         if let Some(done) = wait(TICK) {

@@ -24,7 +24,7 @@ def test_importing_starts_no_thread_and_loads_no_driver():
     code = """
         import os, numpy
         before = len(os.listdir("/proc/self/task"))
-        import radiant
+        from radiant import *
         maps = open("/proc/self/maps").read()
         print(len(os.listdir("/proc/self/task")) - before, "libcuda" in maps, "_native" in maps)
     """

@@ -40,11 +40,8 @@ pub(super) struct Block {
 impl Block {
     /// Some pulses, as a source with this motion sees them.
     pub fn new(task: &Task, motion: Option<&RigidMotion>, pulses: Range<usize>) -> Self {
-        let apcs = pulses
-            .clone()
-            .into_par_iter()
-            .with_min_len(FEWEST_PULSES)
-            .map(|pulse| phase_centre(task, motion, pulse));
+        let apcs =
+            pulses.clone().into_par_iter().with_min_len(32).map(|pulse| phase_centre(task, motion, pulse));
         Self { apcs: apcs.collect::<Vec<_>>().into(), pulses }
     }
 

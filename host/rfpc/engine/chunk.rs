@@ -12,6 +12,9 @@ use gpu::rfpc::pair::{PhaseCentre, Physics, Scatterer};
 use rayon::prelude::*;
 use std::f64::consts::TAU;
 
+/// The records that a thread packs at a time. They divide a piece, and are few enough to share out a small table.
+const PACKED_LEN: usize = PIECE_LEN / 8;
+
 /// Fills a slice with a chunk's targets from an offset on.
 pub(super) type Pack<'a> = dyn Fn(usize, &mut [Scatterer]) -> Result<Chunk> + 'a;
 
@@ -61,9 +64,9 @@ impl Chunk {
         scatterers: &mut [Scatterer],
     ) -> Result<Self> {
         let (stride, has_velocities) = (stride(source), source.has_velocities());
-        let pieces = scatterers.par_chunks_mut(PIECE_LEN).enumerate();
+        let pieces = scatterers.par_chunks_mut(PACKED_LEN).enumerate();
         let packed = pieces.map_init(Vec::new, |targets, (i, piece)| {
-            let first = (start + (i * PIECE_LEN) as u64) / stride as u64;
+            let first = (start + (i * PACKED_LEN) as u64) / stride as u64;
             targets.resize(piece.len() / stride, Target::default());
             source.fill(first, viewpoint, targets)?;
             let mut chunk = Self { has_velocities, ..Self::EMPTY };
@@ -92,7 +95,14 @@ impl Chunk {
             }
             Ok(chunk)
         });
-        packed.try_reduce(|| Self::EMPTY, |a, b| Ok(a.and(b)))
+        let mut chunk = packed.try_reduce(|| Self::EMPTY, |a, b| Ok(a.and(b)))?;
+        // The count decides the echo's last bits, and takes in the seams within each of a source's pieces.
+        let seams =
+            (0..scatterers.len()).step_by(PACKED_LEN).filter(|seam| !has_velocities && seam % PIECE_LEN > 0);
+        let across =
+            seams.flat_map(|seam| scatterers[seam - 2..scatterers.len().min(seam + 2)].array_windows());
+        chunk.evenly_spaced += across.filter(|three| are_evenly_spaced(laws, three)).count();
+        Ok(chunk)
     }
 
     /// The summary of a tile of terrain, which holds whatever its shadows are.

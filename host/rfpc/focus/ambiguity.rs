@@ -10,7 +10,7 @@ use super::focuser::Focuser;
 use super::grid::Grid;
 use crate::Result;
 use crate::rfpc::model::Rectangle;
-use crate::rfpc::survey::{Interval, sampled_pulses};
+use crate::rfpc::survey::{Interval, box_around, sampled_pulses};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -37,6 +37,8 @@ impl Focuser<'_> {
             (None, false) => Vec::new(),
         };
 
+        let scene_box = box_around(&scene);
+
         let (mut deepest, mut bands, mut has_ghosts) = ([0.0, 1.0], 0.0_f64, false);
         for aperture in &self.apertures[self.channels()] {
             let radar = &aperture.task.radar;
@@ -44,8 +46,11 @@ impl Focuser<'_> {
             let periods_m = [period_m, radar.wavelength_m() / 2.0];
             let of_pulse = |pulse| {
                 let image = joined(served(aperture, pulse, &points))?;
-                let scene = self.scene_at(aperture, pulse, &scene, image);
-                Some((image, holds_ghosts(image, &scene, periods_m)))
+                // Ghosts need a whole period between the image and some target, and a small scene seldom has room for that.
+                let all = joined([image, bound(aperture, pulse, scene_box)].into_iter())?;
+                let has_room = !self.task.has_targets() || (0..2).any(|i| all[i].width() >= periods_m[i]);
+                let scene = || self.scene_at(aperture, pulse, &scene, image);
+                Some((image, has_room && holds_ghosts(image, &scene(), periods_m)))
             };
             let seen: Vec<_> =
                 sampled_pulses(aperture.task.pulse_count(), PULSES).filter_map(of_pulse).collect();
@@ -110,16 +115,43 @@ fn beside(scene: &[DVec3]) -> String {
     )
 }
 
+/// A pulse, and the one beside it.
+fn with_next(aperture: &Aperture, pulse: usize) -> [Sent; 2] {
+    let own = Sent::reported(aperture, pulse);
+    // A pause between bursts, or a pulse that is missing, lies to one side only.
+    let beside =
+        [pulse.wrapping_sub(1), pulse + 1].into_iter().filter(|&other| other < aperture.task.pulse_count());
+    let beside = beside.map(|other| Sent::reported(aperture, other));
+    [own, beside.min_by(|a, b| step_m(&own, a).total_cmp(&step_m(&own, b))).unwrap_or(own)]
+}
+
+/// How far the two antennas go from one pulse to another, on average.
+fn step_m(from: &Sent, to: &Sent) -> f64 {
+    to.ends[0].distance(from.ends[0]).midpoint(to.ends[1].distance(from.ends[1]))
+}
+
+/// A spread that holds those of all the points in a box. The gradient of a range is at most 1, and that of its change at most
+/// the step over the least distance to an antenna.
+fn bound(aperture: &Aperture, pulse: usize, [low, high]: [DVec3; 2]) -> Spread {
+    let ([own, next], centre, radius_m) =
+        (with_next(aperture, pulse), low.midpoint(high), low.distance(high) / 2.0);
+    let nearest_m = own
+        .ends
+        .into_iter()
+        .chain(next.ends)
+        .map(|end| end.distance(centre) - radius_m)
+        .fold(f64::INFINITY, f64::min);
+    let slope = if nearest_m > 0.0 { step_m(&own, &next) / nearest_m } else { 2.0 };
+    let [range_m, next_m] = [own, next].map(|sent| sent.range_m(centre));
+    [(range_m, radius_m), (next_m - range_m, slope * radius_m)]
+        .map(|(m, reach_m)| Interval::from_iter([m - reach_m, m + reach_m]))
+}
+
 /// The spread of each of some points that a pulse serves.
 fn served(aperture: &Aperture, pulse: usize, points: &[DVec3]) -> impl Iterator<Item = Spread> {
-    let (task, own) = (aperture.task, Sent::reported(aperture, pulse));
-    // A pause between bursts, or a pulse that is missing, lies to one side only.
-    let step_m = |other: &Sent| other.ends[0].distance(own.ends[0]) + other.ends[1].distance(own.ends[1]);
-    let beside = [pulse.wrapping_sub(1), pulse + 1].into_iter().filter(|&other| other < task.pulse_count());
-    let beside = beside.map(|other| Sent::reported(aperture, other));
-    let next = beside.min_by(|a, b| step_m(a).total_cmp(&step_m(b))).unwrap_or(own);
+    let (task, [own, next]) = (aperture.task, with_next(aperture, pulse));
     points.iter().filter_map(move |&point| {
-        let [range_m, next_m] = [own, next].map(|sent| sent.range_m(point));
+        let (range_m, next_m) = (own.range_m(point), next.range_m(point));
         (own.across(point).abs() <= 1.0 && task.gate_m.contains(&range_m))
             .then(|| [range_m, next_m - range_m].map(|m| Interval::from_iter([m])))
     })

@@ -100,6 +100,7 @@ pub(crate) struct View<'a> {
 
 impl View<'_> {
     /// The half path to a target.
+    #[inline]
     pub fn range_m(&self, target: DVec3) -> f64 {
         self.antennas.trip(target).range_m()
     }
@@ -111,8 +112,8 @@ impl View<'_> {
 
     /// The level towards a target at any range.
     pub fn ungated_level(&self, target: DVec3) -> f64 {
-        let sides = self.beams.lobes.iter().zip(self.to_axes).zip(self.pulses());
-        let levels = sides.map(|((lobe, to_axes), pulse)| {
+        let sides = self.beams.lobes.iter().zip(&self.to_axes).zip(self.pulses());
+        let levels = sides.map(|((lobe, &to_axes), pulse)| {
             lobe.as_ref().map_or(1.0, |lobe| lobe.level(to_axes * (target - pulse.position)))
         });
         let product: f64 = levels.product();
@@ -150,7 +151,7 @@ impl View<'_> {
         from.cross(to).length().atan2(from.dot(to))
     }
 
-    fn pulses(&self) -> [Pulse; 2] {
-        [self.antennas.transmitter, self.antennas.receiver]
+    fn pulses(&self) -> [&Pulse; 2] {
+        [&self.antennas.transmitter, &self.antennas.receiver]
     }
 }

@@ -11,11 +11,14 @@ use super::source::Source;
 use super::target::{Classes, Target};
 use crate::Result;
 use glam::DVec3;
+use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// [`Source::sample`] reads this many pieces.
 const SAMPLED_PIECES: u64 = 8;
+/// It reads them in parts of this length, which divides a piece and stays in the cache.
+const SAMPLED_AT_ONCE: usize = PIECE_LEN / 8;
 /// A target that moves is tested for shadow again once it may have gone this far, but not more often than at
 /// every so many pulses. Both are choices.
 const SHADOW_STEP_M: f64 = 10.0;
@@ -116,22 +119,19 @@ impl TargetTable {
 
     /// The positions are taken from pieces spread evenly from the first to the last.
     fn sample_at(&self, time_s: f64) -> Result<Vec<DVec3>> {
-        let (pieces, mut positions) = (self.piece_count(), Vec::new());
-        let taken = pieces.min(SAMPLED_PIECES);
-        for piece in (0..taken).map(|i| i * (pieces - 1) / (taken - 1).max(1)) {
-            let start = piece * PIECE_LEN as u64;
-            let mut targets = vec![Target::default(); (self.len() - start).min(PIECE_LEN as u64) as usize];
+        let (pieces, taken) = (self.piece_count(), self.piece_count().min(SAMPLED_PIECES));
+        let starts = (0..taken).map(|i| i * (pieces - 1) / (taken - 1).max(1) * PIECE_LEN as u64);
+        let parts = starts
+            .flat_map(|start| (start..self.len().min(start + PIECE_LEN as u64)).step_by(SAMPLED_AT_ONCE));
+        let of_part = |start: u64| {
+            let mut targets =
+                vec![Target::default(); (self.len() - start).min(SAMPLED_AT_ONCE as u64) as usize];
             self.rows.read(start, &mut targets)?;
-            let places = self.places(start, &targets, time_s)?;
-            positions.extend(
-                places
-                    .into_iter()
-                    .zip(targets)
-                    .filter(|(_, target)| target.size_m2 > 0.0)
-                    .map(|(place, _)| place),
-            );
-        }
-        Ok(positions)
+            let (mut places, mut targets) = (self.places(start, &targets, time_s)?, targets.iter());
+            places.retain(|_| targets.next().is_some_and(|target| target.size_m2 > 0.0));
+            Ok(places)
+        };
+        Ok(Vec::from_iter(parts).into_par_iter().map(of_part).collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Where the targets from number `start` on are at some time.

@@ -65,6 +65,7 @@ impl Trip {
 
 impl Antennas {
     /// The trip to a point that stands still.
+    #[inline]
     pub fn trip(&self, point: DVec3) -> Trip {
         let outward_m = point.distance(self.transmitter.position);
         let to = |arrival: DVec3| Trip { outward_m, back_m: point.distance(arrival), arrival };

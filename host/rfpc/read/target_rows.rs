@@ -69,7 +69,7 @@ pub fn check_filled(row: &Row<WIDTH>, columns: &Columns<WIDTH>) -> Result<()> {
 }
 
 /// The target of a row and its velocity. It is a facet if it has a normal, and otherwise a point.
-#[inline]
+#[inline(always)]
 pub fn target(row: &Row<WIDTH>, classes: &Classes) -> Result<(Target, DVec3)> {
     let [x, y, z, rcs_m2, nx, ny, nz, class, area_m2, phase_rad, vx, vy, vz] = *row;
     let position = [x, y, z].map(|coordinate| coordinate.unwrap_or(f64::NAN));
@@ -109,7 +109,7 @@ fn class_of(cell: Option<f64>, classes: &Classes) -> Result<u32> {
 /// The targets of a table in memory, which are made on all cores.
 pub fn held_rows(table: &Held<WIDTH>, reader: &RowReader, has_velocities: bool) -> Result<HeldRows> {
     /// The rows that a thread makes at a time. The count affects only speed.
-    const PIECE: usize = 2048;
+    const PIECE: usize = 1024;
     let mut targets = memory::room_for(table.len())?;
     let of_piece = |(piece, places): (usize, &mut [MaybeUninit<Target>])| {
         let (rows, mut velocities) = (piece * PIECE..piece * PIECE + places.len(), Vec::new());

@@ -5,11 +5,12 @@
 //! places to where a target is halfway through the pulses.
 
 use super::interval::Interval;
-use super::sampling::{SAMPLED_PULSES, sampled_pulses, steered_pulses, thinned};
+use super::ranges::seen_ranges_m;
+use super::sampling::{SAMPLED_PULSES, box_around, sampled_pulses, steered_pulses, thinned};
 use super::slips;
 use super::steering::steering_sign;
 use crate::Result;
-use crate::rfpc::gain::{Beams, SWATH_LEVEL};
+use crate::rfpc::gain::{Beams, View};
 use crate::rfpc::model::{Task, Track};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -50,8 +51,7 @@ impl Swath {
         let beams = Beams::of(task, channel);
         let of_pulse = |index| {
             let view = beams.view(task, index);
-            let seen = survey.targets.iter().filter(|&&target| view.level(target) >= SWATH_LEVEL);
-            let ranges_m: Interval = seen.map(|&target| view.range_m(target)).collect();
+            let ranges_m = seen_ranges_m(&view, &survey.targets, View::level);
             (ranges_m, view.range_m(task.reference.scene_point()))
         };
         let sample = |count| sampled_pulses(task.pulse_count(), count).map(of_pulse).collect::<Vec<_>>();
@@ -64,11 +64,7 @@ impl Swath {
         }
         let ranges_m = pulses.into_iter().map(|(ranges_m, _)| ranges_m);
         let width_m = ranges_m.clone().map(Interval::width).fold(0.0, f64::max);
-        let lit_m = |index| {
-            let view = beams.view(task, index);
-            let lit = survey.targets.iter().filter(|&&target| view.ungated_level(target) >= SWATH_LEVEL);
-            lit.map(|&target| view.range_m(target)).collect::<Interval>()
-        };
+        let lit_m = |index| seen_ranges_m(&beams.view(task, index), &survey.targets, View::ungated_level);
         let raw_pulses =
             sampled_pulses(task.pulse_count(), survey.pulse_count).filter(|_| task.window.is_some());
         let lit_m = raw_pulses.map(lit_m).reduce(|| Interval::EMPTY, Interval::join);
@@ -85,9 +81,7 @@ impl Survey {
             None => vec![task.reference.scene_point()],
         };
         let (burial, parts) = (slips::buried(task, &samples), by_swath(task, scene));
-        let boxes = parts.each_ref().map(|targets| {
-            [DVec3::min, DVec3::max].map(|end| targets.iter().copied().reduce(end).unwrap_or_default())
-        });
+        let boxes = parts.each_ref().map(|targets| box_around(targets));
         let bounds = boxes[0];
         let mut survey = Self {
             targets: parts

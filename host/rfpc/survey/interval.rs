@@ -15,6 +15,10 @@ impl Interval {
         (self.low <= self.high).then_some([self.low, self.high])
     }
 
+    pub fn contains(self, number: f64) -> bool {
+        self.low <= number && number <= self.high
+    }
+
     pub fn width(self) -> f64 {
         (self.high - self.low).max(0.0)
     }

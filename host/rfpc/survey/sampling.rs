@@ -1,8 +1,8 @@
 //! Chooses the pulses and the targets from which a survey is made.
 
-use glam::DVec3;
+use glam::{DVec3, Vec3Swizzles};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 /// This many pulses are sampled, evenly from the first to the last. The count is chosen to be cheap, and is
 /// odd so that the middle pulse is among them.
@@ -28,20 +28,27 @@ pub(crate) fn sampled_pulses(len: usize, count: usize) -> impl IndexedParallelIt
     (0..count).into_par_iter().map(move |i| i * (len - 1) / (count - 1).max(1))
 }
 
+/// The least and the greatest corner of the box around some points. Both are 0 if there are none.
+pub(crate) fn box_around(points: &[DVec3]) -> [DVec3; 2] {
+    let Some(&first) = points.first() else { return [DVec3::ZERO; 2] };
+    points.iter().fold([first; 2], |[low, high], &point| [low.min(point), high.max(point)])
+}
+
 /// The targets, or if they are many, the lowest and the highest in each cell of a grid over their box.
 pub(super) fn thinned(targets: Vec<DVec3>, [low, high]: [DVec3; 2]) -> Vec<DVec3> {
     if targets.len() <= 2 * GRID_CELLS * GRID_CELLS {
         return targets;
     }
-    let mut cells = BTreeMap::new();
-    for target in targets {
-        let cell = ((target - low) / (high - low) * (GRID_CELLS - 1) as f64).round().as_uvec3();
-        let [lowest, highest] = cells.entry([cell.x, cell.y]).or_insert([target; 2]);
-        if target.z < lowest.z {
-            *lowest = target;
-        } else if target.z >= highest.z {
-            *highest = target;
-        }
+    let cell_of = |target: &DVec3| {
+        let cell = ((target.xy() - low.xy()) / (high - low).xy() * (GRID_CELLS - 1) as f64 + 0.5).as_uvec2();
+        cell.x as usize * GRID_CELLS + cell.y as usize
+    };
+    let numbers: Vec<_> = targets.par_iter().with_min_len(GRID_CELLS * GRID_CELLS / 2).map(cell_of).collect();
+    let mut cells = vec![None; GRID_CELLS * GRID_CELLS];
+    for (number, target) in numbers.into_iter().zip(&targets) {
+        let [lowest, highest] = cells[number].get_or_insert([target; 2]);
+        *lowest = select_unpredictable(target.z < lowest.z, target, lowest);
+        *highest = select_unpredictable(target.z >= highest.z, target, highest);
     }
-    cells.into_values().flatten().collect()
+    cells.into_iter().flatten().flatten().copied().collect()
 }

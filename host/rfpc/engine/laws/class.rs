@@ -16,6 +16,7 @@ use crate::rfpc::engine::chebyshev;
 use crate::rfpc::model;
 use bytemuck::Zeroable;
 use gpu::rfpc::backscatter::{Class, SEGMENTS, Segment, TERMS};
+use rayon::prelude::*;
 use std::f64::consts::LOG2_10;
 
 /// A sigma0 above this is a mistake, and could overflow f32.
@@ -43,15 +44,18 @@ pub fn fit(p: [f64; 6], power: i32, tolerance: f64) -> Result<(Class, f32)> {
     let mut class = Class::zeroed();
     class.formula = [p[0] * log2_per_db, p[1] * log2_per_db, p[2], p[3] * log2_per_db, p[4], p[5]];
     let mut peak = 0f64;
-    for (i, segment) in class.segments.iter_mut().enumerate() {
-        let cosine = (1.0 - ((i as f64 + 0.5) / SEGMENTS as f64).powi(4)) as f32;
+    let cosine_of = |segment: usize| (1.0 - ((segment as f64 + 0.5) / SEGMENTS as f64).powi(4)) as f32;
+    for cosine in (0..SEGMENTS).map(cosine_of) {
         let db = sigma0_db(cosine as f64);
         let degrees = cosine.acos().to_degrees();
         require!(db <= MAX_DB, "sigma0 is {db:.0} dB at {degrees:.0} degrees, and must stay below {MAX_DB}");
         peak = peak.max((db * log2_per_db).exp2());
-        *segment =
-            widest_segment(cosine, tolerance / TOLERANCE_DIVISOR, |c| (sigma0_db(c) * log2_per_db).exp2());
     }
+    class.segments.par_iter_mut().with_min_len(SEGMENTS / 8).enumerate().for_each(|(i, segment)| {
+        *segment = widest_segment(cosine_of(i), tolerance / TOLERANCE_DIVISOR, |c| {
+            (sigma0_db(c) * log2_per_db).exp2()
+        });
+    });
     Ok((class, if p == [0.0; 6] { 0.0 } else { peak as f32 }))
 }
 
