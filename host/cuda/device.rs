@@ -5,7 +5,7 @@ use super::driver::{self, check, failed};
 use super::heap::Heap;
 use super::module::Modules;
 use super::pages::{Pages, SparePages};
-use super::queues::{IdleQueues, OpenQueue, Queues};
+use super::queues::{Idle, Loan, OpenQueue, Queue, Queues, RawEvent};
 use crate::{Error, Result};
 use cust::device::DeviceAttribute;
 use cust::sys;
@@ -36,7 +36,8 @@ struct Card {
     limits: Limits,
     context: Arc<Context>,
     modules: InContext<Modules>,
-    idle_queues: Arc<IdleQueues>,
+    idle_queues: Arc<Idle<Queue>>,
+    idle_events: Arc<Idle<RawEvent>>,
     heap: Heap,
     spare_pages: SparePages,
 }
@@ -98,7 +99,8 @@ impl Device {
             name,
             limits,
             modules: InContext::new(&context, || Ok(Modules::default()))?,
-            idle_queues: Arc::default(),
+            idle_queues: Idle::new(),
+            idle_events: Idle::new(),
             heap: Heap::new(&context, has_pools, card.total_memory().map_err(failed)?)?,
             spare_pages: SparePages::default(),
             context,
@@ -138,6 +140,11 @@ impl Device {
         self.card.heap.free_bytes()
     }
 
+    /// The same for a job that can use at most so many bytes. It may be more than is free if that is very little.
+    pub(crate) fn room_for(&self, wanted_bytes: usize) -> Result<usize> {
+        self.card.heap.room_for(wanted_bytes)
+    }
+
     /// Loads a `#[kernel]` function ahead of its first launch. A job calls this as it is set up, so
     /// that it fails with [`Error::NoGpu`] if the driver cannot compile PTX. A kernel that was not
     /// loaded is loaded by its first launch, where any failure is an [`Error::Gpu`].
@@ -175,7 +182,12 @@ impl Device {
 
     /// A queue with nothing in it, which [`Self::settle`] waits for.
     pub(super) fn open_queue(&self) -> Result<Arc<OpenQueue>> {
-        self.queues.open(&self.card.context, &self.card.idle_queues)
+        Ok(self.queues.open(self.card.idle_queues.lend(|| Queue::new(&self.card.context))?))
+    }
+
+    /// An event, which may have been recorded before.
+    pub(super) fn lend_event(&self) -> Result<Loan<RawEvent>> {
+        self.card.idle_events.lend(|| RawEvent::new(&self.card.context))
     }
 
     /// Waits for this lane's streams, before something is freed. A stream that has

@@ -66,6 +66,13 @@ impl Heap {
         Ok(free + self.kept().bytes)
     }
 
+    /// The same for a job that can use at most so many bytes. Asking the driver would be a good part of a small job's time, so
+    /// where buffers are kept, such a job is taken to have all the card.
+    pub fn room_for(&self, wanted_bytes: usize) -> Result<usize> {
+        let kept_bytes = self.kept().most_bytes;
+        if wanted_bytes <= kept_bytes / 16 { Ok(self.total_bytes) } else { self.free_bytes() }
+    }
+
     /// A block of at least so many bytes, which are not 0.
     pub fn take(&self, mut bytes: usize) -> Result<Block> {
         let mut kept = self.kept();

@@ -2,10 +2,11 @@
 
 use super::device::Device;
 use super::driver::check;
-use super::queues::OpenQueue;
+use super::queues::{Loan, OpenQueue, RawEvent};
 use crate::Result;
 use cust::sys;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// A queue of copies and launches, which run in order. Clones share it, and dropping one waits for it.
 #[derive(Clone)]
@@ -33,15 +34,18 @@ impl Stream {
     /// If the driver refuses, this waits for the queue before it returns the error. So in either case,
     /// all that was queued before this call is done once the event is reached.
     pub fn record(&self, event: &Event) -> Result<()> {
+        event.is_recorded.store(true, Ordering::SeqCst);
         // SAFETY: both handles are alive.
-        self.call(|raw| unsafe { sys::cuEventRecord(event.raw, raw) })
+        self.call(|raw| unsafe { sys::cuEventRecord(event.raw.0, raw) })
             .inspect_err(|_| drop(self.synchronize()))
     }
 
     /// Holds back what is queued next until `event` is reached.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         // SAFETY: both handles are alive.
-        self.call(|raw| unsafe { sys::cuStreamWaitEvent(raw, event.raw, 0) })
+        event
+            .recorded()
+            .map_or(Ok(()), |event| self.call(|raw| unsafe { sys::cuStreamWaitEvent(raw, event, 0) }))
     }
 
     /// Does `work` with the stream's handle, while its context is current.
@@ -62,36 +66,24 @@ impl Drop for Stream {
 }
 
 /// A place in a stream. One that was never recorded counts as reached.
-///
-/// `cust`'s own event is consumed by waiting for it, so this owns the raw handle.
 pub(crate) struct Event {
-    raw: sys::CUevent,
+    raw: Loan<RawEvent>,
+    is_recorded: AtomicBool,
     device: Device,
 }
 
-// SAFETY: the driver's events may be used from any thread, and from several at once.
-unsafe impl Send for Event {}
-// SAFETY: as above.
-unsafe impl Sync for Event {}
-
 impl Event {
     pub fn new(device: &Device) -> Result<Self> {
-        let (mut raw, flags) = (std::ptr::null_mut(), sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32);
-        // SAFETY: the driver writes one handle.
-        device.call(|| unsafe { sys::cuEventCreate(&mut raw, flags) })?;
-        Ok(Self { raw, device: device.clone() })
+        Ok(Self { raw: device.lend_event()?, is_recorded: false.into(), device: device.clone() })
     }
 
     /// Waits until its stream reaches it.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: the handle is alive.
-        self.device.call(|| unsafe { sys::cuEventSynchronize(self.raw) })
+        self.recorded().map_or(Ok(()), |raw| self.device.call(|| unsafe { sys::cuEventSynchronize(raw) }))
     }
-}
 
-impl Drop for Event {
-    fn drop(&mut self) {
-        // SAFETY: this is the handle's only owner, and the driver defers freeing a pending event.
-        let _ = self.device.call(|| unsafe { sys::cuEventDestroy_v2(self.raw) });
+    fn recorded(&self) -> Option<sys::CUevent> {
+        self.is_recorded.load(Ordering::SeqCst).then_some(self.raw.0)
     }
 }

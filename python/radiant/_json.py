@@ -1,5 +1,6 @@
 """Turns Python's and NumPy's values into the JSON that the library reads."""
 
+import contextlib
 import datetime
 import json
 import math
@@ -15,10 +16,16 @@ Paths: TypeAlias = Path | Sequence[Path] | None
 # Is shown a key, its value and its place, and may return another key and a plain value for them.
 Swap: TypeAlias = Callable[[str, Any, str], tuple[str, str] | None]
 
+_encode = json.JSONEncoder(allow_nan=False).encode
+
 
 def dumps(value: Any, swap: Swap | None = None) -> str:
+    if swap is None:
+        # Most keyword arguments are plain already.
+        with contextlib.suppress(TypeError, ValueError):
+            return _encode(value)
     try:
-        return json.dumps(_plain(value, "", swap))
+        return _encode(_plain(value, "", swap))
     except RecursionError:
         raise ValueError("a dict or a list holds itself") from None
 

@@ -117,9 +117,6 @@ impl Borrowed {
 
     /// A copy of its span.
     fn bytes<'py>(&self, py: Python<'py>, session: &Session) -> PyResult<Bound<'py, PyArray1<u8>>> {
-        Ok(PyArray1::from_vec(
-            py,
-            py.detach(|| session.threads.pool.install(|| self.span.to_vec())).map_err(raised)?,
-        ))
+        Ok(PyArray1::from_vec(py, py.detach(|| session.pool.install(|| self.span.to_vec())).map_err(raised)?))
     }
 }

@@ -5,7 +5,7 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `session`, `threads`, `work` | Keep a card and threads, and run work on them while Python waits |
+//! | `session`, `work` | Keep a card and threads, and run work on them while Python waits |
 //! | `errors`, `flags` | Turn errors into exceptions, and keyword arguments into settings |
 //! | `document`, `samples`, `dlpack` | Take a task's arrays, and pass echoes and images in and out |
 //! | `echo`, `image`, `interferogram`, `design`, `heat`, `frames` | One function of the package each |
@@ -22,7 +22,6 @@ mod image;
 mod interferogram;
 mod samples;
 mod session;
-mod threads;
 mod work;
 
 use pyo3::prelude::*;

@@ -65,7 +65,7 @@ impl Samples {
         claim_process()?;
         let copy = || array.on_host().map(|values| values.into_owned());
         let is_small = shape.iter().product::<usize>() * size_of::<Complex32>() <= Resident::SMALL_BYTES;
-        let values = py.detach(|| if is_small { copy() } else { session.threads.pool.install(copy) });
+        let values = py.detach(|| if is_small { copy() } else { session.pool.install(copy) });
         PyArray1::from_vec(py, values.map_err(raised)?).reshape(&shape[..])
     }
 

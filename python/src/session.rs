@@ -2,13 +2,13 @@
 
 use crate::errors::raised;
 use crate::flags::parse;
-use crate::threads::Threads;
 use crate::work::claim_process;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use radiant::cuda::Device;
 use radiant::rfpc::Shard;
 use radiant::{Backend, Error, Monitor, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Deserialize;
 use std::num::NonZeroU16;
 use std::sync::Arc;
@@ -38,7 +38,7 @@ pub struct Session {
     /// There are none on the CPU.
     cards: Vec<Device>,
     may_fall_back: bool,
-    pub threads: Arc<Threads>,
+    pub pool: Arc<ThreadPool>,
     /// Why `auto` is on the CPU, if it is.
     #[pyo3(get)]
     notice: Option<String>,
@@ -53,14 +53,17 @@ impl Session {
             return Err(PyValueError::new_err(format!("threads: there may be at most {MOST_THREADS}")));
         }
         claim_process()?;
-        let threads = Threads::new(threads.map_or(0, |threads| threads.get().into()));
-        let threads =
-            threads.map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
+        // glibc hands freed memory back to the system, and so has its pages cleared again for each scene, until it has seen a
+        // larger block freed. Any NumPy array of this size has the same effect.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(24 << 20)));
+        let pool =
+            ThreadPoolBuilder::new().num_threads(threads.map_or(0, |threads| threads.get().into())).build();
+        let pool = pool.map_err(|error| PyRuntimeError::new_err(format!("cannot start threads: {error}")))?;
         let (cards, notice) = match (backend != Wanted::Cpu).then(|| py.detach(|| open(device))).transpose() {
             Err(error @ Error::NoGpu(_)) if backend == Wanted::Auto => (Vec::new(), Some(on_the_cpu(&error))),
             cards => (cards.map_err(raised)?.unwrap_or_default(), None),
         };
-        Ok(Self { cards, may_fall_back: backend == Wanted::Auto, threads, notice })
+        Ok(Self { cards, may_fall_back: backend == Wanted::Auto, pool: pool.into(), notice })
     }
 
     /// The number of the first card.
@@ -72,7 +75,7 @@ impl Session {
     #[getter]
     fn name(&self, py: Python) -> PyResult<String> {
         claim_process()?;
-        Ok(py.detach(|| self.threads.pool.install(|| self.backends()[0].name())))
+        Ok(py.detach(|| self.pool.install(|| self.backends()[0].name())))
     }
 }
 

@@ -3,7 +3,6 @@
 
 use crate::errors::raised_at;
 use crate::session::Session;
-use crate::threads::WAKEFUL;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use radiant::face::pace::Pace;
@@ -16,6 +15,10 @@ use std::time::{Duration, Instant};
 
 /// The time between two wakings.
 const TICK: Duration = Duration::from_millis(50);
+
+/// With a card, the calling thread stays awake for so long at first. A small scene is done by then, and waking a thread would
+/// be a good part of its time.
+const WAKEFUL: Duration = Duration::from_millis(3);
 
 /// How long Ctrl-C waits for the work to stop. Work that takes longer, as reading a large DEM may, is left to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
@@ -126,17 +129,14 @@ pub fn run_each<I: Send + Sync + 'static, T: Send + 'static>(
     let batch = Batch { session: session.clone(), news: news.clone(), switch: switch.clone(), unit };
     let (to_caller, mut outcome) = channel();
     RUNNING.fetch_add(1, Ordering::SeqCst);
-    let work = move || {
+    session.pool.spawn(move || {
+        let done = catch_unwind(AssertUnwindSafe(move || batch.run(items, work)));
         let fault =
             |_| Err((None, Error::Failed("Radiant has a fault, whose place is on standard error".into())));
-        catch_unwind(AssertUnwindSafe(move || batch.run(items, work))).unwrap_or_else(fault)
-    };
-    let has_card = session.card().is_some();
-    session.threads.spawn(has_card, work, move |done| {
-        let _ = to_caller.send(done);
+        let _ = to_caller.send(done.unwrap_or_else(fault));
         RUNNING.fetch_sub(1, Ordering::SeqCst);
     });
-    let awake_until = Instant::now() + if has_card { WAKEFUL } else { Duration::ZERO };
+    let awake_until = Instant::now() + session.card().map_or(Duration::ZERO, |_| WAKEFUL);
     let mut wait = |time| {
         let outcome: &mut Receiver<_> = &mut outcome;
         py.detach(move || {

@@ -186,12 +186,12 @@ impl Plan {
                 (needs, asked.unwrap_or(default))
             }
             Backend::Gpu(device) => {
+                let needs = card::needs(task, &laws, &capacity, butterfly.as_ref()).of_pulses(instants);
+                let ample = needs.budget(usize::MAX, "", block_len / instants, 2, slots)?;
+                let wanted_bytes = ample.total_bytes + mask_bytes + 2 * card::terrain::surfaces_bytes(task);
                 // A tenth is left for the driver, for the kernels' code and for whoever shares the card.
-                let free = (device.free_bytes()? / 10 * 9, "the card has room for");
-                (
-                    card::needs(task, &laws, &capacity, butterfly.as_ref()).of_pulses(instants),
-                    asked.filter(|asked| asked.0 < free.0).unwrap_or(free),
-                )
+                let free = (device.room_for(wanted_bytes)? / 10 * 9, "the card has room for");
+                (needs, asked.filter(|asked| asked.0 < free.0).unwrap_or(free))
             }
         };
         // The terrain may take half of the spare memory, which is a chosen share. Rows need the rest.

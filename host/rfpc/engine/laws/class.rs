@@ -16,8 +16,9 @@ use crate::rfpc::engine::chebyshev;
 use crate::rfpc::model;
 use bytemuck::Zeroable;
 use gpu::rfpc::backscatter::{Class, SEGMENTS, Segment, TERMS};
-use rayon::prelude::*;
+use std::collections::VecDeque;
 use std::f64::consts::LOG2_10;
+use std::sync::{Mutex, PoisonError};
 
 /// A sigma0 above this is a mistake, and could overflow f32.
 const MAX_DB: f64 = 100.0;
@@ -30,6 +31,9 @@ const MAX_VARIATION: f64 = 1.5;
 /// the result, with its rounding in f32, to 8e-7 at the default tolerance.
 const TOLERANCE_DIVISOR: f64 = 20.0;
 
+/// So many fits are kept, because the scenes of a training set share their classes, and a fit takes a tenth as long as such a scene.
+const KEPT_FITS: usize = 32;
+
 /// The class of point targets.
 pub fn point() -> Class {
     let mut segment = Segment { reach: f32::INFINITY, ..Segment::zeroed() };
@@ -39,23 +43,34 @@ pub fn point() -> Class {
 
 /// The class with these six coefficients, and the largest amplitude at the centre of any of its segments.
 pub fn fit(p: [f64; 6], power: i32, tolerance: f64) -> Result<(Class, f32)> {
+    type Fitted = (([u64; 6], i32, f64), (Class, f32));
+    static LATEST: Mutex<VecDeque<Fitted>> = Mutex::new(VecDeque::new());
+    let (key, latest) =
+        ((p.map(f64::to_bits), power, tolerance), || LATEST.lock().unwrap_or_else(PoisonError::into_inner));
+    if let Some(&(_, fitted)) = latest().iter().find(|known| known.0 == key) {
+        return Ok(fitted);
+    }
+    let (fitted, mut latest) = (fit_afresh(p, power, tolerance)?, latest());
+    latest.truncate(KEPT_FITS - 1);
+    latest.push_front((key, fitted));
+    Ok(fitted)
+}
+
+fn fit_afresh(p: [f64; 6], power: i32, tolerance: f64) -> Result<(Class, f32)> {
     let log2_per_db = power as f64 * LOG2_10 / 20.0;
     let sigma0_db = |cosine: f64| model::sigma0_db(p, cosine.acos());
     let mut class = Class::zeroed();
     class.formula = [p[0] * log2_per_db, p[1] * log2_per_db, p[2], p[3] * log2_per_db, p[4], p[5]];
     let mut peak = 0f64;
-    let cosine_of = |segment: usize| (1.0 - ((segment as f64 + 0.5) / SEGMENTS as f64).powi(4)) as f32;
-    for cosine in (0..SEGMENTS).map(cosine_of) {
+    for (i, segment) in class.segments.iter_mut().enumerate() {
+        let cosine = (1.0 - ((i as f64 + 0.5) / SEGMENTS as f64).powi(4)) as f32;
         let db = sigma0_db(cosine as f64);
         let degrees = cosine.acos().to_degrees();
         require!(db <= MAX_DB, "sigma0 is {db:.0} dB at {degrees:.0} degrees, and must stay below {MAX_DB}");
         peak = peak.max((db * log2_per_db).exp2());
+        *segment =
+            widest_segment(cosine, tolerance / TOLERANCE_DIVISOR, |c| (sigma0_db(c) * log2_per_db).exp2());
     }
-    class.segments.par_iter_mut().with_min_len(SEGMENTS / 8).enumerate().for_each(|(i, segment)| {
-        *segment = widest_segment(cosine_of(i), tolerance / TOLERANCE_DIVISOR, |c| {
-            (sigma0_db(c) * log2_per_db).exp2()
-        });
-    });
     Ok((class, if p == [0.0; 6] { 0.0 } else { peak as f32 }))
 }
 

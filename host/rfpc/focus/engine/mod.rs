@@ -39,7 +39,7 @@ use num_complex::Complex32;
 use on_cpu::OnCpu;
 use on_gpu::OnGpu;
 use projector::{Projector, Step, Sums};
-use schedule::{Part, Schedule};
+use schedule::{MOST_TILE_SAMPLES, Part, Schedule};
 use std::ops::Range;
 
 /// The most pulses in a batch. More would save the fast method little, and each takes time to plan for.
@@ -47,10 +47,6 @@ const MOST_BATCH_PULSES: usize = 1 << 14;
 
 /// A pixel adds at most this many profiles in one step, which also keeps the rounding of its sum near 1e-6.
 const STEP_PROFILES: usize = 256;
-
-/// Subimages get room for at most this many samples a tile, which is a choice that keeps a small image's memory small. They
-/// need some 8,000 where pixels are as fine as the resolution, and more by the square of how much coarser they are.
-const MOST_TILE_SAMPLES: usize = 1 << 18;
 
 /// The images of some channels on some pixels.
 pub(super) struct Job<'a> {
@@ -75,7 +71,12 @@ impl Job<'_> {
             Backend::Gpu(device) => {
                 let bytes =
                     self.channels.len() * self.pixels.columns * self.pixels.rows * size_of::<Complex32>();
-                let card = &mut OnGpu::new(device, &compressors, bytes.max(self.relief_bytes()))?;
+                let card = &mut OnGpu::new(
+                    device,
+                    &compressors,
+                    self.pixels.columns * self.pixels.rows,
+                    bytes.max(self.relief_bytes()),
+                )?;
                 self.form(&compressors, card, &mut |card, sums| card.hand_over(sums, take))
             }
         }
@@ -88,7 +89,12 @@ impl Job<'_> {
         mut images: ViewMut<Complex32>,
     ) -> Result<(Method, Vec<bool>)> {
         let (compressors, mut is_lit) = (self.compressors(), vec![false; self.channels.len()]);
-        let projector = &mut OnGpu::new(device, &compressors, self.relief_bytes())?;
+        let projector = &mut OnGpu::new(
+            device,
+            &compressors,
+            self.pixels.columns * self.pixels.rows,
+            self.relief_bytes(),
+        )?;
         let method = self.form(&compressors, projector, &mut |projector, sums| {
             let found = projector.copy(sums, images.view_mut())?;
             is_lit.iter_mut().zip(found).for_each(|(is_lit, found)| *is_lit |= found);

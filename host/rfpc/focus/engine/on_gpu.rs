@@ -7,7 +7,7 @@ use super::compress::Compressor;
 use super::coverage::Coverage;
 use super::factors::Factors;
 use super::projector::{Projector, Room, Step, Sums};
-use super::schedule::Part;
+use super::schedule::{MOST_TILE_SAMPLES, Part};
 use crate::Result;
 use crate::cuda::{Buffer, Device, Event, Outbox, Relay, Shape, Stream, ViewMut, launch};
 use crate::rfpc::energies::row_energies;
@@ -16,7 +16,7 @@ use bytemuck::Pod;
 use gpu::focus::backproject::{self, Pass, Shared};
 use gpu::focus::compress::{self, Digit};
 use gpu::focus::merge::{self, Merge, Weights};
-use gpu::focus::{BISTATIC, MONOSTATIC, Pulse, Relief, Run, Subimage, Tile};
+use gpu::focus::{BISTATIC, MONOSTATIC, Pulse, Relief, Run, Subimage, TILE, Tile};
 use num_complex::Complex32;
 use std::ops::Range;
 
@@ -79,8 +79,8 @@ fn send<T: Pod>(outbox: &mut Outbox, table: &[T], to: &mut Buffer<T>) -> Result<
 impl OnGpu {
     /// If the card cannot do the job, this is the only step that fails with `Error::NoGpu`.
     ///
-    /// `pixel_bytes` cross the bus for the image, either way.
-    pub fn new(device: &Device, channels: &[Compressor], pixel_bytes: usize) -> Result<Self> {
+    /// Each channel has so many `pixels`, for which `pixel_bytes` cross the bus, either way.
+    pub fn new(device: &Device, channels: &[Compressor], pixels: usize, pixel_bytes: usize) -> Result<Self> {
         macro_rules! load {
             ($kernel:ident) => {
                 device.load(backproject::$kernel)
@@ -90,8 +90,12 @@ impl OnGpu {
         device.load(merge::focus_merge)?;
         channels.iter().try_for_each(|channel| with_kernel!(channel.rules.kind, load))?;
 
+        let profile_samples =
+            channels.iter().map(|of| of.channel.pulse_count() * of.cells).max().unwrap_or(0);
+        let tiles = (channels.len() * pixels).div_ceil(TILE);
+        let wanted = Room { tiles, profile_samples, subimage_samples: tiles * MOST_TILE_SAMPLES, ..ROOM };
         // A quarter of the free memory is left for the tables, the driver, and whoever shares the card.
-        let (mut room, usable_bytes) = (ROOM, device.free_bytes()? / 4 * 3);
+        let (mut room, usable_bytes) = (ROOM, device.room_for(wanted.bytes())? / 4 * 3);
         while room.bytes() > usable_bytes && room.tiles > FEWEST_TILES {
             [&mut room.tiles, &mut room.profile_samples, &mut room.subimage_samples]
                 .into_iter()

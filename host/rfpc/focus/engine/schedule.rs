@@ -18,6 +18,10 @@ const TOP_ORDER: usize = 3;
 /// A part has at most the tiles of one such subimage, which fill a large card ten times over.
 const PART_TILES: usize = 4096;
 
+/// Subimages get room for at most this many samples a tile, which is a choice that keeps a small image's memory small. They
+/// need some 8,000 where pixels are as fine as the resolution, and more by the square of how much coarser they are.
+pub const MOST_TILE_SAMPLES: usize = 1 << 18;
+
 /// A pixel reads this many cells either way from its own.
 const CUBIC_REACH: usize = 3;
 
