@@ -102,10 +102,12 @@ forward! {
     cuDeviceGetAttribute(value: Ptr, attribute: u32, device: i32);
     cuDeviceGetCount(count: Ptr);
     cuDeviceGetName(name: Ptr, length: i32, device: i32);
+    cuDeviceTotalMem_v2(bytes: Ptr, device: i32);
     cuDevicePrimaryCtxRelease_v2(device: i32);
     cuDevicePrimaryCtxRetain(context: Ptr, device: i32);
     cuCtxPopCurrent_v2(context: Ptr);
     cuCtxPushCurrent_v2(context: Ptr);
+    cuCtxSynchronize();
 
     cuModuleGetFunction(function: Ptr, module: Ptr, name: Ptr);
     cuModuleLoadDataEx(module: Ptr, image: Ptr, count: u32, options: Ptr, values: Ptr);
