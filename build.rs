@@ -21,7 +21,7 @@ fn provide_ptx() -> Result<()> {
     let stamp = Stamp::of_workspace()?;
     let update = env::var_os(UPDATE).is_some();
 
-    let checked_in = fs::read_to_string(CHECKED_IN).unwrap_or_default();
+    let checked_in = fs::read_to_string(CHECKED_IN).unwrap_or_default().replace("\r\n", "\n");
     let ptx = if checked_in.starts_with(&stamp.line()) && !update {
         checked_in.clone()
     } else {

@@ -4,7 +4,7 @@ use crate::Result;
 use sha2::{Digest, Sha256};
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 const TOOLCHAIN: [&str; 3] = ["build.rs", "rust-toolchain.toml", "toolchain/rustc_codegen_nvvm"];
 const KERNELS: [&str; 2] = ["gpu/Cargo.toml", "gpu/src"];
@@ -52,8 +52,10 @@ fn hash_sources(hash: &mut Sha256, root: &Path, paths: &[&str]) -> Result<()> {
         for entry in walkdir::WalkDir::new(root.join(path)).sort_by_file_name() {
             let file = entry?.into_path();
             if file.extension().is_some_and(|e| e == "rs" || e == "toml") {
-                let text = fs::read(&file)?;
-                hash.update(format!("{} {}\n", file.strip_prefix(root)?.display(), text.len()));
+                // Windows has other separators, and may have other line ends. Neither changes the PTX.
+                let name = file.strip_prefix(root)?.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+                let text = fs::read_to_string(&file)?.replace("\r\n", "\n");
+                hash.update(format!("{name} {}\n", text.len()));
                 hash.update(text);
             }
         }
@@ -122,6 +124,11 @@ mod tests {
 
         write(LOCK_FILE, &LOCK.replace("0.30.0", "0.30.1").replace("4.0.0", "4.1.0"));
         write("gpu/src/job/.kernel.rs.swp", "");
+        assert!(!seen.insert(line()));
+
+        write("gpu/src/job/kernel.rs", "two\nlines\n");
+        assert!(seen.insert(line()));
+        write("gpu/src/job/kernel.rs", "two\r\nlines\r\n");
         assert!(!seen.insert(line()));
     }
 }

@@ -16,6 +16,12 @@ pub struct Tools {
 }
 
 pub fn find() -> Result<Tools> {
+    if cfg!(windows) {
+        return Err("the kernels must be compiled, because their sources differ from those of \
+                    gpu/kernels.ptx, and that needs Linux. Run this there, or in WSL:\n\n    \
+                    toolchain/install-tools && RADIANT_UPDATE_PTX=1 cargo check\n"
+            .into());
+    }
     let sysroot = Command::new(env::var("RUSTC")?).args(["--print", "sysroot"]).output()?;
     let sysroot = PathBuf::from(String::from_utf8(sysroot.stdout)?.trim());
     let cache = env::var_os("XDG_CACHE_HOME")
