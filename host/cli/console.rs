@@ -2,7 +2,7 @@
 //!
 //! `println!` panics when its reader has gone, so nothing in the command line uses it.
 
-use crate::files::pipe;
+use crate::files::{Identity, pipe, same_file};
 use crate::{Error, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::fmt::Display;
@@ -30,8 +30,8 @@ pub fn say(line: &str) {
 
 /// Sends results to standard error from now on, if this output is standard output under some name.
 pub fn keep_out_of(output: &Path) {
-    let stdout = pipe::unbuffered(io::stdout()).and_then(|file| file.metadata());
-    if matches!((stdout, output.metadata()), (Ok(a), Ok(b)) if pipe::same_file(&a, &b)) {
+    let stdout = pipe::unbuffered(io::stdout()).ok().and_then(|file| Identity::of(&file));
+    if same_file(stdout, Identity::at(output)) {
         STDOUT_HAS_DATA.store(true, Ordering::Relaxed);
     }
 }

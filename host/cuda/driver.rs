@@ -1,5 +1,5 @@
 //! Defines the driver entry points that `cust` links against, and forwards them to
-//! `libcuda.so.1` at run time, so that one binary starts with or without an NVIDIA driver.
+//! `libcuda.so.1` or `nvcuda.dll` at run time, so that one binary starts with or without an NVIDIA driver.
 //! The definitions are hidden, so a shared library that holds them does not export them, and they
 //! cannot stand in for the driver's own in the rest of a process.
 //!
@@ -8,13 +8,27 @@
 
 use crate::{Error, Result};
 use cust::sys::CUresult;
+use libloading::Library;
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::LazyLock;
 
-static LIBRARY: LazyLock<std::result::Result<libloading::Library, libloading::Error>> =
+static LIBRARY: LazyLock<std::result::Result<Library, libloading::Error>> = LazyLock::new(load);
+
+#[cfg(not(windows))]
+fn load() -> std::result::Result<Library, libloading::Error> {
     // SAFETY: loading the driver runs only its own initialisers.
-    LazyLock::new(|| unsafe { libloading::Library::new("libcuda.so.1") });
+    unsafe { Library::new("libcuda.so.1") }
+}
+
+/// Looks beside the program and in the system's folder. By default Windows would go on to the current folder,
+/// which holds the user's data.
+#[cfg(windows)]
+fn load() -> std::result::Result<Library, libloading::Error> {
+    use libloading::os::windows::{LOAD_LIBRARY_SEARCH_DEFAULT_DIRS, Library};
+    // SAFETY: loading the driver runs only its own initialisers.
+    unsafe { Library::load_with_flags("nvcuda.dll", LOAD_LIBRARY_SEARCH_DEFAULT_DIRS) }.map(Into::into)
+}
 
 const NOT_FOUND: u32 = CUresult::CUDA_ERROR_NOT_FOUND as u32;
 
@@ -26,7 +40,10 @@ thread_local! {
 /// Loads and starts the driver.
 pub(super) fn start() -> Result<()> {
     if let Err(error) = &*LIBRARY {
-        return Err(Error::NoGpu(format!("the NVIDIA driver is not installed ({error})")));
+        // On Windows the error names only the call, and its source says what went wrong.
+        let why =
+            std::error::Error::source(error).map_or(error.to_string(), |why| format!("nvcuda.dll: {why}"));
+        return Err(Error::NoGpu(format!("the NVIDIA driver is not installed ({why})")));
     }
     cust::init(cust::CudaFlags::empty()).map_err(|_| Error::NoGpu(latest_failure()))
 }
@@ -147,4 +164,35 @@ forward! {
     cuArrayDestroy(array: Ptr);
     cuMemAllocPitch_v2(pointer: Ptr, pitch: Ptr, row_bytes: usize, rows: usize, access_bytes: u32);
     cuMemcpy2DAsync_v2(copy: Ptr, stream: Ptr);
+}
+
+/// Defines calls that always fail. Their arguments can be left out, because C's callers clean up.
+#[cfg(windows)]
+macro_rules! refuse {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> CUresult {
+            status(stringify!($name), CUresult::CUDA_ERROR_NOT_SUPPORTED as u32)
+        }
+    )*};
+}
+
+// Windows' linkers want every call that `cust` names, even in code that they then discard. These are the ones
+// that Radiant never makes. To use one, move it to the list above.
+#[cfg(windows)]
+refuse! {
+    cuArray3DCreate_v2 cuArray3DGetDescriptor_v2 cuCtxCreate_v2 cuCtxDestroy_v2 cuCtxGetApiVersion
+    cuCtxGetCacheConfig cuCtxGetCurrent cuCtxGetDevice cuCtxGetFlags cuCtxGetLimit cuCtxGetSharedMemConfig
+    cuCtxGetStreamPriorityRange cuCtxSetCacheConfig cuCtxSetCurrent cuCtxSetLimit cuCtxSetSharedMemConfig
+    cuDestroyExternalMemory cuDevicePrimaryCtxReset_v2 cuDevicePrimaryCtxSetFlags_v2 cuEventElapsedTime
+    cuEventQuery cuExternalMemoryGetMappedBuffer cuFuncGetAttribute cuFuncSetCacheConfig
+    cuFuncSetSharedMemConfig cuGraphAddKernelNode cuGraphCreate cuGraphDebugDotPrint cuGraphDestroy
+    cuGraphGetEdges cuGraphGetNodes cuGraphKernelNodeGetParams cuGraphNodeGetType cuImportExternalMemory
+    cuLaunchHostFunc cuLinkAddData_v2 cuLinkComplete cuLinkCreate_v2 cuLinkDestroy cuMemAdvise cuMemAllocAsync
+    cuMemAllocManaged cuMemPrefetchAsync cuMemcpy2D_v2 cuMemcpyAtoH_v2 cuMemcpyDtoD_v2 cuMemcpyDtoH_v2
+    cuMemcpyHtoA_v2 cuMemcpyHtoD_v2 cuMemsetD16Async cuMemsetD16_v2 cuMemsetD32Async cuMemsetD32_v2
+    cuMemsetD8_v2 cuModuleGetGlobal_v2 cuModuleLoad cuModuleLoadData cuOccupancyAvailableDynamicSMemPerBlock
+    cuOccupancyMaxActiveBlocksPerMultiprocessor cuOccupancyMaxPotentialBlockSize cuStreamCreateWithPriority
+    cuStreamGetFlags cuStreamGetPriority cuSurfObjectCreate cuSurfObjectDestroy cuSurfObjectGetResourceDesc
+    cuTexObjectCreate cuTexObjectDestroy cuTexObjectGetResourceDesc
 }

@@ -1,7 +1,7 @@
 //! Where an output of some name lands.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 /// Linux follows as many symbolic links before it gives up.
 const MAX_LINKS: usize = 40;
@@ -14,7 +14,8 @@ fn links_from(path: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// The absolute path of the file that an output replaces or creates, with symbolic links resolved.
 pub fn destination_of(path: &Path) -> io::Result<PathBuf> {
-    match path.canonicalize() {
+    // On Windows the standard library's answer starts with `\\?\`, which a user's shell does not take.
+    match dunce::canonicalize(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => links_from(path).last().ok_or(error),
         found => found,
     }
@@ -27,7 +28,20 @@ pub fn is_written_in_place(path: &Path) -> bool {
         let folder = link.parent().and_then(|folder| folder.canonicalize().ok());
         folder.is_some_and(|folder| folder.starts_with("/proc") && folder.ends_with("fd"))
     };
-    path.metadata().is_ok_and(|existing| !existing.is_file() || links_from(path).any(is_descriptor))
+    is_windows_device(path)
+        || path.metadata().is_ok_and(|existing| !existing.is_file() || links_from(path).any(is_descriptor))
+}
+
+/// Whether a path is one of Windows' devices, such as `NUL`. Only the name tells, because they have no metadata.
+fn is_windows_device(path: &Path) -> bool {
+    let is_device = |part: Component| match part {
+        // `\\.\C:\` starts an ordinary path.
+        Component::Prefix(start) => {
+            matches!(start.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
+        }
+        _ => false,
+    };
+    std::path::absolute(path).is_ok_and(|path| path.components().any(is_device))
 }
 
 /// Gives a finished file the name `destination`, and the owners and permissions of any file that had it.

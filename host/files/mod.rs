@@ -2,6 +2,8 @@
 
 pub mod archive;
 mod destination;
+#[cfg(feature = "cli")]
+mod identity;
 mod inputs;
 pub mod json;
 pub mod npy;
@@ -11,15 +13,19 @@ pub mod pipe;
 pub mod png;
 mod positioned;
 mod reservation;
+pub mod shell;
 pub mod table;
 
 pub use destination::{destination_of, is_written_in_place, replace};
+#[cfg(feature = "cli")]
+pub use identity::{Identity, same_file};
 pub use inputs::{Inputs, hash_bytes};
 pub use output::Output;
 #[cfg(feature = "cli")]
 pub use output::discard_unfinished;
 pub use positioned::read_at;
 pub use reservation::Reservation;
+pub use shell::quoted;
 
 use crate::{Error, Result};
 use std::fs::File;
@@ -39,12 +45,6 @@ pub fn decoded<R: Read>(text: R) -> impl Read + use<R> {
 /// The extension of a path, in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// A path as one word for a shell, in which only a single quote is special between single quotes. It starts with a
-/// folder, so that no program takes it for a flag or a URL.
-pub fn quoted(path: &Path) -> String {
-    format!("'{}'", Path::new(".").join(path).to_string_lossy().replace('\'', r"'\''"))
 }
 
 /// Whether a path leads to one of these files.

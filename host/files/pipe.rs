@@ -16,6 +16,7 @@ pub fn unbuffered(stream: impl std::os::windows::io::AsHandle) -> io::Result<Fil
 
 /// Lets a pipe hold 1 MiB, not 64 KiB, so that its two ends wait less for each other. Any other
 /// file refuses, and is none the worse.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
 pub fn enlarge(file: &File) {
     #[cfg(target_os = "linux")]
     // SAFETY: the descriptor is open, and the command takes one integer.
@@ -24,13 +25,10 @@ pub fn enlarge(file: &File) {
     }
 }
 
-/// Whether two files are one regular file or one pipe, under whatever names.
-pub fn same_file(a: &Metadata, b: &Metadata) -> bool {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{FileTypeExt, MetadataExt};
-        (a.is_file() || a.file_type().is_fifo()) && (a.dev(), a.ino()) == (b.dev(), b.ino())
-    }
-    #[cfg(not(unix))]
-    false
+/// The length of a regular file. A pipe or a device has none.
+pub fn length(file: &File) -> Option<u64> {
+    // On Windows, a pipe's metadata is that of a regular file.
+    #[cfg(windows)]
+    winapi_util::file::typ(file).ok().filter(|kind| kind.is_disk())?;
+    file.metadata().ok().filter(Metadata::is_file).map(|file| file.len())
 }

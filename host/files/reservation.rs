@@ -4,11 +4,15 @@
 //! instead, which it finds by hashing the output's name, and which the system frees however the run ends. A
 //! folder can take only shared locks, so the run then asks whether anyone else has locked that range too. Where
 //! the system cannot lock a folder, nothing is refused.
+//!
+//! Windows locks no folders, so there the ranges of all outputs lie in one empty file among the user's
+//! temporary ones.
 
 use super::destination::{destination_of, is_written_in_place};
 use crate::Result;
 use crate::error::require;
 use sha2::{Digest, Sha256};
+use std::ffi::OsString;
 use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -19,8 +23,8 @@ const PARTS: u64 = 1 << 29;
 /// The right to write some outputs, until it is dropped.
 #[derive(Default)]
 pub struct Reservation {
-    /// Each output's folder, and the first offset of its name there.
-    held: Vec<(File, u64)>,
+    /// What is locked for each output, and the offsets there.
+    held: Vec<(File, Range<u64>)>,
     /// The outputs themselves, so that one which is named twice is reserved once.
     names: Vec<PathBuf>,
 }
@@ -32,12 +36,13 @@ impl Reservation {
     /// Adds some parts of an output. It fails if another reservation has any of them.
     pub fn add(&mut self, name: &Path, parts: Range<u64>) -> Result<()> {
         // A folder that cannot be opened is for the writer to report.
-        let Some((folder, first, path)) = place_of(name) else { return Ok(()) };
-        if parts.is_empty() || is_written_in_place(name) || self.names.contains(&path) {
+        let Some((locked, first, path)) = place_of(name) else { return Ok(()) };
+        if parts.is_empty() || self.names.contains(&path) {
             return Ok(());
         }
-        let is_taken = system::lock(&folder, first + parts.start..first + parts.end);
-        self.held.push((folder, first));
+        let offsets = first + parts.start..first + parts.end;
+        let is_taken = system::lock(&locked, offsets.clone());
+        self.held.push((locked, offsets));
         self.names.push(path);
         require!(
             !is_taken,
@@ -49,26 +54,33 @@ impl Reservation {
 }
 
 impl Drop for Reservation {
-    /// Closing the folders is not enough, because a child that has just been forked shares them.
+    /// Closing is not enough: a child that has just been forked shares the folders, and Windows may take its time.
     fn drop(&mut self) {
-        self.held.iter().for_each(|(folder, first)| system::unlock(folder, *first..first + PARTS));
+        self.held.iter().for_each(|(locked, offsets)| system::unlock(locked, offsets.clone()));
     }
 }
 
-/// An output's folder, the first offset of its name there, and its own path.
+/// What is locked for an output, the first offset of its name there, and its own path. A device has none.
 fn place_of(name: &Path) -> Option<(File, u64, PathBuf)> {
+    if is_written_in_place(name) {
+        return None;
+    }
     let path = destination_of(name).ok()?;
-    let (folder, file) = (path.parent()?.canonicalize().ok()?, path.file_name()?);
-    let hash = Sha256::digest(file.as_encoded_bytes());
-    let number = u32::from_le_bytes(*hash.first_chunk()?);
-    Some((File::open(&folder).ok()?, u64::from(number) * PARTS, folder.join(file)))
+    let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+    let (locked, name) = system::open(&path)?;
+    let number = u32::from_le_bytes(*Sha256::digest(name.as_encoded_bytes()).first_chunk()?);
+    Some((locked, u64::from(number) * PARTS, path.with_file_name(name)))
 }
 
 #[cfg(target_os = "linux")]
 mod system {
-    use std::fs::File;
-    use std::ops::Range;
+    use super::*;
     use std::os::fd::AsRawFd;
+
+    /// Opens what is locked for an output, and gives the output's name there.
+    pub fn open(output: &Path) -> Option<(File, OsString)> {
+        Some((File::open(output.parent()?).ok()?, output.file_name()?.into()))
+    }
 
     /// Takes a shared lock, and says whether another open file has one in the same range.
     pub fn lock(folder: &File, offsets: Range<u64>) -> bool {
@@ -94,11 +106,52 @@ mod system {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(windows)]
 mod system {
-    pub fn lock(_: &std::fs::File, _: std::ops::Range<u64>) -> bool {
+    use super::*;
+    use std::os::windows::io::AsRawHandle;
+    use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
+    use windows_sys::Win32::Storage::FileSystem::{LockFile, UnlockFile};
+
+    /// An output's name there is its whole path, in one case, because Windows takes no notice of case.
+    pub fn open(output: &Path) -> Option<(File, OsString)> {
+        let path = std::env::temp_dir().join("radiant-outputs.lock");
+        let file = File::options().read(true).append(true).create(true).open(path).ok()?;
+        Some((file, output.to_string_lossy().to_lowercase().into()))
+    }
+
+    /// Takes a lock, unless another open file has one in the same range, and says whether one has.
+    pub fn lock(file: &File, offsets: Range<u64>) -> bool {
+        let [start, length] = halves(offsets);
+        // SAFETY: the handle is open, and the call touches no memory.
+        let has_failed =
+            unsafe { LockFile(file.as_raw_handle(), start[0], start[1], length[0], length[1]) } == 0;
+        has_failed && std::io::Error::last_os_error().raw_os_error() == Some(ERROR_LOCK_VIOLATION as i32)
+    }
+
+    pub fn unlock(file: &File, offsets: Range<u64>) {
+        let [start, length] = halves(offsets);
+        // SAFETY: as above.
+        unsafe { UnlockFile(file.as_raw_handle(), start[0], start[1], length[0], length[1]) };
+    }
+
+    /// The start and the length of a range, each as its low and its high half.
+    fn halves(offsets: Range<u64>) -> [[u32; 2]; 2] {
+        [offsets.start, offsets.end - offsets.start].map(|number| [number as u32, (number >> 32) as u32])
+    }
+}
+
+#[cfg(not(any(target_os = "linux", windows)))]
+mod system {
+    use super::*;
+
+    pub fn open(_: &Path) -> Option<(File, OsString)> {
+        None
+    }
+
+    pub fn lock(_: &File, _: Range<u64>) -> bool {
         false
     }
 
-    pub fn unlock(_: &std::fs::File, _: std::ops::Range<u64>) {}
+    pub fn unlock(_: &File, _: Range<u64>) {}
 }

@@ -15,7 +15,11 @@ use glutin::display::GlDisplay;
 /// Returns the reason if kernels cannot write OpenGL's buffers here, and otherwise `None`.
 pub fn why_no_interop(card: &Device, size: [usize; 2], jobs: &mut [&mut dyn Live]) -> Result<Option<String>> {
     let Ok(mut devices) = device::Device::query_devices() else {
-        return Ok(Some("libEGL is not installed, or lists no devices".into()));
+        let why = match cfg!(windows) {
+            true => "Windows has no OpenGL without a window: try `radiant pattern --window`",
+            false => "libEGL is not installed, or lists no devices",
+        };
+        return Ok(Some(why.into()));
     };
     let on_card = |device| make_current(&device).filter(|_| cuda::gl_card() == Some(card.ordinal()));
     let Some((_context, display)) = devices.find_map(on_card) else {

@@ -3,6 +3,7 @@
 //! The X11 and OpenGL libraries are opened when a window is, so the binary starts without them.
 
 mod canvas;
+mod desktop;
 mod events;
 pub mod headless;
 mod screen;

@@ -2,24 +2,23 @@
 
 use super::Live;
 use super::canvas::Canvas;
+use super::desktop::{self, Failure};
 use super::events::Session;
 use super::screen::Screen;
 use crate::error::require;
 use crate::{Error, Result, cuda};
-use glutin::config::{ConfigTemplateBuilder, GlConfig};
 use glutin::context::{ContextAttributesBuilder, NotCurrentGlContext, PossiblyCurrentContext};
-use glutin::display::{Display, DisplayApiPreference, GlDisplay};
+use glutin::display::{Display, GetGlDisplay, GlDisplay};
 use glutin::surface::{GlSurface, Surface, SwapInterval, WindowSurface};
 use glutin_winit::GlWindow;
 use std::num::NonZeroU32;
 use winit::dpi::LogicalSize;
 use winit::event_loop::EventLoop;
 use winit::platform::run_on_demand::EventLoopExtRunOnDemand;
-use winit::platform::x11::{EventLoopBuilderExtX11, register_xlib_error_hook};
-use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+use winit::raw_window_handle::HasWindowHandle;
 
 /// A window on the desktop, in which a job is shown live. A process can open only one in its life,
-/// and it stays on the thread that opened it. It needs X11 or XWayland, and OpenGL 3.
+/// and it stays on the thread that opened it. It needs OpenGL 3, and on Linux X11 or XWayland.
 ///
 /// Open it before choosing the backend, so that the job can run on the card that draws it:
 ///
@@ -38,14 +37,12 @@ pub struct Viewer {
     events: EventLoop<()>,
 }
 
-type Failure = Box<dyn std::error::Error>;
-
 impl Viewer {
     /// Opens the window, for a picture of this width and height in pixels.
     pub fn open(picture: [usize; 2]) -> Result<Self> {
         require!(!picture.contains(&0), "a window must show at least one pixel each way");
         let cannot = |why: Failure| Error::Failed(format!("cannot open a window: {why}"));
-        let events = event_loop().map_err(cannot)?;
+        let events = desktop::event_loop().map_err(cannot)?;
         let (display, window, context, surface) = gl_window(&events, picture).map_err(cannot)?;
         // SAFETY: the context is current, and the canvas keeps it so until the screen is dropped.
         let screen = unsafe { Screen::new(&display, picture)? };
@@ -81,22 +78,6 @@ impl Viewer {
     }
 }
 
-fn event_loop() -> std::result::Result<EventLoop<()>, Failure> {
-    let display = std::env::var("DISPLAY").unwrap_or_default();
-    if display.is_empty() {
-        return Err("there is no display (DISPLAY is not set)".into());
-    }
-    // SAFETY: the library has no initialisers. winit would panic without it.
-    unsafe { libloading::Library::new("libxkbcommon-x11.so.0") }
-        .map_err(|_| "libxkbcommon-x11 is not installed")?;
-    // winit would panic on any thread but the main one, which a library cannot count on having.
-    EventLoop::builder().with_any_thread(true).build().map_err(|error| {
-        // winit starts its message with a place in its own source.
-        let error = error.to_string();
-        format!("display {display}: {}", error.split_once(": ").map_or(&*error, |(_, cause)| cause)).into()
-    })
-}
-
 fn gl_window(
     events: &EventLoop<()>,
     picture: [usize; 2],
@@ -104,18 +85,14 @@ fn gl_window(
     (Display, winit::window::Window, PossiblyCurrentContext, Surface<WindowSurface>),
     Failure,
 > {
-    let preference = DisplayApiPreference::GlxThenEgl(Box::new(register_xlib_error_hook));
+    let attributes = winit::window::Window::default_attributes()
+        .with_title("radiant")
+        .with_inner_size(first_size(picture));
     // SAFETY: the display's handle is the event loop's, which outlives all that is made here, and
     // the window's handle is that of the window, which outlives the context and the surface.
     unsafe {
-        let display = Display::new(events.display_handle()?.as_raw(), preference)?;
-        let configs = display.find_configs(ConfigTemplateBuilder::new().with_alpha_size(0).build())?;
-        // A blit that scales cannot draw on a multisampled surface.
-        let config = configs.min_by_key(GlConfig::num_samples).ok_or("OpenGL offers no pixel format")?;
-        let attributes = winit::window::Window::default_attributes()
-            .with_title("radiant")
-            .with_inner_size(first_size(picture));
-        let window = glutin_winit::finalize_window(events, attributes, &config)?;
+        let (window, config) = desktop::window(events, attributes)?;
+        let display = config.display();
         let attributes = ContextAttributesBuilder::new().build(Some(window.window_handle()?.as_raw()));
         let surface =
             display.create_window_surface(&config, &window.build_surface_attributes(Default::default())?)?;

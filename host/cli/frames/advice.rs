@@ -1,7 +1,7 @@
 //! The pipeline that does what was asked, when a file at either end needs ffmpeg.
 
 use super::args::{Args, named, spelt};
-use crate::files::{extension, quoted};
+use crate::files::{extension, quoted, shell::REMARK};
 use crate::frames::{Foreign, Matrix};
 use std::path::Path;
 
@@ -14,8 +14,8 @@ const ENCODED: [&str; 30] = [
 
 /// Has the encoder say which colours it was given.
 const BT709: &str = "-vf setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709 ";
-/// A comment for the shell, so that the line can be pasted whole.
-const LOSSES: &str = "  # Y4M carries no sound, alpha or colour label; docs/frames.md shows how to keep the sound and the label";
+const LOSSES: &str =
+    "Y4M carries no sound, alpha or colour label; docs/frames.md shows how to keep the sound and the label";
 
 pub fn needs_ffmpeg(path: &Path) -> bool {
     ENCODED.contains(&extension(path).as_str())
@@ -49,6 +49,8 @@ pub fn pipeline(args: &Args, foreign: Option<Foreign>) -> String {
     }
     line.extend(flags.into_iter().filter_map(|(name, value)| Some(format!(" --{name} {}", value?))));
     let label = if args.matrix == Some(Matrix::Bt709) { BT709 } else { "" };
-    line.extend(output.filter(|_| encodes).map(|output| format!(" | ffmpeg -i - {label}{output}{LOSSES}")));
+    line.extend(
+        output.filter(|_| encodes).map(|output| format!(" | ffmpeg -i - {label}{output}{REMARK}{LOSSES}")),
+    );
     line
 }

@@ -8,7 +8,7 @@ pub use args::Args;
 
 use super::console::{notice, print, progress};
 use crate::error::require;
-use crate::files::{Output, pipe};
+use crate::files::{Identity, Output, pipe, same_file};
 use crate::frames::{Pipeline, Reader, Y4mWriter};
 use crate::{Error, Result};
 use args::{Container, named, spelt};
@@ -26,9 +26,8 @@ pub fn run(args: Args) -> Result<()> {
     let out_name = out_path.unwrap_or(Path::new("standard output"));
 
     let stdout = pipe::unbuffered(io::stdout()).map_err(Error::write(Path::new("standard output")))?;
-    let earlier = out_path.map_or_else(|| stdout.metadata(), Path::metadata);
-    let is_output =
-        |file: &File| matches!((file.metadata(), &earlier), (Ok(a), Ok(b)) if pipe::same_file(&a, b));
+    let earlier = out_path.map_or_else(|| Identity::of(&stdout), Identity::at);
+    let is_output = |file: &File| same_file(Identity::of(file), earlier);
     require!(
         !(args.json && (out_path.is_none() || is_output(&stdout))),
         "--json and the frames cannot share standard output: name a file as OUT"
@@ -58,12 +57,10 @@ pub fn run(args: Args) -> Result<()> {
     let frame_bytes = conversion.input_bytes() as u64;
     let limit = args.count.unwrap_or(u64::MAX).saturating_mul(frame_bytes);
     let stored_bytes = frame_bytes + reader.video().map_or(0, |_| "FRAME\n".len() as u64);
-    let bar = match input.metadata() {
-        Ok(file) if file.is_file() => {
-            progress((file.len() / stored_bytes).min(limit / frame_bytes), "frames")
-        }
+    let bar = match pipe::length(&input) {
+        Some(bytes) => progress((bytes / stored_bytes).min(limit / frame_bytes), "frames"),
         // A pipe has no length, and the program that feeds it may be drawing its own progress.
-        _ => ProgressBar::hidden(),
+        None => ProgressBar::hidden(),
     };
     let mut reader = reader.take(limit);
     let writer: Result<Box<dyn Write + Send>> = match container {

@@ -72,13 +72,15 @@ pub(super) fn other_system(
     let resampling = if reading.content == Content::Classes { "near" } else { "bilinear -ot Float32" };
     let nodata = reading.nodata.map(|value| format!(" -srcnodata {value}")).unwrap_or_default();
     let restore = band_unit.filter(|_| reading.content == Content::Lengths && unit_m != 1.0).map(|unit| {
-        format!(" && gdal_edit.py -units '{}' {}", unit.replace('\'', ""), files::quoted(&converted(path)))
+        format!(" && gdal_edit.py -units {} {}", files::shell::word(unit), files::quoted(&converted(path)))
     });
     Error::Input(format!(
-        "{start} Convert it as follows{then}: gdalwarp -t_srs '+proj=laea +lat_0={:.4} +lon_0={:.4} +datum=WGS84' \
+        "{start} Convert it as follows{then}: gdalwarp -t_srs {} \
          -novshift -r {resampling}{nodata} -dstalpha {}{}",
-        origin.lat_deg,
-        origin.lon_deg,
+        files::shell::word(&format!(
+            "+proj=laea +lat_0={:.4} +lon_0={:.4} +datum=WGS84",
+            origin.lat_deg, origin.lon_deg
+        )),
         from_and_to(path),
         restore.unwrap_or_default()
     ))
