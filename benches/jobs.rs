@@ -17,7 +17,7 @@ use radiant::DVec3;
 use serde_json::{Value, json};
 use std::f64::consts::TAU;
 use std::io::{BufReader, Read};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 use tempfile::TempDir;
 
@@ -383,21 +383,34 @@ impl Folder {
     fn command(&self, words: &str) -> Run {
         let (start, mut command) = (Instant::now(), Command::new(env!("CARGO_BIN_EXE_radiant")));
         command.args(words.split(' ')).arg("--json");
-        #[allow(clippy::zombie_processes)] // `wait4` reaps it.
-        let child = command
+        let mut child = command
             .current_dir(self.files.path())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        let (mut status, mut usage) = (0, std::mem::MaybeUninit::<libc::rusage>::zeroed());
-        // SAFETY: the call writes one status and one `rusage`, for which zeros are valid too.
-        let usage = unsafe {
-            libc::wait4(child.id() as i32, &mut status, 0, usage.as_mut_ptr());
-            usage.assume_init()
-        };
-        assert_eq!(status, 0, "radiant {words}");
-        let (seconds, gib) = (start.elapsed().as_secs_f64(), usage.ru_maxrss as f64 / f64::from(1 << 20));
+        let gib = wait(&mut child, words);
+        let seconds = start.elapsed().as_secs_f64();
         Run { summary: serde_json::from_reader(child.stdout.unwrap()).unwrap(), seconds, gib }
     }
+}
+
+/// Waits for a run, which must succeed, and gives the most host memory that it had, in GiB.
+#[cfg(unix)]
+fn wait(child: &mut Child, words: &str) -> f64 {
+    let (mut status, mut usage) = (0, std::mem::MaybeUninit::<libc::rusage>::zeroed());
+    // SAFETY: the call writes one status and one `rusage`, for which zeros are valid too.
+    let usage = unsafe {
+        libc::wait4(child.id() as i32, &mut status, 0, usage.as_mut_ptr());
+        usage.assume_init()
+    };
+    assert_eq!(status, 0, "radiant {words}");
+    usage.ru_maxrss as f64 / f64::from(1 << 20)
+}
+
+/// Here the memory is not measured.
+#[cfg(not(unix))]
+fn wait(child: &mut Child, words: &str) -> f64 {
+    assert!(child.wait().unwrap().success(), "radiant {words}");
+    f64::NAN
 }

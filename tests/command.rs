@@ -1,9 +1,9 @@
 //! Runs the `radiant` binary as a user would, in a folder of its own.
 
+use crate::program;
 use radiant::Backend;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Output};
+use std::process::{Command, Output};
 
 /// A scratch folder, removed when dropped.
 pub struct Folder(tempfile::TempDir);
@@ -36,18 +36,8 @@ impl Folder {
 
     /// `radiant` with these arguments, which are split at spaces, ready to run here.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_radiant"));
+        let mut command = program::radiant();
         command.args(arguments.split_whitespace()).current_dir(self.0.path());
-        // The tests may run under `nohup` or in a script's background, and a child would ignore what they do.
-        let heed_signals = || {
-            for signal in [libc::SIGHUP, libc::SIGINT] {
-                // SAFETY: the default action runs no code.
-                unsafe { libc::signal(signal, libc::SIG_DFL) };
-            }
-            Ok(())
-        };
-        // SAFETY: `signal` may be called between fork and exec.
-        unsafe { command.pre_exec(heed_signals) };
         command
     }
 
@@ -77,11 +67,9 @@ impl Folder {
     }
 }
 
-/// Sends a signal to a child, which must still be there.
-#[track_caller]
-pub fn send(signal: i32, child: &Child) {
-    // SAFETY: `kill` touches no memory.
-    assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+/// Advice as Unix's shells are given it, turned into that for this system. No name in it may have a quote.
+pub fn for_this_shell(advice: &str) -> String {
+    if cfg!(windows) { advice.replace("'./", r"'.\").replace('\'', "\"") } else { advice.into() }
 }
 
 /// The flag that picks a backend.

@@ -42,7 +42,9 @@ pub fn wait_for<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 
 impl Desktop {
     pub fn is_installed() -> bool {
-        cfg!(feature = "window")
+        // An emulator has no X11 libraries for its processor.
+        cfg!(all(feature = "window", unix))
+            && crate::program::runner().is_empty()
             && ["Xvfb", "xdotool"].iter().all(|program| Command::new(program).arg("-help").output().is_ok())
     }
 

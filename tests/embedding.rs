@@ -1,8 +1,8 @@
 //! The library inside a program that uses CUDA itself. The tests play that program, through a handle
 //! of their own to the driver.
 
-use crate::alone;
 use crate::suite::Suite;
+use crate::{alone, fake_driver};
 use radiant::cuda::{Array, Device, Pinned, Pitch, Pitched, Pixel, Size, Source, Target};
 use radiant::frames::{Conversion, Format, Op, Pipeline};
 use radiant::heat::{Plate, Relaxation};
@@ -23,7 +23,7 @@ pub fn register(suite: &mut Suite) {
 
 static DRIVER: LazyLock<libloading::Library> =
     // SAFETY: loading the driver runs only its own initialisers.
-    LazyLock::new(|| unsafe { libloading::Library::new("libcuda.so.1") }.unwrap());
+    LazyLock::new(|| unsafe { libloading::Library::new(fake_driver::NAME) }.unwrap());
 
 /// Calls the driver, and gives the status. Handles and addresses are passed as `usize`.
 macro_rules! status {

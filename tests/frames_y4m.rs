@@ -1,7 +1,7 @@
 //! Y4M in and out, and the containers that are refused. `oracles/frames_pipelines.py` runs the advice in
 //! ffmpeg.
 
-use crate::command::{Folder, flag};
+use crate::command::{Folder, flag, for_this_shell};
 use crate::frames::{Dribble, noise};
 use crate::frames_command::piped;
 use crate::suite::Suite;
@@ -179,7 +179,11 @@ fn raw_becomes_y4m_and_back() {
 fn standard_output_gets_nothing_but_the_stream() {
     let folder = Folder::new();
     folder.write("in", stream("W1 H2 F1:1 It A1:1 Cmono", &[b"ab"]));
-    for name in ["-", "/dev/stdout"] {
+    for name in [
+        "-",
+        #[cfg(unix)]
+        "/dev/stdout",
+    ] {
         let output = folder.run(&format!("frames in {name} --op rotate=90"));
         assert_eq!(output.stdout, stream("W2 H1 F1:1 Ip A1:1 Cmono", &[b"ba"]));
         assert!(String::from_utf8_lossy(&output.stderr).contains("warning: rotate=90 mixes"));
@@ -210,7 +214,9 @@ fn bad_streams_are_refused() {
     for (input, words) in [
         (
             stream("W2 H2 C420p10", &[]),
-            "ffmpeg -i './in.y4m' -pix_fmt yuv420p -f yuv4mpegpipe - | radiant frames - './out'",
+            &*for_this_shell(
+                "ffmpeg -i './in.y4m' -pix_fmt yuv420p -f yuv4mpegpipe - | radiant frames - './out'",
+            ),
         ),
         (stream("W2 H2 C444p16", &[]), "-pix_fmt yuv444p"),
         (stream("W2 H2 Cmono12", &[]), "-pix_fmt gray"),
@@ -270,7 +276,7 @@ fn containers_are_refused_with_a_command() {
     for (arguments, words) in [
         (
             "it's out.mp4 --op hflip --size 8x8",
-            "this is MP4 or QuickTime, not Y4M or raw frames. Decode it: ffmpeg -i './it'\\''s' \
+            "this is MP4 or QuickTime, not Y4M or raw frames. Decode it: ffmpeg -i ITS \
              -pix_fmt yuv420p -f yuv4mpegpipe - | radiant frames - - --op hflip | ffmpeg -i - './out.mp4'",
         ),
         ("in.m2ts - --size 1x1", "ffmpeg -i './in.m2ts'"),
@@ -279,7 +285,9 @@ fn containers_are_refused_with_a_command() {
             "radiant frames './in' - --size 1x1 --out-container y4m | ffmpeg -i - './out.MKV'",
         ),
     ] {
-        folder.fails(&format!("frames {arguments} --backend cpu"), 2, &[words]);
+        let words =
+            for_this_shell(words).replace("ITS", if cfg!(windows) { r#"".\it's""# } else { r"'./it'\''s'" });
+        folder.fails(&format!("frames {arguments} --backend cpu"), 2, &[&words]);
     }
     assert_eq!(folder.names(), ["in", "in.m2ts", "it's"]);
     let refusal = Reader::new(&mp4[..]).err().unwrap().to_string();

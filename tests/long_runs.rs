@@ -1,7 +1,8 @@
 //! Long runs: however a job is split, killed or resumed, it gives the bytes of a plain run.
 //! `.ci/steps/45-mpi` and `46-slurm` try the real launchers.
 
-use crate::command::{Folder, flag, send};
+use crate::command::{Folder, flag};
+use crate::program;
 use crate::suite::Suite;
 use crate::task_files::task_with;
 use radiant::Backend;
@@ -26,7 +27,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_stored_checkpoint_of_version_1_opens);
     suite.plain(wrong_flags_are_refused);
     suite.plain_if(cfg!(unix), a_full_disk_loses_nothing);
-    suite.plain_if(cfg!(unix), ctrl_c_loses_nothing);
+    suite.plain(ctrl_c_loses_nothing);
     suite.plain(fifty_kills_lose_nothing);
 }
 
@@ -345,6 +346,8 @@ fn wrong_flags_are_refused() {
         ("--resume --no-checkpoint", "cannot be used with"),
         #[cfg(unix)]
         ("--resume -o /dev/null", "/dev/null is not a regular file"),
+        #[cfg(windows)]
+        ("--resume -o NUL", "NUL is not a regular file"),
     ] {
         folder.fails(&format!("rfpc task.json {CPU} {flags}"), 2, &[words]);
     }
@@ -366,10 +369,12 @@ fn finish(folder: &Folder, pulses: usize, flags: &str) {
 /// A limit on the size of files stands for the disk: 6 or 12 MB, as the shell counts, of 16.
 fn a_full_disk_loses_nothing() {
     let folder = folder_with(2000, 1000, 2);
-    let script = format!("trap '' XFSZ; ulimit -f 12000; exec \"$0\" rfpc task.json {CPU}");
+    let script = format!("trap '' XFSZ; ulimit -f 12000; exec \"$@\" rfpc task.json {CPU}");
     let mut shell = Command::new("sh");
     let output = shell
-        .args(["-c", &script, env!("CARGO_BIN_EXE_radiant")])
+        .args(["-c", &script, "sh"])
+        .args(program::runner())
+        .arg(env!("CARGO_BIN_EXE_radiant"))
         .current_dir(folder.path(""))
         .output()
         .unwrap();
@@ -387,7 +392,7 @@ fn ctrl_c_loses_nothing() {
     while logged(&folder).is_empty() && child.try_wait().unwrap().is_none() {
         std::thread::sleep(Duration::from_millis(1));
     }
-    send(libc::SIGINT, &child);
+    program::interrupt(&child);
     let output = child.wait_with_output().unwrap();
     assert!(
         output.status.code() == Some(130) && String::from_utf8_lossy(&output.stderr).contains("--resume")

@@ -58,6 +58,7 @@ mod performance;
 mod performance_command;
 mod performance_timing;
 mod platforms;
+mod program;
 mod radar_jobs;
 mod radar_library;
 mod raw;
@@ -74,6 +75,8 @@ mod released_api;
 mod released_files;
 mod rfpc_command;
 mod safe_runs;
+#[cfg(unix)]
+mod safe_runs_unix;
 mod scenes;
 mod scenes_command;
 mod sicd;
@@ -159,6 +162,8 @@ fn main() -> std::process::ExitCode {
     cphd_antenna::register(&mut suite);
     long_runs::register(&mut suite);
     safe_runs::register(&mut suite);
+    #[cfg(unix)]
+    safe_runs_unix::register(&mut suite);
     radar_library::register(&mut suite);
     radar_jobs::register(&mut suite);
     steady::register(&mut suite);

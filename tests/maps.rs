@@ -11,6 +11,7 @@ use tiff_reader::TiffFile;
 
 pub fn register(suite: &mut Suite) {
     suite.both(streamed_files_are_those_of_the_image_in_memory);
+    #[cfg(unix)]
     suite.plain(a_pipe_gets_every_channel_in_turn);
     suite.plain(a_reflector_lies_at_its_longitude_on_any_plane_and_on_terrain);
     suite.plain(nodata_is_where_there_is_no_ground_or_no_pulse);
@@ -127,6 +128,7 @@ fn streamed_files_are_those_of_the_image_in_memory(backend: &Backend) {
     assert_eq!((map.size, map.corner, map.pixel_m), ([261, 301], [-130.5, 150.5], [1.0; 2]));
 }
 
+#[cfg(unix)]
 fn a_pipe_gets_every_channel_in_turn() {
     let folder = simulated(&with_channels(task([0.0; 3])));
     for extension in ["npy", "tif"] {

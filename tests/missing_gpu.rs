@@ -1,7 +1,7 @@
 //! What this test program does without a GPU. It runs itself, with the cards hidden.
 
+use crate::program;
 use crate::suite::Suite;
-use std::process::Command;
 
 pub fn register(suite: &mut Suite) {
     suite.plain(a_gpu_test_is_ignored_by_default);
@@ -10,7 +10,7 @@ pub fn register(suite: &mut Suite) {
 
 /// Whether a run of one test on both backends passes, and what it prints.
 fn run_without_a_card(required: Option<&str>) -> (bool, String) {
-    let mut command = Command::new(std::env::current_exe().unwrap());
+    let mut command = program::tests();
     command.args(["pattern::follows_the_formula_at_any_size", "--color", "never"]);
     command.env("CUDA_VISIBLE_DEVICES", "").env_remove("RADIANT_REQUIRE_GPU");
     let output = command.envs(required.map(|value| ("RADIANT_REQUIRE_GPU", value))).output().unwrap();

@@ -1,7 +1,8 @@
 //! A job that is stopped within an azimuth block keeps its work, and goes on to the bits of a plain run.
 
-use crate::command::{Folder, send};
+use crate::command::Folder;
 use crate::library::{cancelling_at, refusal};
+use crate::program;
 use crate::released_files::copy_of;
 use crate::suite::Suite;
 use radiant::rfpc::*;
@@ -22,8 +23,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(sums_that_are_damaged_or_of_another_job_are_not_used);
     suite.plain(sums_that_cannot_be_saved_earn_a_warning);
     suite.plain(a_kill_within_a_block_keeps_the_work);
-    suite.plain_if(cfg!(unix), a_long_run_shows_the_time_left_and_ctrl_c_keeps_its_work);
-    suite.plain_if(cfg!(unix), verifying_shows_the_time_left_and_ctrl_c_keeps_the_echo);
+    suite.plain(a_long_run_shows_the_time_left_and_ctrl_c_keeps_its_work);
+    suite.plain(verifying_shows_the_time_left_and_ctrl_c_keeps_the_echo);
 }
 
 const FREQ_COUNT: usize = 40;
@@ -256,7 +257,7 @@ fn interrupted(folder: &Folder, arguments: &str) -> [String; 2] {
     let mut child = folder.command(arguments).stderr(Stdio::piped()).spawn().unwrap();
     let mut stderr = BufReader::new(child.stderr.take().unwrap());
     let progress = (&mut stderr).lines().map(Result::unwrap).find(|line| line.starts_with("progress: "));
-    send(libc::SIGINT, &child);
+    program::interrupt(&child);
     let said = std::io::read_to_string(stderr).unwrap();
     assert!(child.wait().unwrap().code() == Some(130), "{said}");
     [progress.unwrap(), said]

@@ -2,23 +2,30 @@
 
 use crate::command::Folder;
 use crate::edited_file::EditedFile;
+use crate::program;
 use crate::reading::{chirps, simulated};
 use crate::suite::Suite;
 use radiant::rfpc::focus::{Focuser, Grid, Reading, Recording, Settings, Surface};
 use radiant::{Backend, Error, Monitor};
 use serde_json::json;
-use std::os::unix::process::CommandExt;
 
 pub fn register(suite: &mut Suite) {
-    suite.plain(a_bad_cphd_is_refused_by_name_under_a_cap_on_memory);
+    suite.plain_if(can_cap_memory(), a_bad_cphd_is_refused_by_name_under_a_cap_on_memory);
+    if !can_cap_memory() {
+        suite.plain(a_bad_cphd_is_refused_by_name);
+    }
     suite.plain(a_crsd_of_another_waveform_is_refused_by_name);
     suite.plain(no_damage_makes_the_reader_panic);
 }
 
-/// The command must refuse a file with these words, in 256 MiB.
-#[track_caller]
-fn assert_refused(folder: &Folder, name: &str, bytes: &[u8], words: &[&str]) {
-    folder.write(name, bytes);
+/// Windows has no such limit, and qemu ignores it.
+fn can_cap_memory() -> bool {
+    cfg!(unix) && program::runner().is_empty()
+}
+
+#[cfg(unix)]
+fn cap_memory(command: &mut std::process::Command) {
+    use std::os::unix::process::CommandExt;
     let cap = || {
         let limit = libc::rlimit { rlim_cur: 256 << 20, rlim_max: 256 << 20 };
         // SAFETY: the limit outlives the call.
@@ -27,9 +34,20 @@ fn assert_refused(folder: &Folder, name: &str, bytes: &[u8], words: &[&str]) {
             _ => Err(std::io::Error::last_os_error()),
         }
     };
-    let mut command = folder.command(&format!("focus {name} --backend cpu --threads 2"));
     // SAFETY: `setrlimit` is a bare system call, and so may be made between fork and exec.
-    let output = unsafe { command.pre_exec(cap) }.output().unwrap();
+    unsafe { command.pre_exec(cap) };
+}
+
+/// The command must refuse a file with these words, and in 256 MiB where that can be enforced.
+#[track_caller]
+fn assert_refused(folder: &Folder, name: &str, bytes: &[u8], words: &[&str]) {
+    folder.write(name, bytes);
+    let mut command = folder.command(&format!("focus {name} --backend cpu --threads 2"));
+    #[cfg(unix)]
+    if can_cap_memory() {
+        cap_memory(&mut command);
+    }
+    let output = command.output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert_eq!(output.status.code(), Some(2), "{words:?}: {said}");
     assert!(
@@ -39,6 +57,10 @@ fn assert_refused(folder: &Folder, name: &str, bytes: &[u8], words: &[&str]) {
 }
 
 fn a_bad_cphd_is_refused_by_name_under_a_cap_on_memory() {
+    a_bad_cphd_is_refused_by_name();
+}
+
+fn a_bad_cphd_is_refused_by_name() {
     let folder = simulated(json!({}), &["echo.cphd"]);
     let file = EditedFile::new(&folder.read("echo.cphd"));
     let (set, within) =

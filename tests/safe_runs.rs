@@ -1,69 +1,44 @@
 //! What a run does to the files and the processes around it.
 
-use crate::command::{Folder, send};
+use crate::command::Folder;
+use crate::program;
 use crate::suite::Suite;
 use crate::task_files::task_with;
 use serde_json::json;
-use std::fs::{self, File, Permissions};
 use std::io::Write;
-use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
 pub fn register(suite: &mut Suite) {
-    suite.plain(a_signal_that_was_ignored_at_the_start_stays_ignored);
     suite.plain(a_second_run_on_the_same_output_is_refused);
-    suite.plain(an_output_goes_through_a_link_and_keeps_its_permissions);
-    suite.plain(a_killed_run_leaves_no_temporary_file);
-    suite.plain(standard_output_gets_nothing_but_the_data);
+    suite.plain_if(cfg!(target_os = "linux"), a_killed_run_leaves_no_temporary_file);
+    suite.plain(a_killed_run_leaves_the_earlier_output_and_no_hold_on_it);
+    suite.plain(ctrl_c_leaves_only_the_earlier_output);
+    suite.plain(an_output_can_be_thrown_away);
     suite.plain(an_echo_too_faint_for_complex64_earns_a_warning);
 }
 
 /// Frames from a pipe, so that the run lasts until the test closes it.
-const WAITING: &str = "frames - out.bgra --size 64x64 --backend cpu";
+pub const WAITING: &str = "frames - out.bgra --size 64x64 --backend cpu";
 
 /// Returns once the run has opened its output, which it does before it reads. The bytes are more than a pipe
 /// holds.
-fn started(command: &mut std::process::Command) -> Child {
+pub fn started(command: &mut std::process::Command) -> Child {
     let mut child = command.stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     child.stdin.as_mut().unwrap().write_all(&vec![7; 2 << 20]).unwrap();
     child
 }
 
-fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
-    let folder = Folder::new();
-    for signal in [libc::SIGHUP, libc::SIGINT] {
-        let mut command = folder.command(WAITING);
-        // SAFETY: `signal` may be called between fork and exec, and ignoring one runs no code.
-        unsafe {
-            command.pre_exec(move || {
-                libc::signal(signal, libc::SIG_IGN);
-                Ok(())
-            })
-        };
-        let mut child = started(&mut command);
-        send(signal, &child);
-        child.stdin.as_mut().unwrap().write_all(&vec![7; 2 << 20]).unwrap();
-        assert!(child.wait().unwrap().success());
-        assert_eq!(folder.read("out.bgra").len(), 4 << 20);
-
-        let mut child = started(&mut folder.command(WAITING));
-        let _still_open = child.stdin.take();
-        send(signal, &child);
-        assert_eq!(child.wait().unwrap().code(), Some(130));
-    }
-}
-
 fn a_second_run_on_the_same_output_is_refused() {
     let folder = Folder::new();
     folder.write("task.json", task_with(json!({})));
-    symlink("out.npy", folder.path("link.npy")).unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("out.npy", folder.path("link.npy")).unwrap();
     let mut first = started(&mut folder.command(&WAITING.replace("bgra", "npy")));
     for second in
         ["rfpc task.json", "rfpc task.json --no-checkpoint", "rfpc task.json --shard 1/2", "heat --iters 1"]
     {
-        for name in ["out.npy", "./link.npy"] {
+        for name in ["out.npy", if cfg!(windows) { r".\OUT.npy" } else { "./link.npy" }] {
             folder.fails(&format!("{second} -o {name} --backend cpu"), 2, &[name, "another run is writing"]);
         }
     }
@@ -89,57 +64,43 @@ fn a_second_run_on_the_same_output_is_refused() {
     }
 }
 
-fn an_output_goes_through_a_link_and_keeps_its_permissions() {
-    let folder = Folder::new();
-    folder.write("task.json", task_with(json!({})));
-    fs::create_dir(folder.path("far")).unwrap();
-    symlink("far/next.npy", folder.path("out.npy")).unwrap();
-    symlink("real.npy", folder.path("far/next.npy")).unwrap();
-    let real = folder.path("far/real.npy");
-    for command in ["rfpc task.json", "rfpc task.json --no-checkpoint", "heat --iters 1"] {
-        let run = || folder.run(&format!("{command} -o out.npy --backend cpu"));
-        run();
-        fs::write(&real, "earlier").unwrap();
-        fs::set_permissions(&real, Permissions::from_mode(0o640)).unwrap();
-        run();
-        assert!(folder.path("out.npy").is_symlink() && folder.path("far/next.npy").is_symlink());
-        assert!(fs::read(&real).unwrap().starts_with(b"\x93NUMPY"));
-        assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640, "{command}");
-        fs::remove_file(&real).unwrap();
-        assert_eq!(fs::read_dir(folder.path("far")).unwrap().count(), 1);
-    }
-    symlink("loop.npy", folder.path("loop.npy")).unwrap();
-    folder.fails("heat --iters 1 -o loop.npy --backend cpu", 1, &["loop.npy", "symbolic links"]);
-}
-
-fn a_killed_run_leaves_no_temporary_file() {
+/// A folder in which a run was writing over an earlier output, and the status with which `stop` ended it.
+fn stopped(stop: impl FnOnce(&mut Child)) -> (Folder, Option<i32>) {
     let folder = Folder::new();
     folder.write("out.bgra", "earlier");
     let mut child = started(&mut folder.command(WAITING));
-    send(libc::SIGKILL, &child);
-    child.wait().unwrap();
-    assert_eq!((folder.names(), folder.read("out.bgra")), (vec!["out.bgra".into()], b"earlier".into()));
-    // Its hold on the output has gone with it.
+    let _still_open = child.stdin.take();
+    stop(&mut child);
+    let status = child.wait().unwrap();
+    assert_eq!(folder.read("out.bgra"), b"earlier");
+    (folder, status.code())
+}
+
+/// Only Linux has files without a name.
+fn a_killed_run_leaves_no_temporary_file() {
+    let (folder, _) = stopped(|child| child.kill().unwrap());
+    assert_eq!(folder.names(), ["out.bgra"]);
+}
+
+fn a_killed_run_leaves_the_earlier_output_and_no_hold_on_it() {
+    let (folder, _) = stopped(|child| child.kill().unwrap());
     assert!(started(&mut folder.command(WAITING)).wait().unwrap().success());
 }
 
-fn standard_output_gets_nothing_but_the_data() {
-    let folder = Folder::new();
-    folder.write("task.json", task_with(json!({})));
-    for (command, name) in [("rfpc task.json --backend cpu", "plain.npy"), ("track task.json", "plain.csv")] {
-        folder.run(&format!("{command} -o {name}"));
-        let data = folder.read(name);
-        for flags in ["-o /dev/stdout", "-o /dev/fd/1 --json"] {
-            let piped = folder.run(&format!("{command} {flags}"));
-            assert!(piped.stdout == data && String::from_utf8_lossy(&piped.stderr).contains("/dev/"));
+fn ctrl_c_leaves_only_the_earlier_output() {
+    let (folder, code) = stopped(|child| program::interrupt(child));
+    assert_eq!((folder.names(), code), (vec!["out.bgra".into()], Some(130)));
+}
 
-            folder.write("log", "earlier");
-            let log = File::options().append(true).open(folder.path("log")).unwrap();
-            assert!(
-                folder.command(&format!("{command} {flags}")).stdout(log).output().unwrap().status.success()
-            );
-            assert_eq!(folder.read("log"), [b"earlier", &data[..]].concat());
-        }
+fn an_output_can_be_thrown_away() {
+    let (folder, nowhere) = (Folder::new(), if cfg!(windows) { "NUL" } else { "/dev/null" });
+    folder.write("task.json", task_with(json!({})));
+    folder.write("in", [7; 4]);
+    for command in
+        ["rfpc task.json --backend cpu -o", "track task.json -o", "frames --size 1x1 --backend cpu in"]
+    {
+        folder.run(&format!("{command} {nowhere}"));
+        assert_eq!(folder.names(), ["in", "task.json"]);
     }
 }
 

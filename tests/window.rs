@@ -8,7 +8,7 @@ use crate::suite::Suite;
 use radiant::heat::{Pipe, Plate, Temperatures};
 
 pub fn register(suite: &mut Suite) {
-    suite.plain_if(cfg!(feature = "window"), without_a_display_the_error_points_to_a_file);
+    suite.plain_if(cfg!(all(feature = "window", unix)), without_a_display_the_error_points_to_a_file);
     #[cfg(not(feature = "window"))]
     suite.plain(a_build_without_the_window_says_so);
     let installed = Desktop::is_installed();

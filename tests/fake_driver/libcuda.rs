@@ -1,4 +1,4 @@
-//! A stand-in for `libcuda.so.1`, with one card that computes nothing. `mod.rs` builds it.
+//! A stand-in for `libcuda.so.1` or `nvcuda.dll`, with one card that computes nothing. `mod.rs` builds it.
 //!
 //! `FAKE_CUDA_FAILURE="CALL CODE N"` makes `CALL` return `CODE`, after it has succeeded `N` times.
 //!
@@ -12,8 +12,9 @@
 
 #![allow(non_snake_case)]
 
+use std::alloc::{Layout, alloc, dealloc};
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{c_char, c_void};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -34,9 +35,10 @@ static BUSY: Mutex<BTreeSet<Handle>> = Mutex::new(BTreeSet::new());
 
 unsafe extern "C" {
     fn atexit(function: extern "C" fn()) -> i32;
-    fn aligned_alloc(alignment: usize, bytes: usize) -> *mut c_void;
-    fn free(pointer: *mut c_void);
 }
+
+/// The sizes of the pinned allocations, by their addresses.
+static PINNED: Mutex<BTreeMap<usize, Layout>> = Mutex::new(BTreeMap::new());
 
 fn require(holds: bool, complaint: &str) {
     if !holds {
@@ -153,12 +155,14 @@ calls! {
     cuMemFreeAsync() { require_idle() }
     cuArrayCreate_v2(array: *mut Handle) { *array = fresh() }
     cuArrayDestroy() { require_idle() }
-    cuMemAllocHost_v2(pointer: *mut *mut c_void, bytes: usize) {
-        *pointer = aligned_alloc(4096, bytes.next_multiple_of(4096))
+    cuMemAllocHost_v2(pointer: *mut *mut u8, bytes: usize) {
+        let layout = Layout::from_size_align(bytes.max(1), 4096).unwrap();
+        *pointer = alloc(layout);
+        PINNED.lock().unwrap().insert((*pointer).addr(), layout);
     }
-    cuMemFreeHost(pointer: *mut c_void) {
+    cuMemFreeHost(pointer: *mut u8) {
         require_idle();
-        free(pointer);
+        dealloc(pointer, PINNED.lock().unwrap().remove(&pointer.addr()).unwrap());
     }
 
     cuMemcpyDtoDAsync_v2(_to: Handle, _from: Handle, _bytes: usize, stream: Handle) { queue(stream) }
