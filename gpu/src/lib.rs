@@ -19,6 +19,8 @@ pub mod focus;
 pub mod frames;
 pub mod heat;
 pub mod math;
+#[cfg(all(windows, target_env = "gnu"))]
+mod mingw;
 pub mod pattern;
 pub mod probe;
 pub mod random;

@@ -239,6 +239,19 @@ mod tests {
         }
     }
 
+    /// With one rounding, a product less its rounded self is exactly what the rounding lost.
+    #[test]
+    fn mul_add_rounds_once() {
+        for i in 1..10_000 {
+            let (a, b) = core::hint::black_box(((i as f32).sqrt(), 1.0 / i as f32));
+            assert_eq!(a.mul_add(b, -(a * b)) as f64, a as f64 * b as f64 - (a * b) as f64, "{i}");
+
+            let [a, b] = [a as f64, b as f64].map(|x| (x.cbrt().to_bits() >> 1 | 1) as i128 % (1 << 53));
+            let (x, y) = core::hint::black_box((a as f64, b as f64));
+            assert_eq!(x.mul_add(y, -(x * y)) as i128, a * b - (x * y) as i128, "{i}");
+        }
+    }
+
     #[test]
     fn exp2_is_accurate() {
         for x in (-12_000..12_000).map(|i| i as f32 / 97.0) {
