@@ -179,6 +179,7 @@ fn refuses_bad_input_and_keeps_the_earlier_output() {
         ("in out --op hflip,vflip", "one operation at a time"),
         ("in out --op mirror", "hflip"),
         ("in - --json", "standard output"),
+        #[cfg(unix)]
         ("in /dev/stdout --json", "standard output"),
         ("missing out", "cannot read missing"),
         (". out", "cannot read ."),
@@ -186,6 +187,7 @@ fn refuses_bad_input_and_keeps_the_earlier_output() {
         folder.fails(&format!("frames {arguments} --backend cpu"), 2, &[words]);
         assert_eq!(folder.read("out"), b"earlier");
     }
+    #[cfg(target_os = "linux")]
     folder.fails("frames in /dev/full --size 8x8 --backend cpu", 1, &["cannot write /dev/full"]);
 }
 

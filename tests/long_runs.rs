@@ -422,7 +422,7 @@ fn fifty_kills_lose_nothing() {
             std::thread::sleep(patience.mul_f64(random.f64()));
             patience = patience.mul_f64(1.1);
             shards.iter_mut().for_each(|shard| shard.kill().unwrap());
-            let codes: Vec<_> = shards.iter_mut().map(|shard| shard.wait().unwrap().code()).collect();
+            let codes: Vec<_> = shards.into_iter().map(program::code_unless_killed).collect();
             assert!(codes.iter().flatten().all(|&code| code == 0), "{codes:?}");
             kills += usize::from(codes.contains(&None));
             assert!(!folder.path("echo.cphd").exists() || folder.read("echo.cphd") == cphd);

@@ -28,6 +28,14 @@ pub fn command(program: &OsStr) -> Command {
     command
 }
 
+/// Waits for `radiant`, whose standard error must be a pipe, and gives its exit code if it ended by itself.
+pub fn code_unless_killed(child: Child) -> Option<i32> {
+    let output = child.wait_with_output().unwrap();
+    // Windows gives a killed process the code 1. So does a failure, but that says why.
+    let is_silent = !String::from_utf8_lossy(&output.stderr).contains("error: ");
+    output.status.code().filter(|&code| !(cfg!(windows) && code == 1 && is_silent))
+}
+
 pub use system::interrupt;
 #[cfg(unix)]
 pub use system::send;
@@ -67,20 +75,28 @@ mod system {
 #[cfg(windows)]
 mod system {
     use super::*;
-    use std::os::windows::process::CommandExt;
-    use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, GenerateConsoleCtrlEvent};
-    use windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP;
+    use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+    use std::ptr::{null, null_mut};
+    use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+    use windows_sys::Win32::System::Threading::CreateRemoteThread;
 
-    /// A key reaches a whole group of processes, so each child has its own.
-    pub fn prepare(command: &mut Command) {
-        command.creation_flags(CREATE_NEW_PROCESS_GROUP);
+    /// The tests may have been started with Ctrl-C ignored, and a child would inherit that.
+    pub fn prepare(_: &mut Command) {
+        // SAFETY: with no handler, the call only clears a flag.
+        unsafe { SetConsoleCtrlHandler(None, 0) };
     }
 
-    /// Presses Ctrl-Break, which has the same handler as Ctrl-C, and unlike that can be sent to one group.
+    /// Presses Ctrl-C. A console can only send that to all its processes, these tests among them. So this does
+    /// for one what the console does for each: it starts a thread there, in the system's `CtrlRoutine`.
     #[track_caller]
     pub fn interrupt(child: &Child) {
-        // SAFETY: the call touches no memory.
-        let is_sent = unsafe { GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, child.id()) } != 0;
-        assert!(is_sent, "{}", std::io::Error::last_os_error());
+        // SAFETY: the routine is a thread's, and takes 0 for Ctrl-C. It has one address in every process.
+        unsafe {
+            let system = libloading::Library::new("kernelbase.dll").unwrap();
+            let routine = Some(*system.get(b"CtrlRoutine").unwrap());
+            let thread = CreateRemoteThread(child.as_raw_handle(), null(), 0, routine, null(), 0, null_mut());
+            assert!(!thread.is_null(), "{}", std::io::Error::last_os_error());
+            drop(OwnedHandle::from_raw_handle(thread));
+        }
     }
 }

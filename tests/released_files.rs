@@ -117,6 +117,10 @@ fn assert_same_figures(released: &Value, today: &Value, place: &str) {
             let (was, is) = (was.as_f64().unwrap(), today.as_f64().unwrap());
             assert!((is - was).abs() <= TOLERANCE * was.abs().max(1.0), "{place}: {was} became {is}");
         }
+        // A path has the system's separators.
+        Value::String(was) if was.starts_with("./") => {
+            assert_eq!(today.as_str().map(Path::new), Some(Path::new(was)), "{place}")
+        }
         _ => assert_eq!(released, today, "{place}"),
     }
 }
