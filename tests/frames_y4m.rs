@@ -179,11 +179,7 @@ fn raw_becomes_y4m_and_back() {
 fn standard_output_gets_nothing_but_the_stream() {
     let folder = Folder::new();
     folder.write("in", stream("W1 H2 F1:1 It A1:1 Cmono", &[b"ab"]));
-    for name in [
-        "-",
-        #[cfg(unix)]
-        "/dev/stdout",
-    ] {
+    for name in ["-"].into_iter().chain(cfg!(unix).then_some("/dev/stdout")) {
         let output = folder.run(&format!("frames in {name} --op rotate=90"));
         assert_eq!(output.stdout, stream("W2 H1 F1:1 Ip A1:1 Cmono", &[b"ba"]));
         assert!(String::from_utf8_lossy(&output.stderr).contains("warning: rotate=90 mixes"));

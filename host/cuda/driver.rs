@@ -34,6 +34,7 @@ const NOT_FOUND: u32 = CUresult::CUDA_ERROR_NOT_FOUND as u32;
 
 thread_local! {
     /// The name and code of this thread's latest call that failed.
+    #[allow(clippy::missing_const_for_thread_local)] // With MinGW, clippy overlooks the `const`.
     static FAILURE: Cell<(&'static str, u32)> = const { Cell::new(("the driver", 0)) };
 }
 
