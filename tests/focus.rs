@@ -3,8 +3,9 @@
 use crate::reference::focus::{hamming, profile, sine_along_track};
 use crate::suite::Suite;
 use num_complex::Complex64;
+use radiant::cuda::Device;
 use radiant::rfpc::focus::{Grid, Settings, Surface, Window, focus};
-use radiant::rfpc::{Method, Pulse, Radar, Reference, Target, Task};
+use radiant::rfpc::{Channel, Method, Pulse, Radar, Reference, Target, Task};
 use radiant::{Backend, Complex32, DVec3, Error};
 use std::ops::RangeInclusive;
 
@@ -16,6 +17,8 @@ pub fn register(suite: &mut Suite) {
     suite.both(each_length_of_profile_is_compressed);
     suite.both(the_smallest_echoes_and_images_work);
     suite.both(a_large_image_is_put_together_from_its_parts);
+    suite.both(rows_are_handed_over_only_once_every_channel_has_them);
+    suite.gpu(rows_are_handed_over_only_once_every_batch_is_in_them);
     suite.both(a_long_track_is_summed_in_batches);
     suite.both(an_image_has_the_same_bits_twice);
     suite.plain(a_wrong_echo_or_grid_is_refused);
@@ -191,6 +194,36 @@ fn a_large_image_is_put_together_from_its_parts(backend: &Backend) {
     case.pulses.truncate(1);
     case.grid = grid([0.0, 2000.0 * 365.0], [0.0, 2000.0 * 360.0], 2000.0);
     case.check(backend);
+}
+
+/// It has so many tiles that its top is finished long before its bottom.
+fn tall_image(pulses: i32) -> Case {
+    let mut case = flight([-4e5, 0.0, 6e5], 30.0);
+    case.pulses = (0..pulses).map(|i| Pulse::at([-4e5, 0.1 * f64::from(i), 6e5])).collect();
+    (case.radar.freq_count, case.grid) = (8, grid([0.0, 2000.0 * 63.0], [0.0, 2000.0 * 199.0], 2000.0));
+    case
+}
+
+fn rows_are_handed_over_only_once_every_channel_has_them(backend: &Backend) {
+    let case = tall_image(2);
+    let task = Task::builder(case.radar, case.reference).pulses(case.pulses.clone());
+    let task = task.channel(Channel::new("a")).channel(Channel::new("b"));
+    let task = task.targets([Target::point(DVec3::ZERO, 1.0)]).build().unwrap();
+    let images = focus(&task, &case.noise().repeat(2), &case.grid, backend, &case.settings).unwrap();
+    assert!(images == case.check(backend).repeat(2));
+}
+
+fn rows_are_handed_over_only_once_every_batch_is_in_them(device: &Device) {
+    let case = tall_image(17_000);
+    let (image, echo) = (case.image(&Backend::Gpu(device.clone())), case.noise());
+    let (mut difference, mut power) = (0.0, 0.0);
+    for (row, pixels) in image.chunks(case.grid.columns()).enumerate().step_by(5) {
+        let [x, y] = case.grid.place(0, row);
+        let expected = case.expected(&echo, DVec3::new(x, y, HEIGHT_M)).unwrap();
+        difference += (expected - Complex64::new(pixels[0].re.into(), pixels[0].im.into())).norm_sqr();
+        power += expected.norm_sqr();
+    }
+    assert!((difference / power).sqrt() < case.settings.tolerance);
 }
 
 fn a_long_track_is_summed_in_batches(backend: &Backend) {

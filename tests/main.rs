@@ -42,6 +42,7 @@ mod heat;
 mod heat_command;
 mod heat_library;
 mod image;
+mod in_memory;
 mod interfere;
 mod kernel_limits;
 mod layers;
@@ -128,6 +129,7 @@ fn main() -> std::process::ExitCode {
     focus_command::register(&mut suite);
     focus_bistatic::register(&mut suite);
     focus_channels::register(&mut suite);
+    in_memory::register(&mut suite);
     interfere::register(&mut suite);
     maps::register(&mut suite);
     calibration::register(&mut suite);

@@ -94,10 +94,11 @@ impl Relay {
             .map(|()| all)
     }
 
-    /// Hands `take` the number and the values of each piece, in order, after what is queued. A piece is some views, one
-    /// after another.
+    /// Hands `take` the number and the values of each piece, in order, after what is queued on a stream, which need not be
+    /// the relay's. A piece is some views, one after another.
     pub fn receive<T: Pod>(
         &mut self,
+        stream: &Stream,
         pieces: &[Vec<View<T>>],
         mut take: impl FnMut(usize, &[T]) -> Result<()>,
     ) -> Result<()> {
@@ -105,7 +106,7 @@ impl Relay {
             pieces.iter().map(|views| views.iter().map(|view| view.bytes()).sum()).collect();
         let most = lens.iter().copied().max().unwrap_or_default();
         self.reserve(most)?;
-        let (stream, start) = (&self.stream, self.bytes.as_mut_ptr());
+        let start = self.bytes.as_mut_ptr();
         let half = |piece: usize| (start.wrapping_add(piece % 2 * most), &self.copied[piece % 2]);
         let fetch = |piece: usize| {
             let (mut to, copied) = half(piece);

@@ -152,7 +152,7 @@ impl Resident {
         let pieces =
             (0..all.len()).step_by(len).map(|start| vec![all.slice(start..all.len().min(start + len))]);
         memory::provide(values);
-        Relay::new(&stream, self.bytes)?.receive(&Vec::from_iter(pieces), |piece, found| {
+        Relay::new(&stream, self.bytes)?.receive(&stream, &Vec::from_iter(pieces), |piece, found| {
             let parts = values[piece * len..][..found.len()].par_chunks_mut(len / 16);
             parts.zip(found.par_chunks(len / 16)).for_each(|(part, found)| part.copy_from_slice(found));
             Ok(())

@@ -65,9 +65,8 @@ impl Job<'_> {
     pub fn run(&self, backend: &Backend, take: Take) -> Result<Method> {
         let compressors = self.compressors();
         match backend {
-            Backend::Cpu => {
-                self.form(&compressors, &mut OnCpu::default(), &mut |cpu, sums| cpu.hand_over(sums, take))
-            }
+            Backend::Cpu => self
+                .form(&compressors, &mut OnCpu::default(), |cpu, sums, rows| cpu.hand_over(sums, rows, take)),
             Backend::Gpu(device) => {
                 let bytes =
                     self.channels.len() * self.pixels.columns * self.pixels.rows * size_of::<Complex32>();
@@ -77,7 +76,7 @@ impl Job<'_> {
                     self.pixels.columns * self.pixels.rows,
                     bytes.max(self.relief_bytes()),
                 )?;
-                self.form(&compressors, card, &mut |card, sums| card.hand_over(sums, take))
+                self.form(&compressors, card, |card, sums, rows| card.hand_over(sums, rows, take))
             }
         }
     }
@@ -95,9 +94,11 @@ impl Job<'_> {
             self.pixels.columns * self.pixels.rows,
             self.relief_bytes(),
         )?;
-        let method = self.form(&compressors, projector, &mut |projector, sums| {
-            let found = projector.copy(sums, images.view_mut())?;
-            is_lit.iter_mut().zip(found).for_each(|(is_lit, found)| *is_lit |= found);
+        let method = self.form(&compressors, projector, |projector, sums, rows| {
+            if rows.end == sums.rows.end {
+                let found = projector.copy(sums, images.view_mut())?;
+                is_lit.iter_mut().zip(found).for_each(|(is_lit, found)| *is_lit |= found);
+            }
             Ok(())
         })?;
         Ok((method, is_lit))
@@ -117,18 +118,19 @@ impl Job<'_> {
         }
     }
 
-    /// Sums one band after another, and has `finish` take each.
+    /// Sums one band after another, and has `finish` take the rows of each in order, once nothing more is added to them.
     fn form<P: Projector>(
         &self,
         compressors: &[Compressor],
         projector: &mut P,
-        finish: &mut dyn FnMut(&mut P, &Sums) -> Result<()>,
+        mut finish: impl FnMut(&mut P, &Sums, Range<usize>) -> Result<()>,
     ) -> Result<Method> {
         let (accuracy, mut is_fast) = (Accuracy::new(self.tolerance), false);
         let mut first_row = 0;
         while first_row < self.pixels.rows {
             let band = tiling::cut(self.pixels, first_row, compressors, accuracy, projector)?;
             projector.clear(self.channels.len() * band.len())?;
+            let sums = Sums { rows: band.rows.clone(), columns: band.columns, channels: compressors.len() };
             for (number, compressor) in compressors.iter().enumerate() {
                 let bursts = compressor.channel.bursts();
                 let selections = match self.burst {
@@ -136,28 +138,40 @@ impl Job<'_> {
                     None => band.by_burst(self.pixels, bursts),
                 };
                 let most = (projector.room().profile_samples / compressor.cells).clamp(1, MOST_BATCH_PULSES);
-                for selection in &selections {
+                for (i, selection) in selections.iter().enumerate() {
                     for batch in divide(selection.pulses.clone(), most) {
-                        is_fast |= self.add(projector, (number, compressor), batch, selection)?;
+                        let is_last = (number + 1, i + 1, batch.end)
+                            == (compressors.len(), selections.len(), selection.pulses.end);
+                        // Rows are taken no faster than they are summed, so that the backend is not kept waiting.
+                        let mut stepped = |projector: &mut P, part: &Part, share: f64| {
+                            let end = part
+                                .first_row
+                                .min(first_row + (share * band.rows.len() as f64).ceil() as usize);
+                            if is_last && first_row < end {
+                                finish(projector, &sums, std::mem::replace(&mut first_row, end)..end)?;
+                            }
+                            Ok(())
+                        };
+                        is_fast |=
+                            self.add(projector, (number, compressor), batch, selection, &mut stepped)?;
                     }
                 }
             }
-            finish(
-                projector,
-                &Sums { rows: band.rows.clone(), columns: band.columns, channels: compressors.len() },
-            )?;
+            finish(projector, &sums, first_row..band.rows.end)?;
             first_row = band.rows.end;
         }
         Ok(if is_fast { Method::Fast } else { Method::Direct })
     }
 
-    /// Adds a batch of a channel's pulses to some pixels of a band, and returns whether any pulses were merged.
-    fn add(
+    /// Adds a batch of a channel's pulses to some pixels of a band, and returns whether any pulses were merged. After each
+    /// step, `stepped` is told its part and its share of the batch's work.
+    fn add<P: Projector>(
         &self,
-        projector: &mut dyn Projector,
+        projector: &mut P,
         (number, compressor): (usize, &Compressor),
         batch: Range<usize>,
         selection: &Selection,
+        stepped: &mut dyn FnMut(&mut P, &Part, f64) -> Result<()>,
     ) -> Result<bool> {
         let (room, band) = (projector.room(), selection.band);
         let share = (batch.len() * band.rows.len()) as f64 / self.pixels.rows as f64;
@@ -187,14 +201,15 @@ impl Job<'_> {
         for part in schedule.parts() {
             projector.merge(compressor, &part)?;
             let steps = steps(&part, room.step_pairs);
-            let share = share * part.tiles.len() as f64 / (tiles * steps.len()) as f64;
+            let of_batch = part.tiles.len() as f64 / (tiles * steps.len()) as f64;
             for (tiles, profiles) in steps {
                 projector.backproject(
                     compressor,
                     &part,
                     &Step { tiles, profiles, sums: sums.clone(), columns: band.columns },
                 )?;
-                (self.done)(share)?;
+                stepped(projector, &part, of_batch)?;
+                (self.done)(share * of_batch)?;
             }
         }
         Ok(!schedule.factors.levels.is_empty())

@@ -157,9 +157,10 @@ impl Projector for OnCpu {
         Ok(())
     }
 
-    fn hand_over(&mut self, sums: &Sums, take: Take) -> Result<()> {
+    fn hand_over(&mut self, sums: &Sums, rows: Range<usize>, take: Take) -> Result<()> {
         let of = |rows: &Range<usize>| Vec::from_iter(sums.of(rows).map(|range| &self.sums[range]));
-        sums.strips(STRIP_BYTES).try_for_each(|rows| Sums::give(rows.clone(), of(&rows).into_iter(), take))
+        sums.strips(rows, STRIP_BYTES)
+            .try_for_each(|rows| Sums::give(rows.clone(), of(&rows).into_iter(), take))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Image formation on a card, with the kernels of `gpu::focus`.
 //!
-//! The sums, the reliefs and the profiles stay on the card. The host lists the next part while the card sums this one.
+//! The sums, the reliefs and the profiles stay on the card. The host lists the next part, and takes finished rows, while
+//! the card sums this one.
 
 use super::band::Placed;
 use super::compress::Compressor;
@@ -38,6 +39,8 @@ const FEWEST_TILES: usize = 1 << 10;
 
 pub struct OnGpu {
     stream: Stream,
+    /// Brings finished rows home while the other stream sums later ones.
+    beside: Stream,
     outbox: Outbox,
     relay: Relay,
     /// Reached after the latest step, and after the one before it.
@@ -110,6 +113,7 @@ impl OnGpu {
             outbox: Outbox::new(&stream)?,
             relay: Relay::new(&stream, echo_bytes.fold(pixel_bytes, usize::max))?,
             stream,
+            beside: Stream::new(device)?,
             stepped: [Event::new(device)?, Event::new(device)?],
             room,
             reliefs: Buffer::new(device, 0)?,
@@ -284,10 +288,13 @@ impl Projector for OnGpu {
         self.stepped[1].synchronize()
     }
 
-    fn hand_over(&mut self, sums: &Sums, take: Take) -> Result<()> {
-        let strips: Vec<_> = sums.strips(Relay::HALF_BYTES).collect();
+    fn hand_over(&mut self, sums: &Sums, rows: Range<usize>, take: Take) -> Result<()> {
+        // Before the band's end, `compress` has waited for the sums to be cleared, and `backproject` for all steps but
+        // the latest.
+        let stream = if rows.end == sums.rows.end { &self.stream } else { &self.beside };
+        let strips: Vec<_> = sums.strips(rows, Relay::HALF_BYTES).collect();
         let views = |rows| sums.of(rows).map(|range| self.sums.slice(range)).collect();
-        self.relay.receive(&Vec::from_iter(strips.iter().map(views)), |strip, all| {
+        self.relay.receive(stream, &Vec::from_iter(strips.iter().map(views)), |strip, all| {
             Sums::give(strips[strip].clone(), all.chunks(all.len() / sums.channels), take)
         })
     }

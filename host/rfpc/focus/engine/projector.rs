@@ -69,8 +69,8 @@ pub trait Projector {
     /// Adds profiles to the sums of that part's tiles.
     fn backproject(&mut self, channel: &Compressor, part: &Part, step: &Step) -> Result<()>;
 
-    /// Hands over all the sums.
-    fn hand_over(&mut self, sums: &Sums, take: Take) -> Result<()>;
+    /// Hands over the sums of some rows. Unless they end the band, the latest step has left them alone, and may go on.
+    fn hand_over(&mut self, sums: &Sums, rows: Range<usize>, take: Take) -> Result<()>;
 }
 
 /// How a band's sums lie: row by row, for each channel in turn.
@@ -81,10 +81,10 @@ pub struct Sums {
 }
 
 impl Sums {
-    /// The rows of each strip that has at most so many bytes, or else one row.
-    pub fn strips(&self, bytes: usize) -> impl Iterator<Item = Range<usize>> {
+    /// Cuts some rows into strips that have at most so many bytes, or else one row.
+    pub fn strips(&self, rows: Range<usize>, bytes: usize) -> impl Iterator<Item = Range<usize>> {
         let len = (bytes / (self.channels * self.columns * size_of::<Complex32>())).max(1);
-        self.rows.clone().step_by(len).map(move |first| first..self.rows.end.min(first + len))
+        rows.clone().step_by(len).map(move |first| first..rows.end.min(first + len))
     }
 
     /// Where each channel's sums of some rows lie.

@@ -5,7 +5,7 @@
 
 use super::accuracy::Accuracy;
 use super::band::Selection;
-use super::coverage::{Coverage, Square};
+use super::coverage::{Coverage, RADIX, Square};
 use super::factors::{Factors, Subaperture};
 use gpu::focus::merge::{Merge, OUTPUTS, TAPS};
 use gpu::focus::{Run, Subimage, Tile};
@@ -46,6 +46,8 @@ pub struct Part {
     pub merges: Vec<Vec<Merge>>,
     pub runs: Vec<Run>,
     pub tiles: Vec<Tile>,
+    /// Neither this part nor a later one has a pixel in a row of the image before this one.
+    pub first_row: usize,
 }
 
 /// What a subimage and all its parts take.
@@ -141,7 +143,10 @@ impl<'a> Schedule<'a> {
         let (levels, width) = (self.factors.levels.len(), self.coverage.compressor.cells as u32);
         let whole =
             Subimage { centre: glam::DVec3::ZERO, first_node: 0, first_sample: 0, width, is_whole: 1 };
+        let band = self.selection.band;
+        let tiles_above = tops.start / self.coverage.layers[self.top].across * RADIX.pow(self.top as u32);
         let mut part = Part { subimages: vec![whole], merges: vec![Vec::new(); levels], ..Part::default() };
+        part.first_row = band.rows.start + tiles_above * band.side;
         part.tiles.reserve(tiles);
         tops.for_each(|top| self.list(&mut part, self.top, top, &mut vec![0; levels + 1]));
 
