@@ -69,6 +69,12 @@ impl Numbers {
         decode(&(*self.bytes).as_ref()[self.start + first * self.stride..], self.stride, values);
     }
 
+    /// How many rows of so many they make.
+    pub(crate) fn rows(&self, width: usize) -> Result<usize> {
+        require!(self.len.is_multiple_of(width), "{} numbers are not whole rows of {width}", self.len);
+        Ok(self.len / width.max(1))
+    }
+
     /// One column, if these are rows of so many.
     pub(crate) fn column(&self, column: usize, width: usize) -> Self {
         let (start, stride) = (self.start + column * self.stride, width * self.stride);

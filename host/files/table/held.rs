@@ -19,7 +19,7 @@ impl<const N: usize> Held<N> {
         let (headings, stored): (Vec<String>, Vec<_>) = match *array {
             Array::Columns(ref columns) => columns.iter().cloned().unzip(),
             Array::Rows(ref numbers, width) => {
-                let rows = numbers.len() / width.max(1);
+                let rows = numbers.rows(width)?;
                 if width != 3 {
                     return Err(not_plain(&[rows as u64, width as u64]));
                 }

@@ -25,7 +25,7 @@ pub(super) fn open(name: &Path, array: &Array, reading: &Reading) -> Result<Tile
         ));
     };
     numbers.check("the array")?;
-    let size = USizeVec2::new(columns, numbers.len() / columns.max(1));
+    let size = USizeVec2::new(columns, numbers.rows(columns)?);
     require!(
         size.min_element() >= 2,
         "a raster needs at least 2 x 2 values, and this has {} x {}",
