@@ -43,7 +43,9 @@ else:
     def __getattr__(name: str) -> Any:
         for module, names in _MODULES.items():
             if name in names:
-                return globals().setdefault(name, getattr(importlib.import_module(f".{module}", __name__), name))
+                return globals().setdefault(
+                    name, getattr(importlib.import_module(f".{module}", __name__), name)
+                )
         raise AttributeError(f"module 'radiant' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
