@@ -43,7 +43,9 @@ chips = np.empty((96, 128, 128), np.complex64)
 for first in range(0, 96, 32):
     batch = slice(first, first + 32)
     echoes = simulator.simulate(list(map(scene, labels[batch], headings_rad[batch])))
-    chips[batch] = simulator.focus(echoes, extent=(-12.8, 12.6, -12.8, 12.6), spacing=0.2, window="taylor")
+    chips[batch] = simulator.focus(
+        echoes, extent=(-12.8, 12.6, -12.8, 12.6), spacing=0.2, height=0, window="taylor"
+    )
 np.savez("training_set.npz", chips=chips, labels=labels, headings_rad=headings_rad, names=NAMES)
 print(f"{len(chips)} chips of {chips.shape[1]} x {chips.shape[2]} pixels")
 

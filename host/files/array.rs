@@ -1,6 +1,6 @@
 //! Arrays in memory that stand where a task names a file.
 
-use super::inputs::hash_bytes;
+use super::hash::hash_bytes;
 use super::table::{Decode, decoder};
 use crate::error::require;
 use crate::{Error, Result};

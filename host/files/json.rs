@@ -106,7 +106,7 @@ fn with_suggestion(message: String) -> String {
 fn is_in_another_unit(unknown: &str, known: &str) -> bool {
     const UNITS: [&str; 11] = ["m", "m2", "m3", "s", "hz", "deg", "rad", "db", "w", "k", "per"];
     let unknown = unknown.to_lowercase();
-    let own_words: Vec<_> = unknown.split('_').skip(1).collect();
+    let own_words: Vec<_> = unknown.split('_').skip(1).filter(|word| !word.is_empty()).collect();
     let units: Vec<_> = known.split('_').filter(|word| UNITS.contains(word)).collect();
     let is_near = |word: &&str| {
         known.split('_').any(|other| other == *word || (other.len() > 3 && strsim::jaro(word, other) > 0.7))

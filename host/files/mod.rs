@@ -3,6 +3,7 @@
 pub mod archive;
 mod array;
 mod destination;
+mod hash;
 #[cfg(feature = "cli")]
 mod identity;
 mod inputs;
@@ -19,9 +20,10 @@ pub mod table;
 
 pub use array::{Array, Numbers};
 pub use destination::{destination_of, is_written_in_place, replace};
+pub use hash::hash_bytes;
 #[cfg(feature = "cli")]
 pub use identity::{Identity, same_file};
-pub use inputs::{Inputs, hash_bytes};
+pub use inputs::Inputs;
 pub use output::Output;
 #[cfg(feature = "cli")]
 pub use output::discard_unfinished;

@@ -2,6 +2,7 @@
 
 import fractions
 import os
+import pathlib
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -43,10 +44,14 @@ class Frames(ArrayResult):
         return self._native.bytes.reshape(self._leading + frame)
 
     def save(self, path: Path, *more: Path) -> None:
-        """Writes Y4M (.y4m), a picture of the first frame (.png), or under any other name the raw frames."""
+        """Writes .y4m of YUV or gray, the array as .npy, the first frame as .png, or else the raw frames."""
         with self._place._watcher() as watcher:
             for own in (path, *more):
-                self._native.save(self._place._session, watcher, own)
+                if pathlib.Path(own).suffix.lower() == ".npy":
+                    with open(own, "wb") as file:
+                        np.save(file, self._on_host())
+                else:
+                    self._native.save(self._place._session, watcher, own)
 
     def _repr_png_(self) -> bytes:
         return self._file("frame.png", self.save)

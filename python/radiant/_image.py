@@ -1,5 +1,6 @@
 """`focus`, and the image that it gives."""
 
+import itertools
 import os
 from collections.abc import Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, Unpack, overload
@@ -106,6 +107,8 @@ def focus(
     **flags: Unpack[_Flags],
 ) -> Batch[Image]: ...
 @overload
+def focus(echo: SharedArray, task: list[Any] | tuple[Any, ...], **flags: Unpack[_Flags]) -> Batch[Image]: ...
+@overload
 def focus(echo: Echo | SharedArray | Path, task: Task | None = None, **flags: Unpack[_Flags]) -> Image: ...
 def focus(
     echo: Echo | SharedArray | Path | Sequence[Any],
@@ -142,7 +145,8 @@ def focus(
         echo: A result of `simulate`, the path of a .cphd or a .crsd, or with `task` a complex array or a .npy.
             An array on a card is read where it is. A list or a `Batch` gives a `Batch`.
         task: How the echo was collected, if it does not know that itself. It needs no `targets`. A batch may
-            have a list of tasks.
+            have a list of tasks, and may then be one array of echoes. For a result of `simulate` it replaces
+            the echo's own task, as one with a corrected track may, and must have the same frequencies.
         extent: The least and greatest x and y of the pixels, as (x0, x1, y0, y1) in metres. The default is
             around the targets.
         spacing: Metres between pixels. The default is finer than the resolution.
@@ -167,6 +171,12 @@ def focus(
         device: The card, counting from 0. The default is the one that has the echo.
         threads: CPU threads. The default is one for each core.
     """
+    if (
+        isinstance(task, list | tuple)
+        and not isinstance(echo, Echo | Batch)
+        and len(getattr(echo, "shape", ())) > 2
+    ):
+        echo = list(echo)  # type: ignore[arg-type]
     is_batch, outputs = isinstance(echo, list | tuple | Batch), paths(output)
     if is_batch and (outputs or layers):
         raise ValueError("the images of a batch cannot share an `output` or `layers`: save each of them")
@@ -181,8 +191,11 @@ def focus(
     tasks = [] if task is None else each(task, lambda task: document(task, place))
     if isinstance(task, list | tuple) and len(tasks) != len(echoes):
         raise ValueError(f"there are {len(tasks)} tasks for {len(echoes)} echoes")
-    if tasks:
-        echoes = [(stored, tasks[i % len(tasks)]) for i, (stored, _) in enumerate(echoes)]
+    if hasattr(dem, "shape"):
+        raise ValueError("`dem` takes files. For heights in an array, give the echo a task with a `terrain`")
+    collected: list[tuple[_native.Samples | Path, Any]] = list(echoes)
+    for i, ((stored, own), given) in enumerate(zip(echoes, itertools.cycle(tasks))):
+        collected[i] = stored, (own, given) if own else given
     flags = {
         "extent": extent,
         "spacing": spacing,
@@ -208,12 +221,12 @@ def focus(
     }
     with place._watcher() as watcher:
         images = [
-            Image(image, place) for image in _native.focus(place._session, watcher, echoes, dumps(flags))
+            Image(image, place) for image in _native.focus(place._session, watcher, collected, dumps(flags))
         ]
     return Batch(images, place) if is_batch else images[0]
 
 
-def _stored(echo: Any, place: Place) -> tuple[_native.Samples | Path, _native.Echo | _native.Document | None]:
+def _stored(echo: Any, place: Place) -> tuple[_native.Samples | Path, _native.Echo | None]:
     """Where an echo is, and what knows how it was collected."""
     if isinstance(echo, Echo):
         return echo._samples or echo._output(".npy", ".cphd", ".crsd"), echo._native

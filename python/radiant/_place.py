@@ -11,7 +11,7 @@ from ._watcher import Watcher, warn
 Device: TypeAlias = int | Sequence[int] | Literal["all"] | None
 Backend: TypeAlias = Union[Literal["auto", "gpu", "cpu"], "Place"]
 
-atexit.register(_native.wait_for_abandoned)
+atexit.register(_native.wait_for_all)
 
 
 class Place:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import pathlib
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._arrays import CPU, CUDA
+from ._json import Path
 from ._place import Place
 
 Axes: TypeAlias = dict[str, NDArray[Any]]
@@ -42,7 +44,9 @@ class Result:
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self.summary:
-            raise AttributeError(f"{type(self).__name__} has no `{name}`")
+            is_numpys = isinstance(self, Array) and not name.startswith("_") and hasattr(np.ndarray, name)
+            hint = ", but its numpy.asarray has" if is_numpys else ""
+            raise AttributeError(f"{type(self).__name__} has no `{name}`{hint}")
         return self.summary[name]
 
     def __dir__(self) -> Iterable[str]:
@@ -145,12 +149,9 @@ class ComplexResult(ArrayResult):
         super().__init__(native.summary, place)
         self._samples = native.samples
         self._shape = tuple(native.shape)
-        # The current folder may change.
-        self._files = (
-            []
-            if self._samples
-            else [pathlib.Path(name).absolute() for name in self.summary.get("outputs", ())]
-        )
+        # The current folder may change, and so may the files.
+        names = () if self._samples else self.summary.get("outputs", ())
+        self._files = {pathlib.Path(name).absolute(): _state(name) for name in names}
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -167,17 +168,32 @@ class ComplexResult(ArrayResult):
 
     def _output(self, *suffixes: str) -> pathlib.Path:
         """The file that it went to, in the first of these formats."""
+        name = type(self).__name__.lower()
         for suffix in suffixes:
             for path in self._files:
                 if path.suffix.lower() == suffix:
+                    if _state(path) != self._files[path]:
+                        raise ValueError(
+                            f"{path} has been replaced or removed since this {name} was written to it: give each "
+                            "result an `output` of its own"
+                        )
                     return path
-        name = type(self).__name__.lower()
         if not self._files:
             raise ValueError(f"this {name} has no values: it is a dry run, or one shard of several")
         raise ValueError(f"this {name} is not in memory, and its `output` has no {' or '.join(suffixes)}")
 
     def _output_picture(self) -> bytes | None:
-        return next((path.read_bytes() for path in self._files if path.suffix.lower() == ".png"), None)
+        unchanged = (path for path, state in self._files.items() if state and _state(path) == state)
+        return next((path.read_bytes() for path in unchanged if path.suffix.lower() == ".png"), None)
+
+
+def _state(path: Path) -> tuple[int, int, int] | None:
+    """What changes when a file is written or replaced."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 Item = TypeVar("Item", bound=ComplexResult)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arrays import on_host
+from ._arrays import check_labels, on_host
 from ._json import Path, dumps
 from ._place import Place
 
@@ -48,6 +48,10 @@ def document(task: Task, place: Place) -> _native.Document:
         if key in _native.RASTER_KEYS and _is_raster(value):
             arrays.append((name, _raster(value, name, place)))
             return key, name
+        if name == "targets" and any(map(_is_raster, value if isinstance(value, list) else [value])):
+            raise ValueError('targets: an array goes in an entry of the list, as [{"points": array}]')
+        if key == "displacement" and _is_raster(value):
+            raise ValueError(f'{name}: an array needs its direction, as {{"up_m": array}}')
         return None
 
     return _native.Document(dumps(task, swap), arrays)
@@ -73,14 +77,19 @@ def _table(table: Any, name: str, place: Place) -> _Table:
         else getattr(table, "column_names", getattr(table, "columns", None))
     )
     if headings is None:
-        table = _array(table, name, place)
+        given, table = type(table).__name__, _array(table, name, place)
         headings = table.dtype.names
+        if headings is None and (table.dtype.kind == "b" or table.ndim == 0):
+            found = "an array of booleans" if table.ndim else f"a {given}"
+            raise ValueError(f"{name}: give an array or a table of numbers, and not {found}")
         if headings is None and table.ndim < 2:
             raise ValueError(f"{name}: a plain array must be N x 3, and this one is {list(table.shape)}")
         if headings is None:
             return _numbers(table), table.shape[-1]
     if len(set(headings)) < len(headings):
         raise ValueError(f"{name}: two columns have one name")
+    if len({table[heading].dims for heading in headings if getattr(table[heading], "dims", ())}) > 1:
+        raise ValueError(f"{name}: the columns must have the same dimensions, in the same order")
     columns = [(str(heading), _array(table[heading], f"{name}.{heading}", place)) for heading in headings]
     shapes = {column.shape for _, column in columns if column.ndim}
     if len(shapes) > 1:
@@ -91,6 +100,7 @@ def _table(table: Any, name: str, place: Place) -> _Table:
 
 
 def _raster(raster: Any, name: str, place: Place) -> _Table:
+    check_labels(raster, name)
     values = _array(raster, name, place)
     if values.ndim != 2:
         raise ValueError(

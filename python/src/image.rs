@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use radiant::face::image::{Attempts, Request};
 use radiant::face::products::Products;
 use radiant::rfpc::focus::{Calibration, Grid, Reading, Recorded, Recording, Settings, Window};
-use radiant::rfpc::{Extent, Geoid, Method};
+use radiant::rfpc::{Extent, Geoid, Method, Task};
 use radiant::{Backend, DVec3, Error, Output, Result};
 use serde::Deserialize;
 use std::num::NonZeroU16;
@@ -66,6 +66,8 @@ pub enum Collection {
     /// A result of `simulate`, whose echo is being focused.
     Own(Py<Echo>),
     Task(Py<Document>),
+    /// A task that takes the place of such a result's own, as one with a corrected track may.
+    Instead(Py<Echo>, Py<Document>),
 }
 
 /// An image's way of being formed, which its files and its interferograms need again.
@@ -137,12 +139,28 @@ fn open(echo: &Stored, collection: Option<&Collection>, reading: &Reading) -> Re
             _ => Recording::of_task(&own.get().task, recorded, reading),
         },
         (Some(Collection::Task(task)), _) => Recording::with_document(&task.get().0, recorded, reading),
+        (Some(Collection::Instead(own, task)), _) => {
+            let recording = Recording::with_document(&task.get().0, recorded, reading)?;
+            check_band(&own.get().task, recording.task()).map(|()| recording)
+        }
         (None, Stored::File(path)) => Recording::open(path, reading),
         (None, _) => {
             Err(Error::Input("an array does not say how it was collected: give its task too".into()))
         }
     };
     recording.map(Arc::new)
+}
+
+fn check_band(own: &Task, given: &Task) -> Result<()> {
+    let [own, given] = [own, given].map(|task| [task.radar().start_freq_hz, task.radar().step_freq_hz]);
+    let refusal = || {
+        format!(
+            "the echo's frequencies start at {} Hz in steps of {}, and the task's at {} in steps of {}. Leave the task out, \
+             or give numpy.asarray(echo) if you mean it",
+            own[0], own[1], given[0], given[1]
+        )
+    };
+    if own == given { Ok(()) } else { Err(Error::Input(refusal())) }
 }
 
 fn form(recording: Arc<Recording>, request: &Request, context: &Context) -> Result<Image> {

@@ -5,13 +5,15 @@
 //!
 //! | Module | Its job |
 //! |---|---|
-//! | `session`, `work` | Keep a card and threads, and run work on them while Python waits |
+//! | `process`, `session`, `work` | Keep a card and threads, and run work on them while Python waits |
 //! | `errors`, `flags` | Turn errors into exceptions, and keyword arguments into settings |
-//! | `document`, `samples`, `dlpack` | Take a task's arrays, and pass echoes and images in and out |
+//! | `document`, `samples` | Take a task's arrays, and pass echoes and images in and out |
+//! | `borrowed`, `capsule` | Take and give arrays on a card, by DLPack |
 //! | `echo`, `image`, `interferogram`, `design`, `heat`, `frames` | One function of the package each |
 
+mod borrowed;
+mod capsule;
 mod design;
-mod dlpack;
 mod document;
 mod echo;
 mod errors;
@@ -20,6 +22,7 @@ mod frames;
 mod heat;
 mod image;
 mod interferogram;
+mod process;
 mod samples;
 mod session;
 mod work;
@@ -37,17 +40,17 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        borrowed::{Borrowed, borrow},
         design::{Design, design},
-        dlpack::{Borrowed, borrow},
         document::Document,
         echo::{Echo, simulate},
         frames::{Frames, frames},
         heat::{Heat, heat},
         image::{Image, focus},
         interferogram::{Interferogram, interfere},
+        process::wait_for_all,
         samples::Samples,
         session::{Session, card_of_launcher},
-        work::wait_for_abandoned,
     };
 
     #[pymodule_export]
@@ -65,7 +68,7 @@ mod _native {
     #[pyfunction]
     fn init(py: Python, kind: &str, folder: PathBuf) -> PyResult<Vec<PathBuf>> {
         let Choice::<Starter>(starter) = parse(kind)?;
-        crate::work::claim_process()?;
+        crate::process::claim_process()?;
         py.detach(|| starter.write(folder)).map_err(raised)
     }
 

@@ -1,10 +1,10 @@
 //! The complex array of an echo or an image, on the host or on a card, on its way to or from Python.
 
-use crate::dlpack::export;
+use crate::capsule::export;
 use crate::document::Lent;
 use crate::errors::raised;
+use crate::process::claim_process;
 use crate::session::Session;
-use crate::work::claim_process;
 use numpy::ndarray::ArrayViewD;
 use numpy::{PyArray1, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::exceptions::PyBufferError;

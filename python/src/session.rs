@@ -2,7 +2,7 @@
 
 use crate::errors::raised;
 use crate::flags::parse;
-use crate::work::claim_process;
+use crate::process::claim_process;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use radiant::cuda::Device;

@@ -2,19 +2,16 @@
 //! show progress and let Python handle Ctrl-C.
 
 use crate::errors::raised_at;
+use crate::process::{Running, TICK, abandon, claim_process, locked, wait_for_abandoned};
 use crate::session::Session;
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use radiant::face::pace::Pace;
 use radiant::{Error, Monitor, Result};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, channel};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
-
-/// The time between two wakings.
-const TICK: Duration = Duration::from_millis(50);
 
 /// With a card, the calling thread stays awake for so long at first. A small scene is done by then, and waking a thread would
 /// be a good part of its time.
@@ -22,39 +19,6 @@ const WAKEFUL: Duration = Duration::from_millis(3);
 
 /// How long Ctrl-C waits for the work to stop. Work that takes longer, as reading a large DEM may, is left to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
-
-/// How long Python's exit waits for such work, which is as long as the command gives a job to save its checkpoint.
-const LAST_GRACE: Duration = Duration::from_secs(10);
-
-/// The calls whose work has not ended.
-static RUNNING: AtomicUsize = AtomicUsize::new(0);
-
-/// The process that has our threads and our context on the card. A fork has copies of neither.
-static OWNER: OnceLock<u32> = OnceLock::new();
-
-/// Comes before anything that needs those. In a fork of a process that has used them, that would wait for ever.
-pub fn claim_process() -> PyResult<()> {
-    match *OWNER.get_or_init(std::process::id) == std::process::id() {
-        true => Ok(()),
-        false => Err(PyRuntimeError::new_err(
-            "this process was forked from one that had already used Radiant, whose threads and card a fork does not get. Start \
-             workers with multiprocessing.get_context(\"spawn\"), or for a DataLoader with multiprocessing_context=\"spawn\"",
-        )),
-    }
-}
-
-/// For `atexit`: the driver must not be unloaded under work that Ctrl-C has left running.
-#[pyfunction]
-pub fn wait_for_abandoned(py: Python) {
-    let (start, is_owner) = (Instant::now(), OWNER.get() == Some(&std::process::id()));
-    while is_owner && RUNNING.load(Ordering::SeqCst) > 0 && start.elapsed() < LAST_GRACE {
-        py.detach(|| std::thread::sleep(TICK));
-    }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// What the work has said, for the waiting thread.
 #[derive(Default)]
@@ -125,16 +89,17 @@ pub fn run_each<I: Send + Sync + 'static, T: Send + 'static>(
     work: impl Fn(&I, &Context) -> Result<T> + Send + Sync + 'static,
 ) -> PyResult<Vec<T>> {
     claim_process()?;
+    wait_for_abandoned(watcher.py())?;
     let (py, news, switch) = (watcher.py(), Arc::new(News::default()), Monitor::default());
     let batch = Batch { session: session.clone(), news: news.clone(), switch: switch.clone(), unit };
     let (to_caller, mut outcome) = channel();
-    RUNNING.fetch_add(1, Ordering::SeqCst);
+    let (running, sign) = Running::start();
     session.pool.spawn(move || {
         let done = catch_unwind(AssertUnwindSafe(move || batch.run(items, work)));
         let fault =
             |_| Err((None, Error::Failed("Radiant has a fault, whose place is on standard error".into())));
         let _ = to_caller.send(done.unwrap_or_else(fault));
-        RUNNING.fetch_sub(1, Ordering::SeqCst);
+        drop(running);
     });
     let awake_until = Instant::now() + session.card().map_or(Duration::ZERO, |_| WAKEFUL);
     let mut wait = |time| {
@@ -157,6 +122,7 @@ pub fn run_each<I: Send + Sync + 'static, T: Send + 'static>(
         if let Err(exception) = tick.and_then(|()| news.pass_progress(watcher)) {
             switch.cancel();
             wait(GRACE);
+            abandon(sign);
             return Err(exception);
         }
     }

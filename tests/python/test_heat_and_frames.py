@@ -112,3 +112,9 @@ def test_yuv_is_the_commands(simulator):
 def test_bad_frames_are_refused(cpu, shape, keywords, message):
     with pytest.raises(ValueError, match=message):
         cpu.frames(np.zeros(shape, "u1"), **keywords)
+
+
+def test_frames_are_saved_as_an_array(cpu):
+    video = np.arange(2 * 3 * 5 * 4, dtype="u1").reshape(2, 3, 5, 4)
+    cpu.frames(video, op="hflip").save("video.NPY")
+    assert np.array_equal(np.load("video.NPY"), video[:, :, ::-1])

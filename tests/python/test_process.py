@@ -78,6 +78,27 @@ def test_ctrl_c_does_not_wait_for_work_that_cannot_stop():
     assert process.returncode == 0
 
 
+def test_the_next_call_waits_for_what_ctrl_c_left_running():
+    """That work may still hold an output. Here it reads a pipe, and the pipe's end lets the next call start."""
+    os.mkfifo("task.json")
+    code = """
+        import os, helpers, radiant
+        try:
+            radiant.simulate("task.json", backend="cpu")
+        except KeyboardInterrupt:
+            print("interrupted", flush=True)
+        radiant.simulate(helpers.task(), backend="cpu", output="echo.npy")
+        print(os.path.exists("closed"))
+    """
+    with script(code) as process:
+        with open("task.json", "w"):
+            process.send_signal(signal.SIGINT)
+            assert process.stdout.readline() == "interrupted\n"
+            time.sleep(1)
+            open("closed", "w").close()
+        assert process.stdout.readline() == "True\n"
+
+
 def test_a_terminal_gets_a_bar():
     screen, terminal = pty.openpty()
     with script(

@@ -146,6 +146,36 @@ def test_outputs_take_the_place_of_memory(simulator):
         np.asarray(simulator.simulate(task(), output="only.cphd"))
 
 
+@pytest.mark.parametrize("name", ["echo.npy", "echo.cphd"])
+def test_a_result_does_not_become_what_replaces_its_file(cpu, name):
+    first, second = (cpu.simulate(task(POINTS + x), output=name) for x in (0, 1))
+    image = cpu.focus(second, output=["image.npy", "image.png"], **GRID)
+    assert image._repr_png_()
+    cpu.focus(second, output=["image.npy", "image.png"], window="hann", **GRID)
+    assert image._repr_png_() is None
+    for use in (lambda: cpu.focus(first, **GRID), lambda: np.asarray(image)):
+        with pytest.raises(ValueError, match="has been replaced"):
+            use()
+
+
+def test_another_task_may_correct_the_track_but_not_the_band(cpu):
+    echo, other = cpu.simulate(task()), task()
+    other["pulses"]["line"]["middle"][0] += 1
+    assert np.array_equal(cpu.focus(echo, other, **GRID), cpu.focus(np.asarray(echo), other, **GRID))
+    assert not np.array_equal(cpu.focus(echo, other, **GRID), cpu.focus(echo, **GRID))
+    other["radar"]["step_freq_hz"] = 1e6
+    with pytest.raises(ValueError, match=r"steps of 1500000, .* steps of 1000000\. .*asarray"):
+        cpu.focus(echo, other, **GRID)
+    assert cpu.focus(np.asarray(echo), other, **GRID).shape == (65, 81)
+
+
+def test_a_list_of_tasks_makes_one_array_a_batch(simulator):
+    tasks = [task(POINTS + x) for x in (0, 1)]
+    echoes = simulator.simulate(tasks)
+    images = simulator.focus(2 * np.asarray(echoes), tasks, **GRID)
+    assert len(images) == 2 and np.array_equal(images, 2 * np.asarray(simulator.focus(echoes, **GRID)))
+
+
 def test_a_checkpoint_knows_the_arrays_that_it_was_made_from(cpu):
     heights = hill()[0]
     own, other = (terrain_task(dem, **{"class": 1}) for dem in (heights, heights + 0.01))

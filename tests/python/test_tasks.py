@@ -232,3 +232,36 @@ def test_the_keys_that_take_arrays_are_the_schemas():
     schema = radiant.schema()
     keys = {key for kind in schema["definitions"].values() for key in kind.get("properties", ())}
     assert keys >= {"points", *radiant._native.TABLE_KEYS, *radiant._native.RASTER_KEYS}
+
+
+def test_labels_that_contradict_the_layout_are_refused(cpu):
+    xr = pytest.importorskip("xarray")
+    heights, x, y = hill()
+    dem = xr.DataArray(heights, coords={"y": y[:, 0], "X": x[0]})
+    echo = cpu.simulate(terrain_task(heights, **{"class": 1}))
+    for right in (dem, dem.to_pandas(), xr.DataArray(heights, dims=("y", "x"))):
+        assert np.array_equal(cpu.simulate(terrain_task(right, **{"class": 1})), echo)
+    for wrong, advice in [(dem.T, "transpose"), (dem[::-1], "`y` descends"), (dem[:, ::-1], "`x` ascends")]:
+        for form in (wrong, wrong.to_pandas()):
+            with pytest.raises(ValueError, match=advice):
+                cpu.simulate(terrain_task(form, **{"class": 1}))
+    with pytest.raises(ValueError, match="transpose"):
+        cpu.focus(xr.DataArray(np.asarray(echo), coords=echo.axes).T, task())
+    with pytest.raises(ValueError, match="same order"):
+        cpu.simulate(task({"x": dem[:4, :4], "y": dem[:4, :4].T, "z": 0}))
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        (task(targets=POINTS), '"points": array'),
+        (task(targets=[POINTS]), '"points": array'),
+        (task(POINTS > 0), "not an array of booleans"),
+        (task(point for point in POINTS), "not a generator"),
+        (terrain_task(hill()[0], displacement=hill()[0]), '"up_m": array'),
+        (terrain_task(hill()[0], pass_=2), "did you mean `pass`"),
+    ],
+)
+def test_an_array_in_the_wrong_place_is_told_where_it_goes(cpu, wrong, message):
+    with pytest.raises(ValueError, match=message):
+        cpu.simulate(wrong)

@@ -139,7 +139,7 @@ impl Recording {
     }
 
     /// The first channel's task, which may have no targets.
-    pub(crate) fn task(&self) -> &Task {
+    pub fn task(&self) -> &Task {
         self.tasks.get(0)
     }
 }

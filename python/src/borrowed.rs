@@ -1,55 +1,18 @@
-//! Arrays on a card, to and from other libraries, by DLPack. NumPy does the same for arrays on the host.
+//! Takes other libraries' arrays on a card, by DLPack.
 
+use crate::capsule::{COMPLEX64, refused};
 use crate::errors::raised;
+use crate::process::claim_process;
 use crate::samples::Samples;
 use crate::session::Session;
-use crate::work::claim_process;
-use dlpark::ffi::{DLDataType, DLDataTypeCode, DLDevice};
-use dlpark::metadata::Dynamic;
-use dlpark::python::{ExportRequest, from_dlpack};
-use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
+use dlpark::ffi::DLDataTypeCode;
+use dlpark::python::from_dlpack;
 use numpy::PyArray1;
-use pyo3::exceptions::{PyBufferError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use radiant::Complex32;
 use radiant::cuda::{Handover, Resident};
 use radiant::rfpc::ComplexArray;
-use std::fmt::Display;
-
-const COMPLEX64: DLDataType = DLDataType::scalar(DLDataTypeCode::COMPLEX, 64);
-
-fn refused(error: impl Display) -> PyErr {
-    PyBufferError::new_err(error.to_string())
-}
-
-/// The capsule of a complex array. Radiant has finished with it, so the consumer's stream need wait for nothing.
-pub fn export(
-    py: Python,
-    array: &Resident,
-    shape: &[usize],
-    max_version: Option<(u32, u32)>,
-) -> PyResult<Py<PyAny>> {
-    fn tensor<M: ManagedTensorBase>(
-        array: &Resident,
-        shape: &[usize],
-        device: DLDevice,
-    ) -> PyResult<Managed<M>> {
-        let mut tensor =
-            Dynamic::compact(shape).initialize_as::<M>(Box::new(array.clone())).map_err(refused)?;
-        tensor.set_data(array.share() as *mut _).set_dtype(COMPLEX64).set_device(device);
-        // SAFETY: the tensor owns a clone of the array, whose elements have this shape and this type.
-        Ok(unsafe { tensor.finish() })
-    }
-    let device = DLDevice::cuda(array.device().ordinal() as i32);
-    let (legacy, versioned) = (|| tensor(array, shape, device), || tensor(array, shape, device));
-    ExportRequest::parse(None, max_version, None, None)?.export_zero_copy(
-        py,
-        device,
-        DlpackFlags::empty(),
-        legacy,
-        versioned,
-    )
-}
 
 /// Another library's array on a card. Its lengths are in bytes, as NumPy's are.
 #[pyclass(frozen, module = "radiant._native")]
