@@ -5,6 +5,7 @@ import importlib.metadata
 import os
 import pty
 import signal
+import time
 
 import numpy as np
 from helpers import GRID, printed_by, run_command, script, task

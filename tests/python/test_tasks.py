@@ -143,7 +143,7 @@ def test_messages_are_the_commands(cpu, change):
         ({"x": X, "y": Y, "z": [0, None, 0]}, "row 1: the position"),
         (pd.DataFrame([[0, 0, 0, 0]], columns=list("xyzz")), "two columns have one name"),
         ([[0, 0, 0], [0, 0]], r"targets\[0\].points: .*inhomogeneous"),
-        (object(), "must be N x 3"),
+        (object(), "give an array or a table of numbers"),
     ],
 )
 def test_a_bad_table_is_refused(cpu, points, message):
