@@ -1,10 +1,9 @@
 //! Times a workload in another process: the whole command, or the Python package.
 
+use crate::Work;
 use crate::harness::{measure, python_peer};
-use crate::{Work, echo_case};
-use radiant::rfpc::{Options, Pulse, simulate};
+use radiant::rfpc::{Options, simulate};
 use radiant::{Backend, Complex32};
-use rayon::prelude::*;
 use serde_json::json;
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter, Write};
@@ -22,19 +21,11 @@ pub fn command(work: &Work) {
     work.print("radiant, whole process", seconds, error_of_echo(work, folder.path()));
 }
 
-/// From NumPy's arrays to a NumPy array, beside the library to a `Vec`, from a task that is built and from a slice.
+/// From NumPy's arrays to a NumPy array, beside the library from a task that is built to a `Vec`.
 pub fn python(work: &Work, backend: &Backend) {
     let mut echo = Vec::new();
     let seconds = measure(|| echo = simulate(&work.task, backend, &Options::default()).unwrap());
     work.print("radiant, from a Task to a Vec", seconds, work.judge(work.errors(0, &echo).collect()));
-    let targets = Vec::from_iter(work.case.targets.iter().map(echo_case::target));
-    let seconds = measure(|| {
-        let pulses = Vec::from_iter(work.case.pulses.iter().map(|pulse| Pulse::at(pulse.0)));
-        let own: Vec<_> = targets.par_iter().copied().collect();
-        let task = echo_case::builder(&work.case).pulses(pulses).targets(own).build().unwrap();
-        echo = simulate(&task, backend, &Options::default()).unwrap();
-    });
-    work.print("radiant, from a slice to a Vec", seconds, work.judge(work.errors(0, &echo).collect()));
     let folder = write_task(work);
     for line in python_peer("echo_numpy", &[folder.path().to_str().unwrap()]) {
         let way = format!("Python, from NumPy to NumPy, on the {}", line["backend"].as_str().unwrap());

@@ -83,7 +83,8 @@ impl Focuser<'_> {
         require!(
             channels * columns * rows <= MAX_PIXELS,
             "the image would be {channels} channels of {columns} x {rows} pixels, and one in memory may have at most {MAX_PIXELS}; \
-             give a larger spacing or a smaller extent, or write it to files as it is formed"
+             give a larger spacing or a smaller extent, or write it to files as it is formed, with `Focuser::write` or \
+             Python's `output`"
         );
         Ok(columns * rows)
     }

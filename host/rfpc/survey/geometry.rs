@@ -5,7 +5,7 @@
 //! places to where a target is halfway through the pulses.
 
 use super::interval::Interval;
-use super::ranges::seen_ranges_m;
+use super::ranges::{grouped, seen_ranges_m};
 use super::sampling::{SAMPLED_PULSES, box_around, sampled_pulses, steered_pulses, thinned};
 use super::slips;
 use super::steering::steering_sign;
@@ -48,10 +48,10 @@ pub(super) struct Swath {
 
 impl Swath {
     fn of(task: &Task, channel: usize, survey: &Survey) -> Self {
-        let beams = Beams::of(task, channel);
+        let (beams, groups) = (Beams::of(task, channel), grouped(&survey.targets));
         let of_pulse = |index| {
             let view = beams.view(task, index);
-            let ranges_m = seen_ranges_m(&view, &survey.targets, View::level);
+            let ranges_m = seen_ranges_m(&view, &groups, View::level);
             (ranges_m, view.range_m(task.reference.scene_point()))
         };
         let sample = |count| sampled_pulses(task.pulse_count(), count).map(of_pulse).collect::<Vec<_>>();
@@ -64,7 +64,7 @@ impl Swath {
         }
         let ranges_m = pulses.into_iter().map(|(ranges_m, _)| ranges_m);
         let width_m = ranges_m.clone().map(Interval::width).fold(0.0, f64::max);
-        let lit_m = |index| seen_ranges_m(&beams.view(task, index), &survey.targets, View::ungated_level);
+        let lit_m = |index| seen_ranges_m(&beams.view(task, index), &groups, View::ungated_level);
         let raw_pulses =
             sampled_pulses(task.pulse_count(), survey.pulse_count).filter(|_| task.window.is_some());
         let lit_m = raw_pulses.map(lit_m).reduce(|| Interval::EMPTY, Interval::join);
