@@ -2,10 +2,14 @@
 RADIANT_REQUIRE_GPU=1."""
 
 import os
+import signal
 
 import pytest
 
 import radiant
+
+# A shell's background job ignores Ctrl-C, and so would the processes that the tests start and interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -82,10 +82,10 @@ def untimed(summary, *others):
 
 
 def script(code, **options):
-    """A new Python that runs some code, and can import this file."""
+    """A new Python that runs some code, and can import this file. One that hangs is ended."""
     path = os.pathsep.join([os.path.dirname(__file__), os.environ.get("PYTHONPATH", "")])
     environment = os.environ | {"PYTHONPATH": path}
-    arguments = [sys.executable, "-u", "-c", textwrap.dedent(code)]
+    arguments = [sys.executable, "-u", "-c", "import signal; signal.alarm(150)\n" + textwrap.dedent(code)]
     return subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True, env=environment, **options)
 
 
