@@ -2,7 +2,7 @@
 
 from . import _native
 from ._image import Window
-from ._json import Path, Paths, dumps, paths
+from ._json import Path, Paths, dumps
 from ._place import Place, place_of
 from ._results import Result
 from ._tasks import Task, document
@@ -57,7 +57,5 @@ def design(
     flags = dumps({"channel": channel, "window": window, "beam": beam, "class_": class_})
     with place._watcher() as watcher:
         figures = Design(_native.design(place._session, watcher, *tasks, flags), place)
-    for path in paths(output):
-        figures.save(path)
-    figures._wrote(paths(output))
+    figures._write(figures.save, output)
     return figures

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._json import Path, Paths, dumps, paths
+from ._json import Path, Paths, dumps
 from ._place import Backend, Place, place_of
 from ._results import ArrayResult, Axes
 
@@ -132,7 +132,5 @@ def heat(
     solved = Heat(
         native, history, {"colours": colours, "range": range, "isotherms": isotherms, "scale": scale}, place
     )
-    for path in paths(output):
-        solved.save(path)
-    solved._wrote(paths(output))
+    solved._write(solved.save, output)
     return solved

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arrays import complex_samples
 from ._image import Image, SharedArray
-from ._json import Path, Paths, dumps, paths
+from ._json import Path, Paths, dumps
 from ._place import Place, place_of
 from ._results import ArrayResult, Axes
 
@@ -81,9 +81,7 @@ def interfere(
         pair = _stored(a, "a", place), None if b is None else _stored(b, "b", place)
         native = _native.interfere(place._session, watcher, *pair, flags)
     interferogram = Interferogram(native, images[0].axes if images else None, place)
-    for path in paths(output):
-        interferogram.save(path)
-    interferogram._wrote(paths(output))
+    interferogram._write(interferogram.save, output)
     return interferogram
 
 

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _native
 from ._arrays import CPU, CUDA
-from ._json import Path
+from ._json import Path, Paths, paths
 from ._place import Place
 
 Axes: TypeAlias = dict[str, NDArray[Any]]
@@ -57,8 +57,11 @@ class Result:
             f"radiant.{type(self).__name__} cannot be pickled: pass on its numpy.array or its `summary`"
         )
 
-    def _wrote(self, paths: Iterable[Any]) -> None:
-        self.summary["outputs"] = [str(path) for path in paths]
+    def _write(self, save: Callable[[Path], None], output: Paths) -> None:
+        """Saves to each file of the keyword `output`, and lists them in the summary."""
+        for path in paths(output):
+            save(path)
+        self.summary["outputs"] = [str(path) for path in paths(output)]
 
     def _file(self, name: str, save: Callable[[pathlib.Path], None]) -> bytes:
         """The bytes that `save` writes under a name."""
