@@ -70,6 +70,36 @@ pub fn dot(a: Vec3, b: Vec3) -> f32 {
     a.x.mul_add(b.x, a.y.mul_add(b.y, a.z * b.z))
 }
 
+/// The cross product, in six instructions where `Vec3::cross` takes nine.
+#[inline(always)]
+pub fn cross(a: Vec3, b: Vec3) -> Vec3 {
+    Vec3::new(a.y.mul_add(b.z, -a.z * b.y), a.z.mul_add(b.x, -a.x * b.z), a.x.mul_add(b.y, -a.y * b.x))
+}
+
+/// The lesser of two numbers that are not NaN, in one instruction on either backend.
+#[inline(always)]
+pub fn lesser(a: f32, b: f32) -> f32 {
+    if cfg!(target_os = "cuda") {
+        a.min(b)
+    } else if a < b {
+        a
+    } else {
+        b
+    }
+}
+
+/// The greater, likewise.
+#[inline(always)]
+pub fn greater(a: f32, b: f32) -> f32 {
+    if cfg!(target_os = "cuda") {
+        a.max(b)
+    } else if a > b {
+        a
+    } else {
+        b
+    }
+}
+
 /// The polynomial with these coefficients, lowest power first.
 #[inline(always)]
 pub fn horner<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
@@ -80,9 +110,9 @@ pub fn horner<const N: usize>(x: f32, coefficients: [f32; N]) -> f32 {
     sum
 }
 
-#[cfg(not(target_os = "cuda"))]
+/// 2^x, with the same bits on both backends. Beyond 126 either way, x counts as 126.
 #[inline(always)]
-fn exp2(x: f32) -> f32 {
+pub fn exp2(x: f32) -> f32 {
     const ROUND: f32 = 1.5 * (1 << 23) as f32;
     let x = x.clamp(-126.0, 126.0);
     let whole = x + ROUND;

@@ -64,7 +64,8 @@ pub enum Mark {
 
 impl Chart {
     pub fn draw(&self) -> Drawing {
-        let (width, top) = (PANEL[0] * COLUMNS as f64, LINE * (self.headings.len() as f64 + 1.0));
+        let (width, top) =
+            (PANEL[0] * COLUMNS.min(self.panels.len()) as f64, LINE * (self.headings.len() as f64 + 1.0));
         let height = top + PANEL[1] * self.panels.len().div_ceil(COLUMNS) as f64;
         let mut drawing = Drawing { size: [width, height], shapes: Vec::new() };
         for (i, heading) in self.headings.iter().enumerate() {

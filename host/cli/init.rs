@@ -71,6 +71,12 @@ fn commands(kind: Starter) -> &'static [&'static str] {
             "rfpc task.json -o raw.npy -o raw.json -o echo.png",
             "focus task.json raw.npy -o image.png --window hann --spacing 0.3",
         ],
+        Starter::Town => {
+            &["rfpc task.json", "focus task.json -o image.png --spacing 0.25 --window taylor --layers truth"]
+        }
+        Starter::Ship => {
+            &["rfpc task.json", "focus circling.json -o image.png --spacing 0.15 --window taylor --height 0"]
+        }
         Starter::Bistatic => &["rfpc task.json", "focus task.json -o image.png --spacing 6 --looks 2"],
     }
 }

@@ -17,6 +17,7 @@ mod manual;
 mod outputs;
 mod pattern;
 mod picture;
+mod rcs;
 mod rfpc;
 mod rfpc_dry_run;
 mod rfpc_place;
@@ -57,6 +58,8 @@ enum Command {
     Focus(Box<focus::Args>),
     /// Make the interferogram and the coherence of two complex images on one grid
     Interfere(interfere::Args),
+    /// Compute the radar cross-section of a mesh, against frequency and angle
+    Rcs(rcs::Args),
     /// Crop, flip, rotate, resize and blur video, as Y4M or raw frames, from a file or a pipe
     Frames(frames::Args),
     /// Write the scatterers that a task's terrain makes, as a table of targets
@@ -83,6 +86,7 @@ impl Command {
             Self::Rfpc(args) => rfpc::run(args),
             Self::Focus(args) => focus::run(*args),
             Self::Interfere(args) => interfere::run(args),
+            Self::Rcs(args) => rcs::run(args),
             Self::Frames(args) => frames::run(args),
             Self::Scene(args) => scene::run(args),
             Self::Track(args) => track::run(args),

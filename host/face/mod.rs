@@ -9,6 +9,7 @@ pub mod image;
 pub mod interferogram;
 pub mod pace;
 pub mod products;
+pub mod rcs;
 pub(crate) mod values;
 
 pub use crate::files::json::parse_unseen as parse_json;

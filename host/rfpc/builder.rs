@@ -3,10 +3,11 @@
 use super::channel::Channel;
 use super::draft::Draft;
 use super::earth::Geodetic;
+use super::mesh::{Mesh, Meshes};
 use super::model::{Amplitude, Antenna, Noise, Pulse, Radar, Reference, Target, Task, Timing, Waveform};
 use super::platform::{Flight, FlightPath, Pointing, TrackErrors, parse_utc};
 use super::presets::{Backscatter, ClassEntry};
-use super::targets::{Group, Nadir, Traits};
+use super::targets::{Group, Motion, Nadir, Traits};
 use super::terrain::Terrain;
 use crate::Result;
 use crate::error::require;
@@ -61,6 +62,7 @@ pub struct TaskBuilder {
     groups: Vec<Group>,
     errors: Option<TrackErrors>,
     terrains: Vec<Terrain>,
+    meshes: Vec<(Mesh, Option<Motion>)>,
     nadir: Option<Nadir>,
     channels: Vec<Channel>,
 }
@@ -78,6 +80,7 @@ impl TaskBuilder {
             groups: Vec::new(),
             errors: None,
             terrains: Vec::new(),
+            meshes: Vec::new(),
             nadir: None,
             channels: Vec::new(),
         }
@@ -131,6 +134,18 @@ impl TaskBuilder {
     /// Adds the scatterers of a terrain. It needs an [origin](TaskBuilder::origin) and a class.
     pub fn terrain(mut self, terrain: Terrain) -> Self {
         self.terrains.push(terrain);
+        self
+    }
+
+    /// Adds a mesh that stands still. It needs [`Amplitude::Field`].
+    pub fn mesh(mut self, mesh: Mesh) -> Self {
+        self.meshes.push((mesh, None));
+        self
+    }
+
+    /// Adds a mesh that moves as one rigid body.
+    pub fn moving_mesh(mut self, mesh: Mesh, motion: Motion) -> Self {
+        self.meshes.push((mesh, Some(motion)));
         self
     }
 
@@ -205,6 +220,7 @@ impl TaskBuilder {
             errors,
             groups,
             terrains,
+            meshes,
             nadir,
             channels,
         } = self;
@@ -239,6 +255,12 @@ impl TaskBuilder {
             group.add_to(&mut draft, first)?;
             first += len;
         }
+        let mut bodies = Meshes::default();
+        for (i, (mesh, motion)) in meshes.iter().enumerate() {
+            let place = format!("mesh {i}");
+            bodies.add(place.clone(), mesh, motion.as_ref(), &mut draft).map_err(|error| error.at(place))?;
+        }
+        bodies.finish(&mut draft)?;
         Traits::add_gathered(&mut draft)?;
         draft.finish()
     }

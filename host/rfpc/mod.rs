@@ -15,6 +15,8 @@
 //!    as the command does, with a checkpoint, several cards, progress and cancelling.
 //! 4. [`focus`] forms the echo's image.
 //!
+//! [`rcs`] gives the cross-section of a [`Mesh`] alone.
+//!
 //! ```
 //! use radiant::rfpc::{Amplitude, Design, Line, Options, Radar, Reference, Target, Task, simulate};
 //! use radiant::{Backend, DVec3};
@@ -41,8 +43,10 @@ mod energies;
 mod engine;
 pub mod focus;
 mod gain;
+mod held;
 mod job;
 mod long_run;
+mod mesh;
 mod model;
 mod output;
 mod performance;
@@ -64,6 +68,7 @@ pub(crate) use engine::check;
 pub use engine::{Method, Options, RawPlan, Simulator, Work, simulate};
 pub use job::{Checkpointing, DryRun, Job, Report};
 pub use long_run::{Missing, Shard};
+pub use mesh::{CrossSections, Looks, Material, Mesh, Place, rcs};
 pub use model::{
     Adc, Amplitude, Antenna, Beam, Extent, Noise, Pattern, Polarisation, Pulse, Radar, Reference, Sweep,
     Target, Task, Timing, Waveform,

@@ -7,6 +7,7 @@
 //! | [`trip`] | Follows a wave between two antennas, or while they and the targets move |
 //! | [`antenna`], [`table`], [`backscatter`] | Give the antenna's gain and a surface's sigma0 |
 //! | [`terrain`] | Makes a terrain's scatterers, and casts its shadows |
+//! | [`mesh`] | Traces rays over meshes, and adds the echoes of their paths |
 //! | [`direct`] | Adds every term of the sum |
 //! | [`subaperture`], [`variation`] | Bound how a target's amplitude varies over a subaperture |
 //! | [`bins`], [`sort`] | Group the targets that stay at nearly one range over a subaperture |
@@ -18,6 +19,7 @@
 //! Phases are in turns. As a `u32`, a phase is in units of 2^-32 turns, so that it wraps as the integer does.
 
 pub mod antenna;
+pub mod array;
 pub mod backscatter;
 pub mod bins;
 pub mod butterfly;
@@ -25,6 +27,7 @@ pub mod direct;
 pub mod fft;
 pub mod gains;
 pub mod interpolate;
+pub mod mesh;
 pub mod moments;
 pub mod pair;
 pub mod precise;

@@ -4,7 +4,7 @@
 //! the arctangent start from an estimate in f32, and correct it once.
 
 use crate::math::{angle_turns, fast_rsqrt, fast_sqrt};
-use core::f64::consts::{LN_2, PI, TAU};
+use core::f64::consts::{FRAC_1_SQRT_2, LN_2, PI, TAU};
 
 #[cfg(target_os = "cuda")]
 use cuda_std::GpuFloat;
@@ -83,6 +83,20 @@ pub fn exp2(x: f64) -> f64 {
     series * f64::from_bits((x + ROUND).to_bits().wrapping_add(1023) << 52)
 }
 
+/// The logarithm to the base 2, of a positive and normal number.
+#[inline(always)]
+pub fn log2(x: f64) -> f64 {
+    // With the power of two taken out, what is left lies between sqrt(1/2) and sqrt(2).
+    let power = (x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64) >> 52;
+    let rest = f64::from_bits(x.to_bits().wrapping_sub((power << 52) as u64));
+    let (t, mut series) = ((rest - 1.0) / (rest + 1.0), 0.0f64);
+    // Its logarithm is 2 atanh(t). With |t| < 0.172, the first term left out, t^21 / 21, is below 5e-18.
+    for n in (0..10).rev() {
+        series = series.mul_add(t * t, 1.0 / (2 * n + 1) as f64);
+    }
+    (t * series).mul_add(2.0 / LN_2, power as f64)
+}
+
 /// One Newton step towards 1 / x, which doubles the digits of `estimate`.
 #[inline(always)]
 pub fn refine_recip(x: f64, estimate: f64) -> f64 {
@@ -122,6 +136,7 @@ mod tests {
                 "{x}"
             );
             assert!((exp2(x) / x.exp2() - 1.0).abs() < 1e-15, "{x}");
+            assert!((log2(x.exp2()) - x).abs() < 4e-15, "{x}");
             let (root, reciprocal) = sqrt_and_rsqrt(x.exp2());
             assert!((root / x.exp2().sqrt() - 1.0).abs() < 3e-16 && (root * reciprocal - 1.0).abs() < 1e-13);
         }

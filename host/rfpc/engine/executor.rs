@@ -9,6 +9,7 @@ use super::chunk::{Chunk, Pack};
 use super::division::TileList;
 use super::fast::{Binning, Interpolation, SpreadingKernel};
 use super::laws::Laws;
+use super::paths::Tracing;
 use crate::cuda::{Stream, View};
 use crate::rfpc::model::{Task, Viewpoint};
 use crate::{Error, Monitor, Result};
@@ -150,6 +151,9 @@ pub(super) trait Executor: Send {
 
     /// The direct method: adds every term, with at most `sum_len` of them in one f32 sum.
     fn add_terms(&mut self, operands: &Operands, rows: Range<usize>, sum_len: usize) -> Result<()>;
+
+    /// Traces some sites of a body, and adds their paths.
+    fn add_paths(&mut self, tracing: &Tracing, rows: Range<usize>) -> Result<()>;
 
     /// The first step of the fast method: gives a bin to each target that this `pass` takes.
     fn bin<'a>(

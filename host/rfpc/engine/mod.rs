@@ -20,6 +20,7 @@
 //! | `regions`, `visibility` | Find what some pulses see of a terrain, and plan it |
 //! | `butterfly`, `flights` | Plan the fast method where it merges tiles in levels, and carry that out |
 //! | `fast`, `nufft` | Plan how it adds one chunk elsewhere, and carry that out |
+//! | `paths` | Plans how the paths of rays over a mesh are added |
 //! | `executor`, `card`, `cpu` | The steps that a backend performs |
 //! | `check` | Compares a card with the CPU, for `radiant doctor` |
 
@@ -44,6 +45,7 @@ mod layout;
 mod nufft;
 mod options;
 mod pass;
+mod paths;
 mod plan;
 mod regions;
 mod sampling;

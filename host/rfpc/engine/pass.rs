@@ -12,12 +12,14 @@ use super::executor::{Executor, Operands};
 use super::fast::{LONGEST, Planner};
 use super::flights::{self, Piece, Targets};
 use super::nufft::{self, ChunkSteps, Wanted};
+use super::paths::Tracing;
 use super::plan::Plan;
 use super::regions::{Regions, Sighting, meanwhile};
 use super::tally::{Pausable, Tally};
 use super::visibility::is_dark;
-use crate::Monitor;
-use crate::rfpc::model::{Aspects, Source, Timing, Viewpoint};
+use crate::rfpc::model::{Aspects, Source, Timing, Traced, Viewpoint};
+use crate::{Monitor, Result};
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// A chunk that the executor has in its memory.
@@ -84,10 +86,13 @@ impl<'a> Pass<'a> {
                     )?;
                 }
                 self.number += numbers.len();
+            } else if let Some(traced) = source.traced() {
+                self.in_frame_of(index, |pass| pass.add_paths(index, traced, tally))?;
+                self.number += traced.obstacle().body.sites(self.plan.sites().0).count();
             } else {
                 let count = runs(&**source, self.plan.longest_chunk).count();
                 if tally.lacks(ChunkSteps::new(self.number + count - 1, 0.0).rest, 0..self.wanted.len()) {
-                    self.add_body(index, table_chunks, tally)?;
+                    self.in_frame_of(index, |pass| pass.add_table(index, table_chunks, tally))?;
                 }
                 (self.number, table_chunks) = (self.number + count, table_chunks + count);
             }
@@ -95,10 +100,10 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// Adds a table in its own frame. Its first chunk is number `first` among those of all tables.
-    fn add_body(&mut self, source: usize, first: usize, tally: &mut Tally) -> Pausable<()> {
+    /// Has `add` add a source in its own frame.
+    fn in_frame_of(&mut self, source: usize, add: impl FnOnce(&mut Pass) -> Pausable<()>) -> Pausable<()> {
         let task = &self.plan.task;
-        let Some(motion) = task.sources[source].motion() else { return self.add_table(source, first, tally) };
+        let Some(motion) = task.sources[source].motion() else { return add(self) };
         let moved = Block::new(task, Some(motion), self.block.pulses.clone());
         self.executor.move_antennas(&moved.apcs)?;
         let mut pass = Pass {
@@ -111,12 +116,43 @@ impl<'a> Pass<'a> {
             has_butterflies: self.has_butterflies && task.timing == Timing::StopAndGo,
             ..*self
         };
-        let added = pass.add_table(source, first, tally);
+        let added = add(&mut pass);
         self.executor.move_antennas(&self.block.apcs)?;
         added
     }
 
-    /// Adds a table to one aspect after another. Most have only one.
+    /// Adds a body's paths, some sites at a time. Terrain may hide other sites from each aspect.
+    fn add_paths(&mut self, index: usize, traced: &dyn Traced, tally: &mut Tally) -> Pausable<()> {
+        let Self { plan, monitor, block, .. } = *self;
+        let (body, aspects) = (&traced.obstacle().body, &self.aspects[index]);
+        let (band, (step_len, site_ns)) = (plan.band.as_ref().expect("the task has a mesh"), plan.sites());
+        let stances = block.apcs[self.wanted.clone()].par_iter().with_min_len(64);
+        let stances = stances
+            .map(|apc| traced.stance(apc.reception.time_s, [0, 1].map(|side| apc.pose(side).position)));
+        let (stances, start) = (stances.collect::<Result<Vec<_>>>()?, block.pulses.start);
+        let rules = traced.rules([plan.laws.physics.near_m, plan.laws.physics.far_m]);
+        for (i, sites) in body.sites(step_len).enumerate() {
+            let (count, step) = (sites.numbers.len() as f64, ChunkSteps::new(self.number + i, 0.0).rest);
+            for aspect in aspects.of(start + self.wanted.start)..=aspects.of(start + self.wanted.end - 1) {
+                let pulses = aspects.pulses(aspect);
+                let rows = self.rows(&block.within(pulses.start.max(start)..pulses.end));
+                if !tally.lacks(step, rows.clone()) {
+                    continue;
+                }
+                let hidden = traced.hidden(&sites, &plan.task.viewpoint_of(aspects, aspect));
+                let tracing =
+                    Tracing { band, body, rules, sites: &sites, hidden: &hidden, stances: &stances, monitor };
+                let group_len = self.executor.group_len(count * site_ns);
+                tally.add_in_groups(step, rows, count * self.share_of_one, group_len, |rows| {
+                    monitor.check().and_then(|()| self.executor.add_paths(&tracing, rows))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds a table to one aspect after another. Most have only one. Its first chunk is number `first` among those of
+    /// all tables.
     fn add_table(&mut self, index: usize, first: usize, tally: &mut Tally) -> Pausable<()> {
         let (task, block, aspects) = (&self.plan.task, self.block, &self.aspects[index]);
         let (source, start) = (&*task.sources[index], block.pulses.start);

@@ -14,6 +14,7 @@ use super::fast::{Fast, SHORTEST, SpreadingKernel};
 use super::laws::Laws;
 use super::layout::Layout;
 use super::options::{Method, Options, sum_len};
+use super::paths::PathBand;
 use super::{card, cpu};
 use crate::rfpc::model::{PIECE_LEN, Task};
 use crate::{Backend, Result};
@@ -58,6 +59,8 @@ pub(super) struct Plan {
     pub sum_len: usize,
     /// `None` if the task is too small for butterflies, or its tolerance too tight.
     pub butterfly: Option<Settings>,
+    /// `None` if the task has no mesh.
+    pub band: Option<PathBand>,
     /// The most targets in a chunk of a table. A terrain's chunks are squares of no more.
     pub longest_chunk: usize,
     /// Whether a card holds the terrain's DEM and land cover. If not, the CPU makes its scatterers and
@@ -168,11 +171,13 @@ impl Plan {
         });
         let capacity = Capacity { chunk_len, tile_count, block_len, period, all_strips_bytes };
 
+        let band = PathBand::new(task, &laws, tolerance)?;
         let asked =
             options.memory_bytes.map(|bytes| (bytes.try_into().unwrap_or(usize::MAX), "the limit is"));
         let (mut needs, (limit, source)) = match backend {
             Backend::Cpu => {
-                let mut needs = cpu::needs(&laws, &capacity, butterfly.as_ref()).of_pulses(instants);
+                let mut needs =
+                    cpu::needs(&laws, &capacity, butterfly.as_ref(), band.as_ref()).of_pulses(instants);
                 // The samples of the earlier orders wait for those of the last.
                 needs.row +=
                     if layout.orders > 1 { whole.sample_count() * size_of::<Complex32>() } else { 0 };
@@ -186,7 +191,8 @@ impl Plan {
                 (needs, asked.unwrap_or(default))
             }
             Backend::Gpu(device) => {
-                let needs = card::needs(task, &laws, &capacity, butterfly.as_ref()).of_pulses(instants);
+                let needs = card::needs(task, &laws, &capacity, butterfly.as_ref(), band.as_ref())
+                    .of_pulses(instants);
                 let ample = needs.budget(usize::MAX, "", block_len / instants, 2, slots)?;
                 let wanted_bytes = ample.total_bytes + mask_bytes + 2 * card::terrain::surfaces_bytes(task);
                 // A tenth is left for the driver, for the kernels' code and for whoever shares the card.
@@ -219,6 +225,7 @@ impl Plan {
             fast,
             sum_len,
             butterfly,
+            band,
             longest_chunk,
             holds_terrain,
             capacity,
@@ -267,6 +274,14 @@ impl Plan {
         let (settings, fast) =
             (self.butterfly.as_ref()?, self.fast.as_ref().filter(|fast| fast.interpolates)?);
         Some(Planner { settings, fast, stretch, chunk_order: self.chunk_order() })
+    }
+
+    /// The most sites of a body in one step, and what one takes at one pulse in the units of [`Costs`].
+    pub fn sites(&self) -> (usize, f64) {
+        match self.backend {
+            Backend::Cpu => (cpu::paths::STEP_SITES, cpu::paths::SITE_NS),
+            Backend::Gpu(_) => (card::paths::STEP_SITES, card::paths::SITE_NS),
+        }
     }
 
     /// A terrain's chunks are squares of 2^this cells a side.

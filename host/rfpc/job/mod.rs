@@ -8,7 +8,7 @@ use super::long_run::{Checkpoint, Identity, Missing, Outputs, Pool, Saving, Shar
 use super::model::Task;
 use super::output::{EchoWriter, format_of, has_rows};
 use super::survey::{Design, Survey};
-use super::verify::Verification;
+use super::verify::{Verification, check_verifiable};
 use crate::error::require;
 use crate::files::Reservation;
 use crate::{Backend, Error, Monitor, Result};
@@ -258,7 +258,7 @@ impl Job {
             samples <= MAX_VERIFIED_SAMPLES,
             "at most {MAX_VERIFIED_SAMPLES} samples can be verified, and {samples} were asked for"
         );
-        Ok(())
+        if samples > 0 { check_verifiable(&self.task) } else { Ok(()) }
     }
 
     /// Refuses the job if another on this machine is computing any of its pulses for the same output.

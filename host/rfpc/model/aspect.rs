@@ -5,7 +5,13 @@
 //! and that all get the shadows of their middle pulse. A source with no shadows has a single aspect.
 
 use glam::DVec3;
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+/// Shadows are cast again once something that moves may have gone this far, but not more often than at every so many
+/// pulses. Both are choices.
+const SHADOW_STEP_M: f64 = 10.0;
+const SHORTEST_ASPECT: usize = 32;
 
 /// Where the antennas are when shadows are cast, and when that is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,6 +27,27 @@ impl Viewpoint {
     pub fn antennas(&self) -> impl Iterator<Item = DVec3> + use<> {
         [self.transmitter].into_iter().chain(self.receiver)
     }
+}
+
+/// The first pulses of some aspects in order, with more where something that moves at this speed needs them.
+pub(crate) fn with_movement(
+    starts: impl IntoIterator<Item = usize>,
+    speed_m_per_s: f64,
+    pulse_count: usize,
+    viewpoint: &dyn Fn(usize) -> Viewpoint,
+) -> Vec<usize> {
+    let mut starts = BTreeSet::from_iter(starts);
+    if speed_m_per_s > 0.0 {
+        let mut since_s = viewpoint(0).time_s;
+        for pulse in (SHORTEST_ASPECT..pulse_count).step_by(SHORTEST_ASPECT) {
+            let time_s = viewpoint(pulse).time_s;
+            if (time_s - since_s).abs() * speed_m_per_s >= SHADOW_STEP_M {
+                starts.insert(pulse);
+                since_s = time_s;
+            }
+        }
+    }
+    starts.into_iter().collect()
 }
 
 pub(crate) struct Aspects {

@@ -3,6 +3,7 @@
 mod antenna;
 mod area;
 mod aspect;
+mod body;
 mod channel;
 mod channels;
 mod clutter;
@@ -32,7 +33,8 @@ mod window;
 pub use antenna::{Antenna, Beam};
 pub use area::Extent;
 pub(crate) use area::Rectangle;
-pub(crate) use aspect::{Aspects, Viewpoint};
+pub(crate) use aspect::{Aspects, Viewpoint, with_movement};
+pub(crate) use body::{Body, Obstacle, Sites, Traced, corners};
 pub(crate) use channel::ReceiveChannel;
 pub(crate) use correction::Correction;
 pub(crate) use course::MAX_SPEED_M_PER_S;

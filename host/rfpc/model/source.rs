@@ -2,6 +2,7 @@
 
 use super::area::Rectangle;
 use super::aspect::Viewpoint;
+use super::body::{Obstacle, Traced};
 use super::fingerprint::{Fingerprint, PIECE_LEN};
 use super::motion::RigidMotion;
 use super::polarisation::Polarimetry;
@@ -19,7 +20,8 @@ pub(crate) trait Source: Send + Sync {
     /// How many targets there are. A number with nothing there holds `Target::default()`.
     fn len(&self) -> u64;
 
-    /// How many of them the task counts here. It is less where another source has the same numbers.
+    /// How many of them the task counts here. It is less where another source has the same numbers. Meshes
+    /// count the sites where their rays start.
     fn count(&self) -> u64 {
         self.len()
     }
@@ -48,6 +50,11 @@ pub(crate) trait Source: Send + Sync {
 
     /// The same targets under the shadows of some terrains. `None` if the source is terrain itself.
     fn shaded_by(&self, _terrains: &[Arc<dyn Source>]) -> Option<Arc<dyn Source>> {
+        None
+    }
+
+    /// The same terrain under the shadows of some bodies. `None` if the source is not terrain that has shadows.
+    fn behind(&self, _obstacles: &[Obstacle]) -> Option<Arc<dyn Source>> {
         None
     }
 
@@ -84,6 +91,11 @@ pub(crate) trait Source: Send + Sync {
 
     /// The same targets as tiles that a backend makes for itself, if the source is terrain.
     fn tiled(&self) -> Option<Tiled<'_>> {
+        None
+    }
+
+    /// The body whose paths are its echo, if the source is meshes. It then has no targets.
+    fn traced(&self) -> Option<&dyn Traced> {
         None
     }
 

@@ -1,7 +1,7 @@
 //! A table of targets as a source, with all that a task can say of a table: how its targets move, how its
 //! points scatter, and whether terrain shades it.
 
-use super::aspect::Viewpoint;
+use super::aspect::{Viewpoint, with_movement};
 use super::clutter::polarise_facet;
 use super::fingerprint::{Fingerprint, PIECE_LEN};
 use super::motion::RigidMotion;
@@ -12,17 +12,12 @@ use super::target::{Classes, Target};
 use crate::Result;
 use glam::DVec3;
 use rayon::prelude::*;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// [`Source::sample`] reads this many pieces.
 const SAMPLED_PIECES: u64 = 8;
 /// It reads them in parts of this length, which divides a piece and stays in the cache.
 const SAMPLED_AT_ONCE: usize = PIECE_LEN / 8;
-/// A target that moves is tested for shadow again once it may have gone this far, but not more often than at
-/// every so many pulses. Both are choices.
-const SHADOW_STEP_M: f64 = 10.0;
-const SHORTEST_ASPECT: usize = 32;
 
 /// The rows of a table, which are in memory or on the disk.
 pub(crate) trait Rows: Send + Sync {
@@ -179,9 +174,14 @@ impl Source for TargetTable {
         }
         if let Some(viewpoint) = viewpoint.filter(|_| self.is_shaded()) {
             let places = self.places(start, targets, viewpoint.time_s)?;
+            let obstacles =
+                self.shades.iter().filter_map(|terrain| terrain.tiled()).flat_map(|tiled| tiled.obstacles);
+            let shadows = Vec::from_iter(obstacles.map(|obstacle| obstacle.shadow(viewpoint)));
             for (target, place) in targets.iter_mut().zip(places).filter(|(target, _)| target.size_m2 > 0.0) {
                 let mut grounds = self.shades.iter().filter_map(|terrain| terrain.ground());
-                if grounds.any(|ground| viewpoint.antennas().any(|antenna| ground.hides(place, antenna))) {
+                if grounds.any(|ground| viewpoint.antennas().any(|antenna| ground.hides(place, antenna)))
+                    || shadows.iter().any(|hides| hides(place))
+                {
                     *target = Target::default();
                 }
             }
@@ -213,18 +213,12 @@ impl Source for TargetTable {
     fn aspect_starts(&self, pulse_count: usize, viewpoint: &dyn Fn(usize) -> Viewpoint) -> Vec<usize> {
         let of_terrains =
             self.shades.iter().flat_map(|terrain| terrain.aspect_starts(pulse_count, viewpoint));
-        let mut starts = BTreeSet::from_iter(of_terrains);
-        if self.is_shaded() && self.top_speed_m_per_s() > 0.0 {
-            let mut since_s = viewpoint(0).time_s;
-            for pulse in (SHORTEST_ASPECT..pulse_count).step_by(SHORTEST_ASPECT) {
-                let time_s = viewpoint(pulse).time_s;
-                if (time_s - since_s).abs() * self.top_speed_m_per_s() >= SHADOW_STEP_M {
-                    starts.insert(pulse);
-                    since_s = time_s;
-                }
-            }
-        }
-        starts.into_iter().collect()
+        with_movement(
+            of_terrains,
+            if self.is_shaded() { self.top_speed_m_per_s() } else { 0.0 },
+            pulse_count,
+            viewpoint,
+        )
     }
 
     fn polarised(&self, polarimetry: &Polarimetry) -> Option<Arc<dyn Source>> {

@@ -2,6 +2,7 @@
 
 use super::antenna::Antenna;
 use super::area::Rectangle;
+use super::body::Traced;
 use super::channel::ReceiveChannel;
 use super::correction::Correction;
 use super::fingerprint::Fingerprint;
@@ -156,7 +157,7 @@ impl Task {
         self.sample_count()
     }
 
-    /// How many targets there are, lit or not.
+    /// How many targets there are, lit or not. A mesh counts the places where its rays start.
     pub fn target_count(&self) -> u64 {
         self.sources.iter().map(|source| source.count()).sum()
     }
@@ -189,6 +190,11 @@ impl Task {
     /// The surface of each terrain.
     pub(crate) fn grounds(&self) -> impl Iterator<Item = &dyn Ground> {
         self.sources.iter().filter_map(|source| source.ground())
+    }
+
+    /// The sources that are meshes.
+    pub(crate) fn traced(&self) -> impl Iterator<Item = &dyn Traced> {
+        self.sources.iter().filter_map(|source| source.traced())
     }
 
     pub(crate) fn has_terrain(&self) -> bool {

@@ -1,5 +1,6 @@
 //! A terrain as a list of tiles with bounding boxes, which can be planned for before any scatterer is made.
 
+use super::body::Obstacle;
 use glam::{DVec3, IVec2, UVec2};
 use gpu::rfpc::terrain::changes::Changes;
 use gpu::rfpc::terrain::facet::{Facet, Terrain};
@@ -15,6 +16,8 @@ pub(crate) struct Tiled<'a> {
     pub changes: Option<Changes<'a>>,
     /// Whether terrain hides other terrain. If not, no scatterer is ever hidden.
     pub has_shadows: bool,
+    /// The bodies that hide it too. There are none unless it has shadows.
+    pub obstacles: &'a [Obstacle],
 }
 
 impl Tiled<'_> {

@@ -4,7 +4,7 @@
 //! stands for the run's whole size. So a bright target among a million faint ones is not missed.
 
 use crate::Result;
-use crate::rfpc::model::{PIECE_LEN, Source, Target, Task, Tiled};
+use crate::rfpc::model::{PIECE_LEN, Source, Target, Task, Tiled, Traced};
 use glam::{DVec2, DVec3};
 use gpu::random;
 use rayon::prelude::*;
@@ -100,9 +100,10 @@ impl Run {
 impl Census {
     /// One for each of a task's sources.
     pub fn of(task: &Task) -> Result<Vec<Self>> {
-        let of_source = |(index, source): (usize, &dyn Source)| match source.tiled() {
-            Some(tiled) => Ok(Self::of_terrain(task, index, tiled)),
-            None => Self::of_table(index, source),
+        let of_source = |(index, source): (usize, &dyn Source)| match (source.tiled(), source.traced()) {
+            (Some(tiled), _) => Ok(Self::of_terrain(task, index, tiled)),
+            (_, Some(traced)) => Ok(Self::of_body(index, traced)),
+            _ => Self::of_table(index, source),
         };
         task.sources.iter().map(|source| &**source).enumerate().map(of_source).collect()
     }
@@ -141,6 +142,27 @@ impl Census {
         });
         let (boxes, representatives) = parts.unzip();
         Ok(Self { boxes, representatives, is_complete: run_len == 1 })
+    }
+
+    /// Its box has room for the detours of its paths, and its representatives are points on evenly spaced faces.
+    fn of_body(index: usize, traced: &dyn Traced) -> Self {
+        let (body, detour_m) = (&traced.obstacle().body, f64::from(traced.rules([0.0; 2]).detour_m));
+        let faces = body.faces.iter().step_by(body.faces.len().div_ceil(SAMPLE_LEN));
+        let share_m2 = body.area_m2 / faces.len() as f64;
+        let representative = |corner| Representative {
+            source: index,
+            target: Target::point(corner, share_m2),
+            velocity: DVec3::ZERO,
+            multiplicity: 1.0,
+        };
+        Self {
+            boxes: vec![Bounds {
+                positions: [body.bounds[0] - detour_m, body.bounds[1] + detour_m],
+                velocities: [DVec3::ZERO; 2],
+            }],
+            representatives: faces.map(|face| representative(face.corner)).collect(),
+            is_complete: false,
+        }
     }
 
     /// Its boxes are those of neighbouring tiles, and its representatives random cells of evenly spaced ones.

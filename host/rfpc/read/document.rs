@@ -30,7 +30,7 @@ pub(super) struct Parsed {
 
 impl TaskDocument {
     /// The keys of a task whose value may name a table, and so an [`Array`].
-    pub const TABLE_KEYS: &[&str] = &["file", "tx", "rx"];
+    pub const TABLE_KEYS: &[&str] = &["file", "tx", "rx", "vertices", "triangles", "places"];
     /// The same for a raster. An array spans its terrain's `extent`, on whose edges its outer values lie.
     pub const RASTER_KEYS: &[&str] = &["dem", "land_cover", "coherence", "east_m", "north_m", "up_m"];
 

@@ -1,4 +1,4 @@
-//! Reads the `targets` of a task file, which are tables and terrain. `docs/tables.md` describes the tables'
+//! Reads the `targets` of a task file, which are tables, terrain and meshes. `docs/tables.md` describes the tables'
 //! columns.
 
 use super::target_rows::{
@@ -9,6 +9,7 @@ use crate::error::require;
 use crate::files::json::needs_one_of;
 use crate::files::table::{Npy, Row, Table, units};
 use crate::rfpc::draft::Draft;
+use crate::rfpc::mesh::{Mesh, Meshes};
 use crate::rfpc::model::{Correction, HeldRows};
 use crate::rfpc::positions::Positions;
 use crate::rfpc::targets::{Motion, Nadir, Scattering, Traits};
@@ -25,15 +26,18 @@ const MAX_GATHERED_ROWS: u64 = 1 << 18;
 /// A chosen limit on memory, since a text table is held there whole. Larger scenes belong in a .npy file.
 const MAX_TEXT_ROWS: usize = 1 << 26;
 
-/// Some targets: exactly one of `file`, `points`, `terrain` and `nadir`.
+const KINDS: &str = "`file`, `points`, `terrain`, `mesh` and `nadir`";
+
+/// Some targets: exactly one of `file`, `points`, `terrain`, `mesh` and `nadir`.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, expecting = "an object with `file`, `points` or `terrain`")]
+#[serde(deny_unknown_fields, expecting = "an object with `file`, `points`, `terrain` or `mesh`")]
 pub struct TargetsEntry {
     /// A .csv or .npy table with the columns of `points`.
     file: Option<PathBuf>,
     /// The rows of a table.
     points: Option<Vec<TargetRow>>,
     terrain: Option<Terrain>,
+    mesh: Option<Mesh>,
     nadir: Option<Nadir>,
     motion: Option<Motion>,
     scattering: Option<Scattering>,
@@ -65,8 +69,18 @@ struct TargetRow {
 }
 
 impl TargetsEntry {
-    pub fn add_to(self, draft: &mut Draft) -> Result<()> {
-        let Self { file, points, terrain, nadir, motion, scattering } = self;
+    /// `place` is where the task has it. A mesh goes to the others, which are added last.
+    pub fn add_to(self, draft: &mut Draft, meshes: &mut Meshes, place: &str) -> Result<()> {
+        let Self { file, points, terrain, mesh, nadir, motion, scattering } = self;
+        if let (None, None, None, Some(mesh), None) = (&file, &points, &terrain, &mesh, &nadir) {
+            require!(
+                scattering.is_none(),
+                "`scattering` goes with `file` or `points`. A mesh has its `material`"
+            );
+            return meshes
+                .add(format!("{place}: mesh"), mesh, motion.as_ref(), draft)
+                .map_err(|error| error.at("mesh"));
+        }
         require!(
             terrain.is_none() || (motion.is_none() && scattering.is_none()),
             "`motion` and `scattering` go with `file` or `points`. A terrain has `displacement`, and its classes"
@@ -77,6 +91,7 @@ impl TargetsEntry {
         );
         let traits = Traits::new(motion.as_ref(), scattering.unwrap_or_default(), draft)?;
         match (file, points, terrain, nadir) {
+            _ if mesh.is_some() => Err(needs_one_of(KINDS)),
             (Some(file), None, None, None) => add_table(&file, traits, draft),
             (None, Some(rows), None, None) => {
                 let rows = rows.iter().enumerate().map(|(i, row)| {
@@ -88,7 +103,7 @@ impl TargetsEntry {
             }
             (None, None, Some(terrain), None) => terrain.add_to(draft).map_err(|error| error.at("terrain")),
             (None, None, None, Some(nadir)) => nadir.add_to(draft).map_err(|error| error.at("nadir")),
-            _ => Err(needs_one_of("`file`, `points`, `terrain` and `nadir`")),
+            _ => Err(needs_one_of(KINDS)),
         }
     }
 }

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::error::require;
 use crate::files;
 use crate::rfpc::draft::Draft;
+use crate::rfpc::mesh::Meshes;
 use crate::rfpc::model::Task;
 use crate::rfpc::targets::Traits;
 use std::path::Path;
@@ -75,9 +76,12 @@ impl Task {
 /// read here, so that order must not change.
 fn assemble(parsed: Parsed) -> Result<Task> {
     let (mut draft, targets) = start(parsed)?;
+    let mut meshes = Meshes::default();
     for (i, entry) in targets.into_iter().enumerate() {
-        entry.add_to(&mut draft).map_err(|error| error.at(format_args!("targets[{i}]")))?;
+        let place = format!("targets[{i}]");
+        entry.add_to(&mut draft, &mut meshes, &place).map_err(|error| error.at(place))?;
     }
+    meshes.finish(&mut draft)?;
     Traits::add_gathered(&mut draft)?;
     draft.finish()
 }

@@ -3,7 +3,10 @@
 mod farm;
 mod island;
 mod raster;
+mod ship;
+mod solids;
 mod tables;
+mod town;
 
 pub(super) use raster::CENTRE;
 
@@ -43,6 +46,10 @@ pub enum Starter {
     LBand,
     /// Dechirped sweeps of fields, from a drone
     Fmcw,
+    /// Houses and a tower on terrain, with their double bounces, layover and shadows
+    Town,
+    /// A ship's mesh that turns on the sea, before a radar that stands still
+    Ship,
 }
 
 impl Starter {
@@ -101,6 +108,19 @@ impl Starter {
             Self::Bistatic => (include_str!("bistatic.json"), vec![island()]),
             Self::LBand => (include_str!("l-band.json"), vec![island()]),
             Self::Fmcw => (include_str!("fmcw.json"), vec![farm()]),
+            Self::Town => {
+                let meshes = [
+                    ("house.obj", town::house()),
+                    ("tower.obj", town::tower()),
+                    ("houses.csv", town::houses()),
+                ];
+                let meshes = meshes.into_iter().map(|(name, text)| (name, text.into())).collect();
+                (include_str!("town.json"), vec![vec![("ground.tif", town::heights())], meshes])
+            }
+            Self::Ship => {
+                let circling = one("circling.json", include_str!("ship-circling.json"));
+                (include_str!("ship.json"), vec![circling, one("ship.obj", &ship::ship())])
+            }
         };
         let first = [one("task.json", task), one("task.schema.json", &Task::schema())];
         first.into_iter().chain(others).flatten().collect()

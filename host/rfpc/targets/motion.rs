@@ -60,7 +60,7 @@ impl Motion {
     }
 
     /// The motion, which must last for the times of the pulses. Its middle is left to the caller.
-    pub(super) fn resolve(&self, draft: &mut Draft, times_s: [f64; 2]) -> Result<RigidMotion> {
+    pub(crate) fn resolve(&self, draft: &mut Draft, times_s: [f64; 2]) -> Result<RigidMotion> {
         let [velocity, spin] =
             [self.velocity_m_per_s, self.spin_deg_per_s].map(|v| DVec3::from(v.unwrap_or_default()));
         let pivot = DVec3::from(self.pivot);

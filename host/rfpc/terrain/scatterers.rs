@@ -15,8 +15,8 @@ use super::surface::PlacedDem;
 use super::tiles::Tiles;
 use crate::Result;
 use crate::rfpc::model::{
-    BoundedTile, Fingerprint, Ground, Layover, Polarimetry, Rectangle, Source, Target, Tiled, Viewpoint,
-    morton,
+    BoundedTile, Fingerprint, Ground, Layover, Obstacle, Polarimetry, Rectangle, Source, Target, Tiled,
+    Viewpoint, morton, with_movement,
 };
 use glam::{DVec2, DVec3};
 use gpu::rfpc::terrain::facet::{Facet, Sampling, Terrain};
@@ -46,6 +46,7 @@ pub(super) struct Scatterers {
     classes: Vec<u32>,
     tiles: Arc<Tiles>,
     bounded: Arc<Vec<BoundedTile>>,
+    obstacles: Vec<Obstacle>,
 }
 
 impl Scatterers {
@@ -92,12 +93,19 @@ impl Scatterers {
             classes,
             tiles: tiles.into(),
             bounded: bounded.into(),
+            obstacles: Vec::new(),
         })
     }
 
     fn as_tiled(&self) -> Tiled<'_> {
         let changes = self.pass.changes(self.polarisation, &self.copolars);
-        Tiled { tiles: &self.bounded, terrain: self.terrain(), changes, has_shadows: self.settings.shadows }
+        Tiled {
+            tiles: &self.bounded,
+            terrain: self.terrain(),
+            changes,
+            has_shadows: self.settings.shadows,
+            obstacles: &self.obstacles,
+        }
     }
 
     pub fn terrain(&self) -> Terrain<'_> {
@@ -135,6 +143,12 @@ impl Scatterers {
             for &(_, index) in made.iter().filter(|&&(slot, _)| !is_set(&lit, slot)) {
                 targets[index] = Target::default();
             }
+        }
+        for hides in
+            viewpoint.into_iter().flat_map(|viewpoint| self.obstacles.iter().map(|of| of.shadow(viewpoint)))
+        {
+            let hidden = targets.iter_mut().filter(|target| target.size_m2 > 0.0 && hides(target.position));
+            hidden.for_each(|target| *target = Target::default());
         }
     }
 
@@ -217,10 +231,16 @@ impl Source for Scatterers {
     }
 
     fn aspect_starts(&self, pulse_count: usize, viewpoint: &dyn Fn(usize) -> Viewpoint) -> Vec<usize> {
-        match self.settings.shadows {
-            true => aspect_starts(pulse_count, viewpoint, self.bounds(), self.settings.look_step_deg),
-            false => Vec::new(),
+        if !self.settings.shadows {
+            return Vec::new();
         }
+        let starts = aspect_starts(pulse_count, viewpoint, self.bounds(), self.settings.look_step_deg);
+        let speed = self.obstacles.iter().map(Obstacle::top_speed_m_per_s).fold(0.0, f64::max);
+        with_movement(starts, speed, pulse_count, viewpoint)
+    }
+
+    fn behind(&self, obstacles: &[Obstacle]) -> Option<Arc<dyn Source>> {
+        self.settings.shadows.then(|| Arc::new(Self { obstacles: obstacles.into(), ..self.clone() }) as _)
     }
 
     fn fill(&self, start: u64, viewpoint: Option<&Viewpoint>, mut targets: &mut [Target]) -> Result<()> {

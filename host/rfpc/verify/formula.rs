@@ -108,16 +108,21 @@ impl<'a> Formula<'a> {
         formula
     }
 
-    /// The sum at one pulse and one frequency.
-    pub fn sum(&self, pulse: usize, freq: usize, targets: &Targets) -> Sum {
-        let (radar, moment) = (&self.task.radar, Moment::of(self.task.actual(0, pulse)));
-        let freq_hz = radar.start_freq_hz + radar.step_freq_hz * freq as f64;
-        let reference_m = match self.task.reference {
+    /// The range that has no phase.
+    pub fn reference_m(&self, pulse: usize) -> f64 {
+        match self.task.reference {
             Reference::Range(range_m) => range_m,
             Reference::Point(point) => {
                 ranges_m(&self.task.reported(0, pulse), point).iter().sum::<f64>() / 2.0
             }
-        };
+        }
+    }
+
+    /// The sum at one pulse and one frequency.
+    pub fn sum(&self, pulse: usize, freq: usize, targets: &Targets) -> Sum {
+        let (radar, moment) = (&self.task.radar, Moment::of(self.task.actual(0, pulse)));
+        let freq_hz = radar.start_freq_hz + radar.step_freq_hz * freq as f64;
+        let reference_m = self.reference_m(pulse);
         let term = |(index, target): (usize, &Target)| {
             let (range_m, amplitude) =
                 self.echo(&moment, targets, index, |range_m| self.task.gate_m.contains(&range_m));

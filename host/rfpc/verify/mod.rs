@@ -3,11 +3,14 @@
 //! The formulas of the manual are written out in `formula` and `raw` a second time, on purpose. This module reads
 //! the task's numbers and shares no arithmetic with the engine, so a fault there cannot cancel itself
 //! here. Keep it that way: it must import no arithmetic of the echo from `engine`, from the other `raw` or from the `gpu` crate.
+//! It only takes from there the rays that are traced over a mesh.
 
 mod formula;
+mod paths;
 mod raw;
 
 use super::model::{PIECE_LEN, Task};
+use crate::error::require;
 use crate::monitor::Progress;
 use crate::{Monitor, Result};
 use formula::{Formula, Sum, Targets};
@@ -92,6 +95,7 @@ impl Samples {
         if self.count() == 0 {
             return Ok(None);
         }
+        check_verifiable(task)?;
         let (mut samples, mut expected) = (self.kept.clone(), Vec::new());
         let channel = |sample: &Sample| sample.row / task.pulse_count();
         samples.sort_by_key(|sample| sample.row);
@@ -110,15 +114,33 @@ impl Samples {
     }
 }
 
+/// Refuses a task for which there is no plain sum.
+pub(super) fn check_verifiable(task: &Task) -> Result<()> {
+    require!(
+        task.window.is_none() || task.traced().next().is_none(),
+        "raw samples of a mesh cannot be verified, since a path has a spectrum and no formula in time; its phase history can"
+    );
+    Ok(())
+}
+
 /// The sums of some samples of one channel, which are in the order of their pulses. `task` has that channel alone.
 fn sums(task: &Task, samples: &[Sample], monitor: &Monitor, progress: &Progress) -> Result<Vec<Sum>> {
     let (formula, mut sums) = (Formula::new(task), vec![Sum::default(); samples.len()]);
-    let len: u64 = task.sources.iter().map(|source| source.len()).sum();
+    let len: u64 = task.sources.iter().map(|source| source.len().max(source.count())).sum();
     let pulse = |sample: &Sample| sample.row % task.pulse_count();
     for source in &task.sources {
         let (aspects, mut done) = (task.aspects(0, &**source), 0);
         for samples in samples.chunk_by(|a, b| aspects.of(pulse(a)) == aspects.of(pulse(b))) {
             let viewpoint = task.viewpoint_of(&aspects, aspects.of(pulse(&samples[0])));
+            if let Some(traced) = source.traced() {
+                for sample in samples {
+                    let own =
+                        paths::sum(&formula, traced, &viewpoint, [pulse(sample), sample.column], monitor)?;
+                    (sums[done], done) = (sums[done].and(own), done + 1);
+                    progress.add(source.count() as f64 / len as f64);
+                }
+                continue;
+            }
             let of_pieces = (0..source.piece_count()).into_par_iter().map(|piece| {
                 let targets = source.piece(piece, Some(&viewpoint))?;
                 let mut velocities =

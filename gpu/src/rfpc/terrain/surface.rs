@@ -16,6 +16,7 @@
 use super::lattice::{Lattice, Square};
 use super::raster::{Level, Raster, Summits};
 use super::{greater, lesser};
+use crate::rfpc::array::CardArray;
 use bytemuck::{Pod, Zeroable};
 use core::slice::from_raw_parts;
 use glam::{DVec2, DVec3, UVec2};
@@ -172,16 +173,6 @@ impl<'a> Surface<'a> {
         let summits = Summits { size: self.dimensions.dem, levels: self.levels, values: self.summits };
         summits.above(low - margin, high + margin).into()
     }
-}
-
-/// An array in a card's memory.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct CardArray<T> {
-    /// Its address.
-    pub start: *const T,
-    /// Its count of elements.
-    pub len: usize,
 }
 
 /// A [`Surface`] in a card's memory, as a kernel's parameter.

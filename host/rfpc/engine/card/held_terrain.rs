@@ -1,14 +1,14 @@
 //! A terrain's arrays in a card's memory, and the parameters by which its kernels find them.
 
 use crate::Result;
-use crate::cuda::{Addresses, Buffer, Stream, WithViews};
+use crate::cuda::{Addresses, Stream, WithViews};
+use crate::rfpc::held::HeldArray;
 use crate::rfpc::model::Tiled;
-use bytemuck::Pod;
 use glam::UVec2;
 use gpu::rfpc::terrain::changes::{CardChanges, CardField, Changes, Field, Rules};
 use gpu::rfpc::terrain::raster::Level;
 use gpu::rfpc::terrain::speckle::Copolar;
-use gpu::rfpc::terrain::surface::{CardArray, CardSurface, Dimensions};
+use gpu::rfpc::terrain::surface::{CardSurface, Dimensions};
 
 /// A copy of a terrain's surface in the card's memory, and of what changes its scatterers.
 pub struct HeldSurface {
@@ -99,23 +99,5 @@ impl HeldField {
     fn parameter<'a>(&'a self, addresses: &Addresses<'a>) -> CardField {
         let (values, pixels) = (self.values.parameter(addresses), self.pixels.parameter(addresses));
         CardField { elsewhere: self.elsewhere, size: self.size, values, pixels }
-    }
-}
-
-/// A copy of a slice. Even an empty one takes an element, because a slice's address cannot be null.
-struct HeldArray<T> {
-    buffer: Buffer<T>,
-    len: usize,
-}
-
-impl<T: Pod> HeldArray<T> {
-    fn new(stream: &Stream, values: &[T]) -> Result<Self> {
-        let mut buffer = Buffer::new(stream.device(), values.len().max(1))?;
-        buffer.slice_mut(0..values.len()).upload(stream, values)?;
-        Ok(Self { buffer, len: values.len() })
-    }
-
-    fn parameter<'a>(&'a self, addresses: &Addresses<'a>) -> CardArray<T> {
-        CardArray { start: addresses.of(self.buffer.view()), len: self.len }
     }
 }

@@ -106,6 +106,11 @@ impl Inputs {
         let (stream, targets) = (&self.stream, slot.targets.slice(0..len));
         Step { stream, physics: operands.physics, targets, load, inputs: self }
     }
+
+    /// The inputs of a step that has no chunk.
+    pub fn step_without_targets(&self, physics: Physics) -> Step<'_> {
+        Step { stream: &self.stream, physics, targets: self.gains.slice(0..0).cast(), load: 0, inputs: self }
+    }
 }
 
 /// One chunk of targets, with all else that a step needs to evaluate them.
@@ -139,6 +144,11 @@ impl<'a> Step<'a> {
 
     /// The most work for one launch on this card, as the nanoseconds that an H100 would take for it.
     pub fn launch_allowance_ns(&self) -> f64 {
-        H100_LAUNCH_NS * self.stream.device().limits().multiprocessors as f64 / H100_MULTIPROCESSORS
+        launch_allowance_ns(self.stream)
     }
+}
+
+/// As [`Step::launch_allowance_ns`].
+pub fn launch_allowance_ns(stream: &Stream) -> f64 {
+    H100_LAUNCH_NS * stream.device().limits().multiprocessors as f64 / H100_MULTIPROCESSORS
 }

@@ -5,6 +5,7 @@
 //! | `inputs`, `rows` | Hold the targets and the tables, and the rows of the echo |
 //! | `workspace` | Lends a step its temporary arrays |
 //! | `terrain` | Makes a terrain's scatterers, and casts its shadows, which `masks` keeps for other channels |
+//! | `paths` | Traces meshes, and casts their shadows |
 //! | `direct` | Adds every term |
 //! | `butterfly` | Takes the steps of the butterfly, with `levels` for its launches |
 //! | `fast` | Takes the steps of the NUFFT, with `sort` for the bins and `profiles` for the transform |
@@ -16,6 +17,7 @@ mod held_terrain;
 mod inputs;
 mod levels;
 pub(super) mod masks;
+pub(super) mod paths;
 mod profiles;
 mod rows;
 mod sort;
@@ -31,6 +33,7 @@ use super::division::TileList;
 use super::executor::{Binned, Capacity, Executor, Flight, Operands, Profiles, Setup, Summed, Totals};
 use super::fast::Binning;
 use super::laws::Laws;
+use super::paths::{PathBand, Tracing};
 use crate::cuda::{Buffer, Device, Pinned, Stream};
 use crate::rfpc::energies::row_energies_in;
 use crate::rfpc::model::{PIECE_LEN, Task, Viewpoint};
@@ -44,6 +47,7 @@ use gpu::rfpc::terrain::tile::{MASK_WORDS, SLOTS};
 use inputs::Inputs;
 use masks::KeptMasks;
 use num_complex::Complex32;
+use paths::Bodies;
 use rows::Rows;
 use std::ops::Range;
 use std::sync::Arc;
@@ -65,7 +69,13 @@ pub(super) const TILE_BYTES: usize = 768 << 20;
 const STAGING_LEN: usize = 16 * PIECE_LEN;
 
 /// The memory that a card needs for a task, if it does not hold the terrain's surfaces.
-pub(super) fn needs(task: &Task, laws: &Laws, capacity: &Capacity, butterfly: Option<&Settings>) -> Needs {
+pub(super) fn needs(
+    task: &Task,
+    laws: &Laws,
+    capacity: &Capacity,
+    butterfly: Option<&Settings>,
+    band: Option<&PathBand>,
+) -> Needs {
     let freq_count = laws.physics.freq_count as usize;
     let (for_fast, per_row) = match capacity.period {
         Some(period) => {
@@ -80,12 +90,15 @@ pub(super) fn needs(task: &Task, laws: &Laws, capacity: &Capacity, butterfly: Op
     let for_shadows = terrain::least_workspace(task, capacity.tile_count);
     let for_butterfly =
         butterfly.map_or(0, |settings| settings.tile_bytes + butterfly::tree_bytes(capacity.chunk_len));
+    let bodies: usize = task.traced().map(|traced| traced.obstacle().body.bytes()).sum();
+    let per_row = per_row.max(band.map_or(0, paths::row_bytes));
     Needs {
         profile: butterfly.map_or(0, Settings::profile_bytes),
-        fixed: laws.bytes() + capacity.block_len * size_of::<PhaseCentre>() + for_fast + for_terrain,
+        fixed: laws.bytes() + capacity.block_len * size_of::<PhaseCentre>() + for_fast + for_terrain + bodies,
         row: freq_count * size_of::<Complex32>(),
         chunk: capacity.chunk_len * size_of::<Scatterer>(),
         least_workspace: per_row.max(capacity.all_strips_bytes).max(for_shadows).max(for_butterfly)
+            + band.map_or(0, paths::fixed_bytes)
             + Workspace::SLACK_BYTES,
         workspace_per_row: per_row,
         urgent_workspace: AMPLE_WORKSPACE_BYTES,
@@ -103,6 +116,7 @@ pub(super) struct Card {
     /// The terrains, and the masks of the latest [`Executor::light`].
     terrain: Option<(Terrains, Buffer<u32>)>,
     kept_masks: KeptMasks,
+    bodies: Bodies,
 }
 
 impl Card {
@@ -130,6 +144,7 @@ impl Card {
         Ok(Self {
             terrain: terrain.transpose()?,
             kept_masks: KeptMasks::new(&stream, budget.mask_bytes)?,
+            bodies: Bodies::new(&stream, task)?,
             staging,
             inputs: Inputs::new(&stream, laws, capacity.chunk_len)?,
             rows: Rows::new(&stream, budget, instants, freq_count, capacity.block_len)?,
@@ -186,8 +201,14 @@ impl Executor for Card {
     ) -> Result<()> {
         let (terrains, lit) = self.terrain.as_mut().expect("the card was set up for terrain");
         let lit = lit.slice_mut(0..viewpoints.len() * list.numbers.len() * MASK_WORDS);
-        self.kept_masks.fill(list, viewpoints, lit, |lit| {
-            terrains.light(list, self.inputs.targets(slot), viewpoints, &mut self.workspace, monitor, lit)
+        self.kept_masks.fill(list, viewpoints, lit, |mut lit| {
+            let (scatterers, workspace) = (self.inputs.targets(slot), &mut self.workspace);
+            terrains.light(list, scatterers, viewpoints, workspace, monitor, lit.view_mut())?;
+            // Where the CPU has cast the terrain's shadows, it has cast these too.
+            let mut obstacles = list.tiled.obstacles.iter().filter(|_| terrains.holds(list));
+            obstacles.try_for_each(|obstacle| {
+                self.bodies.shade(obstacle, viewpoints, scatterers, workspace, lit.view_mut())
+            })
         })
     }
 
@@ -205,6 +226,11 @@ impl Executor for Card {
 
     fn add_terms(&mut self, operands: &Operands, rows: Range<usize>, sum_len: usize) -> Result<()> {
         direct::add_terms(&self.inputs.step(operands), &mut self.workspace, &mut self.rows, rows, sum_len)
+    }
+
+    fn add_paths(&mut self, tracing: &Tracing, rows: Range<usize>) -> Result<()> {
+        let step = self.inputs.step_without_targets(tracing.band.physics);
+        self.bodies.add(&step, tracing, &mut self.workspace, &mut self.rows, rows)
     }
 
     fn bin<'a>(

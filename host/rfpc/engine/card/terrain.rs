@@ -120,6 +120,11 @@ impl Terrains {
         })
     }
 
+    /// Whether the card holds the terrain of some tiles.
+    pub fn holds(&self, list: &TileList) -> bool {
+        self.surfaces[list.source].is_some()
+    }
+
     /// Queues the making of the scatterer of each slot of the tiles, with none hidden. A slot that has none
     /// gets zeros.
     pub fn make(&mut self, list: &TileList, mut scatterers: ViewMut<Scatterer>) -> Result<()> {

@@ -3,6 +3,7 @@
 mod butterfly;
 mod direct;
 mod interpolate;
+pub(super) mod paths;
 mod spread;
 pub(super) mod terrain;
 
@@ -16,6 +17,7 @@ use super::executor::{
 };
 use super::fast::{Binning, Interpolation, piece_weights};
 use super::laws::Laws;
+use super::paths::{PathBand, Tracing};
 use crate::rfpc::model::Viewpoint;
 use crate::{Monitor, Result};
 use bytemuck::Zeroable;
@@ -63,13 +65,19 @@ fn rounds(ns: f64) -> usize {
     ((GROUP_NS / ns) as usize).max(1)
 }
 
-pub(super) fn needs(laws: &Laws, capacity: &Capacity, butterfly: Option<&Settings>) -> Needs {
+pub(super) fn needs(
+    laws: &Laws,
+    capacity: &Capacity,
+    butterfly: Option<&Settings>,
+    band: Option<&PathBand>,
+) -> Needs {
     let freq_bytes = laws.physics.freq_count as usize * size_of::<Complex32>();
     let (for_fast, profile) = capacity.period.map_or((0, 0), |period| {
         let sorted = capacity.chunk_len * Sorted::BYTES_PER_TARGET;
         // Beside its profile, a thread is allowed three periods for the FFT's data and its scratch space.
         (sorted + capacity.all_strips_bytes, profile_bytes(period + TAPS) + 3 * profile_bytes(period))
     });
+    let profile = profile.max(band.map_or(0, paths::row_bytes));
     Needs {
         profile: butterfly.map_or(0, Settings::profile_bytes),
         fixed: laws.bytes()
@@ -208,6 +216,11 @@ impl Executor for Cpu {
         echo.zip(&self.apcs[rows]).try_for_each(|(row, apc)| {
             direct::add_terms(&scene, apc, &self.slots[operands.slot], sum_len, operands.monitor, row)
         })
+    }
+
+    fn add_paths(&mut self, tracing: &Tracing, rows: Range<usize>) -> Result<()> {
+        let pulses = (&self.apcs[rows.clone()], &tracing.stances[rows.clone()]);
+        paths::add(&self.laws, tracing, pulses, self.workspace_bytes, self.echo.rows(&rows))
     }
 
     fn bin<'a>(

@@ -24,7 +24,7 @@ pub fn make(laws: &Laws, list: &TileList, scatterers: &mut [Scatterer]) {
 }
 
 /// Fills `lit` with a mask for each viewpoint in turn, of the scatterers that face its antennas and that no terrain
-/// hides from them.
+/// or mesh hides from them.
 ///
 /// It finds each tile's facets again, once for all the viewpoints, and so needs nothing from [`make`].
 pub fn light(list: &TileList, viewpoints: &[Viewpoint], monitor: &Monitor, lit: &mut [u32]) -> Result<()> {
@@ -49,6 +49,20 @@ pub fn light(list: &TileList, viewpoints: &[Viewpoint], monitor: &Monitor, lit: 
                     seen.iter_mut().zip(lit).for_each(|(seen, lit)| *seen &= lit);
                 }
                 mask.iter_mut().zip(seen).for_each(|(mask, seen)| *mask |= seen);
+            }
+        }
+        if !list.tiled.obstacles.is_empty() {
+            let mut placed = Vec::new();
+            for_each_changed_facet(&list.tiled, tile, 0..tile.cell_count(), |slot, _, facet| {
+                placed.push((slot, facet.position))
+            });
+            for (viewpoint, mask) in viewpoints.iter().zip(masks) {
+                monitor.check()?;
+                for hides in list.tiled.obstacles.iter().map(|obstacle| obstacle.shadow(viewpoint)) {
+                    for &(slot, position) in &placed {
+                        mask[slot / 32] ^= u32::from(is_set(mask, slot) && hides(position)) << (slot % 32);
+                    }
+                }
             }
         }
         Ok(())

@@ -4,7 +4,7 @@ use super::tally::{GroundTally, SeenTally};
 use super::truth::{Patch, Receiver, Terrain};
 use crate::rfpc::earth::Frame;
 use crate::rfpc::focus::focuser::Focuser;
-use crate::rfpc::focus::grid::Sites;
+use crate::rfpc::focus::grid::{Sites, Surface};
 use crate::rfpc::model::Classes;
 
 /// An image's ground, in squares of pixels.
@@ -23,7 +23,12 @@ impl<'a> Looked<'a> {
         let receiver = |bands: Vec<usize>| {
             let (number, classes) = (first + bands[0], |band| (band, task.channel(first + band).classes));
             (
-                Receiver::new(focuser.apertures[number].task, focuser.channel(number), number),
+                Receiver::new(
+                    focuser.apertures[number].task,
+                    focuser.channel(number),
+                    number,
+                    task.traced().map(|traced| traced.obstacle()).collect(),
+                ),
                 bands.into_iter().map(classes).collect(),
             )
         };
@@ -43,17 +48,30 @@ impl<'a> Looked<'a> {
         ground.clear();
         for row in side(row, self.sites.grid.rows()) {
             let places = side(column, self.sites.grid.columns()).map(|column| self.sites.place(column, row));
-            for patch in places.filter_map(|place| Patch::at(&self.terrains, place)) {
-                ground.add(
-                    self.frame.map_or(f64::NAN, |frame| frame.geodetic(patch.position).height_m),
-                    patch.class,
-                );
-                for (seen, own) in
-                    self.receivers.iter().filter_map(|(receiver, own)| Some((receiver.see(&patch)?, own)))
-                {
-                    own.iter().for_each(|(band, classes)| {
-                        bands[*band].add(&seen, seen.sigma0(classes, patch.class))
-                    });
+            for place in places {
+                let patch = Patch::at(&self.terrains, place);
+                let position = match (&patch, self.sites.grid.surface()) {
+                    (Some(patch), _) => patch.position,
+                    (None, Surface::Plane(height_m)) => place.extend(height_m),
+                    (None, _) => continue,
+                };
+                if let Some(patch) = &patch {
+                    ground.add(
+                        self.frame.map_or(f64::NAN, |frame| frame.geodetic(position).height_m),
+                        patch.class,
+                    );
+                }
+                for (receiver, own) in &self.receivers {
+                    let Some(sight) = receiver.sight(position) else { continue };
+                    let object = receiver.object(&sight, patch.as_ref());
+                    let seen = patch
+                        .as_ref()
+                        .map(|patch| (receiver.see(patch, &sight, object.is_some()), patch.class));
+                    for (band, classes) in own {
+                        bands[*band].add_object(object);
+                        seen.iter()
+                            .for_each(|(seen, class)| bands[*band].add(seen, seen.sigma0(classes, *class)));
+                    }
                 }
             }
         }

@@ -1,8 +1,9 @@
 //! Writes the truth about an image's ground, as GeoTIFFs on that image's own grid. `docs/layers.md` is the manual.
 //!
-//! `truth` asks the terrain about one pixel, `looked` goes through the pixels of a look, and `tally` joins them.
+//! `truth` asks the terrain about one pixel and `objects` the meshes, `looked` goes through the pixels of a look, and `tally` joins them.
 
 mod looked;
+mod objects;
 mod tally;
 mod truth;
 
@@ -36,6 +37,8 @@ pub enum Layer {
     Class,
     /// The linear backscatter that the ground was simulated with, which is 0 in shadow.
     Sigma0,
+    /// The number of the mesh whose echo falls on the pixel, or 0. Each copy of each mesh has one, from 1 on.
+    Object,
 }
 
 impl Layer {
@@ -47,6 +50,7 @@ impl Layer {
             Self::Mask => "mask",
             Self::Class => "class",
             Self::Sigma0 => "sigma0",
+            Self::Object => "object",
         }
     }
 
@@ -57,6 +61,7 @@ impl Layer {
             Self::Mask => "1 is shadow, 2 is layover, 3 is both",
             Self::Class => "class",
             Self::Sigma0 => "simulated sigma0, linear",
+            Self::Object => "the number of the object, or 0",
         }
     }
 }
@@ -64,19 +69,25 @@ impl Layer {
 /// The file of one layer.
 enum File {
     Floats(GeoTiff<f32>),
-    Classes(GeoTiff<i32>),
+    Numbers(GeoTiff<i32>),
     Mask(GeoTiff<u8>),
 }
 
 impl Focuser<'_> {
-    /// The layers that are known for this echo. Ground that was not simulated has no class and no sigma0.
+    /// The layers that are known for this echo. Ground that was not simulated has no class and no sigma0, and a
+    /// task with meshes has their objects, with or without terrain.
     pub fn layers(&self) -> &'static [Layer] {
-        let all = &[Layer::Height, Layer::Incidence, Layer::Mask, Layer::Class, Layer::Sigma0];
-        if self.task.has_targets() { all } else { &all[..3] }
+        let all = &[Layer::Height, Layer::Incidence, Layer::Mask, Layer::Class, Layer::Sigma0, Layer::Object];
+        match (self.task.has_targets(), self.task.traced().next(), self.task.has_terrain()) {
+            (false, ..) => &all[..3],
+            (true, None, _) => &all[..5],
+            (true, Some(_), true) => all,
+            (true, Some(_), false) => &all[5..],
+        }
     }
 
     /// Writes layers as GeoTIFFs that match, pixel for pixel, the one that [`Self::write`] makes of the same grid with so
-    /// many looks. The grid must lie on terrain. A layer that depends on the channel has a band for each.
+    /// many looks. The grid must lie on any terrain that there is. A layer that depends on the channel has a band for each.
     ///
     /// The echo is not read. The monitor's progress runs up to the count of pulses.
     pub fn write_layers(
@@ -94,7 +105,7 @@ impl Focuser<'_> {
         let create = |(layer, output)| {
             let header = self.layer_header(&map, layer, looks);
             let file = match layer {
-                Layer::Class => File::Classes(GeoTiff::create(output, &header)?),
+                Layer::Class | Layer::Object => File::Numbers(GeoTiff::create(output, &header)?),
                 Layer::Mask => File::Mask(GeoTiff::create(output, &header)?),
                 _ => File::Floats(GeoTiff::create(output, &header)?),
             };
@@ -122,7 +133,8 @@ impl Focuser<'_> {
                     file.add(count, |band, i| seen(band, i).incidence_deg())
                 }
                 (_, File::Floats(file)) => file.add(count, |band, i| seen(band, i).sigma0()),
-                (_, File::Classes(file)) => file.add(count, |_, i| grounds[i].1),
+                (Layer::Object, File::Numbers(file)) => file.add(count, |band, i| seen(band, i).object()),
+                (_, File::Numbers(file)) => file.add(count, |_, i| grounds[i].1),
                 (_, File::Mask(file)) => file.add(count, |band, i| seen(band, i).mask()),
             })?;
             progress.add(work as f64 * count as f64 / rows as f64);
@@ -130,7 +142,7 @@ impl Focuser<'_> {
         }
         files.into_iter().try_for_each(|(_, file)| match file {
             File::Floats(file) => file.finish(),
-            File::Classes(file) => file.finish(),
+            File::Numbers(file) => file.finish(),
             File::Mask(file) => file.finish(),
         })
     }
@@ -138,11 +150,11 @@ impl Focuser<'_> {
     /// Refuses a layer that [`Self::write_layers`] would refuse, before its file is opened.
     pub(crate) fn check_layer(&self, grid: &Grid, layer: Layer, path: &Path, looks: usize) -> Result<()> {
         require!(
-            self.task.has_terrain(),
-            "layers describe terrain, and there is none: give the task a `terrain`, or an echo that has no task a DEM"
+            self.task.has_terrain() || self.task.traced().next().is_some(),
+            "layers describe terrain and meshes, and there is none: give the task a `terrain` or a `mesh`, or an echo that has no task a DEM"
         );
         require!(
-            grid.surface() == Surface::Terrain,
+            grid.surface() == Surface::Terrain || !self.task.has_terrain(),
             "layers lie on the terrain, and would not line up with an image on a plane: give no height"
         );
         require!(

@@ -53,11 +53,21 @@ pub struct SeenTally {
     sigma0: f64,
     in_shadow: f64,
     in_layover: f64,
+    /// How many have an object's echo, and the highest of those objects' numbers.
+    on_objects: f64,
+    object: u32,
 }
 
 impl SeenTally {
-    pub fn add(&mut self, seen: &Seen, sigma0: f64) {
+    /// Adds a pixel, and the object whose echo falls on it.
+    pub fn add_object(&mut self, object: Option<u32>) {
         self.count += 1.0;
+        self.on_objects += f64::from(object.is_some());
+        self.object = self.object.max(object.unwrap_or(0));
+    }
+
+    /// Adds that pixel's ground.
+    pub fn add(&mut self, seen: &Seen, sigma0: f64) {
         self.incidences_rad += seen.incidence_rad;
         self.sigma0 += sigma0;
         self.in_shadow += f64::from(seen.is_in_shadow);
@@ -70,6 +80,15 @@ impl SeenTally {
 
     pub fn sigma0(&self) -> f32 {
         (self.sigma0 / self.count) as f32
+    }
+
+    /// It is 0 unless at least half of the pixels have an object.
+    pub fn object(&self) -> i32 {
+        match self.count {
+            0.0 => Sample::NODATA,
+            count if 2.0 * self.on_objects >= count => self.object as i32,
+            _ => 0,
+        }
     }
 
     /// It has each bit that at least half of the pixels have.

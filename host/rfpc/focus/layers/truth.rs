@@ -1,8 +1,9 @@
 //! What the simulator has at one pixel, as it is seen from the middle of that pixel's aperture.
 
+use super::objects::Sight;
 use crate::rfpc::focus::channel::Channel;
 use crate::rfpc::focus::dwell::{Sent, served};
-use crate::rfpc::model::{Classes, Ground, Layover, Task, Viewpoint, sigma0_db};
+use crate::rfpc::model::{Classes, Ground, Layover, Obstacle, Task, Viewpoint, sigma0_db};
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
@@ -58,40 +59,62 @@ pub struct Receiver<'a> {
     /// As they are focused, and where the antennas truly are.
     pulses: Vec<Sent>,
     viewpoints: Vec<Viewpoint>,
+    obstacles: Vec<&'a Obstacle>,
 }
 
 impl<'a> Receiver<'a> {
     /// `number` is the channel's.
-    pub fn new(task: &Task, channel: Channel<'a>, number: usize) -> Self {
+    pub fn new(task: &Task, channel: Channel<'a>, number: usize, obstacles: Vec<&'a Obstacle>) -> Self {
         let all = 0..channel.pulse_count();
         let viewpoints = all.clone().into_par_iter().map(|pulse| task.viewpoint(number, pulse)).collect();
-        Self { pulses: Sent::of(&channel, all), viewpoints, channel }
+        Self { pulses: Sent::of(&channel, all), viewpoints, channel, obstacles }
     }
 
-    /// It is `None` if no pulse has the patch in its processed beam.
-    pub fn see(&self, patch: &Patch) -> Option<Seen> {
-        let &Patch { terrain: (ground, lies_over), map, position, normal, .. } = patch;
+    /// A point from the middle of its aperture. It is `None` if no pulse has it in its processed beam.
+    pub fn sight(&self, position: DVec3) -> Option<Sight> {
         let burst = self.channel.bursts().pulses(self.channel.bursts().of_point(position));
         let dwell = Some(served(&self.pulses[burst.clone()], position)).filter(|dwell| !dwell.is_empty())?;
         let middle = burst.start + dwell.start.midpoint(dwell.end);
-        let viewpoint = self.viewpoints[middle];
-        let antennas = [viewpoint.transmitter, viewpoint.receiver.unwrap_or(viewpoint.transmitter)];
-        let sights = antennas.map(|antenna| (antenna - position).normalize_or_zero());
-
         // The slant plane holds the line of sight, and its change over the middle half of the aperture.
         let quarter = dwell.len().div_ceil(4);
-        let [before, now, after] =
-            [middle.saturating_sub(quarter).max(burst.start), middle, (middle + quarter).min(burst.end - 1)]
-                .map(|pulse| self.pulses[pulse].gradient(position));
-        let is_dark = |antenna: DVec3| {
-            normal.dot(antenna - position) <= 0.0 || (ground.has_shadows() && ground.hides(position, antenna))
-        };
+        let pulses =
+            [middle.saturating_sub(quarter).max(burst.start), middle, (middle + quarter).min(burst.end - 1)];
+        let [before, gradient, after] = pulses.map(|pulse| self.pulses[pulse].gradient(position));
+        let seconds = self.viewpoints[pulses[2]].time_s - self.viewpoints[pulses[0]].time_s;
+        Some(Sight {
+            position,
+            viewpoint: self.viewpoints[middle],
+            gradient,
+            change: after - before,
+            seconds,
+        })
+    }
+
+    /// Whether a mesh, or any ground that is given, hides a point from either antenna.
+    fn is_hidden(&self, point: DVec3, viewpoint: &Viewpoint, ground: Option<&dyn Ground>) -> bool {
+        ground.is_some_and(|ground| viewpoint.antennas().any(|antenna| ground.hides(point, antenna)))
+            || self.obstacles.iter().any(|obstacle| obstacle.shadow(viewpoint)(point))
+    }
+
+    /// The number of the object whose echo falls on a pixel, which may lie on a patch.
+    pub fn object(&self, sight: &Sight, patch: Option<&Patch>) -> Option<u32> {
+        let ground = patch.map(|patch| patch.terrain.0).filter(|ground| ground.has_shadows());
+        sight.object(&self.obstacles, |point| self.is_hidden(point, &sight.viewpoint, ground))
+    }
+
+    /// A patch, whose sight this is, and on which some object's echo may fall.
+    pub fn see(&self, patch: &Patch, sight: &Sight, has_object: bool) -> Seen {
+        let (&Patch { terrain: (ground, lies_over), map, position, normal, .. }, viewpoint) =
+            (patch, sight.viewpoint);
+        let antennas = [viewpoint.transmitter, viewpoint.receiver.unwrap_or(viewpoint.transmitter)];
+        let sights = antennas.map(|antenna| (antenna - position).normalize_or_zero());
         let incidence_rad = |sight: DVec3| normal.cross(sight).length().atan2(normal.dot(sight));
-        Some(Seen {
+        Seen {
             incidence_rad: incidence_rad(sights[0] + sights[1]),
             incidences_rad: sights.map(incidence_rad),
-            is_in_shadow: viewpoint.antennas().any(is_dark),
-            is_in_layover: lies_over(map, antennas, now.cross(after - before)),
-        })
+            is_in_shadow: antennas.iter().any(|&antenna| normal.dot(antenna - position) <= 0.0)
+                || (ground.has_shadows() && self.is_hidden(position, &viewpoint, Some(*ground))),
+            is_in_layover: has_object || lies_over(map, antennas, sight.gradient.cross(sight.change)),
+        }
     }
 }

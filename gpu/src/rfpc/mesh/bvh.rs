@@ -1,0 +1,184 @@
+//! Finds the face that a ray meets, by walking down a bounding-volume hierarchy (BVH).
+//!
+//! Each node holds the boxes of its two children, so that one read decides where to go (Aila and Laine, High
+//! Performance Graphics 2009). Triangles are tested by Möller and Trumbore's method. All is in f32 and counted from
+//! the body's centre: it only chooses a face, and the caller finds the distance again in f64.
+
+use super::fetch;
+use crate::math::{cross, dot, greater, lesser};
+use bytemuck::{Pod, Zeroable};
+use core::mem::MaybeUninit;
+use glam::Vec3;
+
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
+/// The number of no face.
+pub const NO_FACE: u32 = u32::MAX;
+/// Marks a child as a leaf. Its other bits are then the index of the leaf's first triangle.
+pub const LEAF: u32 = 1 << 31;
+/// The most levels in a tree.
+pub const DEPTH: usize = 96;
+
+/// A triangle counts as this much larger on each side, in parts of itself, so that no ray slips between two.
+const OVERLAP: f32 = 1e-5;
+
+/// A fork of the tree. The root is the first.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Node {
+    /// The lowest and the highest corner of each child's box.
+    pub boxes: [[Vec3; 2]; 2],
+    /// The index of each child, or a [`LEAF`].
+    pub children: [u32; 2],
+    /// Fills the size to a multiple of 16.
+    pub padding: [u32; 2],
+}
+
+/// A face as a leaf holds it.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Triangle {
+    /// One of its corners.
+    pub corner: Vec3,
+    /// From there to the other two.
+    pub sides: [Vec3; 2],
+    /// The number of its face.
+    pub face: u32,
+    /// 1 for the last of its leaf, and otherwise 0.
+    pub is_last: u32,
+    /// Fills the size to a multiple of 16.
+    pub padding: u32,
+}
+
+/// A stretch of a straight line.
+#[derive(Clone, Copy)]
+pub struct Ray {
+    /// Counted from the body's centre.
+    pub origin: Vec3,
+    /// Of length 1.
+    pub direction: Vec3,
+    /// Faces that are nearer than this lie where the ray starts, and do not stop it.
+    pub near_m: f32,
+    /// Nor do those that are farther than this.
+    pub far_m: f32,
+    /// Where faces coincide, only the one with the lowest number may count. So those below this number do stop the
+    /// ray where it starts.
+    pub first_twin: u32,
+}
+
+/// A BVH.
+#[derive(Clone, Copy)]
+pub struct Tree<'a> {
+    /// There is at least one.
+    pub nodes: &'a [Node],
+    /// Leaf by leaf.
+    pub triangles: &'a [Triangle],
+}
+
+impl Tree<'_> {
+    /// Whether any face stops the ray.
+    #[inline(always)]
+    pub fn blocks(&self, ray: &Ray) -> bool {
+        self.walk::<true>(ray) != NO_FACE
+    }
+
+    /// The face that the ray meets first, or [`NO_FACE`].
+    #[inline(always)]
+    pub fn first_hit(&self, ray: &Ray) -> u32 {
+        self.walk::<false>(ray)
+    }
+
+    #[inline(always)]
+    fn walk<const ANY: bool>(&self, ray: &Ray) -> u32 {
+        /// What the stack gives when it is empty. It is no node's index.
+        const DONE: u32 = u32::MAX;
+        // A component of zero would make the distance to a box NaN.
+        let reciprocal = |x: f32| 1.0 / if x.abs() < 1e-20 { 1e-20 } else { x };
+        let per_m = ray.direction.map(reciprocal);
+        let (start, least_m) =
+            (-ray.origin * per_m, if ray.first_twin > 0 { -ray.near_m } else { ray.near_m });
+        let (mut far_m, mut found) = (ray.far_m, NO_FACE);
+
+        let mut stack = [MaybeUninit::<u32>::uninit(); DEPTH + 1];
+        stack[0].write(DONE);
+        let (mut next, mut len) = (0, 1);
+        loop {
+            while next & LEAF == 0 {
+                let Node { boxes, children, .. } = fetch(self.nodes, next);
+                let [first, second] = [
+                    entry_m(&boxes[0], per_m, start, least_m, far_m),
+                    entry_m(&boxes[1], per_m, start, least_m, far_m),
+                ];
+                let (nearer, farther) =
+                    if second < first { (children[1], children[0]) } else { (children[0], children[1]) };
+                if greater(first, second) < f32::INFINITY {
+                    stack[len].write(farther);
+                    len += 1;
+                }
+                next = if lesser(first, second) < f32::INFINITY {
+                    nearer
+                } else {
+                    len -= 1;
+                    // SAFETY: the entries below `len` have been written, and nothing is taken after `DONE`.
+                    unsafe { stack.get_unchecked(len).assume_init() }
+                };
+            }
+            if next == DONE {
+                return found;
+            }
+            let mut index = next & !LEAF;
+            loop {
+                let triangle = fetch(self.triangles, index);
+                let distance_m = triangle.distance_m(ray);
+                let near_m = if triangle.face < ray.first_twin { -ray.near_m } else { ray.near_m };
+                if distance_m > near_m && distance_m < far_m {
+                    if ANY {
+                        return triangle.face;
+                    }
+                    (far_m, found) = (distance_m, triangle.face);
+                }
+                if triangle.is_last == 1 {
+                    break;
+                }
+                index += 1;
+            }
+            len -= 1;
+            // SAFETY: as above.
+            next = unsafe { stack.get_unchecked(len).assume_init() };
+        }
+    }
+}
+
+/// Where a ray enters a box, or infinity if it misses. The ray is at x after x `per_m` + `start` metres.
+#[inline(always)]
+fn entry_m([low, high]: &[Vec3; 2], per_m: Vec3, start: Vec3, mut enters: f32, mut leaves: f32) -> f32 {
+    for axis in 0..3 {
+        let (a, b) =
+            (low[axis].mul_add(per_m[axis], start[axis]), high[axis].mul_add(per_m[axis], start[axis]));
+        (enters, leaves) = (greater(lesser(a, b), enters), lesser(greater(a, b), leaves));
+    }
+    if enters <= leaves {
+        enters
+    } else {
+        f32::INFINITY
+    }
+}
+
+impl Triangle {
+    /// How far along the ray's line it lies, or NaN if the line misses it.
+    #[inline(always)]
+    fn distance_m(&self, ray: &Ray) -> f32 {
+        let ([first, second], offset) = (self.sides, ray.origin - self.corner);
+        let (across, turned) = (cross(ray.direction, second), cross(offset, first));
+        let determinant = dot(first, across);
+        let (size, sign) = (determinant.abs(), if determinant < 0.0 { -1.0 } else { 1.0 });
+        // These are the barycentric coordinates, times the size.
+        let (u, v) = (sign * dot(offset, across), sign * dot(ray.direction, turned));
+        if lesser(lesser(u, v), size - u - v) > -OVERLAP * size {
+            dot(second, turned) / determinant
+        } else {
+            f32::NAN
+        }
+    }
+}

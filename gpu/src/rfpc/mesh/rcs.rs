@@ -1,0 +1,94 @@
+//! A radar that is infinitely far away, and adds up a body's scattering matrix at one frequency.
+
+use super::bvh::Ray;
+use super::path::Path;
+use super::radar::{Plane, Radar, Sight};
+use crate::math::add_product;
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Vec3};
+use num_complex::Complex32;
+
+/// Where the radar is.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Look {
+    /// The unit vector towards it.
+    pub toward: DVec3,
+    /// The unit vectors of H and V.
+    pub polarisations: [Vec3; 2],
+}
+
+/// The sum of some paths. Their phases count from the body's origin.
+pub struct FarRadar<'a, F> {
+    note: F,
+    look: &'a Look,
+    waves_per_m: f64,
+    /// `matrix[sent][received]`, with H first.
+    pub matrix: [[Complex32; 2]; 2],
+    /// How many rays have been traced.
+    pub rays: u32,
+}
+
+/// A radar that has received nothing.
+#[inline(always)]
+pub fn far_radar(look: &Look, waves_per_m: f64) -> FarRadar<'_, impl FnMut(&Ray, bool)> {
+    FarRadar::noting(look, waves_per_m, |_: &Ray, _| ())
+}
+
+impl<'a, F> FarRadar<'a, F> {
+    /// The same as [`far_radar`], with a function that is shown each ray as [`Radar::note`] is.
+    #[inline(always)]
+    pub fn noting(look: &'a Look, waves_per_m: f64, note: F) -> Self {
+        Self { note, look, waves_per_m, matrix: [[Complex32::ZERO; 2]; 2], rays: 0 }
+    }
+}
+
+impl<F: FnMut(&Ray, bool)> Radar<2> for FarRadar<'_, F> {
+    #[inline(always)]
+    fn sight(&self, _: usize, point: DVec3) -> Sight {
+        let toward = self.look.toward;
+        Sight { toward: toward.as_vec3(), distance_m: f32::MAX, length_m: -toward.dot(point) }
+    }
+
+    #[inline(always)]
+    fn polarisations(&self, _: usize, _: Vec3) -> [Vec3; 2] {
+        self.look.polarisations
+    }
+
+    #[inline(always)]
+    fn is_monostatic(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn ground(&self, _: u32) -> Option<Plane> {
+        None
+    }
+
+    #[inline(always)]
+    fn longest_m(&self) -> f32 {
+        f32::MAX
+    }
+
+    #[inline(always)]
+    fn start(&mut self, _: DVec3) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn receive(&mut self, path: &Path, amplitudes: [[Complex32; 2]; 2]) {
+        let echo = path.tuned(self.waves_per_m, path.length_m, 0.0).at(0.0);
+        for sent in 0..2 {
+            for received in 0..2 {
+                let sum = &mut self.matrix[sent][received];
+                *sum = add_product(*sum, amplitudes[sent][received], echo);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn note(&mut self, ray: &Ray, is_shadow: bool) {
+        (self.note)(ray, is_shadow);
+        self.rays += 1;
+    }
+}
