@@ -1,7 +1,6 @@
 //! Finds the plane of ground that a part of a body stands on, and bounces off.
 
 use crate::rfpc::model::{Ground, Source};
-use bytemuck::Zeroable;
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use gpu::rfpc::mesh::radar::Plane;
 use std::sync::Arc;
@@ -34,7 +33,7 @@ impl Part {
             true => self.has_own_ground.then_some((DVec3::ZERO, DVec3::Z)),
             false => fitted(terrains, [low, high]).filter(|(point, _)| low.z - point.z < HIGHEST_M),
         };
-        found.map_or(Plane::zeroed(), |(point, normal)| Plane {
+        found.map_or(Plane::NONE, |(point, normal)| Plane {
             point,
             normal: normal.as_vec3(),
             material: self.ground,

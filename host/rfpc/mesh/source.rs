@@ -13,7 +13,6 @@ use crate::rfpc::model::{
 };
 use crate::rfpc::targets::check_velocity;
 use crate::{Error, Result};
-use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, Vec3, Vec3Swizzles};
 use gpu::rfpc::mesh::echo::{Rules, Stance};
 use gpu::rfpc::mesh::radar::Plane;
@@ -115,7 +114,7 @@ impl BodySource {
         cutting.apply(&mut body, &facets).map_err(at)?;
 
         let planes: Vec<_> = parts.par_iter().map(|part| part.plane(&terrains, DVec3::ZERO)).collect();
-        let has_ground = planes.iter().any(|plane| plane.normal != Vec3::ZERO);
+        let has_ground = planes.iter().any(Plane::exists);
         let reach_m = |(part, plane): (&Part, &Plane)| {
             let [low, high] = part.bounds;
             let above_m =
@@ -210,7 +209,7 @@ impl Traced for BodySource {
         );
         let unit_range_m = (sending_m * receiving_m).sqrt() as f32;
         let Some(motion) = motion else {
-            return Ok(Stance { ground: Plane::zeroed(), up: Vec3::Z, unit_range_m });
+            return Ok(Stance { ground: Plane::NONE, up: Vec3::Z, unit_range_m });
         };
         let placement = motion.at(time_s);
         let turned = |vector: DVec3| (placement.rotation.inverse() * vector).as_vec3();

@@ -80,9 +80,8 @@ impl Radar<1> for Listener<'_> {
         self.formula.task.channels[0].is_monostatic()
     }
 
-    fn ground(&self, part: u32) -> Option<Plane> {
-        let own = self.traced.obstacle().body.grounds.get(part as usize);
-        Some(*own.unwrap_or(&self.stance.ground)).filter(|ground| ground.normal != Vec3::ZERO)
+    fn ground(&self, part: u32) -> Plane {
+        *self.traced.obstacle().body.grounds.get(part as usize).unwrap_or(&self.stance.ground)
     }
 
     fn longest_m(&self) -> f32 {

@@ -34,44 +34,40 @@ pub const LIFT: f32 = 4.0;
 #[inline(always)]
 pub fn trace<const N: usize>(body: &Body, segment: &Segment, radar: &mut impl Radar<N>) {
     let (Segment { centre, rim, .. }, part) = (segment, body.face(segment.rim.face).part);
-    let ground = radar.ground(part);
-    let is_low =
-        ground.is_some_and(|ground| ground.height_m(*centre) as f32 * body.measure.wavenumber < LOWEST_RAD);
+    let is_low = radar.ground(part).exists()
+        && (radar.ground(part).height_m(*centre) as f32) * body.measure.wavenumber < LOWEST_RAD;
     if is_low || !radar.start(*centre) {
         return;
     }
     // Bit 2 antenna + way is set if that way is clear. Way 1 is off the ground.
     let (mut clear, mut bit) = (0u32, 0);
     while bit < if radar.is_monostatic() { 2 } else { 4 } {
-        let ground = radar.ground(part).filter(|_| bit % 2 == 1);
-        if let Some(way) = Way::new(body, radar, bit as usize / 2, *centre, ground) {
-            let is_above = dot(way.toward, rim.normal) >= 0.0;
-            let lift = if is_above { rim.normal * (LIFT * body.measure.touch_m) } else { rim.beyond };
-            let start = body.ray(*centre + lift.as_dvec3(), way.toward, 1.0, 0.0);
-            clear |= (way.is_clear(body, radar, start) as u32) << bit;
-        }
-        bit += if radar.ground(part).is_some() { 1 } else { 2 };
+        let way = Way::new(body, radar, bit as usize / 2, *centre, &radar.ground_of_way(part, bit % 2));
+        let is_above = dot(way.toward, rim.normal) >= 0.0;
+        let lift = if is_above { rim.normal * (LIFT * body.measure.touch_m) } else { rim.beyond };
+        clear |= ((way.exists && way.is_clear(body, radar, (*centre, lift), 1.0, 0)) as u32) << bit;
+        bit += 3 - radar.way_count(part);
     }
     let clear = if radar.is_monostatic() { clear | clear << 2 } else { clear };
     let mut pair = 0;
-    while pair < if radar.ground(part).is_some() { 4 } else { 1 } {
+    while pair < radar.way_count(part).pow(2) {
         let (sent, received) = (pair % 2, pair / 2);
         if clear >> sent & clear >> (2 + received) & 1 == 1 {
-            radiate(body, segment, radar, [sent == 1, received == 1]);
+            radiate(body, segment, radar, [sent, received]);
         }
         pair += 1;
     }
 }
 
-/// Gives the radar the two paths of a pair of ways, each of which may be off the ground.
+/// Gives the radar the two paths of the transmitter's and the receiver's way, by their numbers.
 #[inline(always)]
-fn radiate<const N: usize>(body: &Body, segment: &Segment, radar: &mut impl Radar<N>, off_ground: [bool; 2]) {
+fn radiate<const N: usize>(body: &Body, segment: &Segment, radar: &mut impl Radar<N>, ways: [u32; 2]) {
     let Segment { centre, place_m, half_m, rim: Rim { inward, normal, wedge, depth_m, room_m, face, .. } } =
         *segment;
     let (face, edge) = (body.face(face), cross(inward, normal));
-    let ground = |antenna: usize| radar.ground(face.part).filter(|_| off_ground[antenna]);
-    let Some(from) = Way::new(body, radar, TRANSMITTER, centre, ground(TRANSMITTER)) else { return };
-    let Some(to) = Way::new(body, radar, RECEIVER, centre, ground(RECEIVER)) else { return };
+    let ground = |antenna: usize| radar.ground_of_way(face.part, ways[antenna]);
+    let from = Way::new(body, radar, TRANSMITTER, centre, &ground(TRANSMITTER));
+    let to = Way::new(body, radar, RECEIVER, centre, &ground(RECEIVER));
     let own = |vector: Vec3| Vec3::new(dot(vector, inward), dot(vector, normal), dot(vector, edge));
     let (source, observer) = (own(from.toward), own(to.toward));
 
@@ -79,7 +75,7 @@ fn radiate<const N: usize>(body: &Body, segment: &Segment, radar: &mut impl Rada
     let material = body.material(face.material);
     let mut lost_m2 = roughness_m2(&material, source.y.abs(), observer.y.abs());
     let mut along = |way: &Way, antenna: usize| {
-        let (fields, own_m2) = way.fields(body, radar, ground(antenna));
+        let (fields, own_m2) = way.fields(body, radar, &ground(antenna));
         lost_m2 += own_m2;
         let mut parts = [[Complex32::ZERO; 2]; N];
         for i in 0..N {

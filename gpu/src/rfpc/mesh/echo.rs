@@ -91,9 +91,8 @@ impl<F: FnMut(&Path, f64, Complex32)> Radar<1> for PulseRadar<'_, F> {
     }
 
     #[inline(always)]
-    fn ground(&self, part: u32) -> Option<Plane> {
-        let ground = self.grounds.get(part as usize).unwrap_or(&self.stance.ground);
-        (ground.normal != Vec3::ZERO).then_some(*ground)
+    fn ground(&self, part: u32) -> Plane {
+        *self.grounds.get(part as usize).unwrap_or(&self.stance.ground)
     }
 
     #[inline(always)]

@@ -21,7 +21,7 @@ use num_complex::Complex32;
 
 /// Threads in a block of each kernel.
 pub const THREADS: u32 = 128;
-/// The sites that a thread takes. It is tuned: each thread first searches for its panel or its rim.
+/// The sites that a thread takes for a cross-section, before it adds to the sums. It is tuned.
 pub const THREAD_SITES: u32 = 16;
 
 /// The sites of one launch.
@@ -68,31 +68,25 @@ macro_rules! echo_kernels {
     ($($(#[$doc:meta])* $name:ident: $tracer:ident of $cuts:ident, $blocks:literal;)*) => {$(
         $(#[$doc])*
         ///
-        /// Neighbouring threads take the same sites at neighbouring pulses, so their rays stay together, and their
+        /// Neighbouring threads take the same site at neighbouring pulses, so their rays stay together, and their
         /// sums lie side by side.
         ///
         /// # Safety
         /// `body` is as its `get` asks, and has the `sites`. The pointers of `scene` and `job` lead to what their fields
-        /// say. There is a thread for each pulse and each [`THREAD_SITES`] sites.
+        /// say. There is a thread for each pulse and each site.
         #[kernel]
         pub unsafe fn $name(scene: CardScene, body: CardBody, job: Tracing, sites: Sites) {
             launch_bounds::<THREADS, $blocks>();
             let (body, number) = (body.get(), thread::block_idx_x() * THREADS + thread::thread_idx_x());
-            let (pulse, mut site) = (number % job.pulse_count, sites.start + number / job.pulse_count * THREAD_SITES);
-            if site >= sites.end {
+            let (pulse, site) = (number % job.pulse_count, sites.start + number / job.pulse_count);
+            if site >= sites.end || job.is_hidden(site) {
                 return;
             }
             let (apc, stance) = (&*job.apcs.add(pulse as usize), &*job.stances.add(pulse as usize));
             let take = |path: &Path, range_m: f64, amplitude| job.deposit(pulse, path, range_m - apc.reference_m, amplitude);
             let grounds = from_raw_parts(job.grounds.start, job.grounds.len);
             let mut radar = PulseRadar::new(scene.get(), &job.rules, (apc, stance), grounds, take);
-            let (mut cursor, end) = (Cursor::new(body.$cuts, site), sites.end.min(site + THREAD_SITES));
-            while site < end {
-                if !job.is_hidden(site) {
-                    $tracer::trace(&body, &cursor.site(site), &mut radar);
-                }
-                site += 1;
-            }
+            $tracer::trace(&body, &Cursor::new(body.$cuts, site).site(site), &mut radar);
         }
     )*};
 }
@@ -168,7 +162,7 @@ macro_rules! rcs_kernels {
 
 rcs_kernels! {
     /// Adds the paths that start at some patches to the scattering matrices of some looks.
-    mesh_rcs_patches: optics of panels, 4;
+    mesh_rcs_patches: optics of panels, 3;
     /// Adds the paths that some segments diffract to the scattering matrices of some looks.
     mesh_rcs_segments: diffraction of rims, 2;
 }

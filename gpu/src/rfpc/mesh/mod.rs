@@ -32,6 +32,17 @@ pub mod rcs;
 
 use bytemuck::Pod;
 
+/// The same value, of which a card's optimiser then knows nothing. Work on it is not moved out of a loop, where its
+/// result would take registers during each walk of the tree.
+#[inline(always)]
+fn unknown<T: Pod, const WORDS: usize>(value: T) -> T {
+    if cfg!(target_os = "cuda") {
+        bytemuck::cast(bytemuck::cast::<T, [u32; WORDS]>(value).map(crate::simt::opaque))
+    } else {
+        value
+    }
+}
+
 /// An element of one of a body's arrays, which are aligned to 16 bytes. A card does not check the index.
 #[inline(always)]
 fn fetch<T: Pod>(array: &[T], index: u32) -> T {

@@ -17,13 +17,14 @@
 //! sigma0 = 4 R^2 (1 - exp(-4 k^2 z^2 c c')) c c'
 //! ```
 
-use super::body::Body;
-use super::bvh::{Ray, NO_FACE};
+use super::body::{Body, Face};
+use super::bvh::NO_FACE;
 use super::field::{mirrored, Field, Material};
 use super::patch::Patch;
 use super::path::Path;
 use super::radar::{roughness_m2, Plane, Radar, Way, RECEIVER, TRANSMITTER};
-use crate::math::{cross, dot, exp2, fixed_turns, phasor, times};
+use super::unknown;
+use crate::math::{cross, dot, exp2, fixed_turns, lesser, phasor, times};
 use crate::random;
 use core::f32::consts::LOG2_E;
 use glam::{DVec3, Vec3};
@@ -63,46 +64,37 @@ struct Beam<const N: usize> {
 /// Gives the radar every path that starts at a patch.
 #[inline(always)]
 pub fn trace<const N: usize>(body: &Body, patch: &Patch, radar: &mut impl Radar<N>) {
-    let face = body.face(patch.face);
-    let ground = radar.ground(face.part);
-    let is_buried =
-        ground.is_some_and(|ground| (ground.height_m(patch.centre) as f32) < -body.measure.touch_m);
+    let Face { normal, part, .. } = body.face(patch.face);
+    let is_buried = (radar.ground(part).height_m(patch.centre) as f32) < -body.measure.touch_m;
     if is_buried || !radar.start(patch.centre) {
         return;
     }
-    // Bit 0 is for the straight way, and bit 1 for the one off the ground.
+    // There is a bit for each way that lights the patch.
     let (mut lit, mut number) = (0u32, 0);
-    while number < 1 + ground.is_some() as u32 {
-        if let Some(way) = Way::new(body, radar, TRANSMITTER, patch.centre, ground.filter(|_| number == 1)) {
-            let cosine = dot(way.toward, face.normal).abs();
-            let start = Ray {
-                first_twin: patch.face,
-                ..body.ray(aimed(patch.centre, patch.corners, patch.aim), way.toward, cosine, 0.0)
-            };
-            lit |= ((cosine > EDGE_ON && way.is_clear(body, radar, start)) as u32) << number;
-        }
+    while number < radar.way_count(part) {
+        let way = Way::new(body, radar, TRANSMITTER, patch.centre, &radar.ground_of_way(part, number));
+        let (cosine, from) = (dot(way.toward, normal).abs(), (patch.centre, aimed(patch.corners, patch.aim)));
+        lit |= ((way.exists && cosine > EDGE_ON && way.is_clear(body, radar, from, cosine, patch.face))
+            as u32)
+            << number;
         number += 1;
     }
     let mut left = lit;
     while left != 0 {
-        let ground = radar.ground(body.face(patch.face).part).filter(|_| left & 1 == 0);
+        let ground = radar.ground_of_way(part, left.trailing_zeros());
+        let way = Way::new(body, radar, TRANSMITTER, patch.centre, &ground);
+        let (Patch { centre: point, corners, aim, .. }, direction) = (*patch, -way.toward);
+        let (fields, roughness_m2) = way.fields(body, radar, &ground);
+        let (length_m, offsets_m) =
+            (way.length_m(), [dot(corners[0], direction), dot(corners[1], direction)]);
+        bounce(
+            body,
+            radar,
+            Beam { point, corners, aim, length_m, offsets_m, direction, fields, roughness_m2 },
+            patch,
+            lit,
+        );
         left &= left - 1;
-        if let Some(way) = Way::new(body, radar, TRANSMITTER, patch.centre, ground) {
-            let (Patch { centre: point, corners, aim, .. }, direction) = (*patch, -way.toward);
-            let (fields, roughness_m2) = way.fields(body, radar, ground);
-            let offsets_m = [dot(corners[0], direction), dot(corners[1], direction)];
-            let beam = Beam {
-                point,
-                corners,
-                aim,
-                length_m: way.length_m(),
-                offsets_m,
-                direction,
-                fields,
-                roughness_m2,
-            };
-            bounce(body, radar, beam, patch, lit);
-        }
     }
 }
 
@@ -118,41 +110,41 @@ fn bounce<const N: usize>(
     let (mut face, mut is_on_ground) = (body.face(patch.face), false);
     let (mut bounces, mut left_m) = (0, radar.longest_m());
     loop {
-        let material = body.material(face.material);
         let normal = if dot(beam.direction, face.normal) > 0.0 { -face.normal } else { face.normal };
-        let cosine = -dot(beam.direction, normal);
-        let reflected = material.reflect(beam.fields, beam.direction, normal);
         // What the ground sends to the receiver has been counted, as the last face's way off the ground.
         if !is_on_ground {
-            let known = (bounces == 0 && radar.is_monostatic()).then_some(lit);
-            let hit = Hit { beam: &beam, reflected, normal, material, is_first: bounces == 0 };
-            hit.radiate(body, radar, face.part, known);
+            Hit { beam: &beam, normal, material: face.material, is_first: bounces == 0 }
+                .radiate(body, radar, face.part, lit);
             bounces += 1;
         }
 
+        let (material, cosine) = (body.material(face.material), -dot(beam.direction, normal));
+        beam.fields = material.reflect(beam.fields, beam.direction, normal);
+        beam.direction = mirrored(beam.direction, normal);
         beam.roughness_m2 += roughness_m2(&material, cosine, cosine);
-        (beam.direction, beam.fields) = (mirrored(beam.direction, normal), reflected);
-        let wavenumber = body.measure.wavenumber;
-        let power = (0..N).fold(0.0, |sum, i| sum + beam.fields[i].power());
-        let kept = exp2(-2.0 * LOG2_E * wavenumber * wavenumber * beam.roughness_m2);
-        if bounces >= patch.bounces || power * kept < WEAKEST {
+        let (k, power) = (body.measure.wavenumber, (0..N).fold(0.0, |sum, i| sum + beam.fields[i].power()));
+        if bounces >= patch.bounces || power * exp2(-2.0 * LOG2_E * k * k * beam.roughness_m2) < WEAKEST {
             return;
         }
 
-        let ground = radar.ground(face.part).filter(|ground| dot(beam.direction, ground.normal) < 0.0);
-        let to_ground_m =
-            ground.map(|ground| ground.height_m(beam.aimed()) as f32 / -dot(beam.direction, ground.normal));
-        let far_m = to_ground_m.filter(|&metres| metres < left_m);
-        let ray = body.ray(beam.aimed(), beam.direction, cosine, far_m.unwrap_or(left_m));
+        let ground = radar.ground(face.part);
+        let fall = -dot(beam.direction, ground.normal);
+        let to_ground_m = if ground.exists() && fall > 0.0 {
+            ground.height_m(beam.aimed()) as f32 / fall
+        } else {
+            f32::INFINITY
+        };
+        let ray = body.ray(beam.aimed(), beam.direction, cosine, lesser(to_ground_m, left_m));
         radar.note(&ray, false);
         let number = body.tree.first_hit(&ray);
         is_on_ground = number == NO_FACE;
-        match ground {
-            _ if !is_on_ground => face = body.face(number),
-            Some(Plane { point, normal, material, .. }) if far_m.is_some() => {
-                (face.corner, face.normal, face.material) = (point, normal, material)
-            }
-            _ => return,
+        if !is_on_ground {
+            face = body.face(number);
+        } else if ground.exists() && to_ground_m < left_m {
+            let Plane { point, normal, material, .. } = radar.ground(face.part);
+            (face.corner, face.normal, face.material) = (point, normal, material);
+        } else {
+            return;
         }
         if dot(beam.direction, face.normal).abs() < GRAZING {
             return;
@@ -161,16 +153,16 @@ fn bounce<const N: usize>(
     }
 }
 
-/// The point of a footprint that its ray goes through.
+/// From a footprint's centre to the point that its ray goes through.
 #[inline(always)]
-fn aimed(centre: DVec3, corners: [Vec3; 2], aim: [f32; 2]) -> DVec3 {
-    centre + (corners[0] * aim[0] + corners[1] * aim[1]).as_dvec3()
+fn aimed(corners: [Vec3; 2], aim: [f32; 2]) -> Vec3 {
+    corners[0] * aim[0] + corners[1] * aim[1]
 }
 
 impl<const N: usize> Beam<N> {
     #[inline(always)]
     fn aimed(&self) -> DVec3 {
-        aimed(self.point, self.corners, self.aim)
+        self.point + aimed(self.corners, self.aim).as_dvec3()
     }
 
     /// Moves on to the plane through a point, and returns how far that is.
@@ -193,58 +185,58 @@ impl<const N: usize> Beam<N> {
 #[derive(Clone, Copy)]
 struct Hit<'a, const N: usize> {
     beam: &'a Beam<N>,
-    reflected: [Field; N],
     /// On the side that the beam comes from.
     normal: Vec3,
-    material: Material,
+    material: u32,
     is_first: bool,
 }
 
 impl<const N: usize> Hit<'_, N> {
-    /// Sends its echo along each clear way to the receiver. `known` has a bit for each, if they have been tried.
+    /// Sends its echo along each clear way to the receiver. `lit` has a bit for each way that lights the beam's patch.
     #[inline(always)]
-    fn radiate(&self, body: &Body, radar: &mut impl Radar<N>, part: u32, known: Option<u32>) {
-        let (point, mut number) = (self.beam.point, 0);
-        while number < 1 + radar.ground(part).is_some() as u32 {
-            let ground = radar.ground(part).filter(|_| number == 1);
-            let way = Way::new(body, radar, RECEIVER, point, ground);
-            if let Some(way) = way.filter(|way| dot(way.toward, self.normal) > EDGE_ON) {
-                let is_clear = match known {
-                    Some(bits) => bits >> number & 1 == 1,
-                    None => way.is_clear(
-                        body,
-                        radar,
-                        body.ray(self.beam.aimed(), way.toward, dot(way.toward, self.normal), 0.0),
-                    ),
+    fn radiate(&self, body: &Body, radar: &mut impl Radar<N>, part: u32, lit: u32) {
+        let (Beam { point, corners, aim, .. }, mut number) = (*self.beam, 0);
+        while number < radar.way_count(part) {
+            let way = Way::new(body, radar, RECEIVER, point, &radar.ground_of_way(part, number));
+            let cosine = dot(way.toward, self.normal);
+            let is_clear = way.exists
+                && cosine > EDGE_ON
+                && match self.is_first && radar.is_monostatic() {
+                    true => lit >> number & 1 == 1,
+                    false => way.is_clear(body, radar, (point, aimed(corners, aim)), cosine, 0),
                 };
-                if is_clear {
-                    let heard = way.fields(body, radar, ground);
-                    // One loop serves both kinds of path, so that a kernel has one copy of the radar's code.
-                    let mut kinds = 1 + (self.is_first && self.material.roughness_m2 > 0.0) as u32;
-                    while kinds > 0 {
-                        let (path, amplitudes) = if kinds == 1 {
-                            self.specular(&way, heard)
-                        } else {
-                            self.diffuse(body, &way, heard)
-                        };
-                        radar.receive(&path, amplitudes);
-                        kinds -= 1;
-                    }
-                }
+            // One loop serves both kinds of path, so that a kernel has one copy of the radar's code.
+            let is_rough = self.is_first && body.material(self.material).roughness_m2 > 0.0;
+            let mut kinds = is_clear as u32 * (1 + is_rough as u32);
+            while kinds > 0 {
+                let material = body.material(unknown::<_, 1>(self.material));
+                let heard = way.fields(body, radar, &radar.ground_of_way(unknown::<_, 1>(part), number));
+                let (path, amplitudes) = match kinds {
+                    1 => self.specular(&material, &way, heard),
+                    _ => self.diffuse(&material, body.measure.wavenumber, &way, heard),
+                };
+                radar.receive(&path, amplitudes);
+                kinds -= 1;
             }
             number += 1;
         }
     }
 
     #[inline(always)]
-    fn area_m2(&self) -> f32 {
-        1.5 * dot(cross(self.beam.corners[0], self.beam.corners[1]), self.normal).abs()
+    fn area_m2(&self, normal: Vec3) -> f32 {
+        1.5 * dot(cross(self.beam.corners[0], self.beam.corners[1]), normal).abs()
     }
 
     #[inline(always)]
-    fn specular(&self, way: &Way, (heard, lost_m2): ([Field; N], f32)) -> (Path, [[Complex32; N]; N]) {
-        let (Self { beam, reflected, normal, .. }, toward) = (*self, way.toward);
-        let (onward, factor) = (mirrored(beam.direction, normal), RADIATION * self.area_m2());
+    fn specular(
+        &self,
+        material: &Material,
+        way: &Way,
+        (heard, lost_m2): ([Field; N], f32),
+    ) -> (Path, [[Complex32; N]; N]) {
+        let (beam, normal, toward) = (self.beam, unknown::<_, 3>(self.normal), way.toward);
+        let reflected = material.reflect(beam.fields, beam.direction, normal);
+        let (onward, factor) = (mirrored(beam.direction, normal), RADIATION * self.area_m2(normal));
         let mut amplitudes = [[Complex32::ZERO; N]; N];
         for sent in 0..N {
             let (incident, reflected) = (beam.fields[sent], reflected[sent]);
@@ -258,7 +250,7 @@ impl<const N: usize> Hit<'_, N> {
                 amplitudes[sent][received] = Complex32::new(product.im, -product.re) * factor;
             }
         }
-        let own_m2 = roughness_m2(&self.material, -dot(beam.direction, normal), dot(toward, normal));
+        let own_m2 = roughness_m2(material, -dot(beam.direction, normal), dot(toward, normal));
         let offset_m = |i: usize| beam.offsets_m[i] - dot(beam.corners[i], toward);
         let path = Path {
             length_m: beam.length_m + way.length_m(),
@@ -272,16 +264,17 @@ impl<const N: usize> Hit<'_, N> {
     #[inline(always)]
     fn diffuse(
         &self,
-        body: &Body,
+        material: &Material,
+        k: f32,
         way: &Way,
         (heard, lost_m2): ([Field; N], f32),
     ) -> (Path, [[Complex32; N]; N]) {
-        let (Self { beam, normal, material, .. }, k) = (*self, body.measure.wavenumber);
+        let (beam, normal) = (self.beam, unknown::<_, 3>(self.normal));
         let cosines = -dot(beam.direction, normal) * dot(way.toward, normal);
         let scattered = 1.0 - exp2(-4.0 * LOG2_E * k * k * material.roughness_m2 * cosines);
-        let size = 2.0 * material.reflection * (scattered.abs() * cosines * self.area_m2()).sqrt();
+        let size = 2.0 * material.reflection * (scattered.abs() * cosines * self.area_m2(normal)).sqrt();
         // The phase depends on the patch's place alone, so every pulse and every pass sees the same speckle.
-        let DVec3 { x, y, z } = beam.point;
+        let DVec3 { x, y, z } = unknown::<_, 6>(beam.point);
         let [turns] = random::uniform(random::bits(x.to_bits(), [y.to_bits(), z.to_bits()]));
         let (factor, mut amplitudes) = (phasor(fixed_turns(turns)) * size, [[Complex32::ZERO; N]; N]);
         for sent in 0..N {

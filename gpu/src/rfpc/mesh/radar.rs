@@ -7,7 +7,7 @@ use super::body::Body;
 use super::bvh::Ray;
 use super::field::{mirrored, Field, Material};
 use super::path::Path;
-use crate::math::{cross, dot};
+use crate::math::{cross, dot, greater};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use num_complex::Complex32;
@@ -34,8 +34,18 @@ pub struct Plane {
     pub padding: [u32; 2],
 }
 
+/// There is no `Option` of a plane or of a way, because in a kernel's loops an empty one would keep its registers.
 impl Plane {
-    /// How far a point is above it.
+    /// No ground.
+    pub const NONE: Self = Self { point: DVec3::ZERO, normal: Vec3::ZERO, material: 0, padding: [0; 2] };
+
+    /// Whether it is a ground.
+    #[inline(always)]
+    pub fn exists(&self) -> bool {
+        self.normal != Vec3::ZERO
+    }
+
+    /// How far a point is above it, or 0 if there is no ground.
     #[inline(always)]
     pub fn height_m(&self, point: DVec3) -> f64 {
         (point - self.point).dot(self.normal.as_dvec3())
@@ -64,8 +74,24 @@ pub trait Radar<const N: usize> {
     /// Whether the two antennas are at one place.
     fn is_monostatic(&self) -> bool;
 
-    /// The ground under a part, if it has any.
-    fn ground(&self, part: u32) -> Option<Plane>;
+    /// The ground under a part, which may be [`Plane::NONE`].
+    fn ground(&self, part: u32) -> Plane;
+
+    /// The ground that a way from a part takes: none for way 0, which is straight, and the part's own for way 1.
+    #[inline(always)]
+    fn ground_of_way(&self, part: u32, way: u32) -> Plane {
+        if way == 1 {
+            self.ground(part)
+        } else {
+            Plane::NONE
+        }
+    }
+
+    /// How many ways a part may have to an antenna.
+    #[inline(always)]
+    fn way_count(&self, part: u32) -> u32 {
+        1 + self.ground(part).exists() as u32
+    }
 
     /// Rays that have gone this far since their site are given up.
     fn longest_m(&self) -> f32;
@@ -110,31 +136,29 @@ pub struct Way {
     pub toward: Vec3,
     /// How far it goes before it meets the ground, or 0 if it is straight.
     ground_m: f32,
+    /// Whether both of its ends are above that ground.
+    pub exists: bool,
 }
 
 impl Way {
-    /// The way from a point to an antenna, which is off a ground if one is given. There may be none.
+    /// The way from a point to an antenna, which is off the ground if there is one.
     #[inline(always)]
     pub fn new<const N: usize>(
         body: &Body,
         radar: &impl Radar<N>,
         antenna: usize,
         point: DVec3,
-        ground: Option<Plane>,
-    ) -> Option<Self> {
-        let (normal, height_m) =
-            ground.map_or((Vec3::ZERO, 0.0), |ground| (ground.normal, ground.height_m(point)));
-        let sight = radar.sight(antenna, point - normal.as_dvec3() * (2.0 * height_m));
-        if ground.is_none() {
-            return Some(Self { antenna, sight, toward: sight.toward, ground_m: 0.0 });
+        ground: &Plane,
+    ) -> Self {
+        if !ground.exists() {
+            let sight = radar.sight(antenna, point);
+            return Self { antenna, sight, toward: sight.toward, ground_m: 0.0, exists: true };
         }
+        let (normal, height_m) = (ground.normal, ground.height_m(point));
+        let sight = radar.sight(antenna, point - normal.as_dvec3() * (2.0 * height_m));
         let (rise, height_m) = (dot(sight.toward, normal), height_m as f32);
-        (height_m > 2.0 * body.measure.touch_m && rise * sight.distance_m > height_m).then(|| Self {
-            antenna,
-            sight,
-            toward: mirrored(sight.toward, normal),
-            ground_m: height_m / rise,
-        })
+        let exists = height_m > 2.0 * body.measure.touch_m && rise * sight.distance_m > height_m;
+        Self { antenna, sight, toward: mirrored(sight.toward, normal), ground_m: height_m / rise, exists }
     }
 
     /// Its length, less the radar's constant.
@@ -143,12 +167,24 @@ impl Way {
         self.sight.length_m
     }
 
-    /// Whether no face is in it. `start` is a ray from the point, whose direction and end do not matter.
+    /// Whether no face is in it, once it is shifted a little from its point. Its ray leaves a face at this cosine, and
+    /// has this [`Ray::first_twin`].
     #[inline(always)]
-    pub fn is_clear<const N: usize>(&self, body: &Body, radar: &mut impl Radar<N>, start: Ray) -> bool {
-        let mut is_last = self.ground_m == 0.0;
-        let far_m = if is_last { self.sight.distance_m } else { self.ground_m };
-        let mut ray = Ray { direction: self.toward, far_m, ..start };
+    pub fn is_clear<const N: usize>(
+        &self,
+        body: &Body,
+        radar: &mut impl Radar<N>,
+        (point, shift): (DVec3, Vec3),
+        cosine: f32,
+        first_twin: u32,
+    ) -> bool {
+        // The turn at the ground is along its normal.
+        let (mut is_last, turn) = (self.ground_m == 0.0, self.sight.toward - self.toward);
+        let far_m = match is_last {
+            true => self.sight.distance_m,
+            false => greater(self.ground_m + 2.0 * dot(shift, turn) / dot(turn, turn), 0.0),
+        };
+        let mut ray = Ray { first_twin, ..body.ray(point + shift.as_dvec3(), self.toward, cosine, far_m) };
         loop {
             radar.note(&ray, true);
             if body.tree.blocks(&ray) {
@@ -157,10 +193,10 @@ impl Way {
             if is_last {
                 return true;
             }
-            let (origin, far_m) =
-                (ray.origin + ray.direction * self.ground_m, self.sight.distance_m - self.ground_m);
-            (ray, is_last) =
-                (Ray { origin, direction: self.sight.toward, near_m: 0.0, far_m, first_twin: 0 }, true);
+            // Where the ray meets the ground at once, it is still on its face.
+            ray.origin += ray.direction * ray.far_m;
+            (ray.direction, ray.far_m) = (self.sight.toward, self.sight.distance_m - ray.far_m);
+            (ray.first_twin, is_last) = (0, true);
         }
     }
 
@@ -171,14 +207,17 @@ impl Way {
         &self,
         body: &Body,
         radar: &impl Radar<N>,
-        ground: Option<Plane>,
+        ground: &Plane,
     ) -> ([Field; N], f32) {
         let (vectors, mut fields) =
             (radar.polarisations(self.antenna, self.sight.toward), [Field::real(Vec3::ZERO); N]);
         for i in 0..N {
             fields[i] = Field::real(vectors[i]);
         }
-        let Some(Plane { normal, material, .. }) = ground else { return (fields, 0.0) };
+        if !ground.exists() {
+            return (fields, 0.0);
+        }
+        let Plane { normal, material, .. } = *ground;
         let (material, cosine) = (body.material(material), dot(self.sight.toward, normal));
         (material.reflect(fields, -self.sight.toward, normal), roughness_m2(&material, cosine, cosine))
     }

@@ -61,8 +61,8 @@ impl<F: FnMut(&Ray, bool)> Radar<2> for FarRadar<'_, F> {
     }
 
     #[inline(always)]
-    fn ground(&self, _: u32) -> Option<Plane> {
-        None
+    fn ground(&self, _: u32) -> Plane {
+        Plane::NONE
     }
 
     #[inline(always)]

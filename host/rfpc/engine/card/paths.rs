@@ -16,7 +16,7 @@ use bytemuck::Pod;
 use gpu::rfpc::array::CardArray;
 use gpu::rfpc::fft::{self, Transform};
 use gpu::rfpc::mesh::echo::Stance;
-use gpu::rfpc::mesh::kernels::{self, Shading, Sites, THREAD_SITES, THREADS};
+use gpu::rfpc::mesh::kernels::{self, Shading, Sites, THREADS};
 use gpu::rfpc::moments::{Column, SIDE_TAPS};
 use gpu::rfpc::pair::Scatterer;
 use gpu::rfpc::spread::{self, Extent};
@@ -127,7 +127,7 @@ impl Bodies {
         let (apcs, mut echo) = rows.on_card(step, wanted);
 
         let launch_len = (step.launch_allowance_ns() / (SITE_NS * count as f64)) as usize;
-        for part in sites.cut(launch_len.max(1).next_multiple_of(THREAD_SITES as usize)) {
+        for part in sites.cut(launch_len.max(1)) {
             let job = WithViews::new(stream.device(), |address| kernels::Tracing {
                 rules,
                 profiles: band.profiles,
@@ -142,14 +142,14 @@ impl Bodies {
                 pulse_count: count as u32,
                 first_masked: sites.numbers.start,
             });
-            let shape = Shape::covering(part.numbers.len().div_ceil(THREAD_SITES as usize) * count, THREADS);
+            let shape = Shape::covering(part.numbers.len() * count, THREADS);
             let (scene, body, own) = (
                 step.scene(),
                 held.parameter(stream),
                 Sites { start: part.numbers.start, end: part.numbers.end },
             );
             // SAFETY: the sites are the body's own, there is a stance for each phase centre, and the grid was sized for
-            // them and zeroed. There is a thread for each pulse and each run of sites.
+            // them and zeroed. There is a thread for each pulse and each site.
             unsafe {
                 match sites.are_segments {
                     false => launch!(stream, shape, kernels::mesh_echo_patches(scene, body, job, own)),
