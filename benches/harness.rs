@@ -52,12 +52,21 @@ fn peers() -> PathBuf {
 
 /// Runs `peers/NAME.cu`, which nvcc builds as `target/tmp/NAME` unless that is newer.
 pub fn cuda_peer(name: &str, args: &[&str]) -> Vec<Value> {
-    let source = peers().join(name).with_extension("cu");
+    let flags = ["-std=c++17", "-arch=native"];
+    compiled_peer(name, ["nvcc", "cu"], &flags, args)
+}
+
+/// The same for `peers/NAME.c`, which is built with these flags.
+pub fn c_peer(name: &str, flags: &[&str], args: &[&str]) -> Vec<Value> {
+    compiled_peer(name, ["cc", "c"], flags, args)
+}
+
+fn compiled_peer(name: &str, [compiler, extension]: [&str; 2], flags: &[&str], args: &[&str]) -> Vec<Value> {
+    let source = peers().join(name).with_extension(extension);
     let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     let modified = |path: &Path| path.metadata().and_then(|m| m.modified()).ok();
     if modified(&program) < modified(&source) {
-        let flags = ["-O3", "-std=c++17", "-arch=native", "-o"];
-        run(name, Command::new("nvcc").args(flags).args([&program, &source]));
+        run(name, Command::new(compiler).args(["-O3", "-o"]).args([&program, &source]).args(flags));
     }
     run(name, Command::new(program).args(args))
 }

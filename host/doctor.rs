@@ -20,6 +20,7 @@ type Check = fn(&Device) -> Result<String>;
 const CHECKS: &[(&str, Check)] = &[
     ("launch", cuda::probe::check), //
     ("rfpc", crate::rfpc::check),
+    ("meshes", crate::rfpc::check_meshes),
     ("heat", crate::heat::sweeps::check),
     ("heat --steady", crate::heat::steady::check),
     ("heat --scene", crate::heat::scene::check),

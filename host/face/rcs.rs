@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use std::path::PathBuf;
 
 /// The flags that describe the mesh.
-#[derive(clap::Args)]
+#[derive(clap::Args, serde::Deserialize)]
 #[command(next_help_heading = "The mesh")]
 pub struct Surface {
     /// The metres in a unit of the mesh, as 0.0254 for inches
@@ -16,7 +16,7 @@ pub struct Surface {
     scale: f64,
     /// Make it a dielectric with this relative permittivity, as 6 or 6,-1.5 [default: metal]
     #[arg(long, value_name = "RE[,IM]", value_parser = permittivity, allow_hyphen_values = true)]
-    permittivity: Option<Complex64>,
+    permittivity: Option<[f64; 2]>,
     /// The r.m.s. height of its surface
     #[arg(long, value_name = "M", default_value = "0", allow_negative_numbers = true)]
     roughness: f64,
@@ -31,18 +31,18 @@ pub struct Surface {
     no_edges: bool,
 }
 
-fn permittivity(text: &str) -> Result<Complex64> {
+fn permittivity(text: &str) -> Result<[f64; 2]> {
     let parts = values::list(text, &[',']).or_else(|| values::list(text, &[',']).map(|[re]| [re, 0.0]));
-    parts
-        .map(|[re, im]| Complex64::new(re, im))
-        .ok_or(crate::Error::Input("expected a number, or RE,IM".into()))
+    parts.ok_or(crate::Error::Input("expected a number, or RE,IM".into()))
 }
 
 impl Surface {
     /// The mesh with these settings.
     pub fn of(&self, mut mesh: Mesh) -> Mesh {
-        mesh.material =
-            self.permittivity.map_or(Material::METAL, Material::dielectric).with_roughness(self.roughness);
+        mesh.material = self
+            .permittivity
+            .map_or(Material::METAL, |[re, im]| Material::dielectric(Complex64::new(re, im)))
+            .with_roughness(self.roughness);
         (mesh.scale, mesh.rays_per_wavelength) = (self.scale, self.rays_per_wavelength);
         (mesh.bounces, mesh.edges) = (self.bounces, !self.no_edges);
         mesh

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ._heat import Heat, heat
     from ._image import Image, focus
     from ._interferogram import Interferogram, interfere
+    from ._rcs import CrossSections, rcs
     from ._results import Batch
     from ._simulator import Simulator
     from ._tasks import Task, init, schema
@@ -34,6 +35,7 @@ else:
         "_heat": ("Heat", "heat"),
         "_image": ("Image", "focus"),
         "_interferogram": ("Interferogram", "interfere"),
+        "_rcs": ("CrossSections", "rcs"),
         "_results": ("Batch",),
         "_simulator": ("Simulator",),
         "_tasks": ("Task", "init", "schema"),
@@ -54,6 +56,7 @@ else:
 
 __all__ = [
     "Batch",
+    "CrossSections",
     "Design",
     "Echo",
     "Frames",
@@ -70,6 +73,7 @@ __all__ = [
     "heat",
     "init",
     "interfere",
+    "rcs",
     "schema",
     "simulate",
 ]

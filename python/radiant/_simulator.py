@@ -9,6 +9,7 @@ from ._frames import frames
 from ._heat import heat
 from ._image import focus
 from ._place import Place
+from ._rcs import rcs
 
 
 def _method(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -41,10 +42,10 @@ class Simulator(Place):
 
         def _declare(self) -> None:
             """Attributes keep the functions' own signatures for a type checker."""
-            self.simulate, self.focus, self.heat, self.frames = simulate, focus, heat, frames
+            self.simulate, self.focus, self.rcs, self.heat, self.frames = simulate, focus, rcs, heat, frames
 
     else:
-        simulate, focus, heat, frames = map(_method, (simulate, focus, heat, frames))
+        simulate, focus, rcs, heat, frames = map(_method, (simulate, focus, rcs, heat, frames))
 
     def __repr__(self) -> str:
         return f"<radiant.Simulator on {self.device}>"

@@ -9,7 +9,7 @@
 //! | `errors`, `flags` | Turn errors into exceptions, and keyword arguments into settings |
 //! | `document`, `samples` | Take a task's arrays, and pass echoes and images in and out |
 //! | `borrowed`, `capsule` | Take and give arrays on a card, by DLPack |
-//! | `echo`, `image`, `interferogram`, `design`, `heat`, `frames` | One function of the package each |
+//! | `echo`, `image`, `interferogram`, `design`, `rcs`, `heat`, `frames` | One function of the package each |
 
 mod borrowed;
 mod capsule;
@@ -23,6 +23,7 @@ mod heat;
 mod image;
 mod interferogram;
 mod process;
+mod rcs;
 mod samples;
 mod session;
 mod work;
@@ -49,6 +50,7 @@ mod _native {
         image::{Image, focus},
         interferogram::{Interferogram, interfere},
         process::wait_for_all,
+        rcs::{CrossSections, rcs, steps},
         samples::Samples,
         session::{Session, card_of_launcher},
     };

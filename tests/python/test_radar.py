@@ -277,6 +277,7 @@ def test_every_result_shows_as_a_picture(simulator):
         (radiant.focus, "focus", ""),
         (radiant.interfere, "interfere", ""),
         (radiant.design, "design", ""),
+        (radiant.rcs, "rcs", ""),
         (radiant.heat, "heat", "window no_scale colors"),
         (radiant.frames, "frames", "count pitch out_pitch out_container"),
     ],

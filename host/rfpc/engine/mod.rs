@@ -22,7 +22,7 @@
 //! | `fast`, `nufft` | Plan how it adds one chunk elsewhere, and carry that out |
 //! | `paths` | Plans how the paths of rays over a mesh are added |
 //! | `executor`, `card`, `cpu` | The steps that a backend performs |
-//! | `check` | Compares a card with the CPU, for `radiant doctor` |
+//! | `check`, `check_meshes` | Compare a card with the CPU, for `radiant doctor` |
 
 mod accumulator;
 mod blocks;
@@ -31,6 +31,7 @@ mod butterfly;
 mod card;
 mod chebyshev;
 mod check;
+mod check_meshes;
 mod chunk;
 mod costs;
 mod cpu;
@@ -57,6 +58,7 @@ mod visibility;
 
 pub(crate) use butterfly::{Decomposition, decompose, shift_filter};
 pub(crate) use check::check;
+pub(crate) use check_meshes::check_meshes;
 pub(crate) use delivery::Portion;
 pub(crate) use layout::Layout;
 pub use options::{Method, Options, Work};

@@ -10,7 +10,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};
 
-/// Faces that turn by less than this stand for one smooth surface. It is a choice: 15 faces make a cylinder.
+/// A current runs on over a surface until that has turned by this much. It is a choice.
 pub(super) const SMOOTH_RAD: f64 = 25.0 * PI / 180.0;
 /// A gap of less than so many wavelengths is a crack between two faces, and not two free edges. It is a choice.
 const CRACK: f64 = 0.05;

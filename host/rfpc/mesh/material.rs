@@ -62,9 +62,9 @@ impl Material {
     /// A smooth and perfect conductor.
     pub const METAL: Self = Self(Surface { permittivity: None, roughness_m: 0.0 });
 
-    /// The ground under a mesh on terrain, unless another is given. It is the `smooth_soil` of `docs/terrain.md`.
+    /// The ground under a mesh on terrain, unless another is given. It is about the `smooth_soil` of `docs/terrain.md`.
     pub(super) const SOIL: Self =
-        Self(Surface { permittivity: Some(Permittivity::Complex([6.28, -1.53])), roughness_m: 0.003 });
+        Self(Surface { permittivity: Some(Permittivity::Complex([6.3, -1.5])), roughness_m: 0.003 });
 
     /// A smooth dielectric with this relative permittivity. The imaginary part is a loss, whatever its sign.
     pub fn dielectric(permittivity: Complex64) -> Self {

@@ -1,4 +1,4 @@
-//! Finds the edges that diffract: those where the surface folds sharply outwards, or ends.
+//! Finds the edges that diffract: those where the surface folds outwards, or ends.
 //!
 //! A fold inwards does not diffract. Its echo is the double bounce of its two faces.
 
@@ -13,6 +13,9 @@ use gpu::rfpc::mesh::patch::Rim;
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};
 
+/// A fold that turns by less than this does not diffract. Its fringe is weak, and a smooth mesh has very many such. The
+/// Austin aircraft's error is about the same for any limit from 0.5 to 12 degrees, and 1 dB more at 25.
+const LEAST_TURN_RAD: f64 = 10.0 * PI / 180.0;
 /// Edges with less than so many wavelengths of surface between them diffract as one, as those of a thin plate do. It
 /// is a choice.
 const THIN: f64 = 0.125;
@@ -28,15 +31,16 @@ pub(super) fn rims(body: &Body, facets: &[Facet], cutting: &Cutting) -> Result<V
         Finder { folds: Folds::new(body, facets, cutting.wavelength_m), thin_m: THIN * cutting.wavelength_m };
     let lift_m = f64::from(LIFT * body.measure.touch_m);
     let rim = |face: usize, edge: usize, side: usize| {
-        let fold = Some(finder.folds.at(face, edge, side)).filter(|fold| fold.turn_rad() > SMOOTH_RAD)?;
+        let fold = Some(finder.folds.at(face, edge, side)).filter(|fold| fold.turn_rad() > LEAST_TURN_RAD)?;
         let (brink, [from, to]) = (finder.folds.brink(face, edge, side), facets[face].edge(edge));
         let depth_m = finder.folds.walk(brink).length_m;
-        let (exterior_rad, other) = match finder.broad_face_beyond(brink, fold) {
-            // A thin face between broad ones has no edges of its own.
-            Some(_) if finder.is_thin_side(brink) => return None,
-            Some(wedge) => wedge,
-            None => (f64::from(fold.exterior_rad), finder.folds.beyond(&brink, fold)),
-        };
+        let (exterior_rad, other) =
+            match finder.broad_face_beyond(brink, fold).filter(|_| fold.turn_rad() > SMOOTH_RAD) {
+                // A thin face between broad ones has no edges of its own.
+                Some(_) if finder.is_thin_side(brink) => return None,
+                Some(wedge) => wedge,
+                None => (f64::from(fold.exterior_rad), finder.folds.beyond(&brink, fold)),
+            };
         let (middle, along, length_m) =
             (from.midpoint(to), brink.inward.cross(brink.normal), from.distance(to));
         // These two walks start a little way into the face.

@@ -170,7 +170,7 @@ rcs_kernels! {
 /// Adds what all the warp's radars have received. Every lane calls it.
 #[inline(always)]
 unsafe fn add_warp<F>(radar: &FarRadar<F>, scale: f32, sums: *mut Sums) {
-    let is_first = thread::thread_idx_x() % WARP == 0;
+    let is_first = thread::thread_idx_x().is_multiple_of(WARP);
     let (mut rays, mut all) = (radar.rays, 0.0);
     for part in 0..8 {
         let element = radar.matrix[part / 4][part / 2 % 2];
