@@ -1,8 +1,8 @@
 //! Ray tracing over meshes: a cross-section, a chip and a town, on each backend and beside Embree.
 //!
-//!     RADIANT_DATA=FOLDER cargo bench --bench meshes [-- aircraft vehicle town noise]
+//!     RADIANT_DATA=FOLDER cargo bench --bench meshes [-- aircraft vehicle town noise] [--card-only]
 //!
-//! The aircraft is the Austin RCS Benchmark Suite's, whose zip file must be in `FOLDER/austin`.
+//! `--card-only` leaves out the vehicle's and the town's slow runs on the CPU. The aircraft is the Austin RCS Benchmark Suite's, whose zip file must be in `FOLDER/austin`.
 
 mod harness;
 #[allow(dead_code)]
@@ -12,12 +12,12 @@ mod solids;
 use harness::{c_peer, measure, uniform, wanted};
 use radiant::cuda::Device;
 use radiant::rfpc::focus::{Grid, Settings, Surface, Window, focus};
-use radiant::rfpc::{Looks, Mesh, Options, Simulator, Starter, Task, rcs, simulate};
+use radiant::rfpc::{Looks, Mesh, Options, Rays, Simulator, Starter, Task, rcs, simulate};
 use radiant::{Backend, Complex32, Monitor};
 use serde_json::{Value, json};
 use solids::Solid;
 use std::fs::{self, File};
-use std::io::{BufWriter, Read, Write};
+use std::io::Read;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -64,7 +64,7 @@ fn aircraft(folder: &Path, card: Option<&Backend>) {
         let flags = "rcs aircraft.stl --freq 10e9 --phi 0:180:0.5 --rays-per-wavelength 10 --backend gpu";
         println!("aircraft: {:.3} s from start to exit", measure(|| drop(run(folder, flags))));
     }
-    embree("aircraft", folder, &mesh, &Looks::new([10e9], [90.0], [60.0]));
+    embree("aircraft", folder, &mesh.rays(&Looks::new([10e9], [90.0], [60.0])).unwrap());
 }
 
 /// Times cross-sections from the mesh's file, and returns their elements.
@@ -80,19 +80,13 @@ fn time_rcs(name: &str, mesh: &Mesh, looks: &Looks, backend: &Backend) -> Vec<Co
     found.matrices.concat()
 }
 
-/// Has Embree trace the rays that Radiant traces for some looks.
-fn embree(name: &str, folder: &Path, mesh: &Mesh, looks: &Looks) {
-    let [rays, triangles] = ["rays.bin", "triangles.bin"].map(|file| folder.join(file));
-    let mut file = BufWriter::new(File::create(&rays).unwrap());
-    let faces = mesh.rays(looks, |ray, is_shadow| {
-        let numbers = [ray.origin, ray.direction, [ray.near_m, ray.far_m, f32::from(is_shadow)].into()];
-        file.write_all(bytemuck::cast_slice(&numbers)).unwrap();
+/// Has Embree find the hits of some of Radiant's rays.
+fn embree(name: &str, folder: &Path, Rays { triangles, rays }: &Rays) {
+    let paths = [("triangles.bin", triangles), ("rays.bin", rays)].map(|(file, rows)| {
+        fs::write(folder.join(file), bytemuck::cast_slice(rows)).unwrap();
+        folder.join(file).into_os_string().into_string().unwrap()
     });
-    fs::write(&triangles, bytemuck::cast_slice(&faces.unwrap())).unwrap();
-    file.flush().unwrap();
-    for line in
-        c_peer("embree", &["-fopenmp", "-lembree3"], &[&triangles, &rays].map(|path| path.to_str().unwrap()))
-    {
+    for line in c_peer("embree", &["-fopenmp", "-lembree3"], &[&paths[0], &paths[1]]) {
         let [rays, seconds] = ["rays", "seconds"].map(|key| line[key].as_f64().unwrap());
         println!(
             "{name}: Embree {} finds the hits of {rays:.3e} of those rays at {:.0} M rays/s, on {} threads",
@@ -122,27 +116,12 @@ fn image(task: &Value, folder: &Path, half_m: f64, backend: &Backend) -> Vec<Com
 }
 
 fn vehicle(folder: &Path, card: Option<&Backend>) {
-    let (mut mesh, task) = (
-        Mesh::from_file(folder.join("vehicle.stl")),
-        chip(json!({"file": "vehicle.stl", "heading_deg": 30})),
-    );
+    let task = chip(json!({"file": "vehicle.stl", "heading_deg": 30}));
     fs::write(folder.join("task.json"), task.to_string()).unwrap();
-    // The rays of a pulse are those of a look from its direction.
-    mesh.heading_deg = 30.0;
-    let looks = Looks::new([9.606e9], [60.0], [180.0]);
-    let rays = 256.0 * rcs(&mesh, &looks, &Backend::Cpu, &Monitor::default()).unwrap().rays as f64;
-    let (loaded, pulses) =
-        (Task::load(folder.join("task.json")).unwrap(), 2 * rayon::current_num_threads().min(128));
-    println!("vehicle: {}", loaded.notes().join("; "));
-    let on_cpu = time_pulses(&loaded, pulses) * 256.0 / pulses as f64;
-    println!(
-        "vehicle: {:.0} M rays/s over {pulses} pulses, or {on_cpu:.1} s for all, on {}",
-        rays / on_cpu / 1e6,
-        Backend::Cpu.name()
-    );
+    let rays = on_the_cpu("vehicle", folder);
     if let Some(card) = card {
         let error =
-            run(folder, "rfpc task.json --backend gpu --verify 8")["verify"]["rms_error"].as_f64().unwrap();
+            run(folder, "rfpc task.json --backend gpu --verify 4")["verify"]["rms_error"].as_f64().unwrap();
         let (seconds, reading_s) = (
             measure(|| drop(image(&task, folder, 12.8, card))),
             measure(|| drop(Task::load(folder.join("task.json")))),
@@ -161,17 +140,28 @@ fn vehicle(folder: &Path, card: Option<&Backend>) {
             measure(|| drop(image(&on_ground, folder, 12.8, card)))
         );
     }
-    embree("vehicle", folder, &mesh, &looks);
 }
 
-/// The seconds that the CPU takes for the first pulses.
-fn time_pulses(task: &Task, pulses: usize) -> f64 {
-    measure(|| {
-        Simulator::new(task, &Backend::Cpu, &Options::default())
-            .unwrap()
-            .run(0..pulses, |_, _| Ok(()))
-            .unwrap()
-    })
+/// Times the meshes of a folder's task on the CPU, with one pulse for each thread, and beside Embree. It returns the
+/// rays of the whole task, taken as those of its middle pulse times its pulses.
+fn on_the_cpu(name: &str, folder: &Path) -> f64 {
+    let task = Task::load(folder.join("task.json")).unwrap();
+    println!("{name}: {}", task.notes().join("; "));
+    let mut simulator = Simulator::new(&task, &Backend::Cpu, &Options::default()).unwrap();
+    let (middle, pulses) = (task.pulse_count() / 2, rayon::current_num_threads().min(task.pulse_count() / 2));
+    let (rays, start) = (simulator.rays(middle).unwrap().unwrap(), Instant::now());
+    if !std::env::args().any(|arg| arg == "--card-only") {
+        simulator.run(middle..middle + pulses, |_, _| Ok(())).unwrap();
+        let seconds = start.elapsed().as_secs_f64();
+        let rate = (pulses * rays.rays.len()) as f64 / seconds / 1e6;
+        println!(
+            "{name}: {pulses} of its {} pulses in {seconds:.1} s, {rate:.0} M rays/s, on {}",
+            task.pulse_count(),
+            Backend::Cpu.name()
+        );
+        embree(name, folder, &rays);
+    }
+    (rays.rays.len() * task.pulse_count()) as f64
 }
 
 /// The starter's town, with 1,000 houses on a square kilometre.
@@ -189,28 +179,19 @@ fn town(folder: &Path, card: Option<&Backend>) {
     .unwrap();
     let mut task: Value = serde_json::from_slice(&fs::read(folder.join("task.json")).unwrap()).unwrap();
     task["targets"].as_array_mut().unwrap().truncate(2);
+    task["targets"][1]["mesh"]["rays_per_wavelength"] = Value::Null;
     task["targets"][0]["terrain"]["extent"] = json!({"x_m": [-500, 500], "y_m": [-500, 500]});
     (task["radar"]["step_freq_hz"], task["radar"]["freq_count"]) = (json!(170e3), json!(1024));
     (task["pulses"]["count"], task["pulses"]["prf_hz"]) = (json!(1280), json!(1100));
     fs::write(folder.join("task.json"), task.to_string()).unwrap();
-    let design = run(folder, "rfpc task.json --dry-run");
-    let loaded = Task::load(folder.join("task.json")).unwrap();
-    let (sites, pulses) =
-        (loaded.target_count() - loaded.scatterer_count(), 2 * rayon::current_num_threads());
-    println!(
-        "town: {sites} sites and {} scatterers, at {:.2} by {:.2} m",
-        loaded.scatterer_count(),
-        design["ground_resolution_m"].as_f64().unwrap_or(f64::NAN),
-        design["azimuth_resolution_m"].as_f64().unwrap_or(f64::NAN)
-    );
-    println!(
-        "town: {:.2} s for {pulses} of its 1280 pulses, on {}",
-        time_pulses(&loaded, pulses),
-        Backend::Cpu.name()
-    );
+    let design = &run(folder, "rfpc task.json --dry-run --backend cpu")["design"];
+    let [ground_m, azimuth_m] =
+        ["ground_resolution_m", "azimuth_resolution_m"].map(|key| design[key].as_f64().unwrap());
+    println!("town: its resolution is {ground_m:.2} by {azimuth_m:.2} m");
+    let rays = on_the_cpu("town", folder);
     if let Some(card) = card {
         let error =
-            run(folder, "rfpc task.json --backend gpu --verify 4")["verify"]["rms_error"].as_f64().unwrap();
+            run(folder, "rfpc task.json --backend gpu --verify 2")["verify"]["rms_error"].as_f64().unwrap();
         let [echo_s, image_s] =
             ["rfpc task.json", "focus task.json -o image.tif --spacing 0.5"].map(|flags| {
                 let start = Instant::now();
@@ -218,7 +199,9 @@ fn town(folder: &Path, card: Option<&Backend>) {
                 start.elapsed().as_secs_f64()
             });
         println!(
-            "town: rfpc {echo_s:.2} s and focus {image_s:.2} s from start to exit, with an error of {error:.1e}, on {}",
+            "town: {rays:.3e} rays, rfpc in {echo_s:.2} s and focus in {image_s:.2} s from start to exit; {:.0} M rays/s \
+             with an error of {error:.1e}, on {}",
+            rays / echo_s / 1e6,
             card.name()
         );
     }
@@ -229,10 +212,10 @@ fn noise(folder: &Path, card: &Backend) {
     Starter::Ship.write(folder.join("ship")).unwrap();
     let ship: Value = serde_json::from_slice(&fs::read(folder.join("ship/circling.json")).unwrap()).unwrap();
     let vehicle = chip(json!({"file": "../vehicle.stl"}));
-    for (name, mut task, half_m, rays) in [("vehicle", vehicle, 12.8, 10.0), ("ship", ship, 40.0, 2.0)] {
+    for (name, mut task, half_m, rays) in [("vehicle", vehicle, 12.8, 8.0), ("ship", ship, 40.0, 2.0)] {
         // Rough faces would have other speckle.
         task["targets"][0]["mesh"]["material"] = "metal".into();
-        let levels = [0, 10, 30, 50, 90, 135, 200].map(|heading_deg| {
+        let levels = [0, 10, 50, 135, 200].map(|heading_deg| {
             task["targets"][0]["mesh"]["heading_deg"] = heading_deg.into();
             let [found, expected] = [Value::Null, rays.into()].map(|rays| {
                 task["targets"][0]["mesh"]["rays_per_wavelength"] = rays;

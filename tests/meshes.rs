@@ -122,9 +122,9 @@ fn cluster() -> Solid {
 /// From 5,000 km the wave is plane, and the engine's sum over the band must be what `rcs` finds afresh at each frequency.
 fn the_echo_is_that_of_the_cross_section_at_each_frequency(backend: &Backend) {
     let (solid, far) = (cluster(), DVec3::new(-4e6, -1e6, 3e6));
-    // So many rays a wavelength cut it alike for every frequency, and for the task.
-    let rays = |freq_hz: f64| 0.5 * LIGHT / WAVELENGTH_M / freq_hz;
-    let keys = json!({"rays_per_wavelength": 0.5, "edges": false, "material": {"permittivity": [20, -3]}});
+    // So many rays a wavelength cut it alike for every frequency, and for the task, since it is a little rough.
+    let rays = |freq_hz: f64| 0.53 * LIGHT / WAVELENGTH_M / freq_hz;
+    let keys = json!({"rays_per_wavelength": 0.53, "edges": false, "material": {"permittivity": [20, -3], "roughness_m": 1e-9}});
     let own = with(task(1, json!([{"mesh": solid.json(keys)}])), polarisations(&["HH", "HV", "VH", "VV"]));
     let found = echo(
         &read(&with(own, json!({"pulses": {"points": [{"x": far.x, "y": far.y, "z": far.z}]}}))),
@@ -136,7 +136,7 @@ fn the_echo_is_that_of_the_cross_section_at_each_frequency(backend: &Backend) {
     let of_sample = |sample: usize| {
         let (freq_hz, mut mesh) = (START_HZ + STEP_HZ * sample as f64, solid.mesh());
         (mesh.rays_per_wavelength, mesh.edges) = (Some(rays(freq_hz)), false);
-        mesh.material = Material::dielectric(Complex64::new(20.0, -3.0));
+        mesh.material = Material::dielectric(Complex64::new(20.0, -3.0)).with_roughness(1e-9);
         let matrix = rcs(&mesh, &Looks::new([freq_hz], [theta], [phi]), &Backend::Cpu, &Monitor::default())
             .unwrap()
             .matrices[0];
@@ -252,20 +252,24 @@ fn a_bounce_echoes_at_its_whole_length(backend: &Backend) {
     assert_near("x", peak_x_m(&task, &echo(&task, backend)), 6.0 / 0.8, 0.11);
 }
 
-/// As the aspect turns, rays cross from face to face. The image must be that of far more rays.
+/// As the aspect turns, rays cross from face to face, which smears their echo along the track. The first view has the
+/// flash of a triple bounce, and the second no flash at all.
 fn the_noise_of_the_rays_is_40_db_down(backend: &Backend) {
-    let solid = cluster().moved(|p| p * 3.0);
-    for heading_deg in [0, 35, 250] {
-        let [found, expected] = [json!(null), json!(0.6)].map(|rays| {
-            let task = read(&task(32, json!([{"mesh": solid.json(json!({"heading_deg": heading_deg, "rays_per_wavelength": rays}))}])));
-            image(&task, &echo(&task, backend), [-10.0, 10.0], [-15.0, 15.0])
+    for heading_deg in [45, 315] {
+        let mut own = task(24, json!([{"mesh": cluster().json(json!({"heading_deg": heading_deg}))}]));
+        own["pulses"]["prf_hz"] = 24.into();
+        let (task, mut settings) = (read(&own), Settings::default());
+        let samples = echo(&task, backend);
+        settings.window = Window::Hann;
+        let [peak, north, south] = [[-1.5, 1.5], [4.5, 6.0], [-6.0, -4.5]].map(|y_m| {
+            let grid = Grid::new([-3.0, 3.0], y_m, 0.1, Surface::Plane(0.0)).unwrap();
+            let pixels = focus(&task, &samples, &grid, &Backend::Cpu, &settings).unwrap();
+            20.0 * pixels.iter().map(|z| z.norm()).fold(0.0, |a, b| if b < a { a } else { b }).log10()
         });
-        let peak = |pixels: &mut dyn Iterator<Item = Complex32>| {
-            pixels.map(|z| z.norm()).fold(0.0, |a, b| if b < a { a } else { b })
-        };
-        let ratio =
-            peak(&mut found.iter().zip(&expected).map(|(a, b)| a - b)) / peak(&mut expected.iter().copied());
-        assert!(ratio < 0.01, "{} dB at {heading_deg} degrees", 20.0 * ratio.log10());
+        assert!(
+            north < peak - 40.0 && south < peak - 40.0,
+            "{north} and {south} beside {peak} at {heading_deg}"
+        );
     }
 }
 
@@ -285,7 +289,7 @@ fn a_turning_mesh_is_a_circling_radar(backend: &Backend) {
 fn raw_samples_focus_as_a_phase_history_does(backend: &Backend) {
     let plain = task(24, json!([{"mesh": wall().json(json!({"position": [4, 0, 0], "ground": "metal"}))}]));
     let expected = image(&read(&plain), &echo(&read(&plain), backend), [4.0, 4.0], [0.0, 0.0])[0];
-    for (kind, length_s, rate_hz) in [("up-chirp", 2e-6, 3e8), ("fmcw", 1e-4, 1e8)] {
+    for (kind, length_s, rate_hz) in [("up-chirp", 2e-6, 3e8), ("fmcw", 4e-3, 4e6)] {
         let radar = json!({"waveform": kind, "centre_freq_hz": LIGHT / WAVELENGTH_M, "bandwidth_hz": 2.56e8, "pulse_length_s": length_s, "sample_rate_hz": rate_hz});
         let range = json!({"reference_point": [0, 0, 0], "near_m": 4970, "far_m": 5030});
         let raw = read(&with(plain.clone(), json!({"radar": radar, "range": range})));

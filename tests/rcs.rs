@@ -26,6 +26,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(a_rough_plate_loses_its_flash_and_scatters_by_lambert_s_law);
     suite.plain(winding_seams_slivers_and_twins_change_nothing);
     suite.plain(a_plate_hides_what_is_behind_it);
+    suite.plain(a_solid_s_inside_takes_no_rays_unless_it_has_a_hole);
+    suite.plain(the_ends_of_a_double_bounce_need_no_more_rays_than_the_default);
     suite.gpu(a_card_traces_the_rays_of_the_cpu);
     suite.plain(the_command_writes_a_table_matrices_and_a_picture);
     suite.plain(bad_meshes_and_bad_flags_are_refused);
@@ -95,7 +97,7 @@ fn a_plate_has_the_pattern_and_the_phase_of_physical_optics(backend: &Backend) {
 }
 
 fn a_sphere_and_a_cylinder_have_their_flashes(backend: &Backend) {
-    let sphere = Solid::ellipsoid(DVec3::splat(0.3), 120).mesh();
+    let sphere = Solid::ellipsoid(DVec3::splat(0.3), 180).mesh();
     for (theta, phi) in [(90.0, 0.0), (0.0, 0.0), (51.0, 17.0)] {
         assert_copolar(levels(&sphere, backend, theta, phi), db(PI * 0.09), 0.6);
     }
@@ -135,7 +137,8 @@ fn trihedrals_have_their_peaks(backend: &Backend) {
 
 /// The floor's rays must be dense enough near the wall to find it, and the wall's foot is no edge.
 fn a_small_wall_on_a_large_floor_is_a_dihedral(backend: &Backend) {
-    let floor = Solid::plate([-9.0, -11.0, 0.0], DVec3::X * 20.0, DVec3::Y * 20.0);
+    // The floor is turned, so that its own edges do not flash.
+    let floor = Solid::plate([-1.0, -14.0, 0.0], DVec3::new(16.0, 12.0, 0.0), DVec3::new(-12.0, 16.0, 0.0));
     let solid = floor.and(plate(0.9, 0.6).moved(|p| p + DVec3::Z * 0.3)).mesh();
     for theta in [30.0, 45.0, 70.0] {
         assert_copolar(
@@ -218,7 +221,8 @@ fn a_rough_plate_loses_its_flash_and_scatters_by_lambert_s_law() {
     let (mut mesh, roughness_m) = (without_edges(&plate(3.0, 3.0)), 0.003);
     (mesh.material, mesh.rays_per_wavelength) = (Material::METAL.with_roughness(roughness_m), Some(0.5));
     let kept = |cos: f64| (-(2.0 * K * roughness_m * cos).powi(2)).exp();
-    assert_near("flash", levels(&mesh, &Backend::Cpu, 90.0, 0.0)[0], flash_dbsm(9.0) + db(kept(1.0)), 0.1);
+    // The speckle is 39 dB below the flash, and so moves it by about 0.1 dB.
+    assert_near("flash", levels(&mesh, &Backend::Cpu, 90.0, 0.0)[0], flash_dbsm(9.0) + db(kept(1.0)), 0.3);
     let angles = Looks::steps("25:65:0.1").unwrap();
     let ratios =
         matrices(&mesh, &Backend::Cpu, 80.0, &angles).into_iter().zip(&angles).map(|(matrix, phi)| {
@@ -264,6 +268,36 @@ fn a_plate_hides_what_is_behind_it() {
     let mut mesh = without_edges(&plate(0.6, 0.6).and(screen));
     mesh.bounces = 1;
     assert_copolar(levels(&mesh, &Backend::Cpu, 90.0, 0.0), flash_dbsm(0.18), 0.3);
+}
+
+/// With one bounce and no edges, each site that faces the radar has one ray. They count as the radar sees them.
+fn a_solid_s_inside_takes_no_rays_unless_it_has_a_hole() {
+    let rays = |solid: &Solid| {
+        let mut mesh = without_edges(solid);
+        (mesh.bounces, mesh.rays_per_wavelength) = (1, Some(6.0));
+        rcs(&mesh, &Looks::new([FREQ_HZ], [60.0], [30.0]), &Backend::Cpu, &Monitor::default()).unwrap().rays
+            as f64
+    };
+    let mut block = Solid::block([0.0; 3], [1.0; 3], 3);
+    block.0.iter_mut().step_by(5).for_each(|corners| corners.swap(0, 1));
+    let seen = (0.75 + 0.75f64.sqrt() / 2.0 + 0.5) * (6.0 / WAVELENGTH_M).powi(2);
+    // Each face is cut a whole number of times, which adds some.
+    assert_near("closed", rays(&block) / seen, 1.05, 0.05);
+    block.0.pop();
+    assert_near("open", rays(&block) / seen, 2.1, 0.1);
+}
+
+/// Far from its flash, a dihedral's echo is that of the lines where its second faces end.
+fn the_ends_of_a_double_bounce_need_no_more_rays_than_the_default() {
+    let (mut mesh, angles) = (dihedral().moved(|p| p * 1.5).mesh(), [20.0, 20.5, 21.0]);
+    let found = matrices(&mesh, &Backend::Cpu, 90.0, &angles);
+    mesh.rays_per_wavelength = Some(16.0);
+    let expected = matrices(&mesh, &Backend::Cpu, 90.0, &angles);
+    let peak = expected.iter().map(|matrix| matrix[0].norm()).fold(0.0, f32::max);
+    assert!(
+        found.iter().zip(&expected).all(|(a, b)| (a[0] - b[0]).norm() < 0.15 * peak),
+        "{found:?} for {expected:?}"
+    );
 }
 
 fn a_card_traces_the_rays_of_the_cpu(device: &Device) {

@@ -18,6 +18,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(bistatic_has_the_receiver_s_shadows);
     suite.plain(l_band_has_a_ship_on_a_dark_sea);
     suite.plain(fmcw_has_three_reflectors_on_its_road);
+    suite.plain(the_town_has_its_lines_layover_and_shadows_where_geometry_puts_them);
+    suite.plain(the_ship_has_its_bow_to_the_north_east);
 }
 
 /// Writes a starter and runs its commands, which must earn no warning. Returns them too, a line each.
@@ -141,4 +143,48 @@ fn fmcw_has_three_reflectors_on_its_road() {
         on_road.iter().enumerate().all(|(i, &grey)| if i % 2 == 0 { grey > 200 } else { grey < 80 }),
         "{on_road:?}"
     );
+}
+
+/// The tower's west wall is at x = 14 and its east wall at 26. It is 24 m high, and the tangent of the incidence is 1.2.
+fn the_town_has_its_lines_layover_and_shadows_where_geometry_puts_them() {
+    let folder = follow_manual("town");
+    folder.run("focus task.json -o a.npy --extent -80,80,-5,5 --spacing 0.25 --window taylor");
+    let pixels = read_npy(&folder, "a.npy").1;
+    let column = |x_m: f64| {
+        pixels[((x_m + 80.0) * 4.0) as usize..].iter().step_by(641).map(|z| f64::from(z.norm()).powi(2))
+    };
+    let level = |from_m: f64, to_m: f64| {
+        let powers = Vec::from_iter(
+            (0..=((to_m - from_m) * 4.0) as usize).flat_map(|i| column(from_m + i as f64 / 4.0)),
+        );
+        10.0 * (powers.iter().sum::<f64>() / powers.len() as f64).log10()
+    };
+    let ground = level(-22.0, -10.0);
+    for wall_m in [-74.0, -42.0, 14.0] {
+        let [before, on, after] = [-0.25, 0.0, 0.25].map(|off_m| level(wall_m + off_m, wall_m + off_m));
+        assert!(
+            on > before.max(after) && on > ground + 30.0,
+            "{before}, {on} and {after} at {wall_m}, beside {ground}"
+        );
+    }
+    // On the slope, the layover starts near x = -7 and the shadow ends near 54.
+    let [outside, inside, shaded, lit] =
+        [(-10.0, -8.0), (-5.5, -3.5), (50.0, 52.5), (55.5, 57.5)].map(|(a, b)| level(a, b) - ground);
+    assert!(
+        outside.abs() < 3.0 && inside > 5.0 && shaded < -10.0 && lit > -3.0,
+        "{outside}, {inside}, {shaded}, {lit}"
+    );
+}
+
+/// The bow is 30 m ahead and 4.5 m up, so it is laid over by 1.1 m to the west.
+fn the_ship_has_its_bow_to_the_north_east() {
+    let folder = follow_manual("ship");
+    let peak = |extent: &str| {
+        folder.run(&format!(
+            "focus circling.json -o a.npy --extent {extent} --spacing 0.2 --height 0 --window hann"
+        ));
+        read_npy(&folder, "a.npy").1.iter().map(|pixel| pixel.norm()).fold(0.0, f32::max)
+    };
+    let [bow, ahead, mirrored] = ["21,23,18,20", "25,27,21,23", "21,23,-20,-18"].map(peak);
+    assert!(bow > 30.0 * ahead.max(mirrored), "{bow}, {ahead}, {mirrored}");
 }

@@ -69,6 +69,8 @@ pub(crate) use engine::{check, check_meshes};
 pub use job::{Checkpointing, DryRun, Job, Report};
 pub use long_run::{Missing, Shard};
 pub use mesh::{CrossSections, Looks, Material, Mesh, Place, rcs};
+#[doc(hidden)]
+pub use model::Rays;
 pub use model::{
     Adc, Amplitude, Antenna, Beam, Extent, Noise, Pattern, Polarisation, Pulse, Radar, Reference, Sweep,
     Target, Task, Timing, Waveform,

@@ -13,7 +13,7 @@ jsonschema.Draft7Validator.check_schema(schema)
 validator = jsonschema.Draft7Validator(schema)
 
 kinds = ["points", "airborne", "orbit", "interferometry", "subsidence"]
-kinds += ["moving-targets", "isar", "polarimetry", "motion-errors", "bistatic"]
+kinds += ["moving-targets", "isar", "polarimetry", "motion-errors", "bistatic", "town", "ship"]
 for kind in kinds:
     subprocess.check_output([radiant, "init", kind, folder / kind])
 tasks = [path for path in folder.glob("*/*.json") if path.name != "task.schema.json"]

@@ -12,7 +12,7 @@ use super::executor::{Executor, Operands};
 use super::fast::{LONGEST, Planner};
 use super::flights::{self, Piece, Targets};
 use super::nufft::{self, ChunkSteps, Wanted};
-use super::paths::Tracing;
+use super::paths::{Tracing, stance};
 use super::plan::Plan;
 use super::regions::{Regions, Sighting, meanwhile};
 use super::tally::{Pausable, Tally};
@@ -126,9 +126,8 @@ impl<'a> Pass<'a> {
         let Self { plan, monitor, block, .. } = *self;
         let (body, aspects) = (&traced.obstacle().body, &self.aspects[index]);
         let (band, (step_len, site_ns)) = (plan.band.as_ref().expect("the task has a mesh"), plan.sites());
-        let stances = block.apcs[self.wanted.clone()].par_iter().with_min_len(64);
-        let stances = stances
-            .map(|apc| traced.stance(apc.reception.time_s, [0, 1].map(|side| apc.pose(side).position)));
+        let stances =
+            block.apcs[self.wanted.clone()].par_iter().with_min_len(64).map(|apc| stance(traced, apc));
         let (stances, start) = (stances.collect::<Result<Vec<_>>>()?, block.pulses.start);
         let rules = traced.rules([plan.laws.physics.near_m, plan.laws.physics.far_m]);
         for (i, sites) in body.sites(step_len).enumerate() {

@@ -6,10 +6,10 @@
 use super::chebyshev;
 use super::laws::Laws;
 use crate::error::require;
-use crate::rfpc::model::{Body, LIGHT_M_PER_S, Sites, Task};
+use crate::rfpc::model::{Body, LIGHT_M_PER_S, Sites, Task, Traced};
 use crate::{Monitor, Result};
 use gpu::rfpc::mesh::echo::{Profiles, Rules, Stance};
-use gpu::rfpc::pair::Physics;
+use gpu::rfpc::pair::{PhaseCentre, Physics};
 use std::f64::consts::PI;
 use std::sync::Arc;
 
@@ -41,6 +41,11 @@ pub(super) struct Tracing<'a> {
     /// One for each of the executor's rows.
     pub stances: &'a [Stance],
     pub monitor: &'a Monitor,
+}
+
+/// How a body lies before the antennas of one pulse, which are in its own frame.
+pub(super) fn stance(traced: &dyn Traced, apc: &PhaseCentre) -> Result<Stance> {
+    traced.stance(apc.reception.time_s, [0, 1].map(|antenna| apc.pose(antenna).position))
 }
 
 impl PathBand {

@@ -8,8 +8,10 @@ use super::card::masks;
 use super::delivery::{Delivery, Portion};
 use super::estimate;
 use super::executor::Summed;
+use super::laws::phase_centre;
 use super::layout::Layout;
 use super::options::{Method, Options, Work};
+use super::paths::stance;
 use super::plan::{Plan, Share};
 use super::regions::meanwhile;
 use super::sampling::{RawPlan, Sampling};
@@ -21,10 +23,11 @@ use crate::error::require;
 use crate::memory::zeros;
 use crate::monitor::Progress;
 use crate::rfpc::array::ComplexArray;
-use crate::rfpc::model::Task;
+use crate::rfpc::model::{Rays, Task};
 use crate::rfpc::raw::Synthesis;
 use crate::rfpc::verify::{Samples, Verification};
 use crate::{Backend, Error, Monitor, Result};
+use gpu::rfpc::mesh::echo::PulseRadar;
 use num_complex::Complex32;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -296,6 +299,23 @@ impl Simulator {
             Channels { task, plans, accumulator, store: None, monitor, progress, interpolated_pairs };
         let all = Portion { rows: 0..task.row_count(), twins: Vec::new() };
         parts_that_fit(plans, all).try_for_each(|part| channels.sum(&part, || Ok(())).map(drop))
+    }
+
+    /// For benchmarks: the rays of one pulse over the task's first body, if it has one and that stands still.
+    #[doc(hidden)]
+    pub fn rays(&self, pulse: usize) -> Result<Option<Rays>> {
+        let Plan { task, laws, band, .. } = &self.plans[0];
+        let Some((traced, band)) = task.traced().next().zip(band.as_ref()) else { return Ok(None) };
+        let (apc, body) = (&phase_centre(task, None, pulse), &traced.obstacle().body);
+        let (rules, stance) = (traced.rules([0.0, f64::INFINITY]), stance(traced, apc)?);
+        let radar = PulseRadar::new(
+            laws.scene(&band.physics),
+            &rules,
+            (apc, &stance),
+            &body.grounds,
+            |_: &_, _, _| (),
+        );
+        Ok(Some(body.rays(radar)))
     }
 
     /// For benchmarks and tests: never interpolates between pulses.

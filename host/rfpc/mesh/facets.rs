@@ -9,7 +9,7 @@ const THINNEST: f64 = 1e-9;
 #[derive(Clone, Copy)]
 pub(super) struct Detail {
     pub rays_per_wavelength: Option<f64>,
-    pub bounces: u16,
+    pub bounces: u8,
     pub has_edges: bool,
 }
 

@@ -39,6 +39,8 @@ pub(super) struct Fold {
     pub exterior_rad: f32,
     /// The number of that face. For a free edge it is the brink's own.
     pub face: u32,
+    /// The side of that face which the air is on, as for [`Folds::brink`].
+    pub side: u8,
 }
 
 impl Fold {
@@ -90,7 +92,7 @@ impl<'a> Folds<'a> {
     /// The folds on a brink's own side and on the other.
     fn find(&self, brink: &Brink) -> [Fold; 2] {
         let (touch_m, edge) = (f64::from(self.body.measure.touch_m), brink.inward.cross(brink.normal));
-        let free = [Fold { exterior_rad: TAU as f32, face: brink.face as u32 }; 2];
+        let free = [Fold { exterior_rad: TAU as f32, face: brink.face as u32, side: 0 }; 2];
         // Cracks are looked across only if nothing touches the edge, since a thin plate has faces nearer than that.
         for (reach_m, least_rad) in [(touch_m, 1e-3), (self.crack_m.max(touch_m), SMOOTH_RAD)] {
             let (mut folds, mut is_met) = (free, false);
@@ -115,10 +117,12 @@ impl<'a> Folds<'a> {
                         continue;
                     }
                     is_met = true;
-                    for (fold, own_rad) in folds.iter_mut().zip([angle_rad, -angle_rad]) {
-                        let exterior_rad = if is_twin { 0.0 } else { own_rad.rem_euclid(TAU) as f32 };
+                    for (fold, sign) in folds.iter_mut().zip([1.0, -1.0]) {
+                        let exterior_rad =
+                            if is_twin { 0.0 } else { (sign * angle_rad).rem_euclid(TAU) as f32 };
                         if exterior_rad < fold.exterior_rad {
-                            *fold = Fold { exterior_rad, face: face as u32 };
+                            let side = u8::from(sign * onward.cross(edge).dot(normal) < 0.0);
+                            *fold = Fold { exterior_rad, face: face as u32, side };
                         }
                     }
                 }

@@ -7,13 +7,15 @@
 //! | `settings`, `material` | Hold what the user asks for |
 //! | `read`, `shape` | Read a file's triangles |
 //! | `open`, `placed` | Read all that an entry names, and put a copy of it at each of its places |
+//! | `assembly` | Joins meshes into a body, by the steps below |
 //! | `facets`, `tree` | Hold all the triangles of a body, and search among them |
 //! | `panels` | Decides where rays start |
-//! | `folds`, `rims` | Find how the faces meet, and which edges diffract |
+//! | `folds`, `rims`, `sealed` | Find how the faces meet, which edges diffract, and which sides are inside a solid |
 //! | `ground` | Finds the plane that each part stands on |
 //! | `source` | Makes a task's sources of its meshes |
 //! | `rcs` | Computes a mesh's cross-section |
 
+mod assembly;
 mod facets;
 mod folds;
 mod ground;
@@ -24,6 +26,8 @@ mod placed;
 mod rcs;
 mod read;
 mod rims;
+mod sealed;
+mod sets;
 mod settings;
 mod shape;
 mod source;

@@ -131,7 +131,7 @@ impl Mesh {
             shape,
             materials,
             ground: (ground, self.ground.is_some()),
-            detail: Detail { rays_per_wavelength, bounces: self.bounces as u16, has_edges: self.edges },
+            detail: Detail { rays_per_wavelength, bounces: self.bounces as u8, has_edges: self.edges },
             places: self
                 .places(draft)
                 .map_err(|error| error.at(if self.places.is_some() { "places" } else { "position" }))?,

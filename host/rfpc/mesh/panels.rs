@@ -1,8 +1,9 @@
 //! Decides how finely each face is cut into patches.
 //!
-//! A patch's own echo is exact at any size. Its one ray must only find the edges of shadows, and the faces that the
-//! reflection goes on to. So the size follows the detail of the mesh: a small share of the face, and less still near
-//! a smaller face, whose shadow and whose reflection fall there. Nothing is gained far below a wavelength.
+//! A patch's own echo is exact at any size. Its one ray must only find the edges of shadows, and of the faces that the
+//! reflection goes on to. So a patch is a small share of its face, and less still near a smaller face. A face that has
+//! others before it is cut as finely as a budget allows, since the ends of a double bounce are bright, and only rays
+//! that are closer than a wavelength get them right.
 
 use super::facets::{Facet, sides_m};
 use super::tree::Found;
@@ -10,20 +11,29 @@ use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::Body;
 use glam::DVec3;
-use gpu::rfpc::mesh::patch::Panel;
+use gpu::random;
+use gpu::rfpc::mesh::patch::{Panel, flag};
 use rayon::prelude::*;
+use std::f64::consts::TAU;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The most sites of a body. It is a chosen limit, with which one pulse takes a card about a tenth of a second.
 pub(super) const MAX_SITES: u64 = 1 << 30;
 
-/// No triangle whose sides are so many spacings long has a greater area than a square of that spacing.
-const SIDE_PER_SPACING: f64 = 1.5;
+/// A patch of a right-angled triangle whose longest side is so many spacings has the area of a square of that spacing.
+const SIDE_PER_SPACING: f64 = 2.0;
 /// By default, a patch's side is at most a face's size over the first of these, plus the distance from that face over
 /// the second. But no more rays than the third start along a wavelength. All three are tuned.
 const PATCHES_ACROSS: f64 = 12.0;
 const GRADING: f64 = 12.0;
 const MOST_DEFAULT_RAYS: f64 = 4.0;
+/// The budget: a face that has others before it gets the spacing at which so many rays would cover its whole body. It
+/// is chosen to take a card a fraction of a millisecond a pulse.
+const DEFAULT_RAYS: f64 = (1 << 20) as f64;
+/// But no more than so many start along a wavelength, which is the usual density of this method.
+const MOST_BUDGETED_RAYS: f64 = 10.0;
+/// So many rays from each side of a face look for others.
+const SCOUTS: u64 = 32;
 /// A panel is cut in four if something nearby asks for patches that are so many times smaller than it is.
 const LONGEST_GRADED: f64 = 16.0;
 
@@ -33,20 +43,22 @@ pub(super) struct Cutting {
     pub wavelength_m: f64,
     /// No patch has a longer side.
     pub coarsest_m: f64,
+    /// Whether a given number of rays a wavelength counts as the radar sees a face, and not on the face itself.
+    pub thins: bool,
 }
 
 impl Cutting {
-    fn side_at(&self, rays_per_wavelength: f64) -> f64 {
-        (SIDE_PER_SPACING * self.wavelength_m / rays_per_wavelength).min(self.coarsest_m)
+    /// The side of a face's patches, at which their rays are this far apart.
+    fn side_at(&self, facet: &Facet, spacing_m: f64) -> f64 {
+        let longest_m = sides_m(facet.corners).into_iter().fold(0.0, f64::max);
+        (spacing_m * (longest_m / facet.area_m2().sqrt()).min(SIDE_PER_SPACING)).min(self.coarsest_m)
     }
 
-    /// The side of a face's patches, if no smaller face is near.
+    /// The side of a face's patches, if no other face is near.
     pub fn side_m(&self, facet: &Facet) -> f64 {
+        let at = |rays: f64| self.side_at(facet, self.wavelength_m / rays);
         let own_m = ((2.0 * facet.area_m2()).sqrt() / PATCHES_ACROSS).min(self.coarsest_m);
-        facet
-            .detail
-            .rays_per_wavelength
-            .map_or(own_m.max(self.side_at(MOST_DEFAULT_RAYS)), |rays| self.side_at(rays))
+        facet.detail.rays_per_wavelength.map_or_else(|| own_m.max(at(MOST_DEFAULT_RAYS)), at)
     }
 
     /// Refuses facets that plainly need too many rays, before any more is done with them.
@@ -56,15 +68,32 @@ impl Cutting {
         check_count(facets.iter().map(count).sum())
     }
 
-    /// Cuts each of a body's faces.
-    pub fn panels(&self, body: &Body, facets: &[Facet]) -> Result<Vec<Panel>> {
-        let sides_m = Vec::from_iter(facets.iter().map(|facet| self.side_m(facet)));
+    /// Cuts each of a body's faces, whose sides may be sealed.
+    pub fn panels(&self, body: &Body, facets: &[Facet], sealed: &[[bool; 2]]) -> Result<Vec<Panel>> {
+        // The spacing goes in steps, so that a small change of the body seldom moves its speckle.
+        let budgeted_m = (body.area_m2 / DEFAULT_RAYS).log2().round().exp2().sqrt();
+        let spacing_m = budgeted_m.max(self.wavelength_m / MOST_BUDGETED_RAYS);
+        let side_m = |(facet, sealed): (&Facet, &[bool; 2])| {
+            let (own_m, fine_m) = (self.side_m(facet), self.side_at(facet, spacing_m));
+            let is_finer = facet.detail.rays_per_wavelength.is_none()
+                && fine_m < own_m
+                && sides_m(facet.corners).iter().any(|&length_m| length_m > fine_m);
+            if is_finer && faces_others(body, facet, *sealed) { fine_m } else { own_m }
+        };
+        let sides_m: Vec<_> = facets.par_iter().zip(sealed).map(side_m).collect();
         let finest_m = body.least(|face| sides_m[face]);
         let grader = Grader { body, facets, sides_m, finest_m, count: AtomicU64::new(0) };
         let of_face = |(face, facet): (usize, &Facet)| {
             let mut panels = Vec::new();
             halves(facet.corners).for_each(|half| grader.cut(face, half, &mut panels));
-            panels
+            // Thinning would move the speckle of a rough face.
+            let thins = self.thins
+                && facet.detail.rays_per_wavelength.is_some()
+                && body.materials[facet.material as usize].roughness_m2 == 0.0;
+            let [front, back] = sealed[face].map(u8::from);
+            let flags =
+                (front * flag::SEALED_FRONT) | (back * flag::SEALED_BACK) | (u8::from(thins) * flag::THINS);
+            panels.into_iter().map(move |panel| Panel { flags, ..panel })
         };
         let mut panels: Vec<_> = facets.par_iter().enumerate().flat_map_iter(of_face).collect();
         check_count(grader.count.into_inner() as f64)?;
@@ -81,6 +110,19 @@ pub(super) fn check_count(sites: f64) -> Result<()> {
          scale, or ask for fewer rays a wavelength"
     );
     Ok(())
+}
+
+/// Whether any of some random rays from the open sides of a face meets another.
+fn faces_others(body: &Body, facet: &Facet, sealed: [bool; 2]) -> bool {
+    let ([a, b, c], normal) = (facet.corners, facet.normal());
+    let meets = |side: usize, number: u64| {
+        let [u, v, height, turns] = random::uniform(random::bits(0, [side as u64, number]));
+        let ((first, second), (sin, cos)) = (normal.any_orthonormal_pair(), (TAU * turns).sin_cos());
+        let direction =
+            (first * cos + second * sin) * (1.0 - height).sqrt() + normal * height.sqrt() * [1.0, -1.0][side];
+        body.meets(a.lerp(b.lerp(c, u), v.sqrt()), direction, height.sqrt())
+    };
+    (0..2).any(|side| !sealed[side] && (0..SCOUTS).any(|number| meets(side, number)))
 }
 
 /// A triangle, or its two halves if it is so flat that none of its sides is short. Each half has a right angle.
@@ -149,6 +191,7 @@ impl Grader<'_> {
             across: across as u32,
             along: along as u16,
             bounces: detail.bounces,
+            flags: 0,
         });
     }
 

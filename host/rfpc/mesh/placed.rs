@@ -1,6 +1,7 @@
 //! One entry's mesh, read and checked, with the places of its copies.
 
-use super::facets::{Detail, Facet};
+use super::facets::{Detail, Facet, bounds};
+use super::sets::Sets;
 use super::settings::Place;
 use super::shape::{MAX_TRIANGLES, Shape};
 use crate::Result;
@@ -56,9 +57,7 @@ impl Placed {
 
     /// The sides of the box around its first copy, before that is turned.
     pub fn size_m(&self) -> DVec3 {
-        let used =
-            self.shape.triangles.as_flattened().iter().map(|&index| self.shape.vertices[index as usize]);
-        let [low, high] = used.fold([DVec3::MAX, DVec3::MIN], |[low, high], at| [low.min(at), high.max(at)]);
+        let [low, high] = bounds(self.shape.vertices.iter().copied());
         (high - low) * self.places[0].scale
     }
 
@@ -111,29 +110,13 @@ impl Placed {
     }
 }
 
-/// Numbers the sets of triangles that are joined at their corners, and counts them. It is the union-find algorithm.
+/// Numbers the sets of triangles that are joined at their corners, and counts them.
 fn components(Shape { vertices, triangles, .. }: &Shape) -> (Vec<u32>, u32) {
-    fn root(parents: &mut [usize], mut triangle: usize) -> usize {
-        while parents[triangle] != triangle {
-            parents[triangle] = parents[parents[triangle]];
-            triangle = parents[triangle];
-        }
-        triangle
-    }
-    let (mut parents, mut first_at) = (Vec::from_iter(0..triangles.len()), HashMap::new());
+    let (mut sets, mut first_at) = (Sets::new(triangles.len()), HashMap::new());
     for (i, &index) in triangles.as_flattened().iter().enumerate() {
         // Adding zero turns -0 into 0.
-        let other =
-            *first_at.entry((vertices[index as usize] + 0.0).to_array().map(f64::to_bits)).or_insert(i / 3);
-        let roots = [i / 3, other].map(|triangle| root(&mut parents, triangle));
-        parents[roots[0].max(roots[1])] = roots[0].min(roots[1]);
+        let place = (vertices[index as usize] + 0.0).to_array().map(f64::to_bits);
+        sets.join(i / 3, *first_at.entry(place).or_insert(i / 3));
     }
-    // A set's root is its first triangle.
-    let (mut numbers, mut count) = (Vec::with_capacity(triangles.len()), 0);
-    for triangle in 0..triangles.len() {
-        let own = root(&mut parents, triangle);
-        numbers.push(if own == triangle { count } else { numbers[own] });
-        count += u32::from(own == triangle);
-    }
-    (numbers, count)
+    sets.numbered()
 }

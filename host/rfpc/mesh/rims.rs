@@ -9,7 +9,7 @@ use crate::Result;
 use crate::rfpc::model::Body;
 use glam::DVec3;
 use gpu::rfpc::mesh::diffraction::LIFT;
-use gpu::rfpc::mesh::patch::Rim;
+use gpu::rfpc::mesh::patch::{Cut, Panel, Rim};
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};
 
@@ -22,32 +22,33 @@ const THIN: f64 = 0.125;
 /// So many thin faces in a row may lie between those two edges, as on one that is rounded.
 const MOST_THIN_FACES: usize = 6;
 
-/// The rims of a body, which has been cut into so many patches.
-pub(super) fn rims(body: &Body, facets: &[Facet], cutting: &Cutting) -> Result<Vec<Rim>> {
-    if !facets.iter().any(|facet| facet.detail.has_edges) {
-        return Ok(Vec::new());
-    }
-    let finder =
-        Finder { folds: Folds::new(body, facets, cutting.wavelength_m), thin_m: THIN * cutting.wavelength_m };
+/// The rims of a body that has these panels.
+pub(super) fn rims(
+    body: &Body,
+    facets: &[Facet],
+    folds: &Folds,
+    cutting: &Cutting,
+    panels: &[Panel],
+) -> Result<Vec<Rim>> {
+    let finder = Finder { folds, thin_m: THIN * cutting.wavelength_m };
     let lift_m = f64::from(LIFT * body.measure.touch_m);
     let rim = |face: usize, edge: usize, side: usize| {
-        let fold = Some(finder.folds.at(face, edge, side)).filter(|fold| fold.turn_rad() > LEAST_TURN_RAD)?;
-        let (brink, [from, to]) = (finder.folds.brink(face, edge, side), facets[face].edge(edge));
-        let depth_m = finder.folds.walk(brink).length_m;
+        let fold = Some(folds.at(face, edge, side)).filter(|fold| fold.turn_rad() > LEAST_TURN_RAD)?;
+        let (brink, [from, to]) = (folds.brink(face, edge, side), facets[face].edge(edge));
+        let depth_m = folds.walk(brink).length_m;
         let (exterior_rad, other) =
             match finder.broad_face_beyond(brink, fold).filter(|_| fold.turn_rad() > SMOOTH_RAD) {
                 // A thin face between broad ones has no edges of its own.
                 Some(_) if finder.is_thin_side(brink) => return None,
                 Some(wedge) => wedge,
-                None => (f64::from(fold.exterior_rad), finder.folds.beyond(&brink, fold)),
+                None => (f64::from(fold.exterior_rad), folds.beyond(&brink, fold)),
             };
         let (middle, along, length_m) =
             (from.midpoint(to), brink.inward.cross(brink.normal), from.distance(to));
         // These two walks start a little way into the face.
         let point = middle + (facets[face].corners[(edge + 2) % 3] - middle) * 0.013;
         let room_m = |inward: DVec3| {
-            (finder.folds.walk(Brink { point, inward, ..brink }).length_m + (point - middle).dot(inward))
-                as f32
+            (folds.walk(Brink { point, inward, ..brink }).length_m + (point - middle).dot(inward)) as f32
         };
         Some(Rim {
             first: 0,
@@ -67,7 +68,7 @@ pub(super) fn rims(body: &Body, facets: &[Facet], cutting: &Cutting) -> Result<V
     let faces = (0..facets.len()).into_par_iter().filter(|&face| facets[face].detail.has_edges);
     let mut rims: Vec<_> =
         faces.flat_map_iter(|face| (0..6).filter_map(move |i| rim(face, i / 2, i % 2))).collect();
-    check_count(body.site_count() as f64 + rims.iter().map(|rim| f64::from(rim.segments)).sum::<f64>())?;
+    check_count(panels.iter().map(Cut::count).chain(rims.iter().map(Cut::count)).map(f64::from).sum())?;
     rims.iter_mut().fold(0, |first, rim| {
         rim.first = first;
         first + rim.segments
@@ -76,7 +77,7 @@ pub(super) fn rims(body: &Body, facets: &[Facet], cutting: &Cutting) -> Result<V
 }
 
 struct Finder<'a> {
-    folds: Folds<'a>,
+    folds: &'a Folds<'a>,
     thin_m: f64,
 }
 

@@ -1,15 +1,16 @@
 //! A body as one of a task's sources. It has no targets: the engine traces it.
 
-use super::facets::{Facet, bounds};
+use super::assembly::join;
+use super::facets::Facet;
 use super::ground::{HIGHEST_M, Part, terrain_at};
 use super::panels::Cutting;
 use super::placed::Placed;
-use super::{rims, tree};
+use super::settings::Place;
 use crate::error::require;
 use crate::rfpc::draft::Draft;
 use crate::rfpc::model::{
-    Body, Fingerprint, LIGHT_M_PER_S, Obstacle, PIECE_LEN, Polarimetry, Polarisation, RigidMotion, Sites,
-    Source, Target, Task, Traced, Viewpoint, corners, with_movement,
+    Body, Fingerprint, Ground, LIGHT_M_PER_S, Obstacle, PIECE_LEN, Polarimetry, Polarisation, RigidMotion,
+    Sites, Source, Target, Task, Traced, Viewpoint, corners, with_movement,
 };
 use crate::rfpc::targets::check_velocity;
 use crate::{Error, Result};
@@ -50,46 +51,6 @@ pub(super) struct BodySource {
     sampled_s: f64,
 }
 
-impl Cutting {
-    /// Gives a body the sites and the wavenumber of this wavelength.
-    pub(super) fn apply(&self, body: &mut Body, facets: &[Facet]) -> Result<()> {
-        (body.measure.wavenumber, body.rims) = ((TAU / self.wavelength_m) as f32, Vec::new());
-        body.panels = self.panels(body, facets)?;
-        body.rims = rims::rims(body, facets, self)?;
-        Ok(())
-    }
-}
-
-/// The facets, the parts and the body of some meshes. `transform` puts one of an entry's places in the task.
-pub(super) fn join(
-    all: &[Placed],
-    cutting: &Cutting,
-    transforms: impl Fn(&Placed) -> Result<Vec<DAffine3>>,
-) -> Result<(Vec<Facet>, Vec<Part>, Body)> {
-    let (mut facets, mut parts, mut materials) = (Vec::new(), Vec::new(), Vec::new());
-    for placed in all {
-        let (start, firsts) = (facets.len(), [materials.len() as u32, parts.len() as u32]);
-        let added = transforms(placed).and_then(|own| placed.add_facets(&own, firsts, &mut facets));
-        let checked = added.and_then(|count| cutting.check(&facets[start..]).map(|()| count));
-        let sized = |error: Error| {
-            error.at(format_args!("{} ({})", placed.name, placed.description(cutting.wavelength_m)))
-        };
-        let count = checked.map_err(sized)?;
-        materials.extend(placed.materials.iter().chain([&placed.ground.0]));
-        let part =
-            Part { bounds: bounds([]), ground: materials.len() as u32 - 1, has_own_ground: placed.ground.1 };
-        parts.resize(parts.len() + count as usize, part);
-    }
-    for facet in &facets {
-        let [low, high] = &mut parts[facet.part as usize].bounds;
-        facet.corners.into_iter().for_each(|corner| (*low, *high) = (low.min(corner), high.max(corner)));
-    }
-    facets.retain(Facet::has_area);
-    require!(!facets.is_empty(), "{}: at its scale and its position, no face has an area", all[0].name);
-    let body = tree::build(&facets, materials).map_err(|error| error.at(&all[0].name))?;
-    Ok((facets, parts, body))
-}
-
 impl BodySource {
     /// Joins meshes that move alike. The draft must have all its terrain.
     pub fn new(all: &[Placed], motion: Option<RigidMotion>, draft: &mut Draft) -> Result<Self> {
@@ -99,8 +60,11 @@ impl BodySource {
         let terrains =
             Vec::from_iter(task.sources.iter().filter(|source| source.ground().is_some()).cloned());
         let resolution_m = LIGHT_M_PER_S / (2.0 * radar.step_freq_hz * radar.freq_count as f64);
-        let mut cutting =
-            Cutting { wavelength_m: radar.wavelength_m(), coarsest_m: OF_RESOLUTION * resolution_m };
+        let mut cutting = Cutting {
+            wavelength_m: radar.wavelength_m(),
+            coarsest_m: OF_RESOLUTION * resolution_m,
+            thins: false,
+        };
         let (facets, parts, mut body) = join(all, &cutting, |placed| transforms(placed, task, &terrains))?;
         let at = |error: Error| error.at(if all.len() == 1 { &all[0].name } else { "the meshes" });
 
@@ -146,7 +110,7 @@ impl BodySource {
         })
     }
 
-    fn shading_grounds(&self) -> impl Iterator<Item = &dyn crate::rfpc::model::Ground> {
+    fn shading_grounds(&self) -> impl Iterator<Item = &dyn Ground> {
         self.terrains.iter().filter_map(|terrain| terrain.ground()).filter(|ground| ground.has_shadows())
     }
 
@@ -162,7 +126,7 @@ impl BodySource {
 /// What takes a mesh to each of its places.
 fn transforms(placed: &Placed, task: &Task, terrains: &[Arc<dyn Source>]) -> Result<Vec<DAffine3>> {
     require!(!placed.on_terrain || !terrains.is_empty(), "`on_terrain` needs a `terrain` among the targets");
-    let transform = |place: &super::Place| {
+    let transform = |place: &Place| {
         if !placed.on_terrain {
             return Ok(place.transform(place.position(), DVec3::Z));
         }
@@ -208,15 +172,18 @@ impl Traced for BodySource {
             "an antenna comes within a wavelength of a mesh, where rays do not hold"
         );
         let unit_range_m = (sending_m * receiving_m).sqrt() as f32;
+        let [low, high] = body.bounds;
+        let is_outside = antennas.iter().all(|&antenna| antenna != antenna.clamp(low, high)).into();
+        let still = Stance { ground: Plane::NONE, up: Vec3::Z, unit_range_m, is_outside, padding: [0; 3] };
         let Some(motion) = motion else {
-            return Ok(Stance { ground: Plane::NONE, up: Vec3::Z, unit_range_m });
+            return Ok(still);
         };
         let placement = motion.at(time_s);
         let turned = |vector: DVec3| (placement.rotation.inverse() * vector).as_vec3();
         let plane = self.parts[0].plane(&self.terrains, placement.to_world(motion.middle) - motion.middle);
         let ground =
             Plane { point: placement.to_body(plane.point), normal: turned(plane.normal.into()), ..plane };
-        Ok(Stance { ground, up: turned(DVec3::Z), unit_range_m })
+        Ok(Stance { ground, up: turned(DVec3::Z), ..still })
     }
 
     fn hidden(&self, sites: &Sites, viewpoint: &Viewpoint) -> Vec<u32> {

@@ -46,7 +46,7 @@ pub(super) fn build(facets: &[Facet], materials: Vec<Material>) -> Result<Body> 
         );
         let own = &built.nodes[index as usize];
         let [low, high] = [own.aabb().min, own.aabb().max].map(|corner| Vec3::from(corner.to_array()));
-        nodes[parent].boxes[side] = [low - touch_m / 2.0, high + touch_m / 2.0];
+        nodes[parent].boxes[side] = [low.midpoint(high), (high - low + touch_m) / 2.0];
         if own.is_leaf() {
             nodes[parent].children[side] = LEAF | triangles.len() as u32;
             for left in (0..own.prim_count).rev() {
@@ -101,7 +101,9 @@ impl Body {
             return self.leaf(child).for_each(|face| _ = enter(Found::Face(face)));
         }
         let Node { boxes, children, .. } = &self.nodes[child as usize];
-        let distances_m = boxes.map(|[low, high]| point.distance(point.clamp(low.into(), high.into())));
+        let distances_m = boxes.map(|[centre, half]| {
+            ((point - centre.as_dvec3()).abs() - half.as_dvec3()).max(DVec3::ZERO).length()
+        });
         for side in if distances_m[0] <= distances_m[1] { [0, 1] } else { [1, 0] } {
             if enter(Found::Branch(2 * child as usize + side, distances_m[side])) {
                 self.search_from(children[side], point, enter);

@@ -4,7 +4,7 @@ use super::aspect::Viewpoint;
 use super::motion::RigidMotion;
 use glam::{DAffine3, DVec3};
 use gpu::rfpc::mesh::body::{self, Face, Measure};
-use gpu::rfpc::mesh::bvh::{Node, Tree, Triangle};
+use gpu::rfpc::mesh::bvh::{NO_FACE, Node, Tree, Triangle};
 use gpu::rfpc::mesh::echo::{Rules, Stance};
 use gpu::rfpc::mesh::field::Material;
 use gpu::rfpc::mesh::kernels::Shading;
@@ -85,6 +85,11 @@ impl Body {
         trace(&self.view(), sites, hidden, radar)
     }
 
+    /// Whether a ray that leaves a face at this cosine meets another.
+    pub fn meets(&self, from: DVec3, direction: DVec3, cosine: f64) -> bool {
+        first_hit(&self.view(), from, direction, cosine as f32) != NO_FACE
+    }
+
     /// A bound on the root of its cross-section, and on any part of the sum for that. The factor is a margin: all its
     /// faces and edges, in phase by all four ways, would give about 2.
     pub fn greatest_amplitude_m(&self, wavenumber: f64) -> f64 {
@@ -126,12 +131,12 @@ fn trace<const N: usize, R: Radar<N>>(body: &body::Body, sites: &Sites, hidden: 
     if sites.are_segments {
         let mut cursor = Cursor::new(body.rims, first);
         for number in sites.numbers.clone().filter(is_lit) {
-            diffraction::trace(body, &cursor.site(number), radar);
+            diffraction::trace(body, cursor.find(number), radar);
         }
     } else {
         let mut cursor = Cursor::new(body.panels, first);
         for number in sites.numbers.clone().filter(is_lit) {
-            optics::trace(body, &cursor.site(number), radar);
+            optics::trace(body, cursor.find(number), radar);
         }
     }
 }
@@ -142,8 +147,8 @@ fn hides(body: &body::Body, point: DVec3, antenna: DVec3) -> bool {
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn first_hit(body: &body::Body, from: DVec3, direction: DVec3) -> u32 {
-    body.tree.first_hit(&body.ray(from, direction.as_vec3(), 1.0, f32::MAX))
+fn first_hit(body: &body::Body, from: DVec3, direction: DVec3, cosine: f32) -> u32 {
+    body.tree.first_hit(&body.ray(from, direction.as_vec3(), cosine, f32::MAX))
 }
 
 /// A body in the task's frame, where it casts shadows.
@@ -185,7 +190,7 @@ impl Obstacle {
         let (mut distance_m, mut found) =
             ((measure.centre - own).dot(onward) - low.distance(*high), Vec::new());
         while let Some(face) =
-            faces.get(first_hit(&self.body.view(), own + onward * distance_m, onward) as usize)
+            faces.get(first_hit(&self.body.view(), own + onward * distance_m, onward, 1.0) as usize)
         {
             let to_face_m = (face.corner - own).dot(face.normal.into()) / onward.dot(face.normal.into());
             distance_m = to_face_m

@@ -80,6 +80,10 @@ impl Radar<1> for Listener<'_> {
         self.formula.task.channels[0].is_monostatic()
     }
 
+    fn is_outside(&self) -> bool {
+        self.stance.is_outside == 1
+    }
+
     fn ground(&self, part: u32) -> Plane {
         *self.traced.obstacle().body.grounds.get(part as usize).unwrap_or(&self.stance.ground)
     }

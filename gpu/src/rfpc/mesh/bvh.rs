@@ -27,7 +27,7 @@ const OVERLAP: f32 = 1e-5;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Node {
-    /// The lowest and the highest corner of each child's box.
+    /// The centre of each child's box, and half its sides.
     pub boxes: [[Vec3; 2]; 2],
     /// The index of each child, or a [`LEAF`].
     pub children: [u32; 2],
@@ -102,7 +102,7 @@ impl Tree<'_> {
 
         let mut stack = [MaybeUninit::<u32>::uninit(); DEPTH + 1];
         stack[0].write(DONE);
-        let (mut next, mut len) = (0, 1);
+        let (mut next, mut len) = (0, 1u32);
         loop {
             while next & LEAF == 0 {
                 let Node { boxes, children, .. } = fetch(self.nodes, next);
@@ -113,7 +113,7 @@ impl Tree<'_> {
                 let (nearer, farther) =
                     if second < first { (children[1], children[0]) } else { (children[0], children[1]) };
                 if greater(first, second) < f32::INFINITY {
-                    stack[len].write(farther);
+                    stack[len as usize].write(farther);
                     len += 1;
                 }
                 next = if lesser(first, second) < f32::INFINITY {
@@ -121,7 +121,7 @@ impl Tree<'_> {
                 } else {
                     len -= 1;
                     // SAFETY: the entries below `len` have been written, and nothing is taken after `DONE`.
-                    unsafe { stack.get_unchecked(len).assume_init() }
+                    unsafe { stack.get_unchecked(len as usize).assume_init() }
                 };
             }
             if next == DONE {
@@ -130,13 +130,13 @@ impl Tree<'_> {
             let mut index = next & !LEAF;
             loop {
                 let triangle = fetch(self.triangles, index);
-                let distance_m = triangle.distance_m(ray);
                 let near_m = if triangle.face < ray.first_twin { -ray.near_m } else { ray.near_m };
-                if distance_m > near_m && distance_m < far_m {
+                let (scaled_m, size) = triangle.crossing(ray);
+                if scaled_m > near_m * size && scaled_m < far_m * size {
                     if ANY {
                         return triangle.face;
                     }
-                    (far_m, found) = (distance_m, triangle.face);
+                    (far_m, found) = (scaled_m / size, triangle.face);
                 }
                 if triangle.is_last == 1 {
                     break;
@@ -145,18 +145,18 @@ impl Tree<'_> {
             }
             len -= 1;
             // SAFETY: as above.
-            next = unsafe { stack.get_unchecked(len).assume_init() };
+            next = unsafe { stack.get_unchecked(len as usize).assume_init() };
         }
     }
 }
 
 /// Where a ray enters a box, or infinity if it misses. The ray is at x after x `per_m` + `start` metres.
 #[inline(always)]
-fn entry_m([low, high]: &[Vec3; 2], per_m: Vec3, start: Vec3, mut enters: f32, mut leaves: f32) -> f32 {
+fn entry_m([centre, half]: &[Vec3; 2], per_m: Vec3, start: Vec3, mut enters: f32, mut leaves: f32) -> f32 {
     for axis in 0..3 {
-        let (a, b) =
-            (low[axis].mul_add(per_m[axis], start[axis]), high[axis].mul_add(per_m[axis], start[axis]));
-        (enters, leaves) = (greater(lesser(a, b), enters), lesser(greater(a, b), leaves));
+        let (middle, size) = (centre[axis].mul_add(per_m[axis], start[axis]), per_m[axis].abs());
+        enters = greater(half[axis].mul_add(-size, middle), enters);
+        leaves = lesser(half[axis].mul_add(size, middle), leaves);
     }
     if enters <= leaves {
         enters
@@ -166,19 +166,17 @@ fn entry_m([low, high]: &[Vec3; 2], per_m: Vec3, start: Vec3, mut enters: f32, m
 }
 
 impl Triangle {
-    /// How far along the ray's line it lies, or NaN if the line misses it.
+    /// How far along the ray's line it lies, as a numerator and a denominator that is not negative. The first is NaN if
+    /// the line misses it.
     #[inline(always)]
-    fn distance_m(&self, ray: &Ray) -> f32 {
+    fn crossing(&self, ray: &Ray) -> (f32, f32) {
         let ([first, second], offset) = (self.sides, ray.origin - self.corner);
         let (across, turned) = (cross(ray.direction, second), cross(offset, first));
         let determinant = dot(first, across);
         let (size, sign) = (determinant.abs(), if determinant < 0.0 { -1.0 } else { 1.0 });
         // These are the barycentric coordinates, times the size.
         let (u, v) = (sign * dot(offset, across), sign * dot(ray.direction, turned));
-        if lesser(lesser(u, v), size - u - v) > -OVERLAP * size {
-            dot(second, turned) / determinant
-        } else {
-            f32::NAN
-        }
+        let is_within = lesser(lesser(u, v), size - u - v) > -OVERLAP * size;
+        (if is_within { sign * dot(second, turned) } else { f32::NAN }, size)
     }
 }

@@ -13,7 +13,7 @@
 use super::body::Body;
 use super::fringe::Angles;
 use super::optics::RADIATION;
-use super::patch::{Rim, Segment};
+use super::patch::{Cut, Rim, Segment};
 use super::path::Path;
 use super::radar::{roughness_m2, Radar, Way, RECEIVER, TRANSMITTER};
 use crate::math::{cross, dot, times};
@@ -30,9 +30,10 @@ const LOWEST_RAD: f32 = 1.0;
 /// A ray from an edge starts so many times [`touch_m`](super::body::Measure) above one of its faces.
 pub const LIFT: f32 = 4.0;
 
-/// Gives the radar every path that a segment diffracts.
+/// Gives the radar every path that one of a rim's segments diffracts.
 #[inline(always)]
-pub fn trace<const N: usize>(body: &Body, segment: &Segment, radar: &mut impl Radar<N>) {
+pub fn trace<const N: usize>(body: &Body, (rim, index): (Rim, u32), radar: &mut impl Radar<N>) {
+    let segment = &rim.site(index);
     let (Segment { centre, rim, .. }, part) = (segment, body.face(segment.rim.face).part);
     let is_low = radar.ground(part).exists()
         && (radar.ground(part).height_m(*centre) as f32) * body.measure.wavenumber < LOWEST_RAD;

@@ -14,7 +14,7 @@
 use super::path::{Path, Tuned};
 use super::radar::{h_and_v, toward, Plane, Radar, Sight, RECEIVER, TRANSMITTER};
 use crate::rfpc::backscatter::POINT;
-use crate::rfpc::pair::{PhaseCentre, Scatterer, Scene};
+use crate::rfpc::pair::{geometry, PhaseCentre, Scatterer, Scene};
 use crate::rfpc::precise::ROUND;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
@@ -44,6 +44,10 @@ pub struct Stance {
     pub up: Vec3,
     /// The unit of amplitude is that of 1 m2 on the boresight at this range.
     pub unit_range_m: f32,
+    /// 1 if both antennas are outside the box around it, and otherwise 0.
+    pub is_outside: u32,
+    /// Fills the size to a multiple of 16.
+    pub padding: [u32; 3],
 }
 
 /// The radar at one pulse. It hands each path to `take`, with its range and its amplitude.
@@ -87,7 +91,12 @@ impl<F: FnMut(&Path, f64, Complex32)> Radar<1> for PulseRadar<'_, F> {
 
     #[inline(always)]
     fn is_monostatic(&self) -> bool {
-        self.scene.physics.geometry != crate::rfpc::pair::geometry::BISTATIC
+        self.scene.physics.geometry != geometry::BISTATIC
+    }
+
+    #[inline(always)]
+    fn is_outside(&self) -> bool {
+        self.stance.is_outside == 1
     }
 
     #[inline(always)]

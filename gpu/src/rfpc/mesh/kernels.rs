@@ -7,7 +7,7 @@ use super::echo::{Profiles, PulseRadar, Rules, Stance};
 use super::patch::Cursor;
 use super::path::Path;
 use super::radar::Plane;
-use super::rcs::{far_radar, FarRadar, Look};
+use super::rcs::{FarRadar, Look};
 use super::{diffraction, optics};
 use crate::math::{round_to_i64, times};
 use crate::rfpc::array::CardArray;
@@ -86,7 +86,7 @@ macro_rules! echo_kernels {
             let take = |path: &Path, range_m: f64, amplitude| job.deposit(pulse, path, range_m - apc.reference_m, amplitude);
             let grounds = from_raw_parts(job.grounds.start, job.grounds.len);
             let mut radar = PulseRadar::new(scene.get(), &job.rules, (apc, stance), grounds, take);
-            $tracer::trace(&body, &Cursor::new(body.$cuts, site).site(site), &mut radar);
+            $tracer::trace(&body, Cursor::new(body.$cuts, site).find(site), &mut radar);
         }
     )*};
 }
@@ -149,10 +149,10 @@ macro_rules! rcs_kernels {
             let (body, number) = (body.get(), thread::block_idx_x() * THREADS + thread::thread_idx_x());
             let first = sites.start + number / WARP * WARP * THREAD_SITES;
             let (mut site, end) = (first + number % WARP, sites.end.min(first + WARP * THREAD_SITES));
-            let mut radar = far_radar(&*looks.add(thread::block_idx_y() as usize), waves_per_m);
+            let mut radar = FarRadar::new(&*looks.add(thread::block_idx_y() as usize), waves_per_m);
             let mut cursor = Cursor::new(body.$cuts, site.min(sites.end - 1));
             while site < end {
-                $tracer::trace(&body, &cursor.site(site), &mut radar);
+                $tracer::trace(&body, cursor.find(site), &mut radar);
                 site += WARP;
             }
             add_warp(&radar, scale, sums.add(thread::block_idx_y() as usize));
@@ -169,7 +169,7 @@ rcs_kernels! {
 
 /// Adds what all the warp's radars have received. Every lane calls it.
 #[inline(always)]
-unsafe fn add_warp<F>(radar: &FarRadar<F>, scale: f32, sums: *mut Sums) {
+unsafe fn add_warp(radar: &FarRadar, scale: f32, sums: *mut Sums) {
     let is_first = thread::thread_idx_x().is_multiple_of(WARP);
     let (mut rays, mut all) = (radar.rays, 0.0);
     for part in 0..8 {

@@ -20,7 +20,7 @@
 use super::body::{Body, Face};
 use super::bvh::NO_FACE;
 use super::field::{mirrored, Field, Material};
-use super::patch::Patch;
+use super::patch::{flag, Cut, Panel, Patch};
 use super::path::Path;
 use super::radar::{roughness_m2, Plane, Radar, Way, RECEIVER, TRANSMITTER};
 use super::unknown;
@@ -61,10 +61,17 @@ struct Beam<const N: usize> {
     roughness_m2: f32,
 }
 
-/// Gives the radar every path that starts at a patch.
+/// Gives the radar every path that starts at one of a panel's patches.
 #[inline(always)]
-pub fn trace<const N: usize>(body: &Body, patch: &Patch, radar: &mut impl Radar<N>) {
-    let Face { normal, part, .. } = body.face(patch.face);
+pub fn trace<const N: usize>(body: &Body, (mut panel, index): (Panel, u32), radar: &mut impl Radar<N>) {
+    let Face { normal, part, .. } = body.face(panel.face);
+    if let Some(toward) = radar.far_away() {
+        panel = panel.thinned(dot(toward, normal));
+        if index >= panel.count() || is_sealed(panel.flags, dot(toward, normal)) {
+            return;
+        }
+    }
+    let (patch, flags) = (&panel.site(index), if radar.is_outside() { panel.flags } else { 0 });
     let is_buried = (radar.ground(part).height_m(patch.centre) as f32) < -body.measure.touch_m;
     if is_buried || !radar.start(patch.centre) {
         return;
@@ -73,10 +80,9 @@ pub fn trace<const N: usize>(body: &Body, patch: &Patch, radar: &mut impl Radar<
     let (mut lit, mut number) = (0u32, 0);
     while number < radar.way_count(part) {
         let way = Way::new(body, radar, TRANSMITTER, patch.centre, &radar.ground_of_way(part, number));
-        let (cosine, from) = (dot(way.toward, normal).abs(), (patch.centre, aimed(patch.corners, patch.aim)));
-        lit |= ((way.exists && cosine > EDGE_ON && way.is_clear(body, radar, from, cosine, patch.face))
-            as u32)
-            << number;
+        let (cosine, from) = (dot(way.toward, normal), (patch.centre, aimed(patch.corners, patch.aim)));
+        let is_open = way.exists && cosine.abs() > EDGE_ON && !is_sealed(flags, cosine);
+        lit |= ((is_open && way.is_clear(body, radar, from, cosine.abs(), patch.face)) as u32) << number;
         number += 1;
     }
     let mut left = lit;
@@ -96,6 +102,12 @@ pub fn trace<const N: usize>(body: &Body, patch: &Patch, radar: &mut impl Radar<
         );
         left &= left - 1;
     }
+}
+
+/// Whether a wave that comes at this cosine from a face's normal would have to come from within a solid.
+#[inline(always)]
+fn is_sealed(flags: u8, cosine: f32) -> bool {
+    flags & if cosine > 0.0 { flag::SEALED_FRONT } else { flag::SEALED_BACK } != 0
 }
 
 /// Follows a beam from its patch, which the ways in `lit` reach.

@@ -4,6 +4,7 @@
 //! where they are as the aspect changes. None is stored: each follows from its number.
 
 use super::fetch;
+use crate::math::greater;
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 
@@ -28,7 +29,34 @@ pub struct Panel {
     /// See `across`.
     pub along: u16,
     /// The most faces that one of its rays meets, its own included.
-    pub bounces: u16,
+    pub bounces: u8,
+    /// Any of [`flag`].
+    pub flags: u8,
+}
+
+/// The bits of [`Panel::flags`].
+pub mod flag {
+    /// The side of the face's normal looks into a closed solid.
+    pub const SEALED_FRONT: u8 = 1;
+    /// The other side does.
+    pub const SEALED_BACK: u8 = 2;
+    /// It is cut less finely where the radar sees it aslant, so that its rays are as dense as the radar sees them.
+    pub const THINS: u8 = 4;
+}
+
+/// A panel is thinned as if its cosine were at least this. It is a choice.
+const LEAST_COSINE: f32 = 1.0 / 16.0;
+
+impl Panel {
+    /// The same as a radar sees it, at this cosine from its face's normal.
+    #[inline(always)]
+    pub fn thinned(self, cosine: f32) -> Self {
+        let across = (self.across as f32 * greater(cosine.abs(), LEAST_COSINE).sqrt()).ceil() as u32;
+        Self {
+            across: if self.flags & flag::THINS == 0 { self.across } else { across.min(self.across) },
+            ..self
+        }
+    }
 }
 
 /// A small triangle of a face.
@@ -196,15 +224,22 @@ impl<'a, T: Cut> Cursor<'a, T> {
         Self { all, index }
     }
 
-    /// The site with this number, which must exist.
+    /// What the site with this number is cut from, and its index there. It must exist.
     #[inline(always)]
-    pub fn site(&mut self, number: u32) -> T::Site {
+    pub fn find(&mut self, number: u32) -> (T, u32) {
         loop {
             let own = fetch(self.all, self.index);
             if number - own.first() < own.count() {
-                return own.site(number - own.first());
+                return (own, number - own.first());
             }
             self.index += 1;
         }
+    }
+
+    /// That site.
+    #[inline(always)]
+    pub fn site(&mut self, number: u32) -> T::Site {
+        let (own, index) = self.find(number);
+        own.site(index)
     }
 }

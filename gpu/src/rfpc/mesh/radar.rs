@@ -74,6 +74,15 @@ pub trait Radar<const N: usize> {
     /// Whether the two antennas are at one place.
     fn is_monostatic(&self) -> bool;
 
+    /// Whether both are surely outside every solid.
+    fn is_outside(&self) -> bool;
+
+    /// The direction towards it, if that is the same from everywhere.
+    #[inline(always)]
+    fn far_away(&self) -> Option<Vec3> {
+        None
+    }
+
     /// The ground under a part, which may be [`Plane::NONE`].
     fn ground(&self, part: u32) -> Plane;
 

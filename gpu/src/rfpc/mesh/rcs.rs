@@ -19,8 +19,7 @@ pub struct Look {
 }
 
 /// The sum of some paths. Their phases count from the body's origin.
-pub struct FarRadar<'a, F> {
-    note: F,
+pub struct FarRadar<'a> {
     look: &'a Look,
     waves_per_m: f64,
     /// `matrix[sent][received]`, with H first.
@@ -29,21 +28,15 @@ pub struct FarRadar<'a, F> {
     pub rays: u32,
 }
 
-/// A radar that has received nothing.
-#[inline(always)]
-pub fn far_radar(look: &Look, waves_per_m: f64) -> FarRadar<'_, impl FnMut(&Ray, bool)> {
-    FarRadar::noting(look, waves_per_m, |_: &Ray, _| ())
-}
-
-impl<'a, F> FarRadar<'a, F> {
-    /// The same as [`far_radar`], with a function that is shown each ray as [`Radar::note`] is.
+impl<'a> FarRadar<'a> {
+    /// One that has received nothing.
     #[inline(always)]
-    pub fn noting(look: &'a Look, waves_per_m: f64, note: F) -> Self {
-        Self { note, look, waves_per_m, matrix: [[Complex32::ZERO; 2]; 2], rays: 0 }
+    pub fn new(look: &'a Look, waves_per_m: f64) -> Self {
+        Self { look, waves_per_m, matrix: [[Complex32::ZERO; 2]; 2], rays: 0 }
     }
 }
 
-impl<F: FnMut(&Ray, bool)> Radar<2> for FarRadar<'_, F> {
+impl Radar<2> for FarRadar<'_> {
     #[inline(always)]
     fn sight(&self, _: usize, point: DVec3) -> Sight {
         let toward = self.look.toward;
@@ -58,6 +51,16 @@ impl<F: FnMut(&Ray, bool)> Radar<2> for FarRadar<'_, F> {
     #[inline(always)]
     fn is_monostatic(&self) -> bool {
         true
+    }
+
+    #[inline(always)]
+    fn is_outside(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn far_away(&self) -> Option<Vec3> {
+        Some(self.look.toward.as_vec3())
     }
 
     #[inline(always)]
@@ -87,8 +90,7 @@ impl<F: FnMut(&Ray, bool)> Radar<2> for FarRadar<'_, F> {
     }
 
     #[inline(always)]
-    fn note(&mut self, ray: &Ray, is_shadow: bool) {
-        (self.note)(ray, is_shadow);
+    fn note(&mut self, _: &Ray, _: bool) {
         self.rays += 1;
     }
 }

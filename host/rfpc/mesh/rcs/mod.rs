@@ -7,18 +7,18 @@ mod trace;
 pub use looks::Looks;
 pub use result::CrossSections;
 
+use super::assembly::join;
 use super::facets::Facet;
 use super::panels::Cutting;
 use super::placed::Placed;
 use super::settings::Mesh;
-use super::source::join;
 use crate::cuda::Stream;
 use crate::error::require;
 use crate::rfpc::draft::Draft;
-use crate::rfpc::model::{Body, LIGHT_M_PER_S, Radar, Reference};
+use crate::rfpc::model::{Body, LIGHT_M_PER_S, Radar, Rays, Reference};
 use crate::{Backend, Error, Monitor, Result};
 use glam::DVec3;
-use gpu::rfpc::mesh::bvh::Ray;
+use gpu::rfpc::mesh::rcs::FarRadar;
 use num_complex::Complex32;
 use std::path::PathBuf;
 use trace::Tracing;
@@ -73,7 +73,7 @@ pub fn rcs(mesh: &Mesh, looks: &Looks, backend: &Backend, monitor: &Monitor) -> 
 }
 
 fn cutting(freq_hz: f64) -> Cutting {
-    Cutting { wavelength_m: LIGHT_M_PER_S / freq_hz, coarsest_m: f64::INFINITY }
+    Cutting { wavelength_m: LIGHT_M_PER_S / freq_hz, coarsest_m: f64::INFINITY, thins: true }
 }
 
 /// A mesh in free space, which has not been cut yet.
@@ -104,21 +104,12 @@ impl Opened {
 }
 
 impl Mesh {
-    /// For benchmarks: the triangles as they are traced, and every ray of the first frequency, with whether it only
-    /// asks if anything is in the way.
+    /// For benchmarks: the rays of the first look.
     #[doc(hidden)]
-    pub fn rays(&self, looks: &Looks, mut note: impl FnMut(&Ray, bool)) -> Result<Vec<[glam::Vec3; 3]>> {
+    pub fn rays(&self, looks: &Looks) -> Result<Rays> {
         looks.check()?;
         let Opened { facets, mut body, .. } = Opened::new(self, looks.freq_hz[0])?;
         cutting(looks.freq_hz[0]).apply(&mut body, &facets)?;
-        for look in looks.directions() {
-            for sites in body.sites(1 << 20) {
-                body.trace(&sites, &[], &mut gpu::rfpc::mesh::rcs::FarRadar::noting(&look, 0.0, &mut note));
-            }
-        }
-        Ok(facets
-            .iter()
-            .map(|facet| facet.corners.map(|corner| (corner - body.measure.centre).as_vec3()))
-            .collect())
+        Ok(body.rays(FarRadar::new(&looks.directions()[0], 0.0)))
     }
 }

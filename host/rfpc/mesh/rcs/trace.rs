@@ -3,11 +3,11 @@
 use crate::cuda::{Buffer, Device, Shape, Stream, launch};
 use crate::monitor::Progress;
 use crate::rfpc::held::HeldBody;
-use crate::rfpc::model::Body;
+use crate::rfpc::model::{self, Body};
 use crate::{Error, Monitor, Result};
 use bytemuck::Zeroable;
 use gpu::rfpc::mesh::kernels::{self, Sites, Sums, THREAD_SITES, THREADS};
-use gpu::rfpc::mesh::rcs::{Look, far_radar};
+use gpu::rfpc::mesh::rcs::{FarRadar, Look};
 use num_complex::Complex64;
 use rayon::prelude::*;
 use std::f64::consts::TAU;
@@ -47,10 +47,10 @@ impl Tracing<'_> {
         let (pieces, total) = (Vec::from_iter(self.body.sites(PIECE_LEN)), self.body.site_count() as f64);
         let add = |(a, rays): Received, (b, more): Received| ([0, 1, 2, 3].map(|i| a[i] + b[i]), rays + more);
         let of_look = |look: &Look| {
-            let of_piece = |piece: &crate::rfpc::model::Sites| {
+            let of_piece = |piece: &model::Sites| {
                 self.monitor.check()?;
                 let sums = piece.cut(SUM_LEN).map(|sites| {
-                    let mut radar = far_radar(look, self.waves_per_m);
+                    let mut radar = FarRadar::new(look, self.waves_per_m);
                     self.body.trace(&sites, &[], &mut radar);
                     let element = |i: usize| radar.matrix[i / 2][i % 2];
                     (
