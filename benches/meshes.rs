@@ -212,7 +212,7 @@ fn noise(folder: &Path, card: &Backend) {
     Starter::Ship.write(folder.join("ship")).unwrap();
     let ship: Value = serde_json::from_slice(&fs::read(folder.join("ship/circling.json")).unwrap()).unwrap();
     let vehicle = chip(json!({"file": "../vehicle.stl"}));
-    for (name, mut task, half_m, rays) in [("vehicle", vehicle, 12.8, 8.0), ("ship", ship, 40.0, 2.0)] {
+    for (name, mut task, half_m, rays) in [("vehicle", vehicle, 12.8, 2.0), ("ship", ship, 40.0, 0.5)] {
         // Rough faces would have other speckle.
         task["targets"][0]["mesh"]["material"] = "metal".into();
         let levels = [0, 10, 50, 135, 200].map(|heading_deg| {

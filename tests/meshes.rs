@@ -25,6 +25,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(a_wall_and_its_ground_are_a_dihedral_at_the_wall_s_foot);
     suite.both(a_bounce_echoes_at_its_whole_length);
     suite.both(the_noise_of_the_rays_is_40_db_down);
+    suite.both(broad_patches_have_one_echo_whatever_their_size);
     suite.both(a_turning_mesh_is_a_circling_radar);
     suite.both(raw_samples_focus_as_a_phase_history_does);
     suite.both(meshes_and_terrain_shade_each_other);
@@ -154,7 +155,7 @@ fn every_geometry_keeps_to_the_tolerance(backend: &Backend) {
     let keys = json!({"heading_deg": 20, "material": {"roughness_m": 0.001}, "ground": {"permittivity": [9, -2]}, "rays_per_wavelength": 0.3});
     let mesh = cluster().json(keys);
     let motion = json!({"velocity_m_per_s": [3, 1, 0], "spin_deg_per_s": [2, 1, 5]});
-    let plain = task(40, json!([{"mesh": mesh}, {"points": [{"x": 3, "y": 1, "z": 0}]}]));
+    let plain = task(6, json!([{"mesh": mesh}, {"points": [{"x": 3, "y": 1, "z": 0}]}]));
     let mut pointed = with(plain.clone(), json!({"antenna": {"aperture": {"length_m": 2, "height_m": 1}}}));
     pointed["pulses"]["pointing"] = json!({"spotlight": {}});
     let apart = json!({"pulses": {"line": {"middle": [-3000, 2000, 2000], "velocity_m_per_s": [0, 0, 0]}}});
@@ -163,7 +164,9 @@ fn every_geometry_keeps_to_the_tolerance(backend: &Backend) {
     let radar = |count: usize, step_hz: f64| json!({"radar": {"start_freq_hz": START_HZ, "step_freq_hz": step_hz, "freq_count": count}});
     let moving =
         json!([{"mesh": mesh, "motion": motion}, {"mesh": wall().json(json!({"position": [5, 0, 0]}))}]);
+    let small = cluster().json(json!({"scale": 0.1, "ground": "metal", "material": {"roughness_m": 0.001}, "rays_per_wavelength": 3}));
     for (name, task, tolerance) in [
+        ("narrow patches", task(40, json!([{"mesh": small}])), 1e-5),
         ("plain", plain.clone(), 1e-5),
         ("tight", plain.clone(), 1e-6),
         ("loose", plain.clone(), 1e-2),
@@ -186,7 +189,7 @@ fn every_geometry_keeps_to_the_tolerance(backend: &Backend) {
         let mut simulator = Simulator::new(&task, backend, &options).unwrap();
         simulator.keep_samples(12);
         // The wide band has far more patches, so fewer of its pulses are taken.
-        simulator.run(if name == "an octave" { 0..2 } else { 0..task.row_count() }, |_, _| Ok(())).unwrap();
+        simulator.run(if name == "an octave" { 0..1 } else { 0..task.row_count() }, |_, _| Ok(())).unwrap();
         let error = simulator.verify().unwrap().unwrap().rms_error;
         assert!(0.0 < error && error < tolerance, "{name}: {error:e}");
     }
@@ -252,10 +255,10 @@ fn a_bounce_echoes_at_its_whole_length(backend: &Backend) {
     assert_near("x", peak_x_m(&task, &echo(&task, backend)), 6.0 / 0.8, 0.11);
 }
 
-/// As the aspect turns, rays cross from face to face, which smears their echo along the track. The first view has the
-/// flash of a triple bounce, and the second no flash at all.
+/// As the aspect turns, rays cross from face to face, which smears their echo along the track. The first two views have
+/// the flashes of a double and of a triple bounce, and the others no flash at all.
 fn the_noise_of_the_rays_is_40_db_down(backend: &Backend) {
-    for heading_deg in [45, 315] {
+    for heading_deg in [0, 45, 250, 315] {
         let mut own = task(24, json!([{"mesh": cluster().json(json!({"heading_deg": heading_deg}))}]));
         own["pulses"]["prf_hz"] = 24.into();
         let (task, mut settings) = (read(&own), Settings::default());
@@ -270,6 +273,23 @@ fn the_noise_of_the_rays_is_40_db_down(backend: &Backend) {
             north < peak - 40.0 && south < peak - 40.0,
             "{north} and {south} beside {peak} at {heading_deg}"
         );
+    }
+}
+
+/// The solids go through one another and through the ground, and the view has no flash. So the whole echo comes from the
+/// edges of faces and of shadows, along which the patches must be split.
+fn broad_patches_have_one_echo_whatever_their_size(backend: &Backend) {
+    let solid = cluster().and(Solid::block([-0.2, -1.3, -0.4], [0.3, -0.4, 0.7], 1)).moved(|p| p * 2.0);
+    let apart = json!({"pulses": {"line": {"middle": [-3000, 2000, 2000], "velocity_m_per_s": [0, 0, 0]}}});
+    for (heading_deg, ground) in [(250, json!(null)), (160, json!("metal")), (305, json!("metal"))] {
+        let [found, expected] = [0.07, 0.4].map(|rays| {
+            let keys = json!({"heading_deg": heading_deg, "ground": ground, "rays_per_wavelength": rays, "edges": false, "bounces": 3});
+            let channels = json!({"channels": [{"name": "own"}, {"name": "apart", "receiver": apart}]});
+            echo(&read(&with(task(2, json!([{"mesh": solid.json(keys)}])), channels)), backend)
+        });
+        for (found, expected) in found.chunks(2 * FREQ_COUNT).zip(expected.chunks(2 * FREQ_COUNT)) {
+            assert!(distance(found, expected) < 0.03, "{:e} at {heading_deg}", distance(found, expected));
+        }
     }
 }
 

@@ -291,7 +291,7 @@ fn a_solid_s_inside_takes_no_rays_unless_it_has_a_hole() {
 fn the_ends_of_a_double_bounce_need_no_more_rays_than_the_default() {
     let (mut mesh, angles) = (dihedral().moved(|p| p * 1.5).mesh(), [20.0, 20.5, 21.0]);
     let found = matrices(&mesh, &Backend::Cpu, 90.0, &angles);
-    mesh.rays_per_wavelength = Some(16.0);
+    mesh.rays_per_wavelength = Some(24.0);
     let expected = matrices(&mesh, &Backend::Cpu, 90.0, &angles);
     let peak = expected.iter().map(|matrix| matrix[0].norm()).fold(0.0, f32::max);
     assert!(
@@ -302,7 +302,7 @@ fn the_ends_of_a_double_bounce_need_no_more_rays_than_the_default() {
 
 fn a_card_traces_the_rays_of_the_cpu(device: &Device) {
     let (mut mesh, looks) =
-        (Solid::vehicle(2).mesh(), Looks::new([3e9, 4e9], [70.0], [0.0, 33.0, 90.0, 200.0]));
+        (Solid::vehicle(2).mesh(), Looks::new([5e8, 4e9], [70.0], [0.0, 33.0, 90.0, 200.0]));
     mesh.material = Material::dielectric(Complex64::new(30.0, -9.0)).with_roughness(0.002);
     let [found, again, expected] = [Backend::Gpu(device.clone()), Backend::Gpu(device.clone()), Backend::Cpu]
         .map(|backend| rcs(&mesh, &looks, &backend, &Monitor::default()).unwrap());

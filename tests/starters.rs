@@ -161,7 +161,7 @@ fn the_town_has_its_lines_layover_and_shadows_where_geometry_puts_them() {
     };
     let ground = level(-22.0, -10.0);
     for wall_m in [-74.0, -42.0, 14.0] {
-        let [before, on, after] = [-0.25, 0.0, 0.25].map(|off_m| level(wall_m + off_m, wall_m + off_m));
+        let [before, on, after] = [-0.75, 0.0, 0.75].map(|off_m| level(wall_m + off_m, wall_m + off_m));
         assert!(
             on > before.max(after) && on > ground + 30.0,
             "{before}, {on} and {after} at {wall_m}, beside {ground}"

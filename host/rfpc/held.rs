@@ -37,6 +37,7 @@ pub(super) struct HeldBody {
     faces: HeldArray<Face>,
     materials: HeldArray<Material>,
     panels: HeldArray<Panel>,
+    broad_panels: HeldArray<Panel>,
     rims: HeldArray<Rim>,
     pub grounds: HeldArray<Plane>,
 }
@@ -50,6 +51,7 @@ impl HeldBody {
             faces: HeldArray::new(stream, &body.faces)?,
             materials: HeldArray::new(stream, &body.materials)?,
             panels: HeldArray::new(stream, &body.panels)?,
+            broad_panels: HeldArray::new(stream, &body.broad_panels)?,
             rims: HeldArray::new(stream, &body.rims)?,
             grounds: HeldArray::new(stream, &body.grounds)?,
         })
@@ -63,6 +65,7 @@ impl HeldBody {
             faces: self.faces.parameter(addresses),
             materials: self.materials.parameter(addresses),
             panels: self.panels.parameter(addresses),
+            broad_panels: self.broad_panels.parameter(addresses),
             rims: self.rims.parameter(addresses),
         })
     }

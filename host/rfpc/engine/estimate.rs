@@ -68,8 +68,9 @@ fn summing_s(plan: &Plan) -> Result<f64> {
                 })
             };
             (0..PLACES).into_par_iter().map(at).collect::<Vec<_>>().iter().sum::<f64>() / PLACES as f64
-        } else if source.traced().is_some() {
-            source.count() as f64 * plan.sites().1
+        } else if let Some(traced) = source.traced() {
+            traced.obstacle().body.sites(plan.sites().0).map(|sites| sites.cost()).sum::<f64>()
+                * plan.sites().1
         } else {
             let pulses = Block::holding(task, plan.capacity.block_len, count / 2).pulses;
             let block = Block::new(task, source.motion(), pulses);

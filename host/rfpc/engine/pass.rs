@@ -141,7 +141,7 @@ impl<'a> Pass<'a> {
                 let hidden = traced.hidden(&sites, &plan.task.viewpoint_of(aspects, aspect));
                 let tracing =
                     Tracing { band, body, rules, sites: &sites, hidden: &hidden, stances: &stances, monitor };
-                let group_len = self.executor.group_len(count * site_ns);
+                let group_len = self.executor.group_len(sites.cost() * site_ns);
                 tally.add_in_groups(step, rows, count * self.share_of_one, group_len, |rows| {
                     monitor.check().and_then(|()| self.executor.add_paths(&tracing, rows))
                 })?;

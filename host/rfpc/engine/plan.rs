@@ -276,7 +276,7 @@ impl Plan {
         Some(Planner { settings, fast, stretch, chunk_order: self.chunk_order() })
     }
 
-    /// The most sites of a body in one step, and what one takes at one pulse in the units of [`Costs`].
+    /// The most narrow patches of a body in one step, and what one takes at one pulse in the units of [`Costs`].
     pub fn sites(&self) -> (usize, f64) {
         match self.backend {
             Backend::Cpu => (cpu::paths::STEP_SITES, cpu::paths::SITE_NS),

@@ -3,7 +3,7 @@
 use super::facets::{Facet, bounds};
 use super::folds::Folds;
 use super::ground::Part;
-use super::panels::Cutting;
+use super::panels::{Cutting, check_count};
 use super::placed::Placed;
 use super::{rims, sealed, tree};
 use crate::error::require;
@@ -17,9 +17,13 @@ impl Cutting {
     pub(super) fn apply(&self, body: &mut Body, facets: &[Facet]) -> Result<()> {
         body.measure.wavenumber = (TAU / self.wavelength_m) as f32;
         let folds = Folds::new(body, facets, self.wavelength_m);
-        let panels = self.panels(body, facets, &sealed::sealed_sides(facets, &folds))?;
-        (body.rims, body.panels) = (rims::rims(body, facets, &folds, self, &panels)?, panels);
-        Ok(())
+        let [panels, broad] = self.panels(body, facets, &sealed::sealed_sides(facets, &folds))?;
+        let rims = rims::rims(body, facets, &folds, self)?;
+        let creases: Vec<_> =
+            body.triangles.iter().map(|triangle| folds.creases(triangle.face as usize)).collect();
+        body.triangles.iter_mut().zip(creases).for_each(|(triangle, creases)| triangle.creases = creases);
+        (body.panels, body.broad_panels, body.rims) = (panels, broad, rims);
+        check_count(body.site_count() as f64)
     }
 }
 

@@ -12,6 +12,8 @@ use std::f64::consts::{PI, TAU};
 
 /// A current runs on over a surface until that has turned by this much. It is a choice.
 pub(super) const SMOOTH_RAD: f64 = 25.0 * PI / 180.0;
+/// Faces that turn by less than this lie in one plane, but for the rounding of their corners.
+const FLAT_RAD: f64 = 1e-4;
 /// A gap of less than so many wavelengths is a crack between two faces, and not two free edges. It is a choice.
 const CRACK: f64 = 0.05;
 /// A face meets an edge only if the edge leaves its plane at less than this sine.
@@ -87,6 +89,12 @@ impl<'a> Folds<'a> {
     /// The fold there.
     pub fn at(&self, face: usize, edge: usize, side: usize) -> Fold {
         self.known[face][edge][side]
+    }
+
+    /// A bit for each edge of a face at which the surface does not go on flat.
+    pub fn creases(&self, face: usize) -> u32 {
+        let is_crease = |folds: &[Fold; 2]| folds.iter().any(|fold| fold.turn_rad().abs() > FLAT_RAD);
+        (0..).zip(&self.known[face]).map(|(edge, folds)| u32::from(is_crease(folds)) << edge).sum()
     }
 
     /// The folds on a brink's own side and on the other.

@@ -1,9 +1,8 @@
 //! Decides how finely each face is cut into patches.
 //!
-//! A patch's own echo is exact at any size. Its one ray must only find the edges of shadows, and of the faces that the
-//! reflection goes on to. So a patch is a small share of its face, and less still near a smaller face. A face that has
-//! others before it is cut as finely as a budget allows, since the ends of a double bounce are bright, and only rays
-//! that are closer than a wavelength get them right.
+//! A patch's own echo is exact at any size. What limits it is the edges of the shadows that fall on it, and of the faces
+//! that its reflection goes on to. A broad patch is split along those, but only so many times. So a patch is a small
+//! share of its face, and less still near a smaller face. Below a wavelength, one ray can stand for it.
 
 use super::facets::{Facet, sides_m};
 use super::tree::Found;
@@ -11,10 +10,8 @@ use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::Body;
 use glam::DVec3;
-use gpu::random;
-use gpu::rfpc::mesh::patch::{Panel, flag};
+use gpu::rfpc::mesh::patch::{Cut, Panel, flag};
 use rayon::prelude::*;
-use std::f64::consts::TAU;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The most sites of a body. It is a chosen limit, with which one pulse takes a card about a tenth of a second.
@@ -23,17 +20,14 @@ pub(super) const MAX_SITES: u64 = 1 << 30;
 /// A patch of a right-angled triangle whose longest side is so many spacings has the area of a square of that spacing.
 const SIDE_PER_SPACING: f64 = 2.0;
 /// By default, a patch's side is at most a face's size over the first of these, plus the distance from that face over
-/// the second. But no more rays than the third start along a wavelength. All three are tuned.
-const PATCHES_ACROSS: f64 = 12.0;
-const GRADING: f64 = 12.0;
-const MOST_DEFAULT_RAYS: f64 = 4.0;
-/// The budget: a face that has others before it gets the spacing at which so many rays would cover its whole body. It
-/// is chosen to take a card a fraction of a millisecond a pulse.
-const DEFAULT_RAYS: f64 = (1 << 20) as f64;
-/// But no more than so many start along a wavelength, which is the usual density of this method.
-const MOST_BUDGETED_RAYS: f64 = 10.0;
-/// So many rays from each side of a face look for others.
-const SCOUTS: u64 = 32;
+/// the second. Both are tuned.
+const PATCHES_ACROSS: f64 = 8.0;
+const GRADING: f64 = 8.0;
+/// But no more rays than the first of these start along a wavelength, or than the second on a face that is too small for
+/// a broad patch. On a vehicle, the first was seen to be more accurate than 8 with narrow patches, in half the time.
+const MOST_DEFAULT_RAYS: [f64; 2] = [0.5, 4.0];
+/// A patch is broad if its side is over so many wavelengths. It is tuned too.
+const NARROWEST_BROAD: f64 = 0.75;
 /// A panel is cut in four if something nearby asks for patches that are so many times smaller than it is.
 const LONGEST_GRADED: f64 = 16.0;
 
@@ -58,7 +52,12 @@ impl Cutting {
     pub fn side_m(&self, facet: &Facet) -> f64 {
         let at = |rays: f64| self.side_at(facet, self.wavelength_m / rays);
         let own_m = ((2.0 * facet.area_m2()).sqrt() / PATCHES_ACROSS).min(self.coarsest_m);
-        facet.detail.rays_per_wavelength.map_or_else(|| own_m.max(at(MOST_DEFAULT_RAYS)), at)
+        let is_small =
+            sides_m(facet.corners).iter().all(|&side_m| side_m <= NARROWEST_BROAD * self.wavelength_m);
+        facet
+            .detail
+            .rays_per_wavelength
+            .map_or_else(|| own_m.max(at(MOST_DEFAULT_RAYS[usize::from(is_small)])), at)
     }
 
     /// Refuses facets that plainly need too many rays, before any more is done with them.
@@ -68,21 +67,18 @@ impl Cutting {
         check_count(facets.iter().map(count).sum())
     }
 
-    /// Cuts each of a body's faces, whose sides may be sealed.
-    pub fn panels(&self, body: &Body, facets: &[Facet], sealed: &[[bool; 2]]) -> Result<Vec<Panel>> {
-        // The spacing goes in steps, so that a small change of the body seldom moves its speckle.
-        let budgeted_m = (body.area_m2 / DEFAULT_RAYS).log2().round().exp2().sqrt();
-        let spacing_m = budgeted_m.max(self.wavelength_m / MOST_BUDGETED_RAYS);
-        let side_m = |(facet, sealed): (&Facet, &[bool; 2])| {
-            let (own_m, fine_m) = (self.side_m(facet), self.side_at(facet, spacing_m));
-            let is_finer = facet.detail.rays_per_wavelength.is_none()
-                && fine_m < own_m
-                && sides_m(facet.corners).iter().any(|&length_m| length_m > fine_m);
-            if is_finer && faces_others(body, facet, *sealed) { fine_m } else { own_m }
-        };
-        let sides_m: Vec<_> = facets.par_iter().zip(sealed).map(side_m).collect();
+    /// Cuts each of a body's faces, whose sides may be sealed. The panels with narrow patches come before the broad.
+    pub fn panels(&self, body: &Body, facets: &[Facet], sealed: &[[bool; 2]]) -> Result<[Vec<Panel>; 2]> {
+        let sides_m: Vec<_> = facets.par_iter().map(|facet| self.side_m(facet)).collect();
         let finest_m = body.least(|face| sides_m[face]);
-        let grader = Grader { body, facets, sides_m, finest_m, count: AtomicU64::new(0) };
+        let grader = Grader {
+            body,
+            facets,
+            sides_m,
+            finest_m,
+            broad_m: NARROWEST_BROAD * self.wavelength_m,
+            count: AtomicU64::new(0),
+        };
         let of_face = |(face, facet): (usize, &Facet)| {
             let mut panels = Vec::new();
             halves(facet.corners).for_each(|half| grader.cut(face, half, &mut panels));
@@ -93,13 +89,17 @@ impl Cutting {
             let [front, back] = sealed[face].map(u8::from);
             let flags =
                 (front * flag::SEALED_FRONT) | (back * flag::SEALED_BACK) | (u8::from(thins) * flag::THINS);
-            panels.into_iter().map(move |panel| Panel { flags, ..panel })
+            panels.into_iter().map(move |(panel, is_broad)| (Panel { flags, ..panel }, is_broad))
         };
-        let mut panels: Vec<_> = facets.par_iter().enumerate().flat_map_iter(of_face).collect();
+        let panels: Vec<_> = facets.par_iter().enumerate().flat_map_iter(of_face).collect();
         check_count(grader.count.into_inner() as f64)?;
-        // Until now each has held its count in the place of its first.
-        panels.iter_mut().fold(0, |first, panel| first + std::mem::replace(&mut panel.first, first));
-        Ok(panels)
+        Ok([false, true].map(|wanted| {
+            let own = panels.iter().filter(|(_, is_broad)| *is_broad == wanted);
+            let numbered = |next: &mut u32, &(panel, _): &(Panel, bool)| {
+                Some(Panel { first: std::mem::replace(next, *next + panel.count()), ..panel })
+            };
+            own.scan(0, numbered).collect()
+        }))
     }
 }
 
@@ -110,19 +110,6 @@ pub(super) fn check_count(sites: f64) -> Result<()> {
          scale, or ask for fewer rays a wavelength"
     );
     Ok(())
-}
-
-/// Whether any of some random rays from the open sides of a face meets another.
-fn faces_others(body: &Body, facet: &Facet, sealed: [bool; 2]) -> bool {
-    let ([a, b, c], normal) = (facet.corners, facet.normal());
-    let meets = |side: usize, number: u64| {
-        let [u, v, height, turns] = random::uniform(random::bits(0, [side as u64, number]));
-        let ((first, second), (sin, cos)) = (normal.any_orthonormal_pair(), (TAU * turns).sin_cos());
-        let direction =
-            (first * cos + second * sin) * (1.0 - height).sqrt() + normal * height.sqrt() * [1.0, -1.0][side];
-        body.meets(a.lerp(b.lerp(c, u), v.sqrt()), direction, height.sqrt())
-    };
-    (0..2).any(|side| !sealed[side] && (0..SCOUTS).any(|number| meets(side, number)))
 }
 
 /// A triangle, or its two halves if it is so flat that none of its sides is short. Each half has a right angle.
@@ -156,13 +143,15 @@ struct Grader<'a> {
     /// Those of each face, and the least in each branch of the tree.
     sides_m: Vec<f64>,
     finest_m: Vec<f64>,
+    /// A patch with a longer side than this is broad.
+    broad_m: f64,
     /// The patches so far. The work stops once they are too many.
     count: AtomicU64,
 }
 
 impl Grader<'_> {
-    /// Adds the panels of a triangle that is part of a face.
-    fn cut(&self, face: usize, corners @ [a, b, c]: [DVec3; 3], panels: &mut Vec<Panel>) {
+    /// Adds the panels of a triangle that is part of a face, and whether each is broad.
+    fn cut(&self, face: usize, corners @ [a, b, c]: [DVec3; 3], panels: &mut Vec<(Panel, bool)>) {
         if self.count.load(Relaxed) > MAX_SITES {
             return;
         }
@@ -183,8 +172,8 @@ impl Grader<'_> {
         let first = (0..3).min_by(|&i, &j| lengths_m[i].total_cmp(&lengths_m[j])).unwrap_or_default();
         let (apex, (across, along, count)) = (corners[first], cuts(corners, side_m));
         self.count.fetch_add((count as u64).min(2 * MAX_SITES), Relaxed);
-        panels.push(Panel {
-            first: count as u32,
+        let panel = Panel {
+            first: 0,
             face: face as u32,
             apex,
             sides: [1, 2].map(|i| (corners[(first + i) % 3] - apex).as_vec3()),
@@ -192,7 +181,8 @@ impl Grader<'_> {
             along: along as u16,
             bounces: detail.bounces,
             flags: 0,
-        });
+        };
+        panels.push((panel, side_m.min(lengths_m[0].max(lengths_m[1]).max(lengths_m[2])) > self.broad_m));
     }
 
     /// The shortest side that any face asks for within a ball. One that is more than half the own is not worth

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::rfpc::model::Body;
 use glam::DVec3;
 use gpu::rfpc::mesh::diffraction::LIFT;
-use gpu::rfpc::mesh::patch::{Cut, Panel, Rim};
+use gpu::rfpc::mesh::patch::{Cut, Rim};
 use rayon::prelude::*;
 use std::f64::consts::{PI, TAU};
 
@@ -22,14 +22,8 @@ const THIN: f64 = 0.125;
 /// So many thin faces in a row may lie between those two edges, as on one that is rounded.
 const MOST_THIN_FACES: usize = 6;
 
-/// The rims of a body that has these panels.
-pub(super) fn rims(
-    body: &Body,
-    facets: &[Facet],
-    folds: &Folds,
-    cutting: &Cutting,
-    panels: &[Panel],
-) -> Result<Vec<Rim>> {
+/// The rims of a body.
+pub(super) fn rims(body: &Body, facets: &[Facet], folds: &Folds, cutting: &Cutting) -> Result<Vec<Rim>> {
     let finder = Finder { folds, thin_m: THIN * cutting.wavelength_m };
     let lift_m = f64::from(LIFT * body.measure.touch_m);
     let rim = |face: usize, edge: usize, side: usize| {
@@ -68,7 +62,7 @@ pub(super) fn rims(
     let faces = (0..facets.len()).into_par_iter().filter(|&face| facets[face].detail.has_edges);
     let mut rims: Vec<_> =
         faces.flat_map_iter(|face| (0..6).filter_map(move |i| rim(face, i / 2, i % 2))).collect();
-    check_count(panels.iter().map(Cut::count).chain(rims.iter().map(Cut::count)).map(f64::from).sum())?;
+    check_count(rims.iter().map(Cut::count).map(f64::from).sum())?;
     rims.iter_mut().fold(0, |first, rim| {
         rim.first = first;
         first + rim.segments

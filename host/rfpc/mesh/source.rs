@@ -21,8 +21,8 @@ use rayon::prelude::*;
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-/// A patch's side is at most this share of c / (2 B), so that several fall in a cell of the image. It is a choice.
-const OF_RESOLUTION: f64 = 0.75;
+/// A patch's side is at most this multiple of c / (2 B), so that several fall in a cell of the image. It is a choice.
+const OF_RESOLUTION: f64 = 1.2;
 /// It is also at most this share of sqrt(lambda R). A spherical wave is then plane over it, to 0.02 rad.
 const OF_FRESNEL_ZONE: f64 = 0.1;
 /// R is the least range among so many pulses.
@@ -70,9 +70,9 @@ impl BodySource {
 
         let [low, high] = body.bounds;
         let motion = motion.map(|motion| RigidMotion { middle: low.midpoint(high), ..motion });
-        // The range is rounded down to a power of 16, so that nearby tracks seldom cut a mesh differently.
+        // The range is rounded down to a power of 4, so that nearby tracks seldom cut a mesh differently.
         let nearest_m = nearest_m(task, &body, &facets, motion.as_ref()).max(cutting.wavelength_m);
-        let fresnel_m = (cutting.wavelength_m * 16f64.powf((nearest_m.log2() / 4.0).floor())).sqrt();
+        let fresnel_m = (cutting.wavelength_m * 4f64.powf((nearest_m.log2() / 2.0).floor())).sqrt();
         cutting.coarsest_m =
             cutting.coarsest_m.min((OF_FRESNEL_ZONE * fresnel_m).max(cutting.wavelength_m / 4.0));
         cutting.apply(&mut body, &facets).map_err(at)?;

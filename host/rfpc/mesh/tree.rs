@@ -26,11 +26,7 @@ pub(super) fn build(facets: &[Facet], materials: Vec<Material>) -> Result<Body> 
         let [v0, v1, v2] = facet.corners.map(|corner| (corner - centre).as_vec3().to_array().into());
         obvhs::triangle::Triangle { v0, v1, v2 }
     };
-    let settings = BvhBuildParams {
-        max_prims_per_leaf: 4,
-        collapse_traversal_cost: 1.0,
-        ..BvhBuildParams::fast_build()
-    };
+    let settings = BvhBuildParams { collapse_traversal_cost: 2.0, ..BvhBuildParams::fast_build() };
     let built =
         build_bvh2_from_tris(&Vec::from_iter(facets.iter().map(narrowed)), settings, &mut Default::default());
 
@@ -53,7 +49,7 @@ pub(super) fn build(facets: &[Facet], materials: Vec<Material>) -> Result<Body> 
                 let face = built.primitive_indices[(own.first_index + left) as usize];
                 let [a, b, c] = facets[face as usize].corners;
                 let (corner, sides) = ((a - centre).as_vec3(), [(b - a).as_vec3(), (c - a).as_vec3()]);
-                triangles.push(Triangle { corner, sides, face, is_last: (left == 0).into(), padding: 0 });
+                triangles.push(Triangle { corner, sides, face, is_last: (left == 0).into(), creases: 0 });
             }
         } else {
             nodes[parent].children[side] = nodes.len() as u32;
@@ -75,6 +71,7 @@ pub(super) fn build(facets: &[Facet], materials: Vec<Material>) -> Result<Body> 
         faces: facets.par_iter().map(face).collect(),
         materials,
         panels: Vec::new(),
+        broad_panels: Vec::new(),
         rims: Vec::new(),
         grounds: Vec::new(),
         bounds: [low, high],

@@ -4,7 +4,7 @@ use super::aspect::Viewpoint;
 use super::motion::RigidMotion;
 use glam::{DAffine3, DVec3};
 use gpu::rfpc::mesh::body::{self, Face, Measure};
-use gpu::rfpc::mesh::bvh::{NO_FACE, Node, Tree, Triangle};
+use gpu::rfpc::mesh::bvh::{Node, Tree, Triangle};
 use gpu::rfpc::mesh::echo::{Rules, Stance};
 use gpu::rfpc::mesh::field::Material;
 use gpu::rfpc::mesh::kernels::Shading;
@@ -23,6 +23,7 @@ pub(crate) struct Body {
     pub faces: Vec<Face>,
     pub materials: Vec<Material>,
     pub panels: Vec<Panel>,
+    pub broad_panels: Vec<Panel>,
     pub rims: Vec<Rim>,
     /// The ground under each part. It is empty if the body moves, or has no ground.
     pub grounds: Vec<Plane>,
@@ -34,9 +35,25 @@ pub(crate) struct Body {
 /// Consecutive sites of one kind.
 #[derive(Clone)]
 pub(crate) struct Sites {
-    /// Whether they are segments of edges, and not patches of faces.
-    pub are_segments: bool,
+    pub kind: Kind,
     pub numbers: Range<u32>,
+}
+
+/// What sites are cut from. Each kind has its own numbers.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Patches,
+    BroadPatches,
+    Segments,
+}
+
+impl Kind {
+    const ALL: [Self; 3] = [Self::Patches, Self::BroadPatches, Self::Segments];
+
+    /// Roughly how many narrow patches could be traced in the time of one of these.
+    pub fn cost(self) -> usize {
+        if self == Self::BroadPatches { 8 } else { 1 }
+    }
 }
 
 /// All eight corners of a box.
@@ -50,33 +67,50 @@ fn site_count(all: &[impl Cut]) -> u32 {
 
 impl Body {
     pub fn view(&self) -> body::Body<'_> {
-        let Self { measure, nodes, triangles, faces, materials, panels, rims, .. } = self;
-        body::Body { measure: *measure, tree: Tree { nodes, triangles }, faces, materials, panels, rims }
+        let Self { measure, nodes, triangles, faces, materials, panels, broad_panels, rims, .. } = self;
+        body::Body {
+            measure: *measure,
+            tree: Tree { nodes, triangles },
+            faces,
+            materials,
+            panels,
+            broad_panels,
+            rims,
+        }
+    }
+
+    fn count(&self, kind: Kind) -> u32 {
+        match kind {
+            Kind::Patches => site_count(&self.panels),
+            Kind::BroadPatches => site_count(&self.broad_panels),
+            Kind::Segments => site_count(&self.rims),
+        }
     }
 
     /// How many patches and segments it has.
     pub fn site_count(&self) -> u64 {
-        u64::from(site_count(&self.panels)) + u64::from(site_count(&self.rims))
+        Kind::ALL.into_iter().map(|kind| u64::from(self.count(kind))).sum()
     }
 
-    /// All its sites, at most so many at a time.
+    /// All its sites, in runs that each have at most this [cost](Kind::cost).
     pub fn sites(&self, most: usize) -> impl Iterator<Item = Sites> + use<> {
-        let counts = [(false, site_count(&self.panels)), (true, site_count(&self.rims))];
-        counts
-            .into_iter()
-            .flat_map(move |(are_segments, count)| Sites { are_segments, numbers: 0..count }.cut(most))
+        let all = Kind::ALL.map(|kind| Sites { kind, numbers: 0..self.count(kind) });
+        all.into_iter().flat_map(move |sites| sites.cut(most / sites.kind.cost()))
     }
 
     /// The centre and the face of each of some sites.
-    pub fn centres(&self, Sites { are_segments, numbers }: Sites) -> Vec<(DVec3, Face)> {
+    pub fn centres(&self, Sites { kind, numbers }: Sites) -> Vec<(DVec3, Face)> {
         let placed = |centre, face: u32| (centre, self.faces[face as usize]);
-        if are_segments {
+        if kind == Kind::Segments {
             let mut cursor = Cursor::new(&self.rims, numbers.start);
-            numbers.map(|number| cursor.site(number)).map(|site| placed(site.centre, site.rim.face)).collect()
-        } else {
-            let mut cursor = Cursor::new(&self.panels, numbers.start);
-            numbers.map(|number| cursor.site(number)).map(|site| placed(site.centre, site.face)).collect()
+            return numbers
+                .map(|number| cursor.site(number))
+                .map(|site| placed(site.centre, site.rim.face))
+                .collect();
         }
+        let mut cursor =
+            Cursor::new(if kind == Kind::Patches { &self.panels } else { &self.broad_panels }, numbers.start);
+        numbers.map(|number| cursor.site(number)).map(|site| placed(site.centre, site.face)).collect()
     }
 
     /// Gives a radar the paths of some sites, on the CPU. `hidden` has a bit for each site that is to be left out, or
@@ -85,16 +119,11 @@ impl Body {
         trace(&self.view(), sites, hidden, radar)
     }
 
-    /// Whether a ray that leaves a face at this cosine meets another.
-    pub fn meets(&self, from: DVec3, direction: DVec3, cosine: f64) -> bool {
-        first_hit(&self.view(), from, direction, cosine as f32) != NO_FACE
-    }
-
     /// A bound on the root of its cross-section, and on any part of the sum for that. The factor is a margin: all its
     /// faces and edges, in phase by all four ways, would give about 2.
     pub fn greatest_amplitude_m(&self, wavenumber: f64) -> f64 {
         let edges_m: f64 = self.rims.iter().map(|rim| f64::from(rim.length_m)).sum();
-        let diffuse_m = (self.area_m2 * f64::from(site_count(&self.panels))).sqrt();
+        let diffuse_m = (self.area_m2 * self.site_count() as f64).sqrt();
         64.0 * (wavenumber * self.area_m2 + edges_m + diffuse_m)
     }
 
@@ -104,20 +133,23 @@ impl Body {
             + size_of_val(&self.faces[..])
             + size_of_val(&self.materials[..])
             + size_of_val(&self.panels[..])
+            + size_of_val(&self.broad_panels[..])
             + size_of_val(&self.rims[..])
             + size_of_val(&self.grounds[..])
     }
 }
 
 impl Sites {
+    /// The sum of their [costs](Kind::cost).
+    pub fn cost(&self) -> f64 {
+        (self.numbers.len() * self.kind.cost()) as f64
+    }
+
     /// The same, at most so many at a time.
     pub fn cut(&self, most: usize) -> impl Iterator<Item = Self> + use<> {
-        let (are_segments, end) = (self.are_segments, self.numbers.end);
+        let (kind, end) = (self.kind, self.numbers.end);
         let starts = self.numbers.clone().step_by(most);
-        starts.map(move |start| Self {
-            are_segments,
-            numbers: start..end.min(start.saturating_add(most as u32)),
-        })
+        starts.map(move |start| Self { kind, numbers: start..end.min(start.saturating_add(most as u32)) })
     }
 }
 
@@ -128,15 +160,25 @@ fn trace<const N: usize, R: Radar<N>>(body: &body::Body, sites: &Sites, hidden: 
         let bit = (number - first) as usize;
         hidden.get(bit / 32).is_none_or(|word| word >> (bit % 32) & 1 == 0)
     };
-    if sites.are_segments {
-        let mut cursor = Cursor::new(body.rims, first);
-        for number in sites.numbers.clone().filter(is_lit) {
-            diffraction::trace(body, cursor.find(number), radar);
+    let numbers = sites.numbers.clone().filter(is_lit);
+    match sites.kind {
+        Kind::Patches => {
+            let mut cursor = Cursor::new(body.panels, first);
+            for number in numbers {
+                optics::trace(body, cursor.find(number), radar);
+            }
         }
-    } else {
-        let mut cursor = Cursor::new(body.panels, first);
-        for number in sites.numbers.clone().filter(is_lit) {
-            optics::trace(body, cursor.find(number), radar);
+        Kind::BroadPatches => {
+            let mut cursor = Cursor::new(body.broad_panels, first);
+            for number in numbers {
+                optics::trace_broad(body, cursor.find(number), radar);
+            }
+        }
+        Kind::Segments => {
+            let mut cursor = Cursor::new(body.rims, first);
+            for number in numbers {
+                diffraction::trace(body, cursor.find(number), radar);
+            }
         }
     }
 }
@@ -147,8 +189,8 @@ fn hides(body: &body::Body, point: DVec3, antenna: DVec3) -> bool {
 }
 
 #[multiversion(targets("x86_64+avx2+fma"))]
-fn first_hit(body: &body::Body, from: DVec3, direction: DVec3, cosine: f32) -> u32 {
-    body.tree.first_hit(&body.ray(from, direction.as_vec3(), cosine, f32::MAX))
+fn first_hit(body: &body::Body, from: DVec3, direction: DVec3) -> u32 {
+    body.tree.hit::<false>(&body.ray(from, direction.as_vec3(), 1.0, f32::MAX)).0
 }
 
 /// A body in the task's frame, where it casts shadows.
@@ -190,7 +232,7 @@ impl Obstacle {
         let (mut distance_m, mut found) =
             ((measure.centre - own).dot(onward) - low.distance(*high), Vec::new());
         while let Some(face) =
-            faces.get(first_hit(&self.body.view(), own + onward * distance_m, onward, 1.0) as usize)
+            faces.get(first_hit(&self.body.view(), own + onward * distance_m, onward) as usize)
         {
             let to_face_m = (face.corner - own).dot(face.normal.into()) / onward.dot(face.normal.into());
             distance_m = to_face_m

@@ -35,7 +35,7 @@ pub use antenna::{Antenna, Beam};
 pub use area::Extent;
 pub(crate) use area::Rectangle;
 pub(crate) use aspect::{Aspects, Viewpoint, with_movement};
-pub(crate) use body::{Body, Obstacle, Sites, Traced, corners};
+pub(crate) use body::{Body, Kind, Obstacle, Sites, Traced, corners};
 pub(crate) use channel::ReceiveChannel;
 pub(crate) use correction::Correction;
 pub(crate) use course::MAX_SPEED_M_PER_S;

@@ -57,6 +57,10 @@ impl<const N: usize, R: Radar<N>> Radar<N> for Recorder<R> {
         self.0.longest_m()
     }
 
+    fn widest_m(&self) -> f32 {
+        self.0.widest_m()
+    }
+
     fn start(&mut self, site: DVec3) -> bool {
         self.0.start(site)
     }

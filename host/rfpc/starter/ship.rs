@@ -21,16 +21,19 @@ pub(super) fn ship() -> String {
     });
     let mut ship = Solids::new("A ship");
     frames.array_windows().fold(ship.face(&frames[0]), |ship, [aft, fore]| ship.sides(aft, fore));
-    // These are the deckhouse, the bridge, the mast, the funnel and a winch, and then three rows of containers.
-    ship.block([[-4.0, 4.0], [-25.0, -14.0], [3.0, 8.0]], 0.0)
-        .block([[-3.5, 3.5], [-19.0, -15.0], [8.0, 11.0]], 0.3);
-    ship.block([[-0.3, 0.3], [-17.3, -16.7], [11.0, 17.0]], 0.1)
-        .block([[-1.0, 1.0], [-24.0, -21.0], [8.0, 12.0]], 0.2);
-    ship.block([[-1.0, 1.0], [20.0, 21.5], [3.0, 5.0]], 0.0);
-    for (y, tiers) in [(-11.0, 2.0), (-4.0, 1.0), (3.0, 2.0)] {
-        for x in [-3.9, -1.2, 1.5] {
-            ship.block([[x, x + 2.4], [y, y + 6.0], [3.0, 3.0 + 2.6 * tiers]], 0.0);
-        }
+    ship.face(&frames[FRAMES.len() - 1]);
+    // These are the deckhouse, the bridge, the mast, the funnel, a winch, and two stacks of containers. Each is sunk into
+    // what it stands on, so that it stays a closed solid.
+    for (sides, taper_m) in [
+        ([[-4.0, 4.0], [-25.0, -14.0], [2.5, 8.0]], 0.0),
+        ([[-3.5, 3.5], [-19.0, -15.0], [7.5, 11.0]], 0.3),
+        ([[-0.3, 0.3], [-17.3, -16.7], [10.5, 17.0]], 0.1),
+        ([[-1.0, 1.0], [-24.0, -21.0], [7.5, 12.0]], 0.2),
+        ([[-1.0, 1.0], [20.0, 21.5], [3.0, 5.0]], 0.0),
+        ([[-3.6, 3.6], [-9.0, 3.0], [2.5, 5.6]], 0.0),
+        ([[-1.2, 3.5], [-3.0, 9.0], [2.4, 8.2]], 0.0),
+    ] {
+        ship.block(sides, taper_m);
     }
     ship.0
 }

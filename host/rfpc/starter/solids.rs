@@ -35,10 +35,10 @@ impl Solids {
         pairs.fold(self, |solids, (i, j)| solids.face(&[first[i], first[j], second[j], second[i]]))
     }
 
-    /// A box with no bottom. Its top is smaller by `taper_m` on each side.
+    /// A box. Its top is smaller by `taper_m` on each side.
     pub fn block(&mut self, [x, y, z]: [[f64; 2]; 3], taper_m: f64) -> &mut Self {
         let top = rectangle([x[0] + taper_m, x[1] - taper_m], [y[0] + taper_m, y[1] - taper_m], z[1]);
-        self.sides(&rectangle(x, y, z[0]), &top).face(&top)
+        self.sides(&rectangle(x, y, z[0]), &top).face(&top).face(&rectangle(x, y, z[0]))
     }
 }
 

@@ -20,6 +20,7 @@ pub(super) fn house() -> String {
     let ([x, y], mut house) = ([[-4.0, 4.0], [-6.0, 6.0]], Solids::new("A house"));
     let (eaves @ [a, b, c, d], [back, front]) = (rectangle(x, y, 6.0), y.map(|y| DVec3::new(0.0, y, 9.0)));
     house.of("wall").sides(&rectangle(x, y, -FOOTING_M), &eaves).face(&[a, b, back]).face(&[c, d, front]);
+    house.face(&rectangle(x, y, -FOOTING_M));
     house.of("roof").face(&[b, c, front, back]).face(&[d, a, back, front]);
     house.0
 }

@@ -92,6 +92,10 @@ impl Radar<1> for Listener<'_> {
         2.0 * self.rules.detour_m
     }
 
+    fn widest_m(&self) -> f32 {
+        self.rules.spread_m
+    }
+
     fn start(&mut self, site: DVec3) -> bool {
         let motion = self.traced.obstacle().motion.as_ref();
         let point = Targets { targets: &[Target::point(site, 1.0)], velocities: &[], motion };

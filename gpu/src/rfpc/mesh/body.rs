@@ -1,6 +1,6 @@
 //! A body: all the meshes that stand still together or move together, in the form that the kernels read.
 
-use super::bvh::{Node, Ray, Tree, Triangle};
+use super::bvh::{Node, Ray, Tree, Triangle, NO_FACE};
 use super::fetch;
 use super::field::Material;
 use super::patch::{Panel, Rim};
@@ -49,8 +49,10 @@ pub struct Body<'a> {
     pub faces: &'a [Face],
     /// What they are made of.
     pub materials: &'a [Material],
-    /// Its faces again, cut into patches.
+    /// Its faces again, where they are cut into patches that one ray stands for.
     pub panels: &'a [Panel],
+    /// The same where the patches are so broad that they are [split](super::pieces).
+    pub broad_panels: &'a [Panel],
     /// Its edges that diffract, cut into segments.
     pub rims: &'a [Rim],
 }
@@ -80,7 +82,7 @@ impl Body<'_> {
     #[inline(always)]
     pub fn hides(&self, point: DVec3, antenna: DVec3) -> bool {
         let (toward, distance_m) = super::radar::toward(point, antenna);
-        self.tree.blocks(&self.ray(point, toward, 1.0, distance_m as f32))
+        self.tree.hit::<true>(&self.ray(point, toward, 1.0, distance_m as f32)).0 != NO_FACE
     }
 }
 
@@ -95,6 +97,7 @@ pub struct CardBody {
     pub faces: CardArray<Face>,
     pub materials: CardArray<Material>,
     pub panels: CardArray<Panel>,
+    pub broad_panels: CardArray<Panel>,
     pub rims: CardArray<Rim>,
 }
 
@@ -115,6 +118,7 @@ impl CardBody {
             faces: from_raw_parts(self.faces.start, self.faces.len),
             materials: from_raw_parts(self.materials.start, self.materials.len),
             panels: from_raw_parts(self.panels.start, self.panels.len),
+            broad_panels: from_raw_parts(self.broad_panels.start, self.broad_panels.len),
             rims: from_raw_parts(self.rims.start, self.rims.len),
         }
     }

@@ -47,8 +47,8 @@ pub struct Triangle {
     pub face: u32,
     /// 1 for the last of its leaf, and otherwise 0.
     pub is_last: u32,
-    /// Fills the size to a multiple of 16.
-    pub padding: u32,
+    /// A bit for each edge, from each corner to the next, at which the surface does not go on flat.
+    pub creases: u32,
 }
 
 /// A stretch of a straight line.
@@ -77,28 +77,58 @@ pub struct Tree<'a> {
 }
 
 impl Tree<'_> {
-    /// Whether any face stops the ray.
+    /// A face that stops the ray, which is the first unless `ANY` will do, and how far off it is. If there is none, that is
+    /// [`NO_FACE`] and the ray's end.
     #[inline(always)]
-    pub fn blocks(&self, ray: &Ray) -> bool {
-        self.walk::<true>(ray) != NO_FACE
+    pub fn hit<const ANY: bool>(&self, ray: &Ray) -> (u32, f32) {
+        let mut found = (NO_FACE, ray.far_m);
+        let least_m = if ray.first_twin > 0 { -ray.near_m } else { ray.near_m };
+        self.walk(
+            ray,
+            least_m,
+            Vec3::splat(-0.0),
+            #[inline(always)]
+            |triangle, far_m| {
+                let near_m = if triangle.face < ray.first_twin { -ray.near_m } else { ray.near_m };
+                let (scaled_m, size) = triangle.crossing(ray);
+                let is_hit = scaled_m > near_m * size && scaled_m < *far_m * size;
+                if is_hit {
+                    found = (triangle.face, scaled_m / size);
+                    *far_m = if ANY { *far_m } else { found.1 };
+                }
+                ANY && is_hit
+            },
+        );
+        found
     }
 
-    /// The face that the ray meets first, or [`NO_FACE`].
+    /// Shows `visit` each triangle that may come within these distances of the ray along the axes, until it says to stop.
     #[inline(always)]
-    pub fn first_hit(&self, ray: &Ray) -> u32 {
-        self.walk::<false>(ray)
+    pub fn visit_around(&self, ray: &Ray, widths_m: Vec3, mut visit: impl FnMut(&Triangle) -> bool) {
+        self.walk(
+            ray,
+            -ray.near_m,
+            widths_m,
+            #[inline(always)]
+            |triangle, _| visit(triangle),
+        );
     }
 
+    /// The same from `least_m` on, with a `visit` that may shorten the ray. Widths of -0 take no instructions.
     #[inline(always)]
-    fn walk<const ANY: bool>(&self, ray: &Ray) -> u32 {
+    fn walk(
+        &self,
+        ray: &Ray,
+        least_m: f32,
+        widths_m: Vec3,
+        mut visit: impl FnMut(&Triangle, &mut f32) -> bool,
+    ) {
         /// What the stack gives when it is empty. It is no node's index.
         const DONE: u32 = u32::MAX;
         // A component of zero would make the distance to a box NaN.
         let reciprocal = |x: f32| 1.0 / if x.abs() < 1e-20 { 1e-20 } else { x };
         let per_m = ray.direction.map(reciprocal);
-        let (start, least_m) =
-            (-ray.origin * per_m, if ray.first_twin > 0 { -ray.near_m } else { ray.near_m });
-        let (mut far_m, mut found) = (ray.far_m, NO_FACE);
+        let (start, mut far_m) = (-ray.origin * per_m, ray.far_m);
 
         let mut stack = [MaybeUninit::<u32>::uninit(); DEPTH + 1];
         stack[0].write(DONE);
@@ -107,8 +137,8 @@ impl Tree<'_> {
             while next & LEAF == 0 {
                 let Node { boxes, children, .. } = fetch(self.nodes, next);
                 let [first, second] = [
-                    entry_m(&boxes[0], per_m, start, least_m, far_m),
-                    entry_m(&boxes[1], per_m, start, least_m, far_m),
+                    entry_m([boxes[0][0], boxes[0][1] + widths_m], per_m, start, least_m, far_m),
+                    entry_m([boxes[1][0], boxes[1][1] + widths_m], per_m, start, least_m, far_m),
                 ];
                 let (nearer, farther) =
                     if second < first { (children[1], children[0]) } else { (children[0], children[1]) };
@@ -125,18 +155,13 @@ impl Tree<'_> {
                 };
             }
             if next == DONE {
-                return found;
+                return;
             }
             let mut index = next & !LEAF;
             loop {
                 let triangle = fetch(self.triangles, index);
-                let near_m = if triangle.face < ray.first_twin { -ray.near_m } else { ray.near_m };
-                let (scaled_m, size) = triangle.crossing(ray);
-                if scaled_m > near_m * size && scaled_m < far_m * size {
-                    if ANY {
-                        return triangle.face;
-                    }
-                    (far_m, found) = (scaled_m / size, triangle.face);
+                if visit(&triangle, &mut far_m) {
+                    return;
                 }
                 if triangle.is_last == 1 {
                     break;
@@ -152,7 +177,7 @@ impl Tree<'_> {
 
 /// Where a ray enters a box, or infinity if it misses. The ray is at x after x `per_m` + `start` metres.
 #[inline(always)]
-fn entry_m([centre, half]: &[Vec3; 2], per_m: Vec3, start: Vec3, mut enters: f32, mut leaves: f32) -> f32 {
+fn entry_m([centre, half]: [Vec3; 2], per_m: Vec3, start: Vec3, mut enters: f32, mut leaves: f32) -> f32 {
     for axis in 0..3 {
         let (middle, size) = (centre[axis].mul_add(per_m[axis], start[axis]), per_m[axis].abs());
         enters = greater(half[axis].mul_add(-size, middle), enters);

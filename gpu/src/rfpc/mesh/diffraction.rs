@@ -16,6 +16,7 @@ use super::optics::RADIATION;
 use super::patch::{Cut, Rim, Segment};
 use super::path::Path;
 use super::radar::{roughness_m2, Radar, Way, RECEIVER, TRANSMITTER};
+use super::shaft::Width;
 use crate::math::{cross, dot, times};
 use glam::Vec3;
 use num_complex::Complex32;
@@ -46,7 +47,8 @@ pub fn trace<const N: usize>(body: &Body, (rim, index): (Rim, u32), radar: &mut 
         let way = Way::new(body, radar, bit as usize / 2, *centre, &radar.ground_of_way(part, bit % 2));
         let is_above = dot(way.toward, rim.normal) >= 0.0;
         let lift = if is_above { rim.normal * (LIFT * body.measure.touch_m) } else { rim.beyond };
-        clear |= ((way.exists && way.is_clear(body, radar, (*centre, lift), 1.0, 0)) as u32) << bit;
+        clear |=
+            ((way.exists && way.is_clear(body, radar, (*centre, lift), 1.0, 0, Width::NONE).0) as u32) << bit;
         bit += 3 - radar.way_count(part);
     }
     let clear = if radar.is_monostatic() { clear | clear << 2 } else { clear };

@@ -110,6 +110,11 @@ impl<F: FnMut(&Path, f64, Complex32)> Radar<1> for PulseRadar<'_, F> {
     }
 
     #[inline(always)]
+    fn widest_m(&self) -> f32 {
+        self.rules.spread_m
+    }
+
+    #[inline(always)]
     fn start(&mut self, site: DVec3) -> bool {
         let point = Scatterer { position: site, weight: 1.0, class: POINT, ..Scatterer::zeroed() };
         let (range_m, amplitude) = self.scene.follow(self.apc, &point, DVec3::ZERO);

@@ -7,15 +7,15 @@ use super::echo::{Profiles, PulseRadar, Rules, Stance};
 use super::patch::Cursor;
 use super::path::Path;
 use super::radar::Plane;
-use super::rcs::{FarRadar, Look};
+use super::rcs::{FarRadar, Look, Received};
 use super::{diffraction, optics};
 use crate::math::{round_to_i64, times};
 use crate::rfpc::array::CardArray;
 use crate::rfpc::pair::{CardScene, PhaseCentre, Scatterer};
-use crate::simt::{atomic_add_i64, atomic_or_u32, ballot, launch_bounds, shuffle_xor, WARP};
+use crate::simt::{atomic_add_i64, atomic_or_u32, ballot, launch_bounds, opaque, shuffle_xor, WARP};
 use bytemuck::{Pod, Zeroable};
 use core::slice::from_raw_parts;
-use cuda_std::{kernel, thread};
+use cuda_std::{kernel, shared_array, thread};
 use glam::{DAffine3, DVec3};
 use num_complex::Complex32;
 
@@ -65,7 +65,7 @@ pub struct Tracing {
 }
 
 macro_rules! echo_kernels {
-    ($($(#[$doc:meta])* $name:ident: $tracer:ident of $cuts:ident, $blocks:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $tracer:path, of $cuts:ident, $blocks:literal;)*) => {$(
         $(#[$doc])*
         ///
         /// Neighbouring threads take the same site at neighbouring pulses, so their rays stay together, and their
@@ -86,16 +86,18 @@ macro_rules! echo_kernels {
             let take = |path: &Path, range_m: f64, amplitude| job.deposit(pulse, path, range_m - apc.reference_m, amplitude);
             let grounds = from_raw_parts(job.grounds.start, job.grounds.len);
             let mut radar = PulseRadar::new(scene.get(), &job.rules, (apc, stance), grounds, take);
-            $tracer::trace(&body, Cursor::new(body.$cuts, site).find(site), &mut radar);
+            $tracer(&body, Cursor::new(body.$cuts, site).find(site), &mut radar);
         }
     )*};
 }
 
 echo_kernels! {
     /// Adds the paths that start at some patches to the range profiles of some pulses.
-    mesh_echo_patches: optics of panels, 3;
+    mesh_echo_patches: optics::trace, of panels, 3;
+    /// The same for broad patches.
+    mesh_echo_broad_patches: optics::trace_broad, of broad_panels, 2;
     /// Adds the paths that some segments diffract to the range profiles of some pulses.
-    mesh_echo_segments: diffraction of rims, 2;
+    mesh_echo_segments: diffraction::trace, of rims, 2;
 }
 
 impl Tracing {
@@ -135,10 +137,11 @@ pub struct Sums {
 }
 
 macro_rules! rcs_kernels {
-    ($($(#[$doc:meta])* $name:ident: $tracer:ident of $cuts:ident, $blocks:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $tracer:path, of $cuts:ident, $blocks:literal;)*) => {$(
         $(#[$doc])*
         ///
-        /// Neighbouring threads take neighbouring sites, so their rays stay together.
+        /// Neighbouring threads take neighbouring sites, so their rays stay together. A block's warps take turns, so that
+        /// all have about as much to do.
         ///
         /// # Safety
         /// `body` is as its `get` asks, and has the `sites`. Each row of the grid has a look and its sums, and a thread
@@ -146,34 +149,44 @@ macro_rules! rcs_kernels {
         #[kernel]
         pub unsafe fn $name(body: CardBody, sites: Sites, waves_per_m: f64, scale: f32, looks: *const Look, sums: *mut Sums) {
             launch_bounds::<THREADS, $blocks>();
-            let (body, number) = (body.get(), thread::block_idx_x() * THREADS + thread::thread_idx_x());
-            let first = sites.start + number / WARP * WARP * THREAD_SITES;
-            let (mut site, end) = (first + number % WARP, sites.end.min(first + WARP * THREAD_SITES));
-            let mut radar = FarRadar::new(&*looks.add(thread::block_idx_y() as usize), waves_per_m);
+            let body = body.get();
+            let mut site = sites.start + thread::block_idx_x() * THREADS * THREAD_SITES + thread::thread_idx_x();
+            let sum = shared_array![Received; THREADS as usize].add(thread::thread_idx_x() as usize);
+            sum.write(Received::default());
             let mut cursor = Cursor::new(body.$cuts, site.min(sites.end - 1));
-            while site < end {
-                $tracer::trace(&body, cursor.find(site), &mut radar);
-                site += WARP;
+            while site < sites.end {
+                // The look is read again for each site, so that it takes no registers in between.
+                let look = &*looks.add(opaque(thread::block_idx_y()) as usize);
+                $tracer(&body, cursor.find(site), &mut FarRadar { look, waves_per_m, sum: &mut *sum });
+                site += THREADS;
+                if (site - sites.start) % (THREADS * THREAD_SITES) < THREADS {
+                    break;
+                }
             }
-            add_warp(&radar, scale, sums.add(thread::block_idx_y() as usize));
+            add_warp(&*sum, scale, sums.add(thread::block_idx_y() as usize));
         }
     )*};
 }
 
 rcs_kernels! {
     /// Adds the paths that start at some patches to the scattering matrices of some looks.
-    mesh_rcs_patches: optics of panels, 3;
+    mesh_rcs_patches: optics::trace, of panels, 4;
+    /// The same for broad patches.
+    mesh_rcs_broad_patches: optics::trace_broad, of broad_panels, 2;
     /// Adds the paths that some segments diffract to the scattering matrices of some looks.
-    mesh_rcs_segments: diffraction of rims, 2;
+    mesh_rcs_segments: diffraction::trace, of rims, 2;
 }
 
 /// Adds what all the warp's radars have received. Every lane calls it.
 #[inline(always)]
-unsafe fn add_warp(radar: &FarRadar, scale: f32, sums: *mut Sums) {
+unsafe fn add_warp(own: &Received, scale: f32, sums: *mut Sums) {
+    if ballot(own.rays > 0) == 0 {
+        return;
+    }
     let is_first = thread::thread_idx_x().is_multiple_of(WARP);
-    let (mut rays, mut all) = (radar.rays, 0.0);
+    let (mut rays, mut all) = (own.rays, 0.0);
     for part in 0..8 {
-        let element = radar.matrix[part / 4][part / 2 % 2];
+        let element = own.matrix[part / 4][part / 2 % 2];
         let mut value = if part % 2 == 0 { element.re } else { element.im };
         for bit in 0..WARP.ilog2() {
             value += shuffle_xor(value, 1 << bit);

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | [`bvh`] | Finds the face that a ray meets |
 //! | [`body`], [`patch`] | Hold the meshes that move together, and cut them into the pieces where rays start |
+//! | [`shaft`], [`pieces`] | Split a broad patch where the edge of a shadow or of a face crosses its beam |
 //! | [`field`] | Reflects a polarised wave |
 //! | [`radar`] | Finds the ways from a point to an antenna: straight, or off the ground |
 //! | [`optics`] | Bounces a patch's ray, and radiates from each face by physical optics |
@@ -27,8 +28,10 @@ pub mod kernels;
 pub mod optics;
 pub mod patch;
 pub mod path;
+pub mod pieces;
 pub mod radar;
 pub mod rcs;
+pub mod shaft;
 
 use bytemuck::Pod;
 

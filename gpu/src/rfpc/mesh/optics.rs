@@ -22,9 +22,11 @@ use super::bvh::NO_FACE;
 use super::field::{mirrored, Field, Material};
 use super::patch::{flag, Cut, Panel, Patch};
 use super::path::Path;
+use super::pieces::{Pieces, Work};
 use super::radar::{roughness_m2, Plane, Radar, Way, RECEIVER, TRANSMITTER};
+use super::shaft::{Line, Width};
 use super::unknown;
-use crate::math::{cross, dot, exp2, fixed_turns, lesser, phasor, times};
+use crate::math::{cross, dot, exp2, fixed_turns, greater, lesser, phasor, times};
 use crate::random;
 use core::f32::consts::LOG2_E;
 use glam::{DVec3, Vec3};
@@ -61,31 +63,82 @@ struct Beam<const N: usize> {
     roughness_m2: f32,
 }
 
+/// Where the tracing of a piece has stopped, if its line cuts it.
+///
+/// Stage 0 finds the ways that light it. The later ones count through each of those, each surface that it then meets, and
+/// there the two ways to the receiver and the ray onward.
+type Stop = (Line, u32);
+
+const DONE: Stop = (Line::NONE, 0);
+const STAGES_OF_A_WAY: u32 = 1 << 16;
+const STAGES_OF_A_SURFACE: u32 = 3;
+
 /// Gives the radar every path that starts at one of a panel's patches.
 #[inline(always)]
 pub fn trace<const N: usize>(body: &Body, (mut panel, index): (Panel, u32), radar: &mut impl Radar<N>) {
-    let Face { normal, part, .. } = body.face(panel.face);
     if let Some(toward) = radar.far_away() {
-        panel = panel.thinned(dot(toward, normal));
-        if index >= panel.count() || is_sealed(panel.flags, dot(toward, normal)) {
+        let cosine = dot(toward, body.face(panel.face).normal);
+        panel = panel.thinned(cosine);
+        if index >= panel.count() || is_sealed(panel.flags, cosine) {
             return;
         }
     }
-    let (patch, flags) = (&panel.site(index), if radar.is_outside() { panel.flags } else { 0 });
-    let is_buried = (radar.ground(part).height_m(patch.centre) as f32) < -body.measure.touch_m;
-    if is_buried || !radar.start(patch.centre) {
+    let patch = panel.site(index);
+    if radar.start(patch.centre) {
+        follow::<false, N>(body, &patch, Work::WHOLE, &mut 0, radar);
+    }
+}
+
+/// The same for a patch that is split wherever one ray cannot stand for it.
+#[inline(always)]
+pub fn trace_broad<const N: usize>(body: &Body, (panel, index): (Panel, u32), radar: &mut impl Radar<N>) {
+    let patch = panel.site(index);
+    if !radar.start(patch.centre) {
         return;
+    }
+    let mut pieces = Pieces::whole(&patch);
+    while pieces.are_left() {
+        let (piece, work) = pieces.next();
+        let mut surfaces = 1;
+        let stop = follow::<true, N>(body, &piece, work, &mut surfaces, radar);
+        pieces.finish(stop, surfaces, body.material(body.face(piece.face).material).roughness_m2 > 0.0);
+    }
+}
+
+/// Traces a patch or a piece of one, until that must be split. It counts the later surfaces that are met.
+#[inline(always)]
+fn follow<const SPLITS: bool, const N: usize>(
+    body: &Body,
+    patch: &Patch,
+    work: Work,
+    surfaces: &mut u32,
+    radar: &mut impl Radar<N>,
+) -> Stop {
+    let (Face { normal, part, .. }, touch_m) = (body.face(patch.face), body.measure.touch_m);
+    let width = Width { corners: patch.corners, may_split: SPLITS && work.may_split(0) };
+    let height_m = radar.ground(part).height_m(patch.centre) as f32;
+    let foot = Line::through_plane(patch.corners, radar.ground(part).normal, height_m, touch_m);
+    if width.may_split && foot.cuts() {
+        return (foot, 0);
+    } else if height_m < -touch_m {
+        return DONE;
     }
     // There is a bit for each way that lights the patch.
     let (mut lit, mut number) = (0u32, 0);
     while number < radar.way_count(part) {
         let way = Way::new(body, radar, TRANSMITTER, patch.centre, &radar.ground_of_way(part, number));
         let (cosine, from) = (dot(way.toward, normal), (patch.centre, aimed(patch.corners, patch.aim)));
-        let is_open = way.exists && cosine.abs() > EDGE_ON && !is_sealed(flags, cosine);
-        lit |= ((is_open && way.is_clear(body, radar, from, cosine.abs(), patch.face)) as u32) << number;
+        if way.exists && cosine.abs() > EDGE_ON && !(radar.is_outside() && is_sealed(patch.flags, cosine)) {
+            let (is_clear, line) = way.is_clear(body, radar, from, cosine.abs(), patch.face, width);
+            if line.cuts() {
+                return (line, 0);
+            }
+            lit |= (is_clear as u32) << number;
+        }
         number += 1;
     }
-    let mut left = lit;
+    // The first way is done if the work starts in the second.
+    let mut left = if work.from >= 2 * STAGES_OF_A_WAY { lit & 2 } else { lit };
     while left != 0 {
         let ground = radar.ground_of_way(part, left.trailing_zeros());
         let way = Way::new(body, radar, TRANSMITTER, patch.centre, &ground);
@@ -93,15 +146,25 @@ pub fn trace<const N: usize>(body: &Body, (mut panel, index): (Panel, u32), rada
         let (fields, roughness_m2) = way.fields(body, radar, &ground);
         let (length_m, offsets_m) =
             (way.length_m(), [dot(corners[0], direction), dot(corners[1], direction)]);
-        bounce(
-            body,
-            radar,
-            Beam { point, corners, aim, length_m, offsets_m, direction, fields, roughness_m2 },
-            patch,
-            lit,
-        );
+        let beam = Beam { point, corners, aim, length_m, offsets_m, direction, fields, roughness_m2 };
+        let progress = Progress { work, stage: (1 + left.trailing_zeros()) * STAGES_OF_A_WAY, lit };
+        let stop = bounce::<SPLITS, N>(body, radar, beam, patch, progress, surfaces);
+        if stop.0.cuts() {
+            return stop;
+        }
         left &= left - 1;
     }
+    DONE
+}
+
+/// How far the tracing of a piece has come.
+#[derive(Clone, Copy)]
+struct Progress {
+    work: Work,
+    /// The first stage of the surface that it is on.
+    stage: u32,
+    /// A bit for each way that lights it.
+    lit: u32,
 }
 
 /// Whether a wave that comes at this cosine from a face's normal would have to come from within a solid.
@@ -110,24 +173,28 @@ fn is_sealed(flags: u8, cosine: f32) -> bool {
     flags & if cosine > 0.0 { flag::SEALED_FRONT } else { flag::SEALED_BACK } != 0
 }
 
-/// Follows a beam from its patch, which the ways in `lit` reach.
+/// Follows a beam from its patch.
 #[inline(always)]
-fn bounce<const N: usize>(
+fn bounce<const SPLITS: bool, const N: usize>(
     body: &Body,
     radar: &mut impl Radar<N>,
     mut beam: Beam<N>,
     patch: &Patch,
-    lit: u32,
-) {
+    mut progress: Progress,
+    surfaces: &mut u32,
+) -> Stop {
     let (mut face, mut is_on_ground) = (body.face(patch.face), false);
-    let (mut bounces, mut left_m) = (0, radar.longest_m());
+    let (mut bounces_left, mut is_first, mut left_m) = (patch.bounces, true, radar.longest_m());
     loop {
         let normal = if dot(beam.direction, face.normal) > 0.0 { -face.normal } else { face.normal };
         // What the ground sends to the receiver has been counted, as the last face's way off the ground.
         if !is_on_ground {
-            Hit { beam: &beam, normal, material: face.material, is_first: bounces == 0 }
-                .radiate(body, radar, face.part, lit);
-            bounces += 1;
+            let hit = Hit { beam: &beam, normal, material: face.material, is_first };
+            let stop = hit.radiate::<SPLITS>(body, radar, face.part, progress);
+            if stop.0.cuts() || !progress.work.is_specular() {
+                return stop;
+            }
+            (bounces_left, is_first) = (bounces_left - 1, false);
         }
 
         let (material, cosine) = (body.material(face.material), -dot(beam.direction, normal));
@@ -135,8 +202,8 @@ fn bounce<const N: usize>(
         beam.direction = mirrored(beam.direction, normal);
         beam.roughness_m2 += roughness_m2(&material, cosine, cosine);
         let (k, power) = (body.measure.wavenumber, (0..N).fold(0.0, |sum, i| sum + beam.fields[i].power()));
-        if bounces >= patch.bounces || power * exp2(-2.0 * LOG2_E * k * k * beam.roughness_m2) < WEAKEST {
-            return;
+        if bounces_left == 0 || power * exp2(-2.0 * LOG2_E * k * k * beam.roughness_m2) < WEAKEST {
+            return DONE;
         }
 
         let ground = radar.ground(face.part);
@@ -148,7 +215,13 @@ fn bounce<const N: usize>(
         };
         let ray = body.ray(beam.aimed(), beam.direction, cosine, lesser(to_ground_m, left_m));
         radar.note(&ray, false);
-        let number = body.tree.first_hit(&ray);
+        let onward = progress.stage + 2;
+        let width = Width { corners: beam.corners, may_split: SPLITS && progress.work.may_split(onward) };
+        let end = if to_ground_m < left_m { ground.normal } else { beam.direction };
+        let (number, line) = body.cast::<false>(&ray, width, end);
+        if line.cuts() {
+            return (line, onward);
+        }
         is_on_ground = number == NO_FACE;
         if !is_on_ground {
             face = body.face(number);
@@ -156,12 +229,25 @@ fn bounce<const N: usize>(
             let Plane { point, normal, material, .. } = radar.ground(face.part);
             (face.corner, face.normal, face.material) = (point, normal, material);
         } else {
-            return;
+            return DONE;
         }
         if dot(beam.direction, face.normal).abs() < GRAZING {
-            return;
+            return DONE;
         }
         left_m -= beam.advance(face.corner, face.normal);
+        (progress.stage, *surfaces) = (progress.stage + STAGES_OF_A_SURFACE, *surfaces + 1);
+
+        // What would land on a face below the ground meets the ground first.
+        let ground = radar.ground(face.part);
+        let foot = Line::through_plane(
+            beam.corners,
+            ground.normal,
+            ground.height_m(beam.point) as f32,
+            body.measure.touch_m,
+        );
+        if width.may_split && !is_on_ground && foot.cuts() {
+            return (foot, onward);
+        }
     }
 }
 
@@ -204,23 +290,49 @@ struct Hit<'a, const N: usize> {
 }
 
 impl<const N: usize> Hit<'_, N> {
-    /// Sends its echo along each clear way to the receiver. `lit` has a bit for each way that lights the beam's patch.
+    /// Sends its echo along each clear way to the receiver.
     #[inline(always)]
-    fn radiate(&self, body: &Body, radar: &mut impl Radar<N>, part: u32, lit: u32) {
-        let (Beam { point, corners, aim, .. }, mut number) = (*self.beam, 0);
+    fn radiate<const SPLITS: bool>(
+        &self,
+        body: &Body,
+        radar: &mut impl Radar<N>,
+        part: u32,
+        Progress { work, stage, lit }: Progress,
+    ) -> Stop {
+        let (Beam { point, corners, aim, .. }, mut number) = (*self.beam, work.from.saturating_sub(stage));
         while number < radar.way_count(part) {
             let way = Way::new(body, radar, RECEIVER, point, &radar.ground_of_way(part, number));
-            let cosine = dot(way.toward, self.normal);
-            let is_clear = way.exists
-                && cosine > EDGE_ON
-                && match self.is_first && radar.is_monostatic() {
-                    true => lit >> number & 1 == 1,
-                    false => way.is_clear(body, radar, (point, aimed(corners, aim)), cosine, 0),
-                };
+            let (cosine, may_split) =
+                (dot(way.toward, self.normal), SPLITS && work.may_split(stage + number));
+            let (is_clear, mut line) = match way.exists && cosine > EDGE_ON {
+                false => (false, Line::NONE),
+                true if self.is_first && radar.is_monostatic() => (lit >> number & 1 == 1, Line::NONE),
+                true => way.is_clear(
+                    body,
+                    radar,
+                    (point, aimed(corners, aim)),
+                    cosine,
+                    0,
+                    Width { corners, may_split },
+                ),
+            };
+            // A footprint that is too long in range for the radar is halved in range.
+            let [a, b] = self.offsets_m(way.toward);
+            if may_split
+                && is_clear
+                && !line.cuts()
+                && greater(greater(a.abs(), b.abs()), (a + b).abs()) > radar.widest_m()
+            {
+                line = Line(Vec3::new(a, b, -(a + b)));
+            }
+            if line.cuts() {
+                return (line, stage + number);
+            }
             // One loop serves both kinds of path, so that a kernel has one copy of the radar's code.
-            let is_rough = self.is_first && body.material(self.material).roughness_m2 > 0.0;
+            let is_rough =
+                self.is_first && work.is_diffuse() && body.material(self.material).roughness_m2 > 0.0;
             let mut kinds = is_clear as u32 * (1 + is_rough as u32);
-            while kinds > 0 {
+            while kinds > !work.is_specular() as u32 {
                 let material = body.material(unknown::<_, 1>(self.material));
                 let heard = way.fields(body, radar, &radar.ground_of_way(unknown::<_, 1>(part), number));
                 let (path, amplitudes) = match kinds {
@@ -232,6 +344,14 @@ impl<const N: usize> Hit<'_, N> {
             }
             number += 1;
         }
+        DONE
+    }
+
+    /// As [`Path::offsets_m`], for a path that leaves in this direction.
+    #[inline(always)]
+    fn offsets_m(&self, toward: Vec3) -> [f32; 2] {
+        let Beam { offsets_m, corners, .. } = self.beam;
+        [offsets_m[0] - dot(corners[0], toward), offsets_m[1] - dot(corners[1], toward)]
     }
 
     #[inline(always)]
@@ -263,10 +383,9 @@ impl<const N: usize> Hit<'_, N> {
             }
         }
         let own_m2 = roughness_m2(material, -dot(beam.direction, normal), dot(toward, normal));
-        let offset_m = |i: usize| beam.offsets_m[i] - dot(beam.corners[i], toward);
         let path = Path {
             length_m: beam.length_m + way.length_m(),
-            offsets_m: [offset_m(0), offset_m(1)],
+            offsets_m: self.offsets_m(toward),
             is_line: false,
             roughness_m2: beam.roughness_m2 + own_m2 + lost_m2,
         };

@@ -72,6 +72,8 @@ pub struct Patch {
     pub face: u32,
     /// As in [`Panel`].
     pub bounces: u32,
+    /// As in [`Panel`].
+    pub flags: u8,
 }
 
 /// One face's side of an edge that diffracts. With the face that lies beyond the edge, it forms a wedge.
@@ -166,6 +168,7 @@ impl Cut for Panel {
             aim: aim(index),
             face: self.face,
             bounces: self.bounces as u32,
+            flags: self.flags,
         }
     }
 }

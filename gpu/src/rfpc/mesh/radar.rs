@@ -4,9 +4,10 @@
 //! each: straight, and off the ground. The four pairs of ways give a wall's double bounce with no ray on the ground.
 
 use super::body::Body;
-use super::bvh::Ray;
+use super::bvh::{Ray, NO_FACE};
 use super::field::{mirrored, Field, Material};
 use super::path::Path;
+use super::shaft::{Line, Width};
 use crate::math::{cross, dot, greater};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
@@ -105,6 +106,9 @@ pub trait Radar<const N: usize> {
     /// Rays that have gone this far since their site are given up.
     fn longest_m(&self) -> f32;
 
+    /// It takes no path that has a greater [spread](Path::spread_m).
+    fn widest_m(&self) -> f32;
+
     /// Prepares for the paths that start at a site, and says whether they are wanted.
     fn start(&mut self, site: DVec3) -> bool;
 
@@ -177,7 +181,7 @@ impl Way {
     }
 
     /// Whether no face is in it, once it is shifted a little from its point. Its ray leaves a face at this cosine, and
-    /// has this [`Ray::first_twin`].
+    /// has this [`Ray::first_twin`]. A line that comes with the answer must split the beam first.
     #[inline(always)]
     pub fn is_clear<const N: usize>(
         &self,
@@ -186,7 +190,8 @@ impl Way {
         (point, shift): (DVec3, Vec3),
         cosine: f32,
         first_twin: u32,
-    ) -> bool {
+        mut width: Width,
+    ) -> (bool, Line) {
         // The turn at the ground is along its normal.
         let (mut is_last, turn) = (self.ground_m == 0.0, self.sight.toward - self.toward);
         let far_m = match is_last {
@@ -196,11 +201,13 @@ impl Way {
         let mut ray = Ray { first_twin, ..body.ray(point + shift.as_dvec3(), self.toward, cosine, far_m) };
         loop {
             radar.note(&ray, true);
-            if body.tree.blocks(&ray) {
-                return false;
+            let end = if is_last { ray.direction } else { turn * (1.0 / dot(turn, turn).sqrt()) };
+            let (face, line) = body.cast::<true>(&ray, width, end);
+            if is_last || face != NO_FACE || line.cuts() {
+                return (face == NO_FACE, line);
             }
-            if is_last {
-                return true;
+            for i in 0..2 {
+                width.corners[i] -= ray.direction * (dot(width.corners[i], turn) / dot(ray.direction, turn));
             }
             // Where the ray meets the ground at once, it is still on its face.
             ray.origin += ray.direction * ray.far_m;

@@ -19,21 +19,23 @@ pub struct Look {
 }
 
 /// The sum of some paths. Their phases count from the body's origin.
-pub struct FarRadar<'a> {
-    look: &'a Look,
-    waves_per_m: f64,
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Received {
     /// `matrix[sent][received]`, with H first.
     pub matrix: [[Complex32; 2]; 2],
     /// How many rays have been traced.
     pub rays: u32,
 }
 
-impl<'a> FarRadar<'a> {
-    /// One that has received nothing.
-    #[inline(always)]
-    pub fn new(look: &'a Look, waves_per_m: f64) -> Self {
-        Self { look, waves_per_m, matrix: [[Complex32::ZERO; 2]; 2], rays: 0 }
-    }
+/// A radar at one look.
+pub struct FarRadar<'a> {
+    /// Where it is.
+    pub look: &'a Look,
+    /// Its frequency, over the speed of light.
+    pub waves_per_m: f64,
+    /// What it adds to. A card keeps that in shared memory, to spare its registers.
+    pub sum: &'a mut Received,
 }
 
 impl Radar<2> for FarRadar<'_> {
@@ -74,6 +76,11 @@ impl Radar<2> for FarRadar<'_> {
     }
 
     #[inline(always)]
+    fn widest_m(&self) -> f32 {
+        f32::INFINITY
+    }
+
+    #[inline(always)]
     fn start(&mut self, _: DVec3) -> bool {
         true
     }
@@ -83,7 +90,7 @@ impl Radar<2> for FarRadar<'_> {
         let echo = path.tuned(self.waves_per_m, path.length_m, 0.0).at(0.0);
         for sent in 0..2 {
             for received in 0..2 {
-                let sum = &mut self.matrix[sent][received];
+                let sum = &mut self.sum.matrix[sent][received];
                 *sum = add_product(*sum, amplitudes[sent][received], echo);
             }
         }
@@ -91,6 +98,6 @@ impl Radar<2> for FarRadar<'_> {
 
     #[inline(always)]
     fn note(&mut self, _: &Ray, _: bool) {
-        self.rays += 1;
+        self.sum.rays += 1;
     }
 }

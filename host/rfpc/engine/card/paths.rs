@@ -11,7 +11,7 @@ use crate::cuda::{Shape, Stream, View, ViewMut, WithViews, launch};
 use crate::rfpc::engine::executor::{ASPECTS_AT_ONCE, not_finite};
 use crate::rfpc::engine::paths::{PathBand, Tracing};
 use crate::rfpc::held::HeldBody;
-use crate::rfpc::model::{Body, Obstacle, Task, Viewpoint};
+use crate::rfpc::model::{Body, Kind, Obstacle, Task, Viewpoint};
 use bytemuck::Pod;
 use gpu::rfpc::array::CardArray;
 use gpu::rfpc::fft::{self, Transform};
@@ -25,11 +25,11 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The sites of one step, which then takes an H100 about a millisecond for each row.
+/// The narrow patches of one step, which then takes an H100 about a millisecond for each row.
 pub const STEP_SITES: usize = 1 << 22;
 
-/// What a site takes at one pulse on an H100, and a scatterer's shadow ray, in nanoseconds.
-pub const SITE_NS: f64 = 0.2;
+/// What a narrow patch takes at one pulse on an H100, and a scatterer's shadow ray, in nanoseconds.
+pub const SITE_NS: f64 = 0.3;
 const SHADOW_NS: f64 = 0.05;
 
 /// The workspace that a row takes.
@@ -64,6 +64,7 @@ impl Bodies {
             .collect::<Result<Vec<_>>>()?;
         if !held.is_empty() {
             stream.device().load(kernels::mesh_echo_patches)?;
+            stream.device().load(kernels::mesh_echo_broad_patches)?;
             stream.device().load(kernels::mesh_echo_segments)?;
         }
         Ok(Self { stream: stream.clone(), held })
@@ -126,7 +127,8 @@ impl Bodies {
         grid.zero(stream)?;
         let (apcs, mut echo) = rows.on_card(step, wanted);
 
-        let launch_len = (step.launch_allowance_ns() / (SITE_NS * count as f64)) as usize;
+        let launch_len =
+            (step.launch_allowance_ns() / (SITE_NS * (count * sites.kind.cost()) as f64)) as usize;
         for part in sites.cut(launch_len.max(1)) {
             let job = WithViews::new(stream.device(), |address| kernels::Tracing {
                 rules,
@@ -151,9 +153,16 @@ impl Bodies {
             // SAFETY: the sites are the body's own, there is a stance for each phase centre, and the grid was sized for
             // them and zeroed. There is a thread for each pulse and each site.
             unsafe {
-                match sites.are_segments {
-                    false => launch!(stream, shape, kernels::mesh_echo_patches(scene, body, job, own)),
-                    true => launch!(stream, shape, kernels::mesh_echo_segments(scene, body, job, own)),
+                match sites.kind {
+                    Kind::Patches => {
+                        launch!(stream, shape, kernels::mesh_echo_patches(scene, body, job, own))
+                    }
+                    Kind::BroadPatches => {
+                        launch!(stream, shape, kernels::mesh_echo_broad_patches(scene, body, job, own))
+                    }
+                    Kind::Segments => {
+                        launch!(stream, shape, kernels::mesh_echo_segments(scene, body, job, own))
+                    }
                 }?;
             }
         }

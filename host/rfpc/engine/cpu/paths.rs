@@ -13,11 +13,11 @@ use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 use rustfft::FftPlannerScalar;
 
-/// The sites of one step, which then takes a thread about a tenth of a second for each row.
+/// The narrow patches of one step, which then takes a thread about a tenth of a second for each row.
 pub const STEP_SITES: usize = 1 << 18;
 
-/// What a site takes at one pulse on a server's core, in nanoseconds.
-pub const SITE_NS: f64 = 150.0;
+/// What a narrow patch takes at one pulse on a server's core, in nanoseconds.
+pub const SITE_NS: f64 = 350.0;
 
 /// The nodes that are evaluated side by side, in vectors.
 const LANES: usize = 8;

@@ -110,6 +110,10 @@ impl Mesh {
         looks.check()?;
         let Opened { facets, mut body, .. } = Opened::new(self, looks.freq_hz[0])?;
         cutting(looks.freq_hz[0]).apply(&mut body, &facets)?;
-        Ok(body.rays(FarRadar::new(&looks.directions()[0], 0.0)))
+        Ok(body.rays(FarRadar {
+            look: &looks.directions()[0],
+            waves_per_m: 0.0,
+            sum: &mut Default::default(),
+        }))
     }
 }

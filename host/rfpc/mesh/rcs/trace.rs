@@ -3,7 +3,7 @@
 use crate::cuda::{Buffer, Device, Shape, Stream, launch};
 use crate::monitor::Progress;
 use crate::rfpc::held::HeldBody;
-use crate::rfpc::model::{self, Body};
+use crate::rfpc::model::{self, Body, Kind};
 use crate::{Error, Monitor, Result};
 use bytemuck::Zeroable;
 use gpu::rfpc::mesh::kernels::{self, Sites, Sums, THREAD_SITES, THREADS};
@@ -23,7 +23,7 @@ const SUM_LEN: usize = 64;
 const PIECE_LEN: usize = 1 << 14;
 
 /// What one look has received: HH, HV, VH and VV, and the count of rays.
-pub(super) type Received = ([Complex64; 4], u64);
+pub(super) type Total = ([Complex64; 4], u64);
 
 /// The work at one frequency. Its progress counts looks.
 pub(super) struct Tracing<'a> {
@@ -39,26 +39,28 @@ fn not_finite() -> Error {
 }
 
 pub(super) fn load_kernels(device: &Device) -> Result<()> {
-    device.load(kernels::mesh_rcs_patches).and_then(|()| device.load(kernels::mesh_rcs_segments))
+    device.load(kernels::mesh_rcs_patches)?;
+    device.load(kernels::mesh_rcs_broad_patches)?;
+    device.load(kernels::mesh_rcs_segments)
 }
 
 impl Tracing<'_> {
-    pub fn on_cpu(&self) -> Result<Vec<Received>> {
+    pub fn on_cpu(&self) -> Result<Vec<Total>> {
         let (pieces, total) = (Vec::from_iter(self.body.sites(PIECE_LEN)), self.body.site_count() as f64);
-        let add = |(a, rays): Received, (b, more): Received| ([0, 1, 2, 3].map(|i| a[i] + b[i]), rays + more);
+        let add = |(a, rays): Total, (b, more): Total| ([0, 1, 2, 3].map(|i| a[i] + b[i]), rays + more);
         let of_look = |look: &Look| {
             let of_piece = |piece: &model::Sites| {
                 self.monitor.check()?;
                 let sums = piece.cut(SUM_LEN).map(|sites| {
-                    let mut radar = FarRadar::new(look, self.waves_per_m);
-                    self.body.trace(&sites, &[], &mut radar);
-                    let element = |i: usize| radar.matrix[i / 2][i % 2];
+                    let sum = &mut Default::default();
+                    self.body.trace(&sites, &[], &mut FarRadar { look, waves_per_m: self.waves_per_m, sum });
+                    let element = |i: usize| sum.matrix[i / 2][i % 2];
                     (
                         [0, 1, 2, 3].map(element).map(|z| Complex64::new(z.re.into(), z.im.into())),
-                        radar.rays.into(),
+                        sum.rays.into(),
                     )
                 });
-                let sum = sums.fold(Received::default(), add);
+                let sum = sums.fold(Total::default(), add);
                 self.progress.add(piece.numbers.len() as f64 / total);
                 Ok(sum)
             };
@@ -68,13 +70,13 @@ impl Tracing<'_> {
                 .map(of_piece)
                 .collect::<Result<Vec<_>>>()?
                 .into_iter()
-                .fold(Received::default(), add);
+                .fold(Total::default(), add);
             if sum.0.iter().all(|element| element.is_finite()) { Ok(sum) } else { Err(not_finite()) }
         };
         self.looks.par_iter().map(of_look).collect()
     }
 
-    pub fn on_card(&self, stream: &Stream) -> Result<Vec<Received>> {
+    pub fn on_card(&self, stream: &Stream) -> Result<Vec<Total>> {
         let Self { body, waves_per_m, .. } = *self;
         let (held, looks) = (HeldBody::new(stream, body)?, Buffer::from_slice(stream, self.looks)?);
         let mut sums = Buffer::from_slice(stream, &vec![Sums::zeroed(); looks.len()])?;
@@ -89,20 +91,25 @@ impl Tracing<'_> {
                 sites.numbers.len().div_ceil(block_sites),
                 Sites { start: sites.numbers.start, end: sites.numbers.end },
             );
-            let at_once = (allowance / (blocks * block_sites)).clamp(1, MOST_LOOKS);
+            let at_once = (allowance / (blocks * block_sites * sites.kind.cost())).clamp(1, MOST_LOOKS);
             for first in (0..looks.len()).step_by(at_once) {
                 let rows = first..looks.len().min(first + at_once);
                 let (shape, held) = (Shape::grid(blocks, rows.len(), THREADS), held.parameter(stream));
                 let (looks, sums) = (looks.slice(rows.clone()), sums.slice_mut(rows.clone()));
                 // SAFETY: the sites are the body's own, and each row of the grid has a look, its sums and enough threads.
                 unsafe {
-                    match sites.are_segments {
-                        false => launch!(
+                    match sites.kind {
+                        Kind::Patches => launch!(
                             stream,
                             shape,
                             kernels::mesh_rcs_patches(held, run, waves_per_m, scale, looks, sums)
                         ),
-                        true => launch!(
+                        Kind::BroadPatches => launch!(
+                            stream,
+                            shape,
+                            kernels::mesh_rcs_broad_patches(held, run, waves_per_m, scale, looks, sums)
+                        ),
+                        Kind::Segments => launch!(
                             stream,
                             shape,
                             kernels::mesh_rcs_segments(held, run, waves_per_m, scale, looks, sums)
