@@ -1,6 +1,6 @@
 //! What threads of a warp do together, and other PTX that `cuda_std` 0.2 lacks.
 //!
-//! Every warp function here involves all 32 lanes: each must make the same call.
+//! Every warp function here but [`together`] involves all 32 lanes: each must make the same call.
 
 use cuda_std::gpu_only;
 
@@ -28,6 +28,23 @@ pub fn launch_bounds<const THREADS: u32, const BLOCKS: u32>() {
 #[inline(always)]
 pub unsafe fn sync_warp() {
     asm!("bar.warp.sync -1;", options(nostack));
+}
+
+/// Does some work, and then waits for the lanes that came to it together. Lanes that leave a loop at different times
+/// may otherwise stay apart, and each run all that follows alone. On the CPU it only does the work.
+#[inline(always)]
+pub fn together<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(not(target_os = "cuda"))]
+    return work();
+    // SAFETY: the mask has only lanes that are here, and each of them comes to the barrier.
+    #[cfg(target_os = "cuda")]
+    unsafe {
+        let lanes: u32;
+        asm!("activemask.b32 {};", out(reg32) lanes, options(nomem, nostack));
+        let result = work();
+        asm!("bar.warp.sync {};", in(reg32) lanes, options(nomem, nostack));
+        result
+    }
 }
 
 macro_rules! shuffles {

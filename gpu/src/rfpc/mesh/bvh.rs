@@ -6,6 +6,7 @@
 
 use super::fetch;
 use crate::math::{cross, dot, greater, lesser};
+use crate::simt::together;
 use bytemuck::{Pod, Zeroable};
 use core::mem::MaybeUninit;
 use glam::Vec3;
@@ -116,7 +117,15 @@ impl Tree<'_> {
 
     /// The same from `least_m` on, with a `visit` that may shorten the ray. Widths of -0 take no instructions.
     #[inline(always)]
-    fn walk(
+    fn walk(&self, ray: &Ray, least_m: f32, widths_m: Vec3, visit: impl FnMut(&Triangle, &mut f32) -> bool) {
+        together(
+            #[inline(always)]
+            || self.walk_alone(ray, least_m, widths_m, visit),
+        )
+    }
+
+    #[inline(always)]
+    fn walk_alone(
         &self,
         ray: &Ray,
         least_m: f32,

@@ -12,7 +12,9 @@ use super::{diffraction, optics};
 use crate::math::{round_to_i64, times};
 use crate::rfpc::array::CardArray;
 use crate::rfpc::pair::{CardScene, PhaseCentre, Scatterer};
-use crate::simt::{atomic_add_i64, atomic_or_u32, ballot, launch_bounds, opaque, shuffle_xor, WARP};
+use crate::simt::{
+    atomic_add_i64, atomic_or_u32, ballot, launch_bounds, opaque, shuffle_xor, sync_warp, WARP,
+};
 use bytemuck::{Pod, Zeroable};
 use core::slice::from_raw_parts;
 use cuda_std::{kernel, shared_array, thread};
@@ -154,10 +156,13 @@ macro_rules! rcs_kernels {
             let sum = shared_array![Received; THREADS as usize].add(thread::thread_idx_x() as usize);
             sum.write(Received::default());
             let mut cursor = Cursor::new(body.$cuts, site.min(sites.end - 1));
-            while site < sites.end {
-                // The look is read again for each site, so that it takes no registers in between.
-                let look = &*looks.add(opaque(thread::block_idx_y()) as usize);
-                $tracer(&body, cursor.find(site), &mut FarRadar { look, waves_per_m, sum: &mut *sum });
+            loop {
+                if site < sites.end {
+                    // The look is read again for each site, so that it takes no registers in between.
+                    let look = &*looks.add(opaque(thread::block_idx_y()) as usize);
+                    $tracer(&body, cursor.find(site), &mut FarRadar { look, waves_per_m, sum: &mut *sum });
+                }
+                sync_warp();
                 site += THREADS;
                 if (site - sites.start) % (THREADS * THREAD_SITES) < THREADS {
                     break;

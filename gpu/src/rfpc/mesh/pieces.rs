@@ -8,10 +8,10 @@ use super::shaft::Line;
 use core::mem::MaybeUninit;
 use glam::{Vec2, Vec3};
 
-/// A piece of a piece is split again, up to so many times in all. Nothing more is split once the pieces of a patch have
-/// met so many surfaces. Both are choices, which keep a patch in a cavity from holding up a launch.
-const GENERATIONS: u32 = 6;
-const MOST_SURFACES: u32 = 400;
+/// A piece of a piece is split again, up to so many times in all. That falls by one each time that the pieces of a patch
+/// have met so many more surfaces. Both are choices, which keep a patch in a cavity from holding up a launch.
+const GENERATIONS: u32 = 10;
+const SURFACES_A_GENERATION: u32 = 100;
 /// Each split adds two pieces, and the first may add the patch itself again.
 const ROOM: usize = 2 * GENERATIONS as usize + 2;
 
@@ -99,7 +99,8 @@ impl Pieces {
         let (patch, Piece { corners: [a, b, c], work }) = (&self.patch, self.top());
         let (centre, spanned) =
             ((a + b + c) * (1.0 / 3.0), |Vec2 { x, y }| patch.corners[0] * x + patch.corners[1] * y);
-        let is_spent = self.surfaces > MOST_SURFACES && work.is_specular();
+        let is_spent =
+            work.is_specular() && work.generation + self.surfaces / SURFACES_A_GENERATION >= GENERATIONS;
         let work = if is_spent { Work { generation: GENERATIONS, ..work } } else { work };
         let corners = [spanned(a - centre), spanned(b - centre)];
         (Patch { centre: patch.centre + spanned(centre).as_dvec3(), corners, aim: [0.0; 2], ..*patch }, work)

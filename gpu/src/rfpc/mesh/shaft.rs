@@ -157,39 +157,37 @@ impl Shaft {
             self.place(corner + triangle.sides[0]),
             self.place(corner + triangle.sides[1]),
         ];
-        let rooms = [self.room(&places[0]), self.room(&places[1]), self.room(&places[2])];
-        let mut least = f32::MAX;
-        for i in 0..5 {
-            least = lesser(least, greater(greater(rooms[0][i], rooms[1][i]), rooms[2][i]));
-        }
-        if least <= 0.0 {
-            return Line::NONE;
-        }
-        // Each corner in turn is the first. Its edge to the second may be a crease, and it may be alone on its side of
-        // a plane.
-        let mut turn = 0;
-        while turn < 9 {
-            let ([first, second, third], kind) = (places, turn / 3);
-            let depth_m = |place: &Place| if kind == 1 { place.depths_m[0] } else { place.depths_m[1] };
-            let [own, next, last] = [depth_m(&first), depth_m(&second), depth_m(&third)];
-            let goes_through = own.abs() > self.touch_m
-                && own * next < 0.0
-                && own * last <= 0.0
-                && greater(next.abs(), last.abs()) > self.touch_m;
-            let has_line = if kind == 0 { triangle.creases >> turn & 1 == 1 } else { goes_through };
-            if has_line {
-                let [from, to] = match kind {
-                    0 => [first, second],
-                    _ => [
-                        first.towards(&second, own / (own - next)),
-                        first.towards(&third, own / (own - last)),
-                    ],
-                };
-                if self.holds_some_of(&from, &to) {
-                    return Line(cross(from.weights, to.weights - from.weights));
-                }
+        // Bit 3 kind + i is set if the edge from corner i is a crease whose line cuts the beam, for kind 0, and if corner
+        // i is alone on its side of either plane, for kinds 1 and 2. Most triangles have no bit.
+        let mut left = 0;
+        for i in 0..3 {
+            let [first, second, third] = [&places[i], &places[(i + 1) % 3], &places[(i + 2) % 3]];
+            left |= (first.line_to(second).cuts() as u32 & triangle.creases >> i) << i;
+            for plane in 0..2 {
+                let [own, next, last] =
+                    [first.depths_m[plane], second.depths_m[plane], third.depths_m[plane]];
+                let is_alone = (own * next < 0.0) & (own * last <= 0.0);
+                let goes_through = lesser(own.abs(), greater(next.abs(), last.abs())) > self.touch_m;
+                left |= ((is_alone & goes_through) as u32) << (3 * (plane + 1) + i);
             }
-            (places, turn) = ([second, third, first], turn + 1);
+        }
+        // The corners take turns as the first, since a card cannot index its registers.
+        while left != 0 {
+            let [first, second, third] = places;
+            let mut kinds = left & 0b001_001_001;
+            while kinds != 0 {
+                let depth_m =
+                    |place: &Place| if kinds & 0b1000 != 0 { place.depths_m[0] } else { place.depths_m[1] };
+                let met = |other: &Place| {
+                    first.towards(other, depth_m(&first) / (depth_m(&first) - depth_m(other)))
+                };
+                let [from, to] = if kinds & 1 == 1 { [first, second] } else { [met(&second), met(&third)] };
+                if self.holds_some_of(&from, &to) {
+                    return from.line_to(&to);
+                }
+                kinds &= kinds - 1;
+            }
+            (places, left) = ([second, third, first], (left & !0b001_001_001) >> 1);
         }
         Line::NONE
     }
@@ -213,6 +211,11 @@ impl Shaft {
 }
 
 impl Place {
+    #[inline(always)]
+    fn line_to(&self, other: &Self) -> Line {
+        Line(cross(self.weights, other.weights - self.weights))
+    }
+
     #[inline(always)]
     fn towards(&self, other: &Self, share: f32) -> Self {
         let between = |i: usize| self.depths_m[i] + (other.depths_m[i] - self.depths_m[i]) * share;
