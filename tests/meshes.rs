@@ -276,7 +276,7 @@ fn the_noise_of_the_rays_is_40_db_down(backend: &Backend) {
     }
 }
 
-/// The solids go through one another and through the ground, and the view has no flash. So the whole echo comes from the
+/// The solids go through one another and through the ground, and most views have no flash. So the whole echo comes from the
 /// edges of faces and of shadows, along which the patches must be split.
 fn broad_patches_have_one_echo_whatever_their_size(backend: &Backend) {
     let solid = cluster().and(Solid::block([-0.2, -1.3, -0.4], [0.3, -0.4, 0.7], 1)).moved(|p| p * 2.0);

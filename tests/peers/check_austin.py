@@ -53,7 +53,9 @@ def main(radiant, folder, data):
         references = [np.loadtxt(data / f"ref_rcs.{problem}.{letter}.txt") for letter in "HV"]
         freq_hz, _, last_deg, _ = references[0][-1]
         flags = f"--freq {freq_hz} --phi 0:{last_deg}:0.5 -o {name}.csv"
-        subprocess.run([radiant, "rcs", f"{name}.obj", *flags.split()], cwd=folder, check=True, stdout=subprocess.PIPE)
+        subprocess.run(
+            [radiant, "rcs", f"{name}.obj", *flags.split()], cwd=folder, check=True, stdout=subprocess.PIPE
+        )
         ours = np.genfromtxt(folder / f"{name}.csv", delimiter=",", names=True)
         for letter, reference, panel in zip("HV", references, row, strict=True):
             phi, found = ours["phi_deg"], ours[f"{letter.lower() * 2}_dbsm"]

@@ -24,8 +24,8 @@ const SIDE_PER_SPACING: f64 = 2.0;
 const PATCHES_ACROSS: f64 = 8.0;
 const GRADING: f64 = 8.0;
 /// But no more rays than the first of these start along a wavelength, or than the second on a face that is too small for
-/// a broad patch. On a vehicle, the first was seen to be more accurate than 8 with narrow patches, in half the time.
-const MOST_DEFAULT_RAYS: [f64; 2] = [0.5, 4.0];
+/// a broad patch. On a vehicle, the first was seen to be more accurate than 8 with narrow patches.
+const MOST_DEFAULT_RAYS: [f64; 2] = [1.0, 4.0];
 /// A patch is broad if its side is over so many wavelengths. It is tuned too.
 const NARROWEST_BROAD: f64 = 0.75;
 /// A panel is cut in four if something nearby asks for patches that are so many times smaller than it is.

@@ -28,6 +28,7 @@ use super::shaft::{Line, Width};
 use super::unknown;
 use crate::math::{cross, dot, exp2, fixed_turns, greater, lesser, phasor, times};
 use crate::random;
+use crate::simt::together;
 use core::f32::consts::LOG2_E;
 use glam::{DVec3, Vec3};
 use num_complex::Complex32;
@@ -100,7 +101,10 @@ pub fn trace_broad<const N: usize>(body: &Body, (panel, index): (Panel, u32), ra
     while pieces.are_left() {
         let (piece, work) = pieces.next();
         let mut surfaces = 1;
-        let stop = follow::<true, N>(body, &piece, work, &mut surfaces, radar);
+        let stop = together(
+            #[inline(always)]
+            || follow::<true, N>(body, &piece, work, &mut surfaces, radar),
+        );
         pieces.finish(stop, surfaces, body.material(body.face(piece.face).material).roughness_m2 > 0.0);
     }
 }
@@ -148,7 +152,10 @@ fn follow<const SPLITS: bool, const N: usize>(
             (way.length_m(), [dot(corners[0], direction), dot(corners[1], direction)]);
         let beam = Beam { point, corners, aim, length_m, offsets_m, direction, fields, roughness_m2 };
         let progress = Progress { work, stage: (1 + left.trailing_zeros()) * STAGES_OF_A_WAY, lit };
-        let stop = bounce::<SPLITS, N>(body, radar, beam, patch, progress, surfaces);
+        let stop = together(
+            #[inline(always)]
+            || bounce::<SPLITS, N>(body, radar, beam, patch, progress, surfaces),
+        );
         if stop.0.cuts() {
             return stop;
         }
@@ -190,7 +197,10 @@ fn bounce<const SPLITS: bool, const N: usize>(
         // What the ground sends to the receiver has been counted, as the last face's way off the ground.
         if !is_on_ground {
             let hit = Hit { beam: &beam, normal, material: face.material, is_first };
-            let stop = hit.radiate::<SPLITS>(body, radar, face.part, progress);
+            let stop = together(
+                #[inline(always)]
+                || hit.radiate::<SPLITS>(body, radar, face.part, progress),
+            );
             if stop.0.cuts() || !progress.work.is_specular() {
                 return stop;
             }

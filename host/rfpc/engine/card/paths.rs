@@ -32,6 +32,10 @@ pub const STEP_SITES: usize = 1 << 22;
 pub const SITE_NS: f64 = 0.3;
 const SHADOW_NS: f64 = 0.05;
 
+/// A launch ends with a few slow patches that leave the card idle, so it may take so many times as long as another
+/// kernel's. Tracing is nearly all in f32, and needs less margin for other cards.
+const LAUNCH_ALLOWANCES: f64 = 3.0;
+
 /// The workspace that a row takes.
 pub fn row_bytes(band: &PathBand) -> usize {
     let of_transform = (band.profiles.period.div_ceil(fft::POINTS) as usize) * size_of::<f32>();
