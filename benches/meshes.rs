@@ -132,6 +132,12 @@ fn vehicle(folder: &Path, card: Option<&Backend>) {
             rays / seconds / 1e6,
             card.name()
         );
+        let narrow = chip(json!({"file": "vehicle.stl", "heading_deg": 30, "rays_per_wavelength": 4}));
+        println!(
+            "vehicle: {:.3} s with 4 rays a wavelength, whose noise is {:.1} dB",
+            measure(|| drop(image(&narrow, folder, 12.8, card))),
+            noise_db(&image(&narrow, folder, 12.8, card), &image(&task, folder, 12.8, card))
+        );
         let on_ground = chip(
             json!({"file": "vehicle.stl", "heading_deg": 30, "ground": {"permittivity": 6, "roughness_m": 0.003}}),
         );
@@ -221,16 +227,20 @@ fn noise(folder: &Path, card: &Backend) {
                 task["targets"][0]["mesh"]["rays_per_wavelength"] = rays;
                 image(&task, &folder.join("ship"), half_m, card)
             });
-            let errors = found.iter().zip(&expected).map(|(found, expected)| (found - expected).norm());
-            let ratio =
-                errors.fold(0.0, f32::max) / expected.iter().map(|pixel| pixel.norm()).fold(0.0, f32::max);
-            format!("{:.1} at {heading_deg}", 20.0 * ratio.log10())
+            format!("{:.1} at {heading_deg}", noise_db(&found, &expected))
         });
         println!(
             "noise: the {name}'s in dB, beside {rays} rays a wavelength, by its heading: {}",
             levels.join(", ")
         );
     }
+}
+
+/// The difference at an image's worst pixel, relative to its peak.
+fn noise_db(found: &[Complex32], expected: &[Complex32]) -> f32 {
+    let errors = found.iter().zip(expected).map(|(found, expected)| (found - expected).norm());
+    20.0 * (errors.fold(0.0, f32::max) / expected.iter().map(|pixel| pixel.norm()).fold(0.0, f32::max))
+        .log10()
 }
 
 fn distance(found: &[Complex32], expected: &[Complex32]) -> f32 {

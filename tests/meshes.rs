@@ -32,6 +32,8 @@ pub fn register(suite: &mut Suite) {
     suite.plain(two_antennas_see_a_plate_at_the_mirror_angle);
     suite.plain(copies_are_where_their_places_say);
     suite.plain(each_object_has_its_mask);
+    suite.plain(a_buried_mesh_is_named);
+    suite.plain(a_pivot_on_terrain_is_placed_as_its_mesh_is);
     suite.plain(bad_entries_are_refused);
 }
 
@@ -434,15 +436,58 @@ fn each_object_has_its_mask() {
         [true, false, false, true]
     );
 
-    let mover = json!({"mesh": block.json(json!({"bounces": 1, "edges": false})), "motion": {"velocity_m_per_s": [-0.375, 0, 0]}});
-    folder.write("task.json", task(16, json!([{"mesh": block.json(keys)}, mover])).to_string());
-    folder.run("rfpc task.json");
-    let summary = folder.json("focus task.json --spacing 0.25 --extent -10,20,-15,15 --height 0 --layers t");
-    assert_eq!(summary["outputs"], json!(["image.png", "t-object.tif"]));
-    assert_eq!(
-        objects(&[[12.0, -4.0], [-1.0, 0.0], [-1.0, 7.5], [-1.0, 8.5], [-1.0, 11.5], [-1.0, 12.5]]),
-        [1, 0, 0, 3, 3, 0]
-    );
+    // The second is quicker by the blind speed, and the third is under its ground.
+    for (velocity, z_m, number) in [(-0.375, 0, 3), (-1.575, 0, 3), (-0.375, -5, 0)] {
+        let mesh =
+            block.json(json!({"bounces": 1, "edges": false, "position": [0, 0, z_m], "ground": "metal"}));
+        let mover = json!({"mesh": mesh, "motion": {"velocity_m_per_s": [velocity, 0, 0]}});
+        folder.write("task.json", task(16, json!([{"mesh": block.json(keys.clone())}, mover])).to_string());
+        folder.run("rfpc task.json");
+        let summary =
+            folder.json("focus task.json --spacing 0.25 --extent -10,20,-15,15 --height 0 --layers t");
+        assert_eq!(summary["outputs"], json!(["image.png", "t-object.tif"]));
+        let x_m = -1.0 - 0.75 * f64::from(z_m);
+        assert_eq!(
+            objects(&[[12.0, -4.0], [x_m, 0.0], [x_m, 7.5], [x_m, 8.5], [x_m, 11.5], [x_m, 12.5]]),
+            [1, 0, 0, number, number, 0]
+        );
+    }
+}
+
+/// Level terrain at 30 m, and a cube of 2 m that may move.
+fn cube_on_terrain(keys: Value, motion: Value) -> Task {
+    let (folder, cube) = (Folder::new(), Solid::block([-1.0, -1.0, 0.0], [1.0, 1.0, 2.0], 1).json(keys));
+    with_terrain(&folder, 16, vec![json!({"mesh": cube, "motion": motion})], -200.0);
+    folder.write("dem.tif", GeoTiff::square(100, 1.0, |_, _| 30.0).bytes());
+    Task::load(folder.path("task.json")).unwrap()
+}
+
+fn a_buried_mesh_is_named() {
+    let places =
+        |z_m: f64| json!({"on_terrain": true, "places": [{"x": 0, "y": 0}, {"x": 5, "y": 0, "z": z_m}]});
+    let (still, sinking) = (Value::Null, |speed: f64| json!({"velocity_m_per_s": [0, 0, -speed]}));
+    for (keys, motion, words) in [
+        (places(-1.9), still.clone(), ""),
+        (places(-2.1), still.clone(), "at [5, 0, -2.1] it is wholly under"),
+        (json!({}), still, "wholly under"),
+        (json!({"on_terrain": true}), sinking(1.0), ""),
+        (json!({"on_terrain": true}), sinking(6.0), "over half of it is under"),
+        (json!({"on_terrain": true}), sinking(30.0), "it is wholly under"),
+    ] {
+        let task = cube_on_terrain(keys, motion);
+        let warnings = Vec::from_iter(task.warnings().iter().filter(|warning| warning.contains("under the")));
+        assert_eq!(warnings.len(), usize::from(!words.is_empty()), "{warnings:?}");
+        assert!(warnings.iter().all(|warning| warning.contains(words)), "{warnings:?}");
+    }
+}
+
+fn a_pivot_on_terrain_is_placed_as_its_mesh_is() {
+    let [found, expected] = [(true, 0), (false, 30)].map(|(on_terrain, z_m)| {
+        let motion = json!({"spin_deg_per_s": [0, 5, 0], "pivot": [0, 0, z_m]});
+        let task = cube_on_terrain(json!({"on_terrain": on_terrain, "position": [0, 0, z_m]}), motion);
+        echo(&task, &Backend::Cpu)
+    });
+    assert!(distance(&found, &expected) < 1e-3);
 }
 
 fn bad_entries_are_refused() {

@@ -16,6 +16,7 @@
 //! | `rcs` | Computes a mesh's cross-section |
 
 mod assembly;
+mod burial;
 mod facets;
 mod folds;
 mod ground;

@@ -61,6 +61,11 @@ impl Placed {
         (high - low) * self.places[0].scale
     }
 
+    /// How far its first copy reaches above its own origin.
+    pub fn top_m(&self) -> f64 {
+        bounds(self.shape.vertices.iter().copied())[1].z * self.places[0].scale
+    }
+
     /// Its size in metres and in wavelengths, so that a wrong unit shows.
     pub fn description(&self, wavelength_m: f64) -> String {
         let [metres, waves] = [1.0, wavelength_m].map(|unit_m| {

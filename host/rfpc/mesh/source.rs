@@ -1,6 +1,7 @@
 //! A body as one of a task's sources. It has no targets: the engine traces it.
 
 use super::assembly::join;
+use super::burial;
 use super::facets::Facet;
 use super::ground::{HIGHEST_M, Part, terrain_at};
 use super::panels::Cutting;
@@ -69,7 +70,14 @@ impl BodySource {
         let at = |error: Error| error.at(if all.len() == 1 { &all[0].name } else { "the meshes" });
 
         let [low, high] = body.bounds;
-        let motion = motion.map(|motion| RigidMotion { middle: low.midpoint(high), ..motion });
+        let placed = |motion: RigidMotion| {
+            let pivot = match all[0].on_terrain && motion.turns() {
+                true => above(motion.pivot, task, &terrains).map_err(|error| at(error.at("pivot")))?.0,
+                false => motion.pivot,
+            };
+            Ok::<_, Error>(RigidMotion { pivot, middle: low.midpoint(high), ..motion })
+        };
+        let motion = motion.map(placed).transpose()?;
         // The range is rounded down to a power of 4, so that nearby tracks seldom cut a mesh differently.
         let nearest_m = nearest_m(task, &body, &facets, motion.as_ref()).max(cutting.wavelength_m);
         let fresnel_m = (cutting.wavelength_m * 4f64.powf((nearest_m.log2() / 2.0).floor())).sqrt();
@@ -96,7 +104,7 @@ impl BodySource {
         let obstacle = Obstacle { body: Arc::new(body), motion };
         let speed = obstacle.top_speed_m_per_s();
         check_velocity(DVec3::X * speed).map_err(|error| at(error.at("motion: its quickest point")))?;
-        Ok(Self {
+        let source = Self {
             obstacle,
             facets: facets.into(),
             parts: parts.into(),
@@ -107,7 +115,13 @@ impl BodySource {
             polarisation: Polarisation::HH,
             is_reciprocal: task.channels.iter().all(|channel| !channel.is_apart()),
             sampled_s,
-        })
+        };
+        let warnings = match source.obstacle.motion {
+            None => burial::of_still(all, &source.facets, &source.obstacle.body.grounds),
+            Some(_) => Vec::from_iter(burial::of_moving(&all[0], &source, draft.times_s()?)),
+        };
+        draft.task.warnings.extend(warnings);
+        Ok(source)
     }
 
     fn shading_grounds(&self) -> impl Iterator<Item = &dyn Ground> {
@@ -130,14 +144,19 @@ fn transforms(placed: &Placed, task: &Task, terrains: &[Arc<dyn Source>]) -> Res
         if !placed.on_terrain {
             return Ok(place.transform(place.position(), DVec3::Z));
         }
-        let map = place.position().xy();
-        let foot = terrain_at(terrains, map).and_then(|ground| ground.position(map));
-        let foot =
-            foot.ok_or_else(|| Error::Input(format!("it is `on_terrain`, which has no height at {map}")))?;
-        let up = task.frame.map_or(DVec3::Z, |frame| frame.up_at(foot));
-        Ok(place.transform(foot + up * place.z, up))
+        above(place.position(), task, terrains).map(|(position, up)| place.transform(position, up))
     };
     placed.places.iter().map(transform).collect()
+}
+
+/// The position that has some map coordinates and a height above the terrain, and which way is up there.
+fn above(place: DVec3, task: &Task, terrains: &[Arc<dyn Source>]) -> Result<(DVec3, DVec3)> {
+    let map = place.xy();
+    let foot = terrain_at(terrains, map).and_then(|ground| ground.position(map));
+    let foot =
+        foot.ok_or_else(|| Error::Input(format!("it is `on_terrain`, which has no height at {map}")))?;
+    let up = task.frame.map_or(DVec3::Z, |frame| frame.up_at(foot));
+    Ok((foot + up * place.z, up))
 }
 
 /// About how near the antennas come to a body.
@@ -164,6 +183,12 @@ impl Traced for BodySource {
         Rules { gate_m, detour_m: self.detour_m as f32, spread_m: self.spread_m as f32, polarisations }
     }
 
+    fn passing_ground(&self, time_s: f64) -> Plane {
+        self.obstacle.motion.as_ref().map_or(Plane::NONE, |motion| {
+            self.parts[0].plane(&self.terrains, motion.at(time_s).to_world(motion.middle) - motion.middle)
+        })
+    }
+
     fn stance(&self, time_s: f64, antennas: [DVec3; 2]) -> Result<Stance> {
         let Obstacle { body, motion } = &self.obstacle;
         let [sending_m, receiving_m] = antennas.map(|antenna| body.distance_m(&self.facets, antenna));
@@ -180,7 +205,7 @@ impl Traced for BodySource {
         };
         let placement = motion.at(time_s);
         let turned = |vector: DVec3| (placement.rotation.inverse() * vector).as_vec3();
-        let plane = self.parts[0].plane(&self.terrains, placement.to_world(motion.middle) - motion.middle);
+        let plane = self.passing_ground(time_s);
         let ground =
             Plane { point: placement.to_body(plane.point), normal: turned(plane.normal.into()), ..plane };
         Ok(Stance { ground, up: turned(DVec3::Z), ..still })

@@ -265,6 +265,9 @@ pub(crate) trait Traced: Sync {
     /// What decides its paths, behind this gate.
     fn rules(&self, gate_m: [f64; 2]) -> Rules;
 
+    /// The ground under it at some time, in the task's frame, if it moves. Otherwise that is in [`Body::grounds`].
+    fn passing_ground(&self, time_s: f64) -> Plane;
+
     /// How it lies at some time, before a transmitter and a receiver that are at these places in its own frame.
     /// It fails if either touches it.
     fn stance(&self, time_s: f64, antennas: [DVec3; 2]) -> crate::Result<Stance>;

@@ -75,6 +75,14 @@ impl RigidMotion {
         Placement { pivot: self.pivot, shift_m, rotation }
     }
 
+    /// Whether its pivot matters.
+    pub fn turns(&self) -> bool {
+        match &self.law {
+            Law::Steady { spin, .. } => *spin != DVec3::ZERO,
+            Law::Table(rows) => rows.iter().any(|row| row.angles_rad != DVec3::ZERO),
+        }
+    }
+
     /// The pivot's velocity and the rotation vector, in the task's axes.
     pub fn rates(&self, time_s: f64) -> [DVec3; 2] {
         if let Law::Steady { velocity, spin } = self.law {

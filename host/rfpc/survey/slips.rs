@@ -51,11 +51,15 @@ fn wrong_receivers(task: &Task, bounds: [DVec3; 2]) -> Option<String> {
     Some(task.of_channels(|channel| slips[channel].as_ref() == Some(first), format!("receiver: {first}")))
 }
 
-/// Warns if most of the targets that are not terrain lie under one, as they do when their heights are above sea
+/// Warns if most of the targets that are neither terrain nor meshes lie under one, as they do when their heights are above sea
 /// level and the terrain's are above the ellipsoid, or if one is so deep that it has no echo. `samples` has the sample of each source.
 pub(super) fn buried(task: &Task, samples: &[Vec<DVec3>]) -> Option<String> {
     let grounds: Vec<_> = task.sources.iter().filter_map(|source| source.ground()).collect();
-    let others = task.sources.iter().zip(samples).filter(|(source, _)| source.ground().is_none());
+    let others = task
+        .sources
+        .iter()
+        .zip(samples)
+        .filter(|(source, _)| source.ground().is_none() && source.traced().is_none());
     let depth_m =
         |target: &DVec3| Some(grounds.iter().find_map(|ground| ground.position(target.xy()))?.z - target.z);
     let mut depths_m: Vec<_> = others.flat_map(|(_, sample)| sample).filter_map(depth_m).collect();

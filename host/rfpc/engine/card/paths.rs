@@ -131,8 +131,8 @@ impl Bodies {
         grid.zero(stream)?;
         let (apcs, mut echo) = rows.on_card(step, wanted);
 
-        let launch_len =
-            (step.launch_allowance_ns() / (SITE_NS * (count * sites.kind.cost()) as f64)) as usize;
+        let launch_len = (LAUNCH_ALLOWANCES * step.launch_allowance_ns()
+            / (SITE_NS * (count * sites.kind.cost()) as f64)) as usize;
         for part in sites.cut(launch_len.max(1)) {
             let job = WithViews::new(stream.device(), |address| kernels::Tracing {
                 rules,

@@ -27,7 +27,7 @@ impl<'a> Looked<'a> {
                     focuser.apertures[number].task,
                     focuser.channel(number),
                     number,
-                    task.traced().map(|traced| traced.obstacle()).collect(),
+                    task.traced().collect(),
                 ),
                 bands.into_iter().map(classes).collect(),
             )

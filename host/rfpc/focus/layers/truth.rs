@@ -3,7 +3,7 @@
 use super::objects::Sight;
 use crate::rfpc::focus::channel::Channel;
 use crate::rfpc::focus::dwell::{Sent, served};
-use crate::rfpc::model::{Classes, Ground, Layover, Obstacle, Task, Viewpoint, sigma0_db};
+use crate::rfpc::model::{Classes, Ground, Layover, Task, Traced, Viewpoint, sigma0_db};
 use glam::{DVec2, DVec3};
 use rayon::prelude::*;
 
@@ -59,15 +59,22 @@ pub struct Receiver<'a> {
     /// As they are focused, and where the antennas truly are.
     pulses: Vec<Sent>,
     viewpoints: Vec<Viewpoint>,
-    obstacles: Vec<&'a Obstacle>,
+    bodies: Vec<&'a dyn Traced>,
+    wavelength_m: f64,
 }
 
 impl<'a> Receiver<'a> {
     /// `number` is the channel's.
-    pub fn new(task: &Task, channel: Channel<'a>, number: usize, obstacles: Vec<&'a Obstacle>) -> Self {
+    pub fn new(task: &Task, channel: Channel<'a>, number: usize, bodies: Vec<&'a dyn Traced>) -> Self {
         let all = 0..channel.pulse_count();
         let viewpoints = all.clone().into_par_iter().map(|pulse| task.viewpoint(number, pulse)).collect();
-        Self { pulses: Sent::of(&channel, all), viewpoints, channel, obstacles }
+        Self {
+            pulses: Sent::of(&channel, all),
+            viewpoints,
+            channel,
+            bodies,
+            wavelength_m: task.radar.wavelength_m(),
+        }
     }
 
     /// A point from the middle of its aperture. It is `None` if no pulse has it in its processed beam.
@@ -87,19 +94,20 @@ impl<'a> Receiver<'a> {
             gradient,
             change: after - before,
             seconds,
+            blind_m_per_s: self.wavelength_m / 2.0 * (pulses[2] - pulses[0]).max(1) as f64 / seconds,
         })
     }
 
     /// Whether a mesh, or any ground that is given, hides a point from either antenna.
     fn is_hidden(&self, point: DVec3, viewpoint: &Viewpoint, ground: Option<&dyn Ground>) -> bool {
         ground.is_some_and(|ground| viewpoint.antennas().any(|antenna| ground.hides(point, antenna)))
-            || self.obstacles.iter().any(|obstacle| obstacle.shadow(viewpoint)(point))
+            || self.bodies.iter().any(|body| body.obstacle().shadow(viewpoint)(point))
     }
 
     /// The number of the object whose echo falls on a pixel, which may lie on a patch.
     pub fn object(&self, sight: &Sight, patch: Option<&Patch>) -> Option<u32> {
         let ground = patch.map(|patch| patch.terrain.0).filter(|ground| ground.has_shadows());
-        sight.object(&self.obstacles, |point| self.is_hidden(point, &sight.viewpoint, ground))
+        sight.object(&self.bodies, |point| self.is_hidden(point, &sight.viewpoint, ground))
     }
 
     /// A patch, whose sight this is, and on which some object's echo may fall.

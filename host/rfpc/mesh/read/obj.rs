@@ -41,6 +41,11 @@ fn surfaces(text: &str) -> Result<(String, Vec<String>)> {
         statement.push_str(line);
         let mut words = statement.split('#').next().unwrap_or_default().split_whitespace();
         match &*words.next().unwrap_or_default().to_ascii_lowercase() {
+            "v" if words.clone().take(3).any(|word| word.contains(',')) => {
+                return Err(invalid("OBJ")(format!(
+                    "{statement:.80} has a comma: OBJ has decimal points and spaces"
+                )));
+            }
             "v" => kept.extend(["v"].into_iter().chain(words.take(3)).flat_map(|word| [word, " "])),
             "f" | "fo" => {
                 face_count += 1;
@@ -60,7 +65,7 @@ fn surfaces(text: &str) -> Result<(String, Vec<String>)> {
             "curv2" => {}
             word if word.chars().all(|letter| letter.is_ascii_alphabetic() || letter == '_') => {}
             // To pass over a damaged vertex would renumber all those after it.
-            _ => return Err(invalid("OBJ")(format!("{statement:?} is no statement"))),
+            _ => return Err(invalid("OBJ")(format!("{:?} is no statement", format!("{statement:.16}")))),
         }
         kept.push('\n');
         statement.clear();
