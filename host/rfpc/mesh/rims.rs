@@ -21,6 +21,10 @@ const LEAST_TURN_RAD: f64 = 10.0 * PI / 180.0;
 const THIN: f64 = 0.125;
 /// So many thin faces in a row may lie between those two edges, as on one that is rounded.
 const MOST_THIN_FACES: usize = 6;
+/// A segment is lit whole or not at all, and so must be shorter than a broad patch: by the first of these factors, down
+/// to the second in wavelengths. At a factor of 1, the noise of the starter's ship is only 37 dB below its peak.
+const SEGMENTS_PER_SIDE: f64 = 3.0;
+const SHORT_SEGMENT: f64 = 2.0;
 
 /// The rims of a body.
 pub(super) fn rims(body: &Body, facets: &[Facet], folds: &Folds, cutting: &Cutting) -> Result<Vec<Rim>> {
@@ -44,6 +48,8 @@ pub(super) fn rims(body: &Body, facets: &[Facet], folds: &Folds, cutting: &Cutti
         let room_m = |inward: DVec3| {
             (folds.walk(Brink { point, inward, ..brink }).length_m + (point - middle).dot(inward)) as f32
         };
+        let side_m = cutting.side_m(&facets[face]);
+        let segment_m = (side_m / SEGMENTS_PER_SIDE).max(SHORT_SEGMENT * cutting.wavelength_m).min(side_m);
         Some(Rim {
             first: 0,
             face: face as u32,
@@ -55,7 +61,7 @@ pub(super) fn rims(body: &Body, facets: &[Facet], folds: &Folds, cutting: &Cutti
             wedge: (exterior_rad.min(TAU) / PI) as f32,
             depth_m: depth_m as f32,
             room_m: [room_m(-along), room_m(along)],
-            segments: (length_m / cutting.side_m(&facets[face])).ceil() as u32,
+            segments: (length_m / segment_m).ceil() as u32,
             padding: 0,
         })
     };
