@@ -24,7 +24,7 @@ const MOST_THIN_FACES: usize = 6;
 /// A segment is lit whole or not at all, and so must be shorter than a broad patch: by the first of these factors, down
 /// to the second in wavelengths. At a factor of 1, the noise of the starter's ship is only 37 dB below its peak.
 const SEGMENTS_PER_SIDE: f64 = 3.0;
-const SHORT_SEGMENT: f64 = 2.0;
+const SHORT_SEGMENT: f64 = 0.5;
 
 /// The rims of a body.
 pub(super) fn rims(body: &Body, facets: &[Facet], folds: &Folds, cutting: &Cutting) -> Result<Vec<Rim>> {

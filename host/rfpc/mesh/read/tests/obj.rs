@@ -60,7 +60,6 @@ fn a_wrong_file_is_refused() {
         ("f 1 2", "face 1 needs 3"),
         ("f 1 2 3 \\", "cut short"),
         ("v 1 2", "position parse error"),
-        ("v 1,5 2 3", "position parse error"),
         ("v 1,5 2 3", "v 1,5 2 3 has a comma"),
         ("v1 2 3", "\"v1 2 3\" is no statement"),
         ("v 0 nan 0\nf 1 2 4", "face 1: the coordinates [0.0, NaN, 0.0]"),
