@@ -74,7 +74,7 @@ def main(radiant, folder, data):
             panel.plot(phi, reference[:, 3], color="black", linewidth=1, label="Austin, full wave")
             panel.plot(phi, found, color="#d55e00", linewidth=1, label="Radiant")
             panel.set(title=f"{name.capitalize()}, {letter * 2}", xlabel="phi (deg)", ylabel="RCS (dBsm)")
-            panel.set(xlim=(0, last_deg), ylim=(-65, 20))
+            panel.set(xlim=(0, last_deg), ylim=(-65, 30))
     panels[0, 0].legend()
     figure.savefig(folder / "austin.png", dpi=80)
     assert not failures, failures
