@@ -10,6 +10,9 @@ use bytemuck::{Pod, Zeroable};
 use core::slice::from_raw_parts;
 use glam::{DVec3, Vec3};
 
+#[cfg(target_os = "cuda")]
+use cuda_std::GpuFloat;
+
 /// A triangle's plane, and what it is made of. It reflects from both sides.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(16))]
@@ -81,7 +84,7 @@ impl Body<'_> {
     /// Whether it lies between two points.
     #[inline(always)]
     pub fn hides(&self, point: DVec3, antenna: DVec3) -> bool {
-        let (toward, distance_m) = super::radar::toward(point, antenna);
+        let (toward, distance_m) = toward(point, antenna);
         self.tree.hit::<true>(&self.ray(point, toward, 1.0, distance_m as f32)).0 != NO_FACE
     }
 }
@@ -122,4 +125,11 @@ impl CardBody {
             rims: from_raw_parts(self.rims.start, self.rims.len),
         }
     }
+}
+
+/// The unit vector from one point to another, and their distance.
+#[inline(always)]
+pub fn toward(from: DVec3, to: DVec3) -> (Vec3, f64) {
+    let distance_m = (to - from).length_squared().sqrt();
+    ((to - from).as_vec3() * (1.0 / distance_m as f32), distance_m)
 }

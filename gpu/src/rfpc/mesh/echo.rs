@@ -11,8 +11,9 @@
 //! echo(f) = sum over nodes n of  L_n(f) (the transform of profile n at f)
 //! ```
 
+use super::body::toward;
 use super::path::{Path, Tuned};
-use super::radar::{h_and_v, toward, Plane, Radar, Sight, RECEIVER, TRANSMITTER};
+use super::radar::{h_and_v, Plane, Radar, Sight, RECEIVER, TRANSMITTER};
 use crate::rfpc::backscatter::POINT;
 use crate::rfpc::pair::{geometry, PhaseCentre, Scatterer, Scene};
 use crate::rfpc::precise::ROUND;

@@ -120,13 +120,6 @@ pub trait Radar<const N: usize> {
     fn note(&mut self, _ray: &Ray, _is_shadow: bool) {}
 }
 
-/// The unit vector from one point to another, and their distance.
-#[inline(always)]
-pub fn toward(from: DVec3, to: DVec3) -> (Vec3, f64) {
-    let distance_m = (to - from).length_squared().sqrt();
-    ((to - from).as_vec3() * (1.0 / distance_m as f32), distance_m)
-}
-
 /// H and V for an antenna that is seen in this direction, as `docs/polarisation.md` defines them.
 #[inline(always)]
 pub fn h_and_v(up: Vec3, toward: Vec3) -> [Vec3; 2] {
