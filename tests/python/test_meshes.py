@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from helpers import run_command, task
 
-
 VERTICES = np.array([[0, -0.5, 0], [0, 0.5, 0], [0, 0.5, 1], [0, -0.5, 1]])
 TRIANGLES = np.array([[0, 1, 2], [0, 2, 3]])
 PLATE = VERTICES, TRIANGLES

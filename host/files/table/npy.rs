@@ -150,10 +150,14 @@ pub(super) fn not_plain(shape: &[u64]) -> Error {
     ))
 }
 
-/// The columns of a plain array. They are the reader's own if it wants three lengths and no more, as dx, dy and dz.
+/// The columns of a plain array. They are the reader's own if it wants three lengths or three plain numbers and no
+/// more, as dx, dy and dz.
 pub(super) fn plain_names<const N: usize>(layouts: Layouts<N>) -> [&'static str; 3] {
     match layouts.choices[0][..] {
-        [x, y, z] if [x, y, z].iter().all(|column| column.quantity == Quantity::Metres) => {
+        [x, y, z]
+            if matches!(x.quantity, Quantity::Metres | Quantity::Plain)
+                && [y.quantity, z.quantity] == [x.quantity; 2] =>
+        {
             [x.name, y.name, z.name]
         }
         _ => ["x", "y", "z"],

@@ -22,8 +22,8 @@ const THIN: f64 = 0.125;
 /// So many thin faces in a row may lie between those two edges, as on one that is rounded.
 const MOST_THIN_FACES: usize = 6;
 /// A segment is lit whole or not at all, and so must be shorter than a broad patch: by the first of these factors, down
-/// to the second in wavelengths. At a factor of 1, the noise of the starter's ship is only 37 dB below its peak.
-const SEGMENTS_PER_SIDE: f64 = 3.0;
+/// to the second in wavelengths. At a factor of 3, the noise of the starter's ship is only 39 dB below its peak.
+const SEGMENTS_PER_SIDE: f64 = 5.0;
 const SHORT_SEGMENT: f64 = 0.5;
 
 /// The rims of a body.
