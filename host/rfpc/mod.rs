@@ -53,6 +53,7 @@ mod performance;
 mod platform;
 mod positions;
 mod presets;
+mod quadrature;
 mod raw;
 mod read;
 mod starter;

@@ -69,8 +69,8 @@ fn summing_s(plan: &Plan) -> Result<f64> {
             };
             (0..PLACES).into_par_iter().map(at).collect::<Vec<_>>().iter().sum::<f64>() / PLACES as f64
         } else if let Some(traced) = source.traced() {
-            traced.obstacle().body.sites(plan.sites().0).map(|sites| sites.cost()).sum::<f64>()
-                * plan.sites().1
+            traced.obstacle().body.sites(plan.step_sites()).map(|sites| sites.cost()).sum::<f64>()
+                * plan.site_ns()
         } else {
             let pulses = Block::holding(task, plan.capacity.block_len, count / 2).pulses;
             let block = Block::new(task, source.motion(), pulses);

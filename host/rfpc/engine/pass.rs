@@ -88,7 +88,7 @@ impl<'a> Pass<'a> {
                 self.number += numbers.len();
             } else if let Some(traced) = source.traced() {
                 self.in_frame_of(index, |pass| pass.add_paths(index, traced, tally))?;
-                self.number += traced.obstacle().body.sites(self.plan.sites().0).count();
+                self.number += traced.obstacle().body.sites(self.plan.step_sites()).count();
             } else {
                 let count = runs(&**source, self.plan.longest_chunk).count();
                 if tally.lacks(ChunkSteps::new(self.number + count - 1, 0.0).rest, 0..self.wanted.len()) {
@@ -125,12 +125,12 @@ impl<'a> Pass<'a> {
     fn add_paths(&mut self, index: usize, traced: &dyn Traced, tally: &mut Tally) -> Pausable<()> {
         let Self { plan, monitor, block, .. } = *self;
         let (body, aspects) = (&traced.obstacle().body, &self.aspects[index]);
-        let (band, (step_len, site_ns)) = (plan.band.as_ref().expect("the task has a mesh"), plan.sites());
+        let band = plan.band.as_ref().expect("the task has a mesh");
         let stances =
             block.apcs[self.wanted.clone()].par_iter().with_min_len(64).map(|apc| stance(traced, apc));
         let (stances, start) = (stances.collect::<Result<Vec<_>>>()?, block.pulses.start);
         let rules = traced.rules([plan.laws.physics.near_m, plan.laws.physics.far_m]);
-        for (i, sites) in body.sites(step_len).enumerate() {
+        for (i, sites) in body.sites(plan.step_sites()).enumerate() {
             let (count, step) = (sites.numbers.len() as f64, ChunkSteps::new(self.number + i, 0.0).rest);
             for aspect in aspects.of(start + self.wanted.start)..=aspects.of(start + self.wanted.end - 1) {
                 let pulses = aspects.pulses(aspect);
@@ -141,7 +141,7 @@ impl<'a> Pass<'a> {
                 let hidden = traced.hidden(&sites, &plan.task.viewpoint_of(aspects, aspect));
                 let tracing =
                     Tracing { band, body, rules, sites: &sites, hidden: &hidden, stances: &stances, monitor };
-                let group_len = self.executor.group_len(sites.cost() * site_ns);
+                let group_len = self.executor.group_len(sites.cost() * plan.site_ns());
                 tally.add_in_groups(step, rows, count * self.share_of_one, group_len, |rows| {
                     monitor.check().and_then(|()| self.executor.add_paths(&tracing, rows))
                 })?;

@@ -7,6 +7,7 @@ use super::chebyshev;
 use super::laws::Laws;
 use crate::error::require;
 use crate::rfpc::model::{Body, LIGHT_M_PER_S, Sites, Task, Traced};
+use crate::rfpc::quadrature::lagrange;
 use crate::{Monitor, Result};
 use gpu::rfpc::mesh::echo::{Profiles, Rules, Stance};
 use gpu::rfpc::pair::{PhaseCentre, Physics};
@@ -73,10 +74,6 @@ impl PathBand {
             true => Vec::from_iter((0..freq_count).map(|sample| sample as f64)),
             false => (0..count).map(|node| half_span * (1.0 + chebyshev::node(node, count))).collect(),
         };
-        let lagrange = |own: f64, sample: usize| {
-            let others = samples.iter().filter(|&&other| other != own);
-            others.map(|other| (sample as f64 - other) / (own - other)).product::<f64>() as f32
-        };
         let unit_amplitude = (laws.amplitude_at_1m / f64::from(UNIT_RANGE_M).powi(2)) as f32;
         Ok(Some(Self {
             profiles: Profiles {
@@ -89,9 +86,9 @@ impl PathBand {
                 .iter()
                 .map(|sample| ((sample - (freq_count / 2) as f64) * step_per_m) as f32)
                 .collect(),
-            weights: samples
-                .iter()
-                .flat_map(|&own| (0..freq_count).map(move |sample| lagrange(own, sample)))
+            weights: (0..samples.len())
+                .flat_map(|node| (0..freq_count).map(move |sample| (node, sample as f64)))
+                .map(|(node, sample)| lagrange(&samples, node, sample) as f32)
                 .collect(),
             physics: Physics {
                 near_m: 0.0,

@@ -276,11 +276,19 @@ impl Plan {
         Some(Planner { settings, fast, stretch, chunk_order: self.chunk_order() })
     }
 
-    /// The most narrow patches of a body in one step, and what one takes at one pulse in the units of [`Costs`].
-    pub fn sites(&self) -> (usize, f64) {
+    /// The most narrow patches of a body in one step.
+    pub fn step_sites(&self) -> usize {
         match self.backend {
-            Backend::Cpu => (cpu::paths::STEP_SITES, cpu::paths::SITE_NS),
-            Backend::Gpu(_) => (card::paths::STEP_SITES, card::paths::SITE_NS),
+            Backend::Cpu => cpu::paths::STEP_SITES,
+            Backend::Gpu(_) => card::paths::STEP_SITES,
+        }
+    }
+
+    /// What a narrow patch takes at one pulse, in the units of [`Costs`].
+    pub fn site_ns(&self) -> f64 {
+        match self.backend {
+            Backend::Cpu => cpu::paths::SITE_NS,
+            Backend::Gpu(_) => card::paths::SITE_NS,
         }
     }
 

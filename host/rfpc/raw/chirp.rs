@@ -14,10 +14,10 @@
 use super::interpolant::Interpolant;
 use super::modulation::{Modulation, Scratch, add_products};
 use super::orders::Delays;
-use super::quadrature::gauss_legendre;
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::{MAX_FREQ_COUNT, Radar, ReceiveWindow, Waveform, fast_len, phase_ramp};
+use crate::rfpc::quadrature::gauss_legendre;
 use num_complex::{Complex32, Complex64};
 use rayon::prelude::*;
 use rustfft::{Fft, FftPlanner};

@@ -13,8 +13,8 @@
 
 use super::census::{Census, Representative};
 use super::glimpse::{Arrival, Glimpse, sample_echoes};
-use super::quadrature::{gauss_legendre, lagrange};
 use crate::rfpc::model::{ReceiveWindow, Task, Timing, Waveform};
+use crate::rfpc::quadrature::{gauss_legendre, lagrange};
 use crate::{Error, Result};
 use glam::DVec3;
 use std::f64::consts::TAU;

@@ -16,7 +16,7 @@
 //! | `census` | Bounds the targets, and draws some that stand for all |
 //! | `orders` | Finds which pulses have echoes in a window |
 //! | `glimpse` | Estimates the echoes of one pulse |
-//! | `interpolant`, `quadrature` | Choose the instants, and interpolate between them |
+//! | `interpolant` | Chooses the instants, and interpolates between them |
 //! | `synthesis`, with `chirp` and `fmcw` | Turns the engine's rows into samples |
 //! | `adc` | Quantises them, and blanks those that are taken while the radar transmits |
 //! | `compression` | Turns samples into a phase history |
@@ -30,7 +30,6 @@ mod glimpse;
 mod interpolant;
 mod modulation;
 mod orders;
-mod quadrature;
 mod synthesis;
 
 pub(crate) use adc::{digitise, settle_full_scale};

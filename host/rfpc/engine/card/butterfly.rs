@@ -4,6 +4,7 @@
 use super::inputs::Step;
 use super::levels::Levels;
 use super::rows::Rows;
+use super::transform;
 use super::workspace::{Arena, Workspace};
 use crate::Result;
 use crate::cuda::{Buffer, Outbox, Shape, Stream, View, ViewMut, launch};
@@ -15,7 +16,7 @@ use gpu::rfpc::butterfly::Indices;
 use gpu::rfpc::butterfly::energy::Energy;
 use gpu::rfpc::butterfly::sift::Light;
 use gpu::rfpc::butterfly::tile::{self, Bounds, Tile};
-use gpu::rfpc::fft::{self, Transform};
+use gpu::rfpc::fft::Transform;
 use gpu::rfpc::moments::{Column, SIDE_TAPS};
 use gpu::rfpc::pair::PhaseCentre;
 use gpu::simt::WARP;
@@ -144,7 +145,7 @@ impl<'a> Sums<'a> {
         let (Butterflies { profiles, deconvolution, outbox }, flight) = (kept, self.flight);
         let (physics, period) = (&flight.operands.physics, flight.settings.sampling.period);
         let job = Transform::new(period, period, physics.freq_count, true, physics.unit_amplitude);
-        let (blocks, mut arena) = (period.div_ceil(fft::POINTS) as usize, workspace.arena());
+        let (blocks, mut arena) = (transform::blocks(period), workspace.arena());
         let at_once = flight.pulses.len().min(TRANSFORMS_AT_ONCE.div_ceil(blocks.div_ceil(16).pow(2)));
         let column = Column { reference_m: 0.0, first_cell: SIDE_TAPS as i32, scale: 1.0 };
         let (columns, mut energies) =
@@ -153,23 +154,8 @@ impl<'a> Sums<'a> {
             let count = at_once.min(flight.pulses.len() - first);
             let spectra = rows.samples(flight.first_row + first..flight.first_row + first + count);
             let cells = profiles.slice(first * period as usize..(first + count) * period as usize).cast();
-            let shape = Shape::grid(blocks, count, fft::THREADS).with_shared::<Complex32>(fft::SHARED_LEN);
-            // SAFETY: each row of the grid has a column, a period of cells, a spectrum and its blocks'
-            // energies. The period is at least twice the count of frequencies.
-            unsafe {
-                launch!(
-                    stream,
-                    shape,
-                    fft::echo_transform(
-                        job,
-                        columns.view(),
-                        cells,
-                        deconvolution.view(),
-                        spectra,
-                        energies.view_mut()
-                    )
-                )?;
-            }
+            let weights = deconvolution.view();
+            transform::queue(stream, job, (columns.view(), cells), weights, spectra, energies.view_mut())?;
         }
         let interpolated_pairs = self.interpolated.view().to_vec(stream)?[0] as u64;
         Ok(Totals { energies: self.energies.view().to_vec(stream)?, interpolated_pairs })

@@ -8,7 +8,8 @@
 //! | `paths` | Traces meshes, and casts their shadows |
 //! | `direct` | Adds every term |
 //! | `butterfly` | Takes the steps of the butterfly, with `levels` for its launches |
-//! | `fast` | Takes the steps of the NUFFT, with `sort` for the bins and `profiles` for the transform |
+//! | `fast` | Takes the steps of the NUFFT, with `sort` for the bins and `profiles` for the spreading |
+//! | `transform` | Turns range profiles into spectra |
 
 mod butterfly;
 mod direct;
@@ -22,6 +23,7 @@ mod profiles;
 mod rows;
 mod sort;
 pub(super) mod terrain;
+mod transform;
 mod workspace;
 
 pub(super) use fast::strip_bytes;

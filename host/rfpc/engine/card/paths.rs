@@ -5,6 +5,7 @@
 
 use super::inputs::Step;
 use super::rows::Rows;
+use super::transform;
 use super::workspace::Workspace;
 use crate::Result;
 use crate::cuda::{Shape, Stream, View, ViewMut, WithViews, launch};
@@ -12,9 +13,8 @@ use crate::rfpc::engine::executor::{ASPECTS_AT_ONCE, not_finite};
 use crate::rfpc::engine::paths::{PathBand, Tracing};
 use crate::rfpc::held::HeldBody;
 use crate::rfpc::model::{Body, Kind, Obstacle, Task, Viewpoint};
-use bytemuck::Pod;
 use gpu::rfpc::array::CardArray;
-use gpu::rfpc::fft::{self, Transform};
+use gpu::rfpc::fft::Transform;
 use gpu::rfpc::mesh::echo::Stance;
 use gpu::rfpc::mesh::kernels::{self, Shading, Sites, THREADS};
 use gpu::rfpc::moments::{Column, SIDE_TAPS};
@@ -38,7 +38,7 @@ const LAUNCH_ALLOWANCES: f64 = 3.0;
 
 /// The workspace that a row takes.
 pub fn row_bytes(band: &PathBand) -> usize {
-    let of_transform = (band.profiles.period.div_ceil(fft::POINTS) as usize) * size_of::<f32>();
+    let of_transform = transform::blocks(band.profiles.period) * size_of::<f32>();
     band.cell_count() * (2 * size_of::<i64>() + size_of::<AlignedComplex>())
         + band.nodes.len() * size_of::<Column>()
         + of_transform
@@ -115,18 +115,10 @@ impl Bodies {
         };
         let columns = Vec::from_iter(band.nodes.iter().flat_map(|_| stances.iter().map(column)));
 
-        let arena = &mut workspace.arena();
-        fn copied<'a, T: Pod>(
-            stream: &Stream,
-            arena: &mut super::workspace::Arena<'a>,
-            values: &[T],
-        ) -> Result<ViewMut<'a, T>> {
-            let mut view = arena.take(values.len());
-            view.upload(stream, values).map(|()| view)
-        }
-        let (columns, stances) = (copied(stream, arena, &columns)?, copied(stream, arena, stances)?);
-        let (nodes, weights) = (copied(stream, arena, &band.nodes)?, copied(stream, arena, &band.weights)?);
-        let (hidden, mut fault) = (copied(stream, arena, tracing.hidden)?, copied(stream, arena, &[0u32])?);
+        let mut arena = workspace.arena();
+        let (columns, stances) = (arena.copy(stream, &columns)?, arena.copy(stream, stances)?);
+        let (nodes, weights) = (arena.copy(stream, &band.nodes)?, arena.copy(stream, &band.weights)?);
+        let (hidden, mut fault) = (arena.copy(stream, tracing.hidden)?, arena.copy(stream, &[0u32])?);
         let mut grid = arena.take::<i64>(2 * band.cell_count() * count);
         grid.zero(stream)?;
         let (apcs, mut echo) = rows.on_card(step, wanted);
@@ -172,9 +164,8 @@ impl Bodies {
         }
 
         let (period, freq_count) = (band.profiles.period, step.freq_count());
-        let (mut cells, blocks) =
-            (arena.take::<AlignedComplex>(band.cell_count() * count), period.div_ceil(fft::POINTS) as usize);
-        let mut energies = arena.take::<f32>(blocks * count);
+        let mut cells = arena.take::<AlignedComplex>(band.cell_count() * count);
+        let mut energies = arena.take::<f32>(transform::blocks(period) * count);
         let extent = Extent { column_count: columns.len() as u32, cell_count: period };
         let shape = Shape::grid(
             period.div_ceil(WARP) as usize,
@@ -190,27 +181,18 @@ impl Bodies {
             )
         }?;
         let job = Transform::new(period, period, freq_count as u32, true, band.physics.unit_amplitude);
-        let shape = Shape::grid(blocks, count, fft::THREADS).with_shared::<AlignedComplex>(fft::SHARED_LEN);
         for node in 0..nodes.len() {
             let nth = |len: usize| node * len..(node + 1) * len;
             let (cells, weights) =
                 (cells.view().slice(nth(count * period as usize)), weights.view().slice(nth(freq_count)));
-            // SAFETY: each of the node's columns has a period of cells and a row of the echo, whose length is at most half
-            // of that. There is a block for each energy.
-            unsafe {
-                launch!(
-                    stream,
-                    shape,
-                    fft::echo_transform(
-                        job,
-                        columns.view(),
-                        cells,
-                        weights,
-                        echo.view_mut(),
-                        energies.view_mut()
-                    )
-                )
-            }?;
+            transform::queue(
+                stream,
+                job,
+                (columns.view(), cells),
+                weights,
+                echo.view_mut(),
+                energies.view_mut(),
+            )?;
         }
         if fault.view().to_vec(stream)? == [0] { Ok(()) } else { Err(not_finite()) }
     }

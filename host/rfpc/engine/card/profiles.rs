@@ -14,6 +14,7 @@
 //! targets are spread again.
 
 use super::sort::Sorted;
+use super::transform;
 use super::workspace::Arena;
 use crate::Result;
 use crate::cuda::{Arriving, Device, Outbox, Readback, Shape, View, ViewMut, WithViews, launch};
@@ -193,25 +194,12 @@ impl<'a> Profiles<'a> {
         spectra: ViewMut<AlignedComplex>,
     ) -> Result<()> {
         let (stream, spreading) = (self.sorted.step().stream, &self.sorted.binning().spreading);
-        assert!(
-            spectra.len() == self.columns.len() * weights.len()
-                && 2 * weights.len() <= spreading.period as usize
-        );
+        assert!(spectra.len() == self.columns.len() * weights.len());
         let (freq_count, adds) = (weights.len() as u32, factor.is_some());
         let job =
             Transform::new(spreading.period, spreading.cell_count, freq_count, adds, factor.unwrap_or(1.0));
-        let (columns, cells, energies) =
-            (self.columns_on_card.view(), self.cells.view(), self.sums.parts().2);
-        let shape = Shape::grid(energies.len() / columns.len(), columns.len(), fft::THREADS);
-        // SAFETY: the spectra and the weights have their sizes, as asserted, and the cells were sized
-        // for these columns. There is a block for each energy.
-        unsafe {
-            launch!(
-                stream,
-                shape.with_shared::<AlignedComplex>(fft::SHARED_LEN),
-                fft::echo_transform(job, columns, cells, weights, spectra, energies)
-            )
-        }
+        let profiles = (self.columns_on_card.view(), self.cells.view());
+        transform::queue(stream, job, profiles, weights, spectra, self.sums.parts().2)
     }
 
     /// Queues the copy of a report, for the two methods below.

@@ -1,7 +1,8 @@
 //! One allocation on the card, from which each step takes the arrays that it needs.
 
 use crate::Result;
-use crate::cuda::{Buffer, Device, ViewMut};
+use crate::cuda::{Buffer, Device, Stream, ViewMut};
+use bytemuck::Pod;
 
 /// Arrays start at multiples of this, as the driver's own allocations do.
 const ALIGN_BYTES: usize = 256;
@@ -42,5 +43,11 @@ impl<'a> Arena<'a> {
         let padded = bytes.next_multiple_of(ALIGN_BYTES);
         assert!(padded <= self.0.len(), "the workspace is too small");
         self.0.take_front(padded).slice(0..bytes).cast()
+    }
+
+    /// An array that holds these values.
+    pub fn copy<T: Pod>(&mut self, stream: &Stream, values: &[T]) -> Result<ViewMut<'a, T>> {
+        let mut array = self.take(values.len());
+        array.upload(stream, values).map(|()| array)
     }
 }
