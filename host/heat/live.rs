@@ -75,6 +75,10 @@ impl Live for LivePlate<'_> {
         self.relaxation.set_plate(&plate.with_chamfer(chamfer).with_pipe(pipe)?.with_temperatures(held)?)
     }
 
+    fn uses_clicks(&self) -> bool {
+        true
+    }
+
     fn point(&mut self, x: i32, y: i32) -> Result<()> {
         let plate = self.relaxation.plate();
         self.relaxation.set_plate(&plate.with_pipe(Pipe { x: x.into(), y: y.into(), ..plate.pipe() })?)

@@ -12,7 +12,7 @@ use glutin::display::{Display, GetGlDisplay, GlDisplay};
 use glutin::surface::{GlSurface, Surface, SwapInterval, WindowSurface};
 use glutin_winit::GlWindow;
 use std::num::NonZeroU32;
-use winit::dpi::LogicalSize;
+use winit::dpi::PhysicalSize;
 use winit::event_loop::EventLoop;
 use winit::platform::run_on_demand::EventLoopExtRunOnDemand;
 use winit::raw_window_handle::HasWindowHandle;
@@ -38,16 +38,16 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    /// Opens the window, for a picture of this width and height in pixels.
+    /// Opens the window, for a picture of this width and height in pixels. It appears when a job is
+    /// shown in it, in a size that fits the monitor.
     pub fn open(picture: [usize; 2]) -> Result<Self> {
         require!(!picture.contains(&0), "a window must show at least one pixel each way");
         let cannot = |why: Failure| Error::Failed(format!("cannot open a window: {why}"));
         let events = desktop::event_loop().map_err(cannot)?;
-        let (display, window, context, surface) = gl_window(&events, picture).map_err(cannot)?;
+        let (display, window, context, surface) = gl_window(&events).map_err(cannot)?;
         // SAFETY: the context is current, and the canvas keeps it so until the screen is dropped.
         let screen = unsafe { Screen::new(&display, picture)? };
-        let size = window.inner_size().into();
-        Ok(Self { canvas: Canvas { screen, surface, context, window, size }, events })
+        Ok(Self { canvas: Canvas::new(screen, surface, context, window)?, events })
     }
 
     /// The number of the card that draws the window, if it is one of CUDA's.
@@ -58,7 +58,7 @@ impl Viewer {
     /// Shows `live` until the user quits. `say` gets the controls and the notices.
     pub(crate) fn run(mut self, live: &mut dyn Live, mut say: impl FnMut(&str)) -> Result<()> {
         let screen = &mut self.canvas.screen;
-        let ([across, down], [width, height]) = (screen.size().map(|side| side as usize), live.size());
+        let ([across, down], [width, height]) = (screen.size(), live.size());
         require!(
             [across, down] == [width, height],
             "the viewer was opened for {across}x{down} pixels, and the picture has {width}x{height}"
@@ -71,6 +71,7 @@ impl Viewer {
             )),
             None => say("pixels go through host memory: they are painted on the CPU"),
         }
+        self.canvas.reveal(live)?;
         let mut session = Session::new(&mut self.canvas, live, &mut say);
         // Unlike `run_app`, this leaves the display open for the canvas to close its context on.
         let ended = self.events.run_app_on_demand(&mut session);
@@ -80,14 +81,15 @@ impl Viewer {
 
 fn gl_window(
     events: &EventLoop<()>,
-    picture: [usize; 2],
 ) -> std::result::Result<
     (Display, winit::window::Window, PossiblyCurrentContext, Surface<WindowSurface>),
     Failure,
 > {
+    // The size is settled when there is a job. Till then it is one that has room for a legend.
     let attributes = winit::window::Window::default_attributes()
         .with_title("radiant")
-        .with_inner_size(first_size(picture));
+        .with_visible(false)
+        .with_inner_size(PhysicalSize::new(640, 480));
     // SAFETY: the display's handle is the event loop's, which outlives all that is made here, and
     // the window's handle is that of the window, which outlives the context and the surface.
     unsafe {
@@ -101,11 +103,4 @@ fn gl_window(
         let _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
         Ok((display, window, context, surface))
     }
-}
-
-/// A point for each pixel, unless that would be too small to use or too large for a desktop.
-fn first_size(picture: [usize; 2]) -> LogicalSize<f64> {
-    let [width, height] = picture.map(|side| side as f64);
-    let zoom = (256.0 / width.max(height)).ceil().min(1280.0 / width).min(900.0 / height);
-    LogicalSize::new((width * zoom).max(64.0), (height * zoom).max(64.0))
 }

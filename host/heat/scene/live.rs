@@ -13,7 +13,7 @@ impl Conduction {
     /// `say` is given the list of controls and any notices, a line at a time.
     pub fn show(&mut self, viewer: Viewer, style: &Style, say: impl FnMut(&str)) -> Result<()> {
         let painter = Painter::new(self.scene(), style);
-        viewer.run(&mut LiveScene { conduction: self, painter, pixels: None, pointed: None }, say)
+        viewer.run(&mut LiveScene { conduction: self, painter, pixels: None }, say)
     }
 }
 
@@ -22,13 +22,11 @@ struct LiveScene<'a> {
     painter: Painter,
     /// What was last painted, until the temperatures change.
     pixels: Option<Vec<u32>>,
-    /// The pixel that was clicked.
-    pointed: Option<[usize; 2]>,
 }
 
 impl LiveScene<'_> {
     /// The centre and the temperature of the cell under a pixel.
-    fn reading(&self, [x, y]: [usize; 2]) -> Option<String> {
+    fn cell_at(&self, [x, y]: [usize; 2]) -> Option<String> {
         let (Framing { zoom, stride, cells }, [width, height]) =
             (self.painter.framing, self.conduction.scene().cell_m());
         let degrees = self
@@ -37,10 +35,7 @@ impl LiveScene<'_> {
             .get(y / zoom * cells[0].div_ceil(stride) + x / zoom)
             .filter(|t| !t.is_nan())?;
         let [column, row] = [x, y].map(|pixel| (pixel / zoom * stride) as f64 + 0.5);
-        Some(format!(
-            ", {degrees:.2} degrees at {}",
-            show([column * width, (cells[1] as f64 - row) * height])
-        ))
+        Some(format!("{degrees:.2} degrees at {}", show([column * width, (cells[1] as f64 - row) * height])))
     }
 }
 
@@ -55,13 +50,11 @@ impl Live for LiveScene<'_> {
 
     fn status(&self) -> String {
         let time = self.conduction.time_s().map_or("steady".into(), |time_s| format!("{} s", time_s as f32));
-        let reading = self.pointed.and_then(|pixel| self.reading(pixel)).unwrap_or_default();
-        format!("{time}, {:.2} to {:.2} degrees{reading}", self.painter.range[0], self.painter.range[1])
+        format!("{time}, {:.2} to {:.2} degrees", self.painter.range[0], self.painter.range[1])
     }
 
     fn controls(&self) -> &'static [(&'static str, &'static str)] {
-        let controls = &[("click or drag", "show a cell's temperature in the title"), ("z", "start again")];
-        &controls[..if self.conduction.time_s().is_some() { 2 } else { 1 }]
+        if self.conduction.time_s().is_some() { &[("z", "start again")] } else { &[] }
     }
 
     fn advance(&mut self) -> Result<()> {
@@ -79,10 +72,8 @@ impl Live for LiveScene<'_> {
         Ok(())
     }
 
-    fn point(&mut self, x: i32, y: i32) -> Result<()> {
-        let ([width, height], [x, y]) = (self.size(), [x, y].map(|pixel| pixel as usize));
-        self.pointed = (x < width && y < height).then_some([x, y]);
-        Ok(())
+    fn reading(&mut self, at: [f64; 2]) -> Result<Option<String>> {
+        Ok(self.cell_at(at.map(|place| place as usize)))
     }
 
     fn paint(&mut self) -> Result<Vec<u32>> {
