@@ -16,7 +16,7 @@ pub struct PictureArgs {
     /// Draw isotherms, this many degrees apart or at round temperatures; 0 for none
     #[arg(long, value_name = "DEGREES", value_parser = step, allow_negative_numbers = true)]
     isotherms: Option<Option<Isotherms>>,
-    /// Add a scale below the picture [default: with every map but classic]
+    /// Add a scale below the picture [default: in a window, and with every map but classic]
     #[arg(long, overrides_with = "no_scale")]
     scale: bool,
     /// Leave the scale out

@@ -84,6 +84,15 @@ impl Live for LivePlate<'_> {
         self.relaxation.set_plate(&plate.with_pipe(Pipe { x: x.into(), y: y.into(), ..plate.pipe() })?)
     }
 
+    fn reading(&mut self, at: [f64; 2]) -> Result<Option<String>> {
+        let [column, row] = at.map(|place| place as usize);
+        Ok(Some(format!("{:.2} degrees at ({column}, {row})", self.relaxation.temperature(column, row)?)))
+    }
+
+    fn legend(&mut self, width: usize) -> Option<Picture> {
+        self.relaxation.palette(&self.style).legend(width)
+    }
+
     fn paint(&mut self) -> Result<Vec<u32>> {
         Ok(self.relaxation.paint(&self.relaxation.palette(&self.style))?.pixels)
     }

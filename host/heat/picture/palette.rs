@@ -1,6 +1,6 @@
 //! Colour maps, and the range of temperatures that one is stretched over.
 
-use super::style::{ColourMap, Isotherms, Style};
+use super::style::{ColourMap, Isotherms, Scale, Style};
 use gpu::heat::paint::{COLOURS, Shading};
 
 /// A style, fitted to the temperatures in one picture.
@@ -8,7 +8,7 @@ pub struct Palette {
     pub colours: [u32; COLOURS],
     pub shading: Shading,
     pub(super) range: [f32; 2],
-    pub(super) scale: bool,
+    pub(super) scale: Scale,
     /// A colour that is not in the map, so that an outline is not taken for an isotherm.
     pub(super) outline: u32,
 }

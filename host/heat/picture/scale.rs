@@ -1,6 +1,7 @@
 //! The scale under a picture: the colour map as a bar, with its isotherms, ticks and numbers.
 
 use super::palette::round_step;
+use super::style::Scale;
 use super::{BLACK, Palette, WHITE};
 use crate::Picture;
 use crate::picture::LETTER_WIDTH;
@@ -17,7 +18,18 @@ const HEIGHT: usize = 58;
 impl Picture {
     /// The picture with a scale below it, if the palette's style has one.
     pub(crate) fn with_scale(self, palette: &Palette) -> Self {
-        if palette.scale { self.with_legend(MIN_WIDTH, |width| scale(width, palette)) } else { self }
+        match palette.scale {
+            Scale::Everywhere => self.with_legend(MIN_WIDTH, |width| scale(width, palette)),
+            Scale::InWindow | Scale::Nowhere => self,
+        }
+    }
+}
+
+#[cfg(feature = "window")]
+impl Palette {
+    /// The scale for a window of this width, if the style has one and there is room for it.
+    pub(crate) fn legend(&self, width: usize) -> Option<Picture> {
+        (self.scale != Scale::Nowhere && width >= MIN_WIDTH / 2).then(|| scale(width, self))
     }
 }
 

@@ -32,6 +32,14 @@ pub enum Isotherms {
     Every(f32),
 }
 
+/// Where the scale is shown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Scale {
+    Nowhere,
+    InWindow,
+    Everywhere,
+}
+
 /// How temperatures are drawn, in a picture or a window.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Style {
@@ -39,22 +47,23 @@ pub struct Style {
     /// The temperatures at the two ends of the map, if not those of the data.
     pub(super) range: Option<[f32; 2]>,
     pub(super) isotherms: Isotherms,
-    pub(super) scale: bool,
+    pub(super) scale: Scale,
 }
 
 impl Style {
-    /// How `radiant heat` draws the plate: the classic map, with no isotherms and no scale.
+    /// How `radiant heat` draws the plate: the classic map, with no isotherms, and a scale only in a window.
     pub const PLATE: Self =
-        Self { map: ColourMap::Classic, range: None, isotherms: Isotherms::None, scale: false };
+        Self { map: ColourMap::Classic, range: None, isotherms: Isotherms::None, scale: Scale::InWindow };
 
     /// How `radiant heat` draws a scene: inferno, with round isotherms and a scale.
     pub const SCENE: Self =
-        Self { map: ColourMap::Inferno, range: None, isotherms: Isotherms::Round, scale: true };
+        Self { map: ColourMap::Inferno, range: None, isotherms: Isotherms::Round, scale: Scale::Everywhere };
 
-    /// The same style with another map, and with a scale unless that is the classic map.
+    /// The same style with another map, and with a scale. The classic map has it only in a window.
     #[must_use]
     pub fn with_colours(self, map: ColourMap) -> Self {
-        Self { map, scale: map != ColourMap::Classic, ..self }
+        let scale = if map == ColourMap::Classic { Scale::InWindow } else { Scale::Everywhere };
+        Self { map, scale, ..self }
     }
 
     /// The same style with these temperatures at the two ends of the map.
@@ -77,9 +86,9 @@ impl Style {
         Ok(Self { isotherms, ..self })
     }
 
-    /// The same style with or without a scale below the picture. A window never shows the scale.
+    /// The same style with or without a scale below the picture, in a window too.
     #[must_use]
     pub fn with_scale(self, scale: bool) -> Self {
-        Self { scale, ..self }
+        Self { scale: if scale { Scale::Everywhere } else { Scale::Nowhere }, ..self }
     }
 }

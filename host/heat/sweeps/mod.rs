@@ -127,6 +127,15 @@ impl Relaxation {
         })
     }
 
+    /// One cell's temperature, which is all that leaves the card.
+    #[cfg(feature = "window")]
+    pub(super) fn temperature(&self, column: usize, row: usize) -> Result<f32> {
+        match &self.cells {
+            Cells::Cpu(cells) => Ok(cells.temperatures()[row * self.plate.width() + column]),
+            Cells::Gpu(cells) => cells.temperature(column, row),
+        }
+    }
+
     /// Gives every cell a temperature, row by row from the top.
     pub fn set_temperatures(&mut self, temperatures: &[f32]) -> Result<()> {
         let (given, wanted) = (temperatures.len(), self.plate.width() * self.plate.height());

@@ -170,6 +170,12 @@ impl Cells {
         Ok(cells)
     }
 
+    #[cfg(feature = "window")]
+    pub fn temperature(&self, column: usize, row: usize) -> Result<f32> {
+        let index = row * self.rules.pitch() as usize + column;
+        Ok(self.current.view().slice(index..index + 1).to_vec(&self.stream)?[0])
+    }
+
     pub fn set_temperatures(&mut self, temperatures: &[f32]) -> Result<()> {
         self.swept = false;
         let (width, pitch) = (self.rules.width as usize, self.rules.pitch() as usize);
