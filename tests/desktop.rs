@@ -8,6 +8,10 @@ use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
+/// The heights of the strip below the picture, without a scale and with one.
+pub const LINE: usize = 24;
+pub const SCALE_AND_LINE: usize = 82;
+
 pub struct Desktop {
     // Before `server`, so that it ends first.
     radiant: Process,
@@ -48,7 +52,8 @@ impl Desktop {
             && ["Xvfb", "xdotool"].iter().all(|program| Command::new(program).arg("-help").output().is_ok())
     }
 
-    /// Runs `radiant` on a screen with this scale factor, and waits for its first frame.
+    /// Runs `radiant` on a screen of 800x600 with this scale factor, and waits for its first frame. The
+    /// cursor is left outside the window.
     pub fn start(arguments: &str, scale_factor: f64) -> Self {
         let folder = Folder::new();
         let mut server = Command::new("Xvfb");
@@ -70,8 +75,20 @@ impl Desktop {
             assert!(desktop.radiant.0.try_wait().unwrap().is_none(), "{}", desktop.said());
             Some(desktop.xdotool("search --name ^radiant.+:")).filter(|id| !id.is_empty())
         });
-        desktop.xdotool("windowmove WINDOW 0 0 windowfocus --sync WINDOW");
+        desktop.xdotool("windowmove WINDOW 0 0 windowfocus --sync WINDOW mousemove 799 599");
         desktop
+    }
+
+    /// The window's width and height.
+    pub fn size(&self) -> [usize; 2] {
+        let geometry = self.xdotool("getwindowgeometry WINDOW");
+        let (width, height) = geometry.rsplit(' ').next().and_then(|size| size.split_once('x')).unwrap();
+        [width, height].map(|side| side.parse().unwrap())
+    }
+
+    /// Resizes the window to leave this much for the picture, above a strip of this height.
+    pub fn resize(&self, [width, height]: [usize; 2], strip: usize) {
+        self.xdotool(&format!("windowsize --sync WINDOW {width} {}", height + strip));
     }
 
     /// Runs xdotool's commands, in which WINDOW is the window.

@@ -1,7 +1,7 @@
 //! `radiant heat --scene`: its files, its summary, its window and its messages.
 
 use crate::command::{Folder, flag};
-use crate::desktop::{Desktop, wait_for};
+use crate::desktop::{Desktop, LINE, wait_for};
 use crate::image::Image;
 use crate::scenes::{example, near};
 use crate::suite::Suite;
@@ -209,7 +209,8 @@ fn a_scene_runs_in_the_window() {
         format!("heat --scene {} --window --no-scale -o t.png", scene.path("scene.json").display());
     let mut desktop = Desktop::start(&arguments, 0.5);
     desktop.wait_for_title(|title| title.contains(": 1000000 s"));
-    desktop.xdotool("mousemove 160 10 click 1");
+    desktop.resize([600, 60], LINE);
+    desktop.xdotool("mousemove 160 10");
     desktop.wait_for_title(|title| title.ends_with("14.50 degrees at (0.055, 0.015)"));
     let [warm, cold] = wait_for("the picture", || {
         let ends = [10, 590].map(|x| desktop.screenshot(600, 1).pixels[x]);
