@@ -75,9 +75,22 @@ impl Live for LivePlate<'_> {
         self.relaxation.set_plate(&plate.with_chamfer(chamfer).with_pipe(pipe)?.with_temperatures(held)?)
     }
 
+    fn uses_clicks(&self) -> bool {
+        true
+    }
+
     fn point(&mut self, x: i32, y: i32) -> Result<()> {
         let plate = self.relaxation.plate();
         self.relaxation.set_plate(&plate.with_pipe(Pipe { x: x.into(), y: y.into(), ..plate.pipe() })?)
+    }
+
+    fn reading(&mut self, at: [f64; 2]) -> Result<Option<String>> {
+        let [column, row] = at.map(|place| place as usize);
+        Ok(Some(format!("{:.2} degrees at ({column}, {row})", self.relaxation.temperature(column, row)?)))
+    }
+
+    fn legend(&mut self, width: usize) -> Option<Picture> {
+        self.relaxation.palette(&self.style).legend(width)
     }
 
     fn paint(&mut self) -> Result<Vec<u32>> {
