@@ -26,6 +26,7 @@ mod monitor;
 pub mod pattern;
 mod picture;
 pub mod rfpc;
+mod sets;
 #[cfg(feature = "window")]
 mod view;
 

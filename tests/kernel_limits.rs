@@ -66,7 +66,7 @@ fn dynamic_shared_bytes(kernel: &str) -> Option<usize> {
         "heat_sweep_tiled" => of_heat_warps(heat::tiled::WARPS),
         "probe" => probe::THREADS as usize * size_of::<u32>(),
         // One macro makes all of these, and they share one launch.
-        _ if kernel.starts_with("steady_") => {
+        _ if kernel.starts_with("steady_") || kernel.starts_with("network_") => {
             heat::steady::THREADS as usize * size_of::<heat::steady::Tally>()
         }
         _ => return None,

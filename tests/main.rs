@@ -81,7 +81,11 @@ mod safe_runs;
 #[cfg(unix)]
 mod safe_runs_unix;
 mod scenes;
+mod scenes_3d;
+mod scenes_accuracy;
+mod scenes_bridges;
 mod scenes_command;
+mod scenes_outputs;
 mod sicd;
 mod solids;
 mod starters;
@@ -175,6 +179,10 @@ fn main() -> std::process::ExitCode {
     radar_jobs::register(&mut suite);
     steady::register(&mut suite);
     scenes::register(&mut suite);
+    scenes_3d::register(&mut suite);
+    scenes_accuracy::register(&mut suite);
+    scenes_bridges::register(&mut suite);
+    scenes_outputs::register(&mut suite);
     scenes_command::register(&mut suite);
     suite.run()
 }

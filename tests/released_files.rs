@@ -71,7 +71,12 @@ fn replay(group: &str, folder: &Folder) {
         let names = |key: &str| run[key].as_array().unwrap().iter().map(|name| name.as_str().unwrap());
         for key in names("figures") {
             let [released, today] = [&run["summary"][key], &summary[key]];
-            assert_same_figures(released, today, &format!("{arguments}: {key}"));
+            match (group, key) {
+                ("scenes", "probes" | "heat_flow_w_per_m" | "bridge" | "energy") => {
+                    assert_corrected(released, today, &summary, arguments)
+                }
+                _ => assert_same_figures(released, today, &format!("{arguments}: {key}")),
+            }
         }
         for name in names("files") {
             let [released, today] =
@@ -95,7 +100,8 @@ fn assert_keeps_keys(released: &Value, today: &Value, place: &str) {
     );
     let members: Vec<(String, _, _)> = match released {
         Value::Object(map) => map.iter().map(|(key, was)| (key.clone(), was, today.get(key))).collect(),
-        Value::Array(list) => {
+        // What earned a warning may since have been mended.
+        Value::Array(list) if !place.ends_with("warnings") => {
             list.iter().enumerate().map(|(i, was)| (i.to_string(), was, today.get(i))).collect()
         }
         _ => Vec::new(),
@@ -122,6 +128,24 @@ fn assert_same_figures(released: &Value, today: &Value, place: &str) {
             assert_eq!(today.as_str().map(Path::new), Some(Path::new(was)), "{place}")
         }
         _ => assert_eq!(released, today, "{place}"),
+    }
+}
+
+/// The release's figures for a scene had the error of its regular grid. That is up to 1% of the largest figure of a kind, or 6% where
+/// the cells were as large as a cable. The tests of scenes hold today's to their true values.
+fn assert_corrected(released: &Value, today: &Value, summary: &Value, place: &str) {
+    let numbers = || released.as_object().unwrap().iter().filter_map(|(key, was)| Some((key, was.as_f64()?)));
+    let share = if place.contains("--cell") { 0.06 } else { 0.01 };
+    let largest = numbers().map(|(_, was)| was.abs()).fold(0.0, f64::max);
+    for (key, was) in numbers() {
+        // A flow that has no limit was whatever the grid made of it.
+        let is_bounded = summary["estimated_error"]["heat_flow"].get(key) != Some(&Value::Null);
+        let (is, scale) =
+            (today[key].as_f64().unwrap(), if today.get("f_rsi").is_some() { was.abs() } else { largest });
+        assert!(!is_bounded || (is - was).abs() <= share * scale, "{place}: {key}: {was} became {is}");
+    }
+    for (key, was) in released.as_object().unwrap().iter().filter(|(_, was)| was.is_object()) {
+        assert_corrected(was, &today[key], summary, place);
     }
 }
 

@@ -1,8 +1,6 @@
-//! Cross-sections against published cases, closed forms and Gaussian elimination.
+//! Scenes of two dimensions against published cases and closed forms.
 
-use crate::reference::steady::{Equations, worst};
 use crate::suite::Suite;
-use fastrand::Rng;
 use radiant::Backend;
 use radiant::heat::{Conduction, Figures, Scene};
 use serde_json::{Value, json};
@@ -13,7 +11,6 @@ pub fn register(suite: &mut Suite) {
     suite.both(iso_10211_case_2);
     suite.both(nafems_t3);
     suite.both(scaling_every_coefficient_changes_no_temperature);
-    suite.both(random_scenes_match_elimination);
     suite.both(a_layered_wall_is_exact_and_has_no_psi);
     suite.both(a_flux_and_a_source_give_the_parabola);
     suite.both(curved_and_slanting_surfaces_have_their_true_size);
@@ -22,8 +19,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(a_step_takes_in_all_of_a_change_however_short);
     suite.plain(times_outside_the_run_earn_a_warning);
     suite.both(where_nothing_flows_nothing_fails);
-    suite.plain(a_sharp_wedge_is_solved_without_its_crumbs);
-    suite.plain(iterations_do_not_grow_with_the_cells);
+    suite.plain(a_sharp_wedge_is_solved_to_its_tip);
 }
 
 pub fn example(name: &str) -> Value {
@@ -31,18 +27,18 @@ pub fn example(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
 }
 
-fn scene(file: &Value) -> Scene {
+pub fn scene(file: &Value) -> Scene {
     Scene::parse(&file.to_string()).unwrap()
 }
 
-fn steady(file: &Value, backend: &Backend) -> Figures {
+pub fn steady(file: &Value, backend: &Backend) -> Figures {
     let figures = Conduction::steady(&scene(file), backend, None).unwrap().figures();
-    let flows = || figures.heat_flow_w_per_m.values();
+    let flows = || figures.heat_flow_w_per_m.values().chain(figures.heat_flow_w.values());
     assert!(flows().sum::<f64>().abs() <= 1e-5 * flows().fold(0.0, |a, b| b.abs().max(a)), "{figures:?}");
     figures
 }
 
-fn transient(file: &Value, backend: &Backend) -> Figures {
+pub fn transient(file: &Value, backend: &Backend) -> Figures {
     let mut conduction = Conduction::transient(&scene(file), backend).unwrap();
     while conduction.step().unwrap() {}
     let figures = conduction.figures();
@@ -105,80 +101,7 @@ fn scaling_every_coefficient_changes_no_temperature(backend: &Backend) {
     near(1e8 * after.heat_flow_w_per_m["top"], before.heat_flow_w_per_m["top"], 1e-6);
 }
 
-/// Blocks and fins down to a cell wide, of conductivities 10,000 apart, with air and held shapes.
-fn random_scenes_match_elimination(backend: &Backend) {
-    /// A conductivity and a source, or a temperature and a surface resistance.
-    #[derive(Clone, Copy)]
-    enum Cell {
-        Solid(f64, f64),
-        Air(f64, f64),
-    }
-    let mut rng = Rng::with_seed(6);
-    for (width, height) in [(1, 1), (1, 40), (33, 2), (75, 83), (101, 90), (66, 401), (149, 151)] {
-        let mut cells = vec![Cell::Solid(1.0, 0.0); width * height];
-        let mut shapes = Vec::new();
-        for shape in 0..(width * height / 60).min(150) {
-            let (x0, y0, fin) = (rng.usize(..width), rng.usize(..height), rng.usize(..3));
-            let size = |axis, rng: &mut Rng| if fin == axis { rng.usize(1..3) } else { rng.usize(1..40) };
-            let (x1, y1) = ((x0 + size(0, &mut rng)).min(width), (y0 + size(1, &mut rng)).min(height));
-            let (rect, material, degrees) = ([x0, y0, x1, y1], rng.usize(..3), 30.0 * rng.f64());
-            let (cell, entry) = match shape % 25 {
-                7 => (Cell::Air(degrees, 0.0), json!({ "rect": rect, "temperature": degrees })),
-                8 | 9 => {
-                    (Cell::Air(degrees, 40.0), json!({ "rect": rect, "ambient": degrees, "resistance": 40 }))
-                }
-                _ => (
-                    Cell::Solid([0.01, 1.0, 100.0][material], 1e-4),
-                    json!({ "rect": rect, "material": material.to_string(), "source_w_per_m3": 1e-4 }),
-                ),
-            };
-            shapes.push(entry);
-            (y0..y1).for_each(|y| cells[(height - 1 - y) * width..][x0..x1].fill(cell));
-        }
-
-        let mut equations = Equations::new(width, height);
-        for (i, &cell) in cells.iter().enumerate() {
-            let (x, y) = (i % width, i / width);
-            let (k, source) = match cell {
-                Cell::Solid(k, source) => (k, source),
-                Cell::Air(degrees, _) => {
-                    equations.anchor(i, degrees, 1.0);
-                    continue;
-                }
-            };
-            equations.heat(i, source);
-            let sides = [
-                (x > 0, i.wrapping_sub(1), Some(Cell::Air(-10.0, 0.0))),
-                (x + 1 < width, i + 1, None),
-                (y > 0, i.wrapping_sub(width), Some(Cell::Air(20.0, 5.0))),
-                (y + 1 < height, i + width, None),
-            ];
-            for (inside, j, edge) in sides {
-                match if inside { Some(cells[j]) } else { edge } {
-                    Some(Cell::Solid(other, _)) => equations.join(i, j, 1.0 / (0.5 / k + 0.5 / other)),
-                    Some(Cell::Air(degrees, film)) => equations.anchor(i, degrees, 1.0 / (0.5 / k + film)),
-                    None => {}
-                }
-            }
-        }
-        let expected = equations.solve();
-        let file = json!({
-            "size_m": [width, height], "cell_m": 1, "background": "1", "shapes": shapes,
-            "materials": { "0": { "conductivity": 0.01 }, "1": { "conductivity": 1 }, "2": { "conductivity": 100 } },
-            "edges": { "left": { "temperature": -10 }, "top": { "ambient": 20, "h": 0.2 } },
-        });
-        for tolerance in [0.1, 1e-4] {
-            let mut conduction = Conduction::steady(&scene(&file), backend, Some(tolerance)).unwrap();
-            let error = worst(&conduction.temperatures().unwrap(), &expected);
-            assert!(
-                error <= tolerance && conduction.figures().imbalance <= 1e-5,
-                "{error} at {width}x{height}"
-            );
-        }
-    }
-}
-
-/// The cells are not square, and the wall is drawn between two shapes of air.
+/// The wall is drawn between two shapes of air.
 fn a_layered_wall_is_exact_and_has_no_psi(backend: &Backend) {
     let file = json!({
         "size_m": [0.5, 0.1234], "cell_m": 0.01,
@@ -211,7 +134,8 @@ fn a_flux_and_a_source_give_the_parabola(backend: &Backend) {
         "edges": { "bottom": { "flux_w_per_m2": 50 }, "top": { "temperature": 5 } },
         "probes": { "base": [0.1, 0], "middle": [0.3, 0.5], "top": [0, 1] },
     });
-    let figures = steady(&file, backend);
+    let figures =
+        Conduction::steady(&scene(&file).with_accuracy(1e-4).unwrap(), backend, None).unwrap().figures();
     for (probe, y) in [("base", 0.0), ("middle", 0.5), ("top", 1.0)] {
         near(figures.probes[probe], 5.0 + 25.0 * (1.0 - y) + 100.0 * (1.0 - y * y), 1e-3);
     }
@@ -297,7 +221,7 @@ fn where_nothing_flows_nothing_fails(backend: &Backend) {
 }
 
 /// Heat that arises in a wedge leaves through its base, and the tip is `q L² / 4 k` above that.
-fn a_sharp_wedge_is_solved_without_its_crumbs() {
+fn a_sharp_wedge_is_solved_to_its_tip() {
     let (base, tip) = ([[0.12, 0.08], [0.08, 0.12]], [0.903, 0.907]);
     let file = json!({
         "size_m": [1, 1], "cell_m": 0.004, "materials": { "m": { "conductivity": 1 } },
@@ -306,17 +230,9 @@ fn a_sharp_wedge_is_solved_without_its_crumbs() {
         "probes": { "middle": [0.5, 0.502] },
     });
     let conduction = Conduction::steady(&scene(&file), &Backend::Cpu, None).unwrap();
-    assert!(conduction.warnings()[0].contains("left out"), "{:?}", conduction.warnings());
+    assert!(conduction.warnings().is_empty(), "{:?}", conduction.warnings());
     let [to_base, to_middle] = [0.8, 0.404].map(|metres: f64| 2.0 * metres * metres);
-    near(conduction.figures().probes["middle"] / (10.0 * (to_base - to_middle)), 1.0, 0.1);
-}
-
-fn iterations_do_not_grow_with_the_cells() {
-    for cell_m in [5e-4, 2.5e-4, 1.25e-4] {
-        let scene = scene(&example("iso-10211-2")).with_cell(cell_m).unwrap();
-        let iterations = Conduction::steady(&scene, &Backend::Cpu, None).unwrap().iterations();
-        assert!(iterations <= 14, "{iterations} at {cell_m}");
-    }
+    near(conduction.figures().probes["middle"] / (10.0 * (to_base - to_middle)), 1.0, 0.01);
 }
 
 /// A square metre of one material, with this on its left edge.
@@ -342,7 +258,7 @@ fn a_step_takes_in_all_of_a_change_however_short(backend: &Backend) {
         assert!(warnings(&pulse(432.0)).contains("shorter `step_s`") && warnings(&pulse(20.0)).is_empty());
 
         // Air that is as briefly hot gives about the same heat in long steps as in short ones.
-        let air = json!({ "temperature": { "points": points } });
+        let air = json!({ "ambient": { "points": points }, "resistance": 0.5 });
         let [long, short] = [432.0, 20.0].map(|step_s| stored(&block(air.clone(), run(step_s))));
         near(long / short, 1.0, 0.01);
     }

@@ -68,14 +68,14 @@ fn a_junction_gives_figures_a_field_and_a_picture(backend: &Backend) {
 
 fn refining_reports_how_far_each_figure_moved() {
     let folder = folder_with(&example("iso-10211-2"));
-    let [coarse, fine, refined] =
-        ["", "--cell 0.00025", "--refine"].map(|flags| folder.json(&format!("{RUN} {flags}")));
+    let [coarse, refined] = ["", "--refine"].map(|flags| folder.json(&format!("{RUN} {flags}")));
     assert_eq!(refined["cells"], json!([2000, 190]));
+    near(number(&refined["solver"]["nodes"]) / number(&coarse["solver"]["nodes"]), 4.0, 0.3);
     for figure in ["/probes/D", "/heat_flow_w_per_m/top", "/bridge/psi_w_per_m_k", "/bridge/f_rsi"] {
-        let [coarse, fine, result, change] = [&coarse, &fine, &refined, &refined["refinement"]["change"]]
-            .map(|r| number(r.pointer(figure).unwrap()));
-        assert!(result == fine && change != 0.0);
-        near(change, fine - coarse, 1e-12);
+        let [coarse, result, change] =
+            [&coarse, &refined, &refined["refinement"]["change"]].map(|r| number(r.pointer(figure).unwrap()));
+        assert!(change != 0.0);
+        near(change, result - coarse, 1e-12);
     }
     assert!((1e-6..0.01).contains(&number(&refined["refinement"]["total_flow_change"])));
     let text = String::from_utf8(folder.run(&format!("{RUN} --refine")).stdout).unwrap();
@@ -110,25 +110,33 @@ fn a_transient_run_reads_a_table_and_writes_a_history() {
 fn a_wrong_scene_gets_a_message_that_names_the_fault() {
     let shape = |shape: Value| json!({ "shapes": [shape] });
     let (block, gap) = ([0.05, 0.0, 0.1, 0.1], json!({ "rect": [0.05, 0, 0.1, 0.1], "insulated": true }));
-    let pipe = |bore| {
-        [
-            json!({ "name": "wall", "circle": [0.1, 0.05, 0.04], "material": "wool" }),
-            json!({ "circle": [0.1, 0.05, bore], "temperature": 9 }),
-        ]
-    };
-    let foil = [[0.0, 0.0], [0.001, 0.0], [0.101, 0.1], [0.1, 0.1]];
     let cases: &[(Value, &[&str])] = &[
         (json!({ "edges": { "left": { "flux_w_per_m2": 5 } } }), &["no held or convective boundary"]),
         (
             json!({ "edges": { "left": { "temperature": 1 } }, "shapes": [gap] }),
-            &["(0.105, 0.005)", "cut off"],
+            &["background", "at (0.1", "cut off"],
         ),
         (
-            shape(json!({ "name": "foil", "rect": [0.05, 0, 0.052, 0.1], "material": "wool" })),
-            &["`foil`", "thinner than a cell"],
+            shape(json!({ "name": "foil", "rect": [0.05, 0, 0.05000001, 0.1], "material": "wool" })),
+            &["`foil`", "1.0e-8 m across"],
         ),
-        (shape(json!({ "polygon": foil, "material": "wool" })), &["shapes[0]", "thinner than a cell"]),
-        (json!({ "shapes": pipe(0.037) }), &["`wall`", "thinner than a cell"]),
+        (shape(json!({ "circle": [0, 1e9, 1e9], "material": "wool" })), &["shapes[0]", "size away"]),
+        (
+            shape(json!({ "name": "bar", "box": [0, 0, 0, 1, 1, 1], "material": "wool" })),
+            &["`bar`", "`box` is for 3", "use `rect`"],
+        ),
+        (
+            shape(json!({ "rect": block, "material": "wool", "power_w": 1 })),
+            &["shapes[0]", "`power_w_per_m`"],
+        ),
+        (json!({ "edges": { "front": { "temperature": 1 } } }), &["edges", "three dimensions"]),
+        (json!({ "probes": { "P": [0.1, 0, 0] } }), &["probes.P", "expected 2 numbers"]),
+        (json!({ "size_m": [1] }), &["size_m", "2 numbers"]),
+        (json!({ "bridge": { "humidity": 50 } }), &["humidity", "as 0.5"]),
+        (
+            json!({ "bridge": { "flanks": { "w": { "y": 0, "area_m2": 1 } } } }),
+            &["bridge.flanks.w", "`length_m`"],
+        ),
         (json!({ "probes": { "P": [0.3, 0] } }), &["probes.P", "outside"]),
         (json!({ "probes": { "P": [0.07, 0.05] }, "shapes": [gap] }), &["probes.P", "outside the solid"]),
         (
@@ -161,7 +169,7 @@ fn a_wrong_scene_gets_a_message_that_names_the_fault() {
             json!({ "bridge": { "flanks": { "w": { "x": 0.1, "length_m": 1 } } } }),
             &["bridge.flanks.w", "x = 0.1"],
         ),
-        (json!({ "bridge": {}, "shapes": pipe(0.02) }), &["bridge", "two temperatures"]),
+        (json!({ "bridge": {}, "edges": { "left": { "temperature": 1 } } }), &["bridge", "two temperatures"]),
     ];
     for (changes, words) in cases {
         let folder = folder_with(&wall(changes.clone()));
@@ -174,12 +182,17 @@ fn a_wrong_scene_gets_a_message_that_names_the_fault() {
 }
 
 fn a_wrong_request_is_refused() {
-    let folder = folder_with(&wall(json!({ "cell_m": 0.002 })));
+    let folder =
+        folder_with(&wall(json!({ "shapes": [{ "circle": [0.1, 0.05, 0.02], "material": "wool" }] })));
     for (flags, word) in [
         ("--size 9x9", "--size"),
         ("--iters 3", "--iters"),
         ("--cell -1", "--cell"),
         ("-o a.csv", "transient"),
+        ("-o a.vtu", ".vtk"),
+        ("--accuracy 0.5", "to 0.1"),
+        ("--slice x=0.1", "three dimensions"),
+        ("--cell 1e-6 -o a.npy", "raise `cell_m`"),
     ] {
         folder.fails(&format!("{RUN} {flags}"), 2, &[word]);
     }
@@ -189,15 +202,40 @@ fn a_wrong_request_is_refused() {
 }
 
 fn a_doubtful_scene_gets_a_warning() {
-    for (rect, word) in
-        [([0.053, 0.0, 0.1, 0.1], "x = 0.053"), ([50.0, 0.0, 100.0, 100.0], "outside the scene")]
-    {
-        let folder = folder_with(&wall(json!({ "shapes": [{ "rect": rect, "material": "wool" }] })));
-        let said = String::from_utf8(folder.run(RUN).stderr).unwrap();
-        assert!(said.contains("warning: shapes[0]") && said.contains(word), "{said}");
+    let block = |rect: [f64; 4]| json!({ "rect": rect, "material": "brick" });
+    let bow =
+        json!({ "polygon": [[0.02, 0.02], [0.18, 0.08], [0.18, 0.02], [0.02, 0.08]], "material": "wool" });
+    let slit = [block([0.0, 0.0, 0.1, 0.1]), block([0.10001, 0.0, 0.2, 0.1])];
+    let cases: [(Value, &[&str]); 5] = [
+        (
+            json!({ "shapes": [block([50.0, 0.0, 100.0, 100.0])] }),
+            &["warning: shapes[0]", "outside the scene"],
+        ),
+        (json!({ "shapes": [bow] }), &["warning: shapes[0]", "crosses itself at (0.1, 0.05)"]),
+        (json!({ "shapes": slit, "background": null }), &["empty gap of about 1.0e-5 m"]),
+        (
+            json!({ "edges": { "left": { "temperature": 1 }, "top": { "temperature": 2 } } }),
+            &["edges.left and edges.top meet at (0, 0.1)"],
+        ),
+        (
+            json!({ "transient": { "duration_s": 900, "step_s": 450, "initial": 0 } }),
+            &["warning: accuracy", "shorten `step_s`"],
+        ),
+    ];
+    for (changes, words) in cases {
+        let said = String::from_utf8(folder_with(&wall(changes)).run(RUN).stderr).unwrap();
+        assert!(words.iter().all(|word| said.contains(word)), "{said}");
     }
-    for name in ["iso-10211-1", "nafems-t3", "balcony"] {
-        assert_eq!(folder_with(&example(name)).json(RUN)["warnings"], json!([]));
+    // Each piece of advice removes its warning.
+    let followed = [
+        wall(json!({ "shapes": [block([0.0, 0.0, 0.11, 0.1]), slit[1]], "background": null })),
+        wall(
+            json!({ "edges": { "left": { "temperature": 1 }, "top": { "ambient": 2, "resistance": 0.04 } } }),
+        ),
+        wall(json!({ "transient": { "duration_s": 900, "step_s": 20, "initial": 0 } })),
+    ];
+    for scene in ["nafems-t3", "balcony", "buried-pipe", "anchor"].map(example).iter().chain(&followed) {
+        assert_eq!(folder_with(scene).json(RUN)["warnings"], json!([]), "{scene}");
     }
 }
 
@@ -211,14 +249,19 @@ fn a_scene_runs_in_the_window() {
     desktop.wait_for_title(|title| title.contains(": 1000000 s"));
     desktop.resize([600, 60], LINE);
     desktop.xdotool("mousemove 160 10");
-    desktop.wait_for_title(|title| title.ends_with("14.50 degrees at (0.055, 0.015)"));
+    desktop.wait_for_title(|title| title.ends_with("14.65 degrees in brick at x = 0.0535, y = 0.0165"));
     let [warm, cold] = wait_for("the picture", || {
         let ends = [10, 590].map(|x| desktop.screenshot(600, 1).pixels[x]);
         (ends[0] != ends[1]).then_some(ends)
     });
     assert!(warm[0] > 200 && cold[0] < 60, "{warm:?}, {cold:?}");
+    // A closer view is painted anew, and its places have more digits.
+    desktop.xdotool("click --repeat 12 --delay 20 4");
+    desktop.wait_for_title(|title| {
+        title.split("y = ").nth(1).is_some_and(|y| y.starts_with("0.016") && y.len() > 6)
+    });
     desktop.xdotool("key space key z");
-    desktop.wait_for_title(|title| title.contains(": 0 s") && title.contains("0.00 degrees at"));
+    desktop.wait_for_title(|title| title.contains(": 0 s") && title.contains("0.00 degrees in"));
     desktop.quit();
     assert_eq!(Image::from_png(&desktop.folder.read("t.png")).width, 1200);
 }

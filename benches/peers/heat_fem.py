@@ -1,9 +1,9 @@
 """Steady heat scenes by scikit-fem: curved quadratic elements, refined where the residual is large.
 
-    python heat_fem.py SCENE.json FLOW_ERROR TEMPERATURE_ERROR
+    python heat_fem.py SCENE.json FIGURES
 
-Prints two JSON lines: the converged answer, and the time until the first mesh that is within those errors
-of it. A flow's error is a share of that flow, or of 1% of the largest if that is more. A temperature's is in
+FIGURES is the JSON of another solver's. It finds the converged answer, and prints the time until its own first
+mesh that is as near to that. A flow's error is a share of it, or of 1% of the largest. A temperature's is in
 kelvin, at any probe or extreme of a surface. The time counts geometry, meshing, assembly, solves and error
 indicators, but neither imports nor comparisons.
 """
@@ -295,13 +295,13 @@ def import_seconds() -> float:
 
 
 if __name__ == "__main__":
-    path, flow_limit, temperature_limit = sys.argv[1:]
-    posed = json.loads(Path(path).read_text())
+    posed, theirs = json.loads(Path(sys.argv[1]).read_text()), json.loads(sys.argv[2])
     final = converge(posed)
-    summary = asdict(final)
-    del summary["field"]
-    print(json.dumps({"answer": summary.pop("figures") | summary}))
-    timing = race(posed, final, float(flow_limit), float(temperature_limit))
-    print(
-        json.dumps({"peer": f"scikit-fem {skfem.__version__}", **timing, "import_seconds": import_seconds()})
-    )
+    surfaces = {
+        name: {end: own[end] for end in ("lowest", "highest")} for name, own in theirs["surfaces"].items()
+    }
+    errors = final.figures.errors(Figures(theirs["heat_flow_w_per_m"], theirs["probes"], surfaces))
+    # No error is asked for that the answer itself may have.
+    aims = {"flow_aim": max(errors[0], 1e-5), "temperature_aim": max(errors[1], 1e-5 * final.span)}
+    timing = race(posed, final, *aims.values()) | aims | {"import_seconds": import_seconds()}
+    print(json.dumps({"peer": f"scikit-fem {skfem.__version__}"} | timing))

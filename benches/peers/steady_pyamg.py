@@ -1,7 +1,6 @@
-"""Steady heat by pyamg's algebraic multigrid, as the preconditioner of conjugate gradients.
+"""The steady plate by pyamg's algebraic multigrid, as the preconditioner of conjugate gradients.
 
-    python steady_pyamg.py plate SIDE EXACT TOLERANCE
-    python steady_pyamg.py roof CELL_MM EXACT TOLERANCE
+    python steady_pyamg.py SIDE EXACT TOLERANCE
 
 EXACT holds the solution as raw f32, top row first, and the iteration stops as soon as it is within
 TOLERANCE of that. The time counts pyamg's set-up, but neither the assembly of the matrix nor the
@@ -44,19 +43,6 @@ def plate(side: float) -> Problem:
     return rows[:, free], -rows[:, ~free] @ held[~free], free, 106.0
 
 
-def roof(cell_mm: float) -> Problem:
-    """ISO 10211 case 2."""
-    x, y = np.meshgrid(np.arange(cell_mm / 2, 500, cell_mm), np.arange(cell_mm / 2, 47.5, cell_mm)[::-1])
-    aluminium = (y < 1.5) | ((y < 36.5) & ((x < 1.5) | ((x < 15) & (y > 35))))
-    conductivity = np.select([aluminium, y > 41.5, (y > 36.5) & (x < 15)], [230, 1.15, 0.12], 0.029)
-    anchor, load = np.zeros((2, *x.shape))
-    for row, ambient, resistance in [(0, 0, 0.06), (-1, 20, 0.11)]:
-        anchor[row] = 1 / (0.5 / conductivity[row] + resistance / (cell_mm / 1000))
-        load[row] = ambient * anchor[row]
-    matrix = laplacian(conductivity) + sparse.diags_array(anchor.ravel())
-    return sparse.csr_array(matrix), load.ravel(), np.ones(x.size, bool), 10.0
-
-
 def run(method: str, problem: Problem, exact: np.ndarray, tolerance: float) -> None:
     matrix, right, free, guess = problem
     expected, start = exact[free], np.full(right.size, guess)
@@ -83,7 +69,7 @@ def run(method: str, problem: Problem, exact: np.ndarray, tolerance: float) -> N
 
 
 if __name__ == "__main__":
-    kind, size, path, allowed = sys.argv[1:]
-    posed = {"plate": plate, "roof": roof}[kind](float(size))
+    size, path, allowed = sys.argv[1:]
+    posed = plate(float(size))
     for name in ["ruge_stuben", "smoothed_aggregation"]:
         run(name, posed, np.fromfile(path, np.float32), float(allowed))

@@ -1,9 +1,9 @@
-//! The flags of `radiant heat`, for the plate and for a cross-section.
+//! The flags of `radiant heat`, for the plate and for a scene.
 
 use super::backend::BackendArgs;
 use super::picture::PictureArgs;
 use crate::Result;
-use crate::face::heat::SWEEPS;
+use crate::face::heat::{SWEEPS, slice};
 use crate::face::values;
 use crate::heat::{Pipe, Plate, Temperatures};
 use std::path::PathBuf;
@@ -16,13 +16,13 @@ pub struct Args {
     /// Solve for the steady state, in place of sweeping
     #[arg(long, conflicts_with = "iters")]
     pub steady: bool,
-    /// The largest error in any cell [default: 1e-5 of the span of temperatures, and 1e-6 for a scene]
+    /// The largest error that the solver of the equations leaves [default: 1e-5 of the span of temperatures, and 1e-6 for a scene]
     #[arg(long, value_name = "DEGREES", requires = "steady", value_parser = tolerance, allow_hyphen_values = true)]
     pub tolerance: Option<f64>,
     /// Show it live in a window
     #[arg(long)]
     pub window: bool,
-    /// A picture (.png), the temperatures (.npy) or a transient scene's history (.csv); may be repeated [default: heat.png, and none with --window]
+    /// A picture (.png) or the temperatures (.npy), or a scene's report (.html), mesh (.vtk) or history (.csv); may be repeated [default: heat.png, and none with --window]
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
     /// Print one JSON object
@@ -62,15 +62,21 @@ pub struct PlateArgs {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "A cross-section")]
+#[command(next_help_heading = "A scene")]
 pub struct SceneArgs {
     /// Materials, shapes and edges, in place of the plate. Without --steady, its `transient` runs if it has one
     #[arg(long, value_name = "FILE.json", conflicts_with_all = ["iters", "PlateArgs"])]
     pub scene: Option<PathBuf>,
-    /// The size of a cell, in place of the scene's `cell_m`
+    /// The share by which a flow may be out; temperatures get half of it, of their range [default: 0.005]
+    #[arg(long, value_name = "SHARE", requires = "scene", allow_hyphen_values = true)]
+    pub accuracy: Option<f64>,
+    /// A slice of three dimensions to show, as y=0.1; may be repeated [default: one across each axis]
+    #[arg(long, value_name = "AXIS=METRES", requires = "scene", value_parser = slice)]
+    pub slice: Vec<(usize, f64)>,
+    /// The size of a cell of the .npy, in place of the scene's `cell_m`
     #[arg(long, value_name = "METRES", requires = "scene", allow_hyphen_values = true)]
     pub cell: Option<f64>,
-    /// Solve again with cells and time steps of half the size, and say how far each figure moved
+    /// Solve again with elements and time steps of half the size, and say how far each figure moved
     #[arg(long, requires = "scene", conflicts_with = "window")]
     pub refine: bool,
 }

@@ -1,18 +1,20 @@
 //! `radiant heat --scene`.
 
 use super::console::notice;
-use super::heat_args::Args;
+use super::heat_args::{Args, SceneArgs};
 use super::heat_summary::print_summary;
 use super::viewer;
 use super::watch::Watch;
-use crate::face::heat::{SceneSummary, Study, check_name};
+use crate::face::heat::{SceneSummary, Study, Wishes, check_name, write_scene};
 use crate::heat::{Scene, Style};
 use crate::{Result, files};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub fn run(path: &Path, args: &Args) -> Result<()> {
-    let study = Study::new(Scene::load(path)?, args.section.cell, args.section.refine, args.steady)?;
+    let SceneArgs { cell: cell_m, accuracy, slice: ref slices, refine: refines, .. } = args.section;
+    let study =
+        Study::new(Scene::load(path)?, Wishes { cell_m, accuracy, slices, refines, is_steady: args.steady })?;
     let paths = output_paths(args, study.is_transient, &study.scene)?;
     let outputs = paths.iter().map(super::outputs::create).collect::<Result<Vec<_>>>()?;
     let (histories, outputs): (Vec<_>, Vec<_>) =
@@ -28,20 +30,17 @@ pub fn run(path: &Path, args: &Args) -> Result<()> {
             .map(|(before, conduction)| (clock, before, conduction))
             .map_err(|error| error.at(path.display()))
     })?;
-    conduction.warnings().iter().for_each(|warning| notice!("warning: {warning}"));
+    let warn = |warnings: &[String]| warnings.iter().inspect(|warning| notice!("warning: {warning}")).count();
+    let said = warn(conduction.warnings());
     match viewer {
         #[cfg(feature = "window")]
         Some(viewer) => conduction.show(viewer, &style, super::console::say)?,
         None => conduction.run(histories, &Watch::new("steps").monitor)?,
     }
     let elapsed = clock.elapsed();
+    warn(&conduction.warnings()[said..]);
 
-    for output in outputs {
-        match &*files::extension(output.path()) {
-            "npy" => conduction.write_npy(output)?,
-            _ => conduction.picture(&style)?.write_png(output)?,
-        }
-    }
+    outputs.into_iter().try_for_each(|output| write_scene(&mut conduction, output, &style))?;
     print_summary(
         &SceneSummary { conduction: &conduction, before, backend: &backend, elapsed, paths: &paths },
         args.json,

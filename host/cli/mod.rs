@@ -43,7 +43,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Conduct heat through a plate with a pipe, or through a cross-section
+    /// Conduct heat through a plate with a pipe, or through a scene of two or three dimensions
     Heat(Box<heat_args::Args>),
     /// Paint a test pattern, which checks a window and CUDA-OpenGL interop
     Pattern(pattern::Args),

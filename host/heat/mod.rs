@@ -1,4 +1,4 @@
-//! Heat conduction in two dimensions.
+//! Heat conduction in two and three dimensions.
 //!
 //! ```
 //! use radiant::Backend;
@@ -21,6 +21,9 @@ pub(crate) mod sweeps;
 
 pub use picture::{ColourMap, Isotherms, Style};
 pub use plate::{Pipe, Plate, Temperatures};
-pub use scene::{Bridge, Conduction, Energy, Figures, Scene};
+pub use scene::{
+    Bridge, Bridge3d, Conduction, Coupling, Energy, Energy3d, EstimatedError, Figures, Moisture, Scene,
+    Surface,
+};
 pub use steady::SteadyPlate;
 pub use sweeps::{Relaxation, Statistics};

@@ -3,9 +3,12 @@
 use crate::flags::{Choice, parse};
 use crate::session::Session;
 use crate::work::{Context, run};
-use numpy::{PyArray1, PyArray2, PyArrayMethods};
+use numpy::{PyArray1, PyArrayDyn, PyArrayMethods};
 use pyo3::prelude::*;
-use radiant::face::heat::{SWEEPS, SceneSummary, Study, check_name, plate_summary, restyled, write_history};
+use radiant::face::heat::{
+    SWEEPS, SceneSummary, Study, Wishes, check_name, plate_summary, restyled, slices, write_history,
+    write_scene,
+};
 use radiant::heat::{ColourMap, Conduction, Isotherms, Pipe, Plate, Relaxation, Scene, Style};
 use radiant::{Backend, Error, Output, Result};
 use serde::Deserialize;
@@ -30,6 +33,8 @@ struct Flags {
     t_air: Option<f32>,
     t_ground: Option<f32>,
     cell: Option<f64>,
+    accuracy: Option<f64>,
+    slice: Vec<String>,
     refine: bool,
     /// Where a transient run's history goes.
     history: PathBuf,
@@ -42,6 +47,7 @@ struct PictureFlags {
     /// Degrees, or else whether there are any.
     isotherms: Option<Value>,
     scale: Option<bool>,
+    slice: Vec<String>,
 }
 
 enum Solved {
@@ -53,7 +59,7 @@ enum Solved {
 pub struct Heat {
     solved: Arc<Mutex<Solved>>,
     #[pyo3(get)]
-    temperatures: Py<PyArray2<f32>>,
+    temperatures: Py<PyArrayDyn<f32>>,
     #[pyo3(get)]
     summary: String,
 }
@@ -62,20 +68,21 @@ pub struct Heat {
 pub fn heat(session: &Session, watcher: &Bound<PyAny>, flags: &str) -> PyResult<Heat> {
     let flags: Flags = parse(flags)?;
     let unit = if flags.scene.is_some() { "steps" } else { "sweeps" };
-    let (solved, summary, temperatures, columns) = run(session, watcher, unit, move |context| {
+    let (solved, summary, temperatures, shape) = run(session, watcher, unit, move |context| {
         let (mut solved, summary) =
             context.session.start(&context.monitor, |backends| match &flags.scene {
                 None => flags.plate(&backends[0], context),
                 Some(Value::String(path)) => flags.scene(Scene::load(path)?, &backends[0], context),
                 Some(scene) => flags.scene(Scene::parse_unseen(&scene.to_string())?, &backends[0], context),
             })?;
-        let (temperatures, columns) = match &mut solved {
-            Solved::Plate(plate) => (plate.temperatures()?.into_owned(), plate.plate().width()),
-            Solved::Scene(scene) => (scene.temperatures()?, scene.scene().cells()[0]),
+        let (temperatures, shape) = match &mut solved {
+            Solved::Plate(plate) => {
+                (plate.temperatures()?.into_owned(), vec![plate.plate().height(), plate.plate().width()])
+            }
+            Solved::Scene(scene) => (scene.temperatures()?, scene.scene().shape()),
         };
-        Ok((solved, summary, temperatures, columns))
+        Ok((solved, summary, temperatures, shape))
     })?;
-    let shape = [temperatures.len() / columns, columns];
     let temperatures = PyArray1::from_vec(watcher.py(), temperatures).reshape(shape)?.unbind();
     Ok(Heat { solved: Arc::new(solved.into()), temperatures, summary: summary.to_string() })
 }
@@ -103,11 +110,19 @@ impl Flags {
     }
 
     fn scene(&self, scene: Scene, backend: &Backend, context: &Context) -> Result<(Solved, Value)> {
-        let study = Study::new(scene, self.cell, self.refine, self.steady)?;
+        let (cell_m, accuracy, slices) = (self.cell, self.accuracy, &slices(&self.slice)?);
+        let study = Study::new(
+            scene,
+            Wishes { cell_m, accuracy, slices, refines: self.refine, is_steady: self.steady },
+        )?;
+        study.check_grid()?;
         let (before, mut conduction) = study.start(backend, self.tolerance, &context.monitor)?;
-        conduction.warnings().iter().for_each(|warning| context.monitor.warn(warning));
+        let warn =
+            |warnings: &[String]| warnings.iter().inspect(|warning| context.monitor.warn(warning)).count();
+        let said = warn(conduction.warnings());
         conduction
             .run(study.is_transient.then(|| Output::create(&self.history)).transpose()?, &context.monitor)?;
+        warn(&conduction.warnings()[said..]);
         let elapsed = context.start.elapsed();
         let summary = SceneSummary { conduction: &conduction, before, backend, elapsed, paths: &[] }.json();
         Ok((Solved::Scene(conduction.into()), summary))
@@ -151,9 +166,11 @@ impl Heat {
             match &mut *solved {
                 _ if is_table => write_history(history.as_deref().unwrap_or_default(), output),
                 Solved::Plate(plate) if is_array => plate.write_npy(output),
-                Solved::Scene(scene) if is_array => scene.write_npy(output),
                 Solved::Plate(plate) => plate.picture(&flags.style(Style::PLATE)?)?.write_png(output),
-                Solved::Scene(scene) => scene.picture(&flags.style(Style::SCENE)?)?.write_png(output),
+                Solved::Scene(scene) => {
+                    scene.set_slices(&slices(&flags.slice)?)?;
+                    write_scene(scene, output, &flags.style(Style::SCENE)?)
+                }
             }
         })
     }

@@ -49,6 +49,22 @@ def test_a_wall_has_a_straight_profile(simulator):
     assert wall.axes["x_m"][-1] == pytest.approx(0.1975) and wall.history is None
 
 
+def test_three_dimensions_are_the_commands(simulator):
+    scene = WALL | {"size_m": [0.2, 0.3, 0.1], "probes": {"middle": [0.1, 0.1, 0.05]}}
+    flags = ["--accuracy=0.001", "--slice=x=0.05", "-oheat.png", "-oheat.vtk", "-oheat.html"]
+    summary = command("heat", "--scene", saved(scene), "--backend", simulator.backend, *flags)
+    wall = simulator.heat(scene, accuracy=0.001, slice="x=0.05", output=["own.png", "own.vtk", "own.html"])
+    assert untimed(wall.summary, "outputs") == untimed(summary, "outputs")
+    assert all(read(f"own.{kind}") == read(f"heat.{kind}") for kind in ("png", "vtk", "html"))
+    assert wall.heat_flow_w.bottom == pytest.approx(0.8 * 20 / 0.1 * 0.06, rel=1e-5)
+    assert list(wall.axes) == ["z_m", "y_m", "x_m"] and wall.shape == tuple(summary["cells"][::-1])
+    assert np.allclose(np.asarray(wall).T, 20 - 200 * wall.axes["z_m"], atol=1e-4)
+    wall.save("other.png", slice=["y=0.1", "z=0.1"])
+    assert read("other.png") != read("own.png")
+    with pytest.raises(ValueError, match="as y=0.1"):
+        wall.save("other.png", slice="up")
+
+
 def test_a_transient_run_is_the_commands(simulator):
     scene = WALL | {"transient": {"duration_s": 3600, "step_s": 300, "initial": 0}}
     summary = command("heat", "--scene", saved(scene), "--refine", "--backend", simulator.backend)

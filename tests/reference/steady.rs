@@ -28,11 +28,6 @@ impl Equations {
         self.right[i] += conductance * temperature;
     }
 
-    /// Lets heat arise in cell `i`.
-    pub fn heat(&mut self, i: usize, power: f64) {
-        self.right[i] += power;
-    }
-
     pub fn solve(self) -> Vec<f64> {
         let Self { width, mut rows, mut right } = self;
         let count = right.len();

@@ -8,96 +8,71 @@ pub use palette::Palette;
 pub use style::{ColourMap, Isotherms, Style};
 
 use crate::Picture;
+use glam::DVec2;
 use rayon::prelude::*;
 
-const WHITE: u32 = 0xffff_ffff;
-const BLACK: u32 = 0xff00_0000;
+pub(super) const WHITE: u32 = 0xffff_ffff;
+pub(super) const BLACK: u32 = 0xff00_0000;
 
 impl Picture {
-    /// Colours and isotherms for rows of `width` temperatures, top row first, with `zoom` pixels to
-    /// the side of a cell. A cell that is NaN is not solid, and is white.
-    pub(super) fn paint(width: usize, temperatures: &[f32], zoom: usize, palette: &Palette) -> Self {
-        let field = Zoomed { width, height: temperatures.len() / width, temperatures, zoom };
-        let mut pixels = vec![0; temperatures.len() * zoom * zoom];
-        pixels.par_chunks_mut(width * zoom).enumerate().for_each(|(y, pixels)| {
-            for (x, pixel) in pixels.iter_mut().enumerate() {
-                let around = [field.at(x, y), field.at(x + 1, y), field.at(x, y + 1)];
-                *pixel =
-                    if around[0].is_nan() { WHITE } else { palette.shading.pixel(&palette.colours, around) };
-            }
-        });
-        Self { width: width * zoom, pixels }
+    /// Colours and isotherms for rows of `width` temperatures, top row first. What is NaN is not solid, and is white.
+    pub(super) fn paint(width: usize, temperatures: &[f32], palette: &Palette) -> Self {
+        let pixel = |index| match around(width, temperatures, index) {
+            [here, ..] if here.is_nan() => WHITE,
+            around => palette.shading.pixel(&palette.colours, around),
+        };
+        Self::new(width, (0..temperatures.len()).into_par_iter().with_min_len(4096).map(pixel).collect())
     }
 
-    /// Draws a line wherever the region changes. There is one for each cell that was painted.
-    pub(super) fn outline<T: PartialEq>(&mut self, regions: &[T], zoom: usize, palette: &Palette) {
-        let (width, height) = (self.width, self.height());
-        let region = |x: usize, y: usize| {
-            &regions[y.min(height - 1) / zoom * (width / zoom) + x.min(width - 1) / zoom]
-        };
-        for (y, pixels) in self.pixels.chunks_mut(width).enumerate() {
-            for (x, pixel) in pixels.iter_mut().enumerate() {
-                if region(x, y) != region(x + 1, y) || region(x, y) != region(x, y + 1) {
-                    *pixel = palette.outline;
+    /// Draws a line, two pixels wide, where its temperatures pass a level.
+    pub(super) fn contour(&mut self, temperatures: &[f32], level: f32, colour: u32) {
+        for index in 0..temperatures.len() {
+            let [here, right, below] = around(self.width, temperatures, index).map(|degrees| degrees - level);
+            for (other, step) in [(right, 1), (below, self.width)] {
+                if here.signum() * other.signum() < 0.0 {
+                    (self.pixels[index], self.pixels[index + step]) = (colour, colour);
                 }
+            }
+        }
+    }
+
+    /// Draws what lies within it of a straight line. The ends are in pixels from its top left.
+    pub(super) fn line(&mut self, [from, to]: [DVec2; 2], colour: u32) {
+        let size = DVec2::new(self.width as f64, self.height() as f64);
+        let major = usize::from((to - from).x.abs() < (to - from).y.abs());
+        let [from, to] = if from[major] <= to[major] { [from, to] } else { [to, from] };
+        for step in from[major] as usize..(to[major] + 1.0).min(size[major]) as usize {
+            let share = ((step as f64 + 0.5 - from[major]) / (to[major] - from[major])).clamp(0.0, 1.0);
+            let across = from.lerp(to, share)[1 - major];
+            if (0.0..size[1 - major]).contains(&across) {
+                let [x, y] = if major == 0 { [step, across as usize] } else { [across as usize, step] };
+                self.pixels[y * self.width + x] = colour;
             }
         }
     }
 }
 
-/// Cells as seen through a grid of pixels `zoom` times finer.
-struct Zoomed<'a> {
-    width: usize,
-    height: usize,
-    temperatures: &'a [f32],
-    zoom: usize,
-}
-
-impl Zoomed<'_> {
-    /// Bilinear among the solid cells around a pixel, or NaN if its own cell is not solid.
-    fn at(&self, x: usize, y: usize) -> f32 {
-        let cell = |column: usize, row: usize| {
-            let inside = column < self.width && row < self.height;
-            if inside { self.temperatures[row * self.width + column] } else { f32::NAN }
-        };
-        let own = cell(x / self.zoom, y / self.zoom);
-        if self.zoom == 1 {
-            return own;
-        }
-        let nearest_two = |pixel: usize| {
-            let (own, offset) =
-                (pixel / self.zoom, ((pixel % self.zoom) as f32 + 0.5) / self.zoom as f32 - 0.5);
-            [(own, 1.0 - offset.abs()), (own.wrapping_add_signed(offset.signum() as isize), offset.abs())]
-        };
-        // Differences from the cell's own value, so that a uniform region stays exactly uniform.
-        let (mut sum, mut weights) = (0.0, 0.0);
-        for (row, down) in nearest_two(y) {
-            for (column, across) in nearest_two(x) {
-                let temperature = cell(column, row);
-                if !temperature.is_nan() {
-                    sum += down * across * (temperature - own);
-                    weights += down * across;
-                }
-            }
-        }
-        own + sum / weights
-    }
+/// A temperature, and those to its right and below it or else NaN.
+fn around(width: usize, temperatures: &[f32], index: usize) -> [f32; 3] {
+    let right = if (index + 1).is_multiple_of(width) { f32::NAN } else { temperatures[index + 1] };
+    [temperatures[index], right, temperatures.get(index + width).copied().unwrap_or(f32::NAN)]
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use glam::dvec2;
 
     #[test]
-    fn a_zoomed_ramp_is_smooth_and_stops_at_the_solid() {
-        let mut picture =
-            Picture::paint(3, &[0.0, 100.0, f32::NAN], 2, &Palette::new(&Style::PLATE, [0.0, 100.0]));
-        let reds: Vec<u8> = picture.pixels[..6].iter().map(|pixel| pixel.to_le_bytes()[0]).collect();
-        assert_eq!(reds, [0, 25, 75, 100, 255, 255]);
+    fn lines_and_contours_mark_the_pixels_that_they_pass() {
+        let marked =
+            |picture: &Picture| Vec::from_iter((0..12).filter(|&index| picture.pixels[index] == BLACK));
+        let mut picture = Picture::blank(4, 3);
+        picture.line([dvec2(1e9, 1e9 - 1.0), dvec2(-1e9, -1e9 - 1.0)], BLACK);
+        assert_eq!(marked(&picture), [1, 6, 11]);
 
-        let before = picture.pixels.clone();
-        picture.outline(&[7, 7, 8], 2, &Palette::new(&Style::PLATE, [0.0, 1.0]));
-        let changed: Vec<usize> = (0..12).filter(|&i| picture.pixels[i] != before[i]).collect();
-        assert_eq!(changed, [3, 9]);
+        let mut picture = Picture::blank(4, 3);
+        picture.contour(&[[0.0, 1.0, 2.0, f32::NAN]; 3].concat(), 1.5, BLACK);
+        assert_eq!(marked(&picture), [1, 2, 5, 6, 9, 10]);
     }
 }

@@ -10,7 +10,7 @@ pub struct Palette {
     pub(super) range: [f32; 2],
     pub(super) scale: Scale,
     /// A colour that is not in the map, so that an outline is not taken for an isotherm.
-    pub(super) outline: u32,
+    pub outline: u32,
 }
 
 impl Palette {

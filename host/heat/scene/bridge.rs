@@ -1,121 +1,192 @@
-//! The figures of a thermal-bridge report, for a scene between two temperatures.
+//! The figures of a thermal-bridge report, for a scene between spaces of different temperatures.
 
-use super::figures::{Bridge, State};
+use super::figures::{Bridge, Bridge3d, Coupling, Figures, Moisture};
 use super::flank::Transmittance;
-use super::mesh::{Cell, Face, Mesh, beside};
-use super::model::Fill;
-use super::probe::Probe;
+use super::mesh::Mesh;
+use super::model::{BridgeRequest, Fill};
+use super::solve::{Conditions, Errors, Field};
+use crate::Result;
 use crate::error::require;
-use crate::{Error, Result};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The most spaces in a scene that asks for a report, and in one that does not. Each is one more problem to solve.
+const MOST_SPACES: [usize; 2] = [8, 3];
 
 /// What a report needs that is known before solving.
 pub struct Junction {
-    inside: f64,
-    outside: f64,
-    /// Each flank's U-value and length.
-    flanks: BTreeMap<String, (f64, f64)>,
+    request: BridgeRequest,
+    /// The coldest is the first, and is the outside. The last is the inside.
+    spaces: Vec<Space>,
+    u_values: BTreeMap<String, f64>,
+    /// What the flanks conduct together, if there are any.
+    flanking: Option<f64>,
+}
+
+/// The boundaries that have one temperature.
+struct Space {
+    temperature: f64,
+    regions: Vec<usize>,
+    /// Of their flows.
+    names: BTreeSet<String>,
+}
+
+impl Space {
+    fn name(&self) -> String {
+        Vec::from_iter(self.names.iter().map(String::as_str)).join(" + ")
+    }
 }
 
 impl Junction {
-    /// A scene that asks for a report must suit one. Any other gets one if it suits, and all its
-    /// boundaries are air. `values` are those of [`State`].
-    pub fn new(mesh: &Mesh, values: &[f64]) -> Result<Option<Self>> {
-        let (regions, junction) = (&mesh.scene.regions, Self::between_two_temperatures(mesh, values));
-        let Some(flanks) = &mesh.scene.flanks else {
-            let held = |face: &Face| matches!(regions[face.region].fill, Fill::Ambient(_, 0.0));
-            return Ok(junction.ok().filter(|_| !mesh.faces.iter().any(held)));
+    /// A scene that asks for a report must suit one. Any other gets one if it suits, and all its boundaries are air.
+    pub fn new(mesh: &Mesh, conditions: &Conditions) -> Result<Option<Self>> {
+        let scene = mesh.scene();
+        let spaces = spaces(mesh, conditions, MOST_SPACES[usize::from(scene.bridge.is_none())]);
+        let is_held = mesh.boundaries().into_iter().any(|region| conditions.resistances[region] == Some(0.0));
+        if scene.bridge.is_none() && (is_held || spaces.is_err()) {
+            return Ok(None);
+        }
+        let (request, spaces) =
+            (scene.bridge.clone().unwrap_or_default(), spaces.map_err(|error| error.at("bridge"))?);
+        let side_of = |region: usize| {
+            [0, spaces.len() - 1]
+                .iter()
+                .position(|&space| spaces[space].regions.contains(&region))
+                .map(|side| side == 1)
         };
-        let mut junction = junction.map_err(|error| error.at("bridge"))?;
-        for (name, flank) in flanks {
-            let u_value = match flank.transmittance {
-                Transmittance::Given(u_value) => u_value,
-                Transmittance::Section(axis, level) => u_value(mesh, values, axis, level)
+        let (mut u_values, mut flanking) = (BTreeMap::new(), None);
+        for (name, flank) in &request.flanks {
+            let transmittance = match flank.transmittance {
+                Transmittance::UValue(own) | Transmittance::Psi(own) => own,
+                Transmittance::Section(section) => section
+                    .u_value(scene, side_of)
                     .map_err(|error| error.at(format!("bridge.flanks.{name}")))?,
             };
-            junction.flanks.insert(name.clone(), (u_value, flank.length_m));
-        }
-        Ok(Some(junction))
-    }
-
-    fn between_two_temperatures(mesh: &Mesh, values: &[f64]) -> Result<Self> {
-        for (region, &value) in mesh.scene.regions.iter().zip(values) {
-            let passive = matches!(region.fill, Fill::Ambient(..)) || value == 0.0;
-            require!(
-                passive,
-                "its figures mean nothing with a source or a flux, and {} is one",
-                region.place
+            *flanking.get_or_insert(0.0) += transmittance * flank.extent;
+            u_values.extend(
+                (!matches!(flank.transmittance, Transmittance::Psi(_)))
+                    .then(|| (name.clone(), transmittance)),
             );
         }
-        let ambient = mesh.faces.iter().filter(|face| face.conductance > 0.0);
-        let mut temperatures: Vec<f64> = ambient.map(|face| values[face.region]).collect();
-        temperatures.sort_by(f64::total_cmp);
-        temperatures.dedup();
-        match temperatures[..] {
-            [outside, inside] => Ok(Self { inside, outside, flanks: BTreeMap::new() }),
-            _ => {
-                Err(Error::Input(format!("the boundaries must have two temperatures, not {temperatures:?}")))
-            }
-        }
+        Ok(Some(Self { request, spaces, u_values, flanking }))
     }
 
-    fn inner_faces<'a>(&self, mesh: &'a Mesh, values: &[f64]) -> impl Iterator<Item = &'a Face> {
-        mesh.faces.iter().filter(|face| face.conductance > 0.0 && values[face.region] == self.inside)
+    fn ends(&self) -> [&Space; 2] {
+        [&self.spaces[0], &self.spaces[self.spaces.len() - 1]]
     }
 
-    /// The cells whose temperatures a report may need.
-    pub fn cells(&self, mesh: &Mesh, values: &[f64]) -> Vec<Cell> {
-        self.inner_faces(mesh, values)
-            .flat_map(|face| Probe::Solid(face.cell, [0.0; 2]).cells(mesh))
+    /// The problems to solve after the scene's own. The first has the inner surfaces' other resistance, if there is one. With more
+    /// than two spaces, each but the outside then has one in which it alone is warm.
+    pub fn cases(&self, own: &Conditions) -> Vec<Conditions> {
+        let inner = || self.spaces[1..].iter().flat_map(|space| &space.regions);
+        let for_surfaces = self.request.f_rsi_resistance.map(|resistance| {
+            let mut conditions = own.clone();
+            inner().for_each(|&region| conditions.resistances[region] = Some(resistance));
+            conditions
+        });
+        let [cold, warm] = self.ends().map(|space| space.temperature);
+        let alone = |space: &Space| {
+            let mut conditions = own.clone();
+            inner().for_each(|region| {
+                conditions.values[*region] = if space.regions.contains(region) { warm } else { cold }
+            });
+            conditions
+        };
+        for_surfaces
+            .into_iter()
+            .chain(self.spaces[1..].iter().filter(|_| self.spaces.len() > 2).map(alone))
             .collect()
     }
 
-    pub fn report(&self, state: &State) -> Bridge {
-        let inner = || self.inner_faces(state.mesh, state.values);
-        let surfaces = inner().map(|face| (state.surface_temperature(face), face));
-        // The coldest place is usually a corner, which is the end of a face and not its middle.
-        let places = surfaces.min_by(|a, b| a.0.total_cmp(&b.0)).into_iter().flat_map(|(middle, face)| {
-            let ends = Probe::ends(state.mesh, face).into_iter();
-            ends.map(|(end, point)| (end.read(state), point)).chain([(middle, face.point)])
+    /// Which of the solved problems gives the temperatures of the surfaces.
+    pub fn surface_case(&self) -> usize {
+        self.request.f_rsi_resistance.is_some().into()
+    }
+
+    /// Adds its figures. `solved` has the scene's own problem, and then its [cases](Self::cases).
+    pub fn report(&self, solved: &[(Field, Errors)], figures: &mut Figures) {
+        let ([outside, inside], count) = (self.ends(), self.spaces.len());
+        let difference = inside.temperature - outside.temperature;
+        let alone = if count > 2 { &solved[solved.len() + 1 - count..] } else { &solved[..1] };
+        // Of each pair, the warmer one is raised, and the other takes the heat.
+        let coefficient = |one: usize, other: usize| {
+            let flows = alone[one.max(other) - 1].0.flows();
+            -self.spaces[one.min(other)].regions.iter().map(|&region| flows[region]).sum::<f64>() / difference
+        };
+        let row = |one: usize| {
+            (0..count)
+                .filter(|&other| other != one)
+                .map(|other| (self.spaces[other].name(), coefficient(one, other)))
+                .collect()
+        };
+        figures.coupling = Some(Coupling {
+            temperatures: self.spaces.iter().map(|space| (space.name(), space.temperature)).collect(),
+            coefficients: (0..count).map(|one| (self.spaces[one].name(), row(one))).collect(),
         });
-        let (lowest_surface, lowest_surface_at_m) =
-            places.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-        let difference = self.inside - self.outside;
-        let l2d = inner().map(|face| state.inflow(face)).sum::<f64>() / difference;
-        let flanking =
-            self.flanks.values().map(|(u_value, length_m)| u_value * length_m).reduce(|a, b| a + b);
-        Bridge {
-            l2d_w_per_m_k: l2d,
-            u_w_per_m2_k: self.flanks.iter().map(|(name, &(u_value, _))| (name.clone(), u_value)).collect(),
-            psi_w_per_m_k: flanking.map(|flanking| l2d - flanking),
-            lowest_surface,
-            lowest_surface_at_m,
-            f_rsi: (lowest_surface - self.outside) / difference,
+        let errors = alone.iter().flat_map(|(_, errors)| {
+            self.spaces.iter().map(|space| space.names.iter().map(|name| errors.flows[name]).sum::<f64>())
+        });
+        figures.estimated_error.coupling = Some(errors.fold(0.0, f64::max) / difference);
+
+        let field = &solved[self.surface_case()].0;
+        let extremes = field.extremes();
+        let coldest = inside
+            .regions
+            .iter()
+            .filter_map(|&region| Some(extremes[region]?[0]))
+            .min_by(|a, b| a.0.total_cmp(&b.0));
+        let (lowest_surface, node) = coldest.unwrap_or_default();
+        figures.moisture = Moisture::new(inside.temperature, self.request.humidity, lowest_surface);
+        let (through, f_rsi) =
+            (coefficient(0, count - 1), (lowest_surface - outside.temperature) / difference);
+        let (excess, u_w_per_m2_k) =
+            (self.flanking.map(|flanking| through - flanking), self.u_values.clone());
+        match field.meshes.fine.position(node)[..] {
+            [x, y, z] => {
+                figures.bridge_3d = Some(Bridge3d {
+                    l3d_w_per_k: through,
+                    u_w_per_m2_k,
+                    chi_w_per_k: excess,
+                    lowest_surface,
+                    lowest_surface_at_m: [x, y, z],
+                    f_rsi,
+                })
+            }
+            ref at => {
+                figures.bridge = Some(Bridge {
+                    l2d_w_per_m_k: through,
+                    u_w_per_m2_k,
+                    psi_w_per_m_k: excess,
+                    lowest_surface,
+                    lowest_surface_at_m: [at[0], at[1]],
+                    f_rsi,
+                })
+            }
         }
     }
 }
 
-/// Of the one stretch of solid on a grid line that leads from one temperature to the other. It is
-/// taken from the cells, so that a plain wall has a psi of zero however they fall.
-fn u_value(mesh: &Mesh, values: &[f64], axis: usize, level: f64) -> Result<f64> {
-    let (other, breadth) = (1 - axis, mesh.scene.cell_m()[1 - axis]);
-    let line = ((level / breadth) as isize).min(mesh.grid.extent()[other] - 1);
-    let mut found = Vec::new();
-    for first in mesh.faces.iter().filter(|face| face.side == 2 * axis && face.cell[other] == line) {
-        let (mut cell, mut resistance) = (first.cell, first.conductance.recip());
-        while let Some(next) = mesh.half_resistance(beside(cell, 2 * axis + 1), axis) {
-            resistance += mesh.half_resistance(cell, axis).unwrap_or_default() + next;
-            cell = beside(cell, 2 * axis + 1);
-        }
-        let last = mesh.face(cell, 2 * axis + 1).filter(|last| values[last.region] != values[first.region]);
-        let u_value = last.map(|last| (breadth * (resistance + last.conductance.recip())).recip());
-        found.extend(u_value.filter(|&u_value| u_value > 0.0));
+fn spaces(mesh: &Mesh, conditions: &Conditions, most: usize) -> Result<Vec<Space>> {
+    let (regions, values) = (&mesh.scene().regions, &conditions.values);
+    for (region, &value) in regions.iter().zip(values) {
+        let is_passive = matches!(region.fill, Fill::Ambient(..)) || value == 0.0;
+        require!(is_passive, "its figures mean nothing with a source or a flux, and {} is one", region.place);
     }
-    require!(
-        found.len() == 1,
-        "the line {} = {level} must lead once through solid from the inside to the outside, and does {} times",
-        ["x", "y"][other],
-        found.len()
+    let mut boundaries = Vec::from_iter(
+        mesh.boundaries().into_iter().filter(|&region| conditions.resistances[region].is_some()),
     );
-    Ok(found[0])
+    boundaries.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let space = |own: &[usize]| Space {
+        temperature: values[own[0]],
+        regions: own.into(),
+        names: own.iter().filter_map(|&region| regions[region].flow.clone()).collect(),
+    };
+    let spaces = Vec::from_iter(boundaries.chunk_by(|&a, &b| values[a] == values[b]).map(space));
+    let temperatures = Vec::from_iter(spaces.iter().map(|space| space.temperature));
+    require!(
+        (2..=most).contains(&spaces.len()),
+        "the boundaries must have at least two temperatures and at most {most}, not {temperatures:?}"
+    );
+    let names = BTreeSet::from_iter(spaces.iter().map(Space::name));
+    require!(names.len() == spaces.len(), "boundaries of different temperatures need different names");
+    Ok(spaces)
 }

@@ -1,259 +1,322 @@
 //! A scene's temperatures: its steady state, or its course through time.
 
 use super::bridge::Junction;
-use super::figures::{self, Energy, Figures, State, by_name, imbalance, largest};
-use super::mesh::Mesh;
-use super::model::{Fill, Scene, Transient};
-use super::pieces;
-use super::probe::Probe;
-use super::signal::Signal;
-use super::system::System;
+use super::figures::{Energy, EstimatedError, Figures, Surface, by_name, imbalance};
+use super::mesh::{Division, Mesh, Nested, flaws};
+use super::model::Scene;
+use super::probes::Probe;
+use super::solve::{Adapted, Case, Conditions, Course, Errors, Field, Round, Singularities, adapt};
 use crate::error::require;
-use crate::files::{Output, npy};
-use crate::heat::steady::Tolerance;
-use crate::{Backend, Error, Result};
-use std::f64::consts::FRAC_1_SQRT_2;
+use crate::heat::steady::{Convergence, Tolerance};
+use crate::{Backend, Error, Monitor, Result};
+use std::collections::BTreeMap;
 
-/// The default error of a steady state, over its greatest distance from the datum.
-const STEADY_TOLERANCE: f64 = 1e-6;
-/// How well a steady state's flows balance, and how little they still move, over the largest.
-const FLOW_TOLERANCE: f64 = 2e-6;
-/// The error of one stage of a step, over the change that it makes.
-const STEP_TOLERANCE: f64 = 1e-6;
-/// Alexander's two-stage SDIRK method is of second order and L-stable with this diagonal.
-const GAMMA: f64 = 1.0 - FRAC_1_SQRT_2;
+/// The default error of a steady state's equations, over its greatest distance from the datum.
+const STEADY_TOLERANCE: Tolerance = Tolerance::Relative(1e-6);
+/// The mesh of a transient run aims at this share of the accuracy. The problems that it is fitted to are not quite the run's, and the
+/// steps need a share too.
+const FOR_A_RUN: f64 = 0.6;
 
 /// A scene's temperatures on a backend.
 pub struct Conduction {
-    system: System,
+    pub(super) scene: Scene,
+    /// The scene's own field and its errors, and then those of its junction's cases. A transient run finds its errors on demand.
+    pub(super) solved: Vec<(Field, Errors)>,
+    pub(super) junction: Option<Junction>,
+    /// How its mesh was refined.
+    pub(super) rounds: Vec<Round>,
+    course: Option<Course>,
+    singularities: Singularities,
     probes: Vec<Probe>,
-    junction: Option<Junction>,
-    run: Option<Run>,
-    iterations: usize,
-    error: f64,
-}
-
-/// How far a transient run has come.
-struct Run {
-    plan: Transient,
-    steps: u64,
-    /// The heat from each region since the start.
-    entered: Vec<f64>,
-    /// The heat in the solid at the start, and now.
-    stored: [f64; 2],
-}
-
-impl Run {
-    fn time_s(&self, steps: f64) -> f64 {
-        self.plan.duration_s * steps / self.plan.steps as f64
-    }
+    convergence: Convergence,
+    warnings: Vec<String>,
 }
 
 impl Conduction {
-    /// Solves for the steady state, with every value that varies as it is at time 0.
+    /// Solves for the steady state, with every value that varies as it is at time 0. It refines its mesh until the figures have the
+    /// scene's [accuracy](Scene::with_accuracy), or else [warns](Self::warnings).
     ///
-    /// No cell is out by more than `tolerance` degrees, by default a millionth of the range of
-    /// temperatures, and the flows balance to 1e-5 of the largest.
+    /// On that mesh no node is out by more than `tolerance` degrees, by default a millionth of the range of temperatures, and the flows
+    /// balance to 1e-5 of the largest.
     pub fn steady(scene: &Scene, backend: &Backend, tolerance: Option<f64>) -> Result<Self> {
-        require!(tolerance.is_none_or(|degrees| degrees > 0.0), "the tolerance must be positive");
-        let mut mesh = Mesh::new(&Scene { transient: None, ..scene.clone() })?;
-        pieces::require_anchors(&mut mesh)?;
-        for region in &scene.regions {
-            if region.fill.signal().is_some_and(|signal| signal.step_s().is_finite()) {
-                mesh.warnings.push(format!("{}: the steady state takes its value at time 0", region.place));
-            }
-        }
-        let junction = Junction::new(&mesh, &figures::values(&mesh, 0.0))?;
-        let mut conduction = Self::new(mesh, backend, None, junction)?;
-        conduction.settle(tolerance)?;
-        Ok(conduction)
+        Self::watched_steady(scene, backend, tolerance, &Monitor::default())
     }
 
     /// The start of the scene's transient run, which [`Self::step`] takes on.
     pub fn transient(scene: &Scene, backend: &Backend) -> Result<Self> {
+        Self::watched_transient(scene, backend, &Monitor::default())
+    }
+
+    pub(crate) fn watched_steady(
+        scene: &Scene,
+        backend: &Backend,
+        tolerance: Option<f64>,
+        monitor: &Monitor,
+    ) -> Result<Self> {
+        require!(tolerance.is_none_or(|degrees| degrees > 0.0), "the tolerance must be positive");
+        let (first, mut warnings) = first_meshes(&Scene { transient: None, ..scene.clone() })?;
+        let (mesh, conditions) = (first.1.coarse.clone(), Conditions::at(scene, 0.0));
+        flaws::require_anchors(&mesh)?;
+        for region in scene
+            .regions
+            .iter()
+            .filter(|region| region.fill.signal().is_some_and(|signal| signal.step_s().is_finite()))
+        {
+            warnings.push(format!("{}: the steady state takes its value at time 0", region.place));
+        }
+        let junction = Junction::new(&mesh, &conditions)?;
+        let more = junction.iter().flat_map(|junction| junction.cases(&conditions));
+        let cases = Vec::from_iter(
+            [conditions.clone()].into_iter().chain(more).map(|conditions| Case { conditions, rate: 0.0 }),
+        );
+        let tolerance = tolerance.map_or(STEADY_TOLERANCE, Tolerance::Absolute);
+        let Adapted { singularities, probes, fields, rounds, convergence, .. } =
+            adapt(first, &cases, (backend, monitor), datum(&mesh), tolerance)?;
+        let mut own =
+            Self { junction, convergence, ..Self::new(fields, (singularities, probes), rounds, warnings) };
+        let worst =
+            own.solved.iter().map(|(_, errors)| errors).max_by(|a, b| a.share().total_cmp(&b.share()));
+        own.warnings.extend(worst.and_then(|errors| own.shortfall(errors, "the mesh can do no better")));
+        Ok(own)
+    }
+
+    pub(crate) fn watched_transient(scene: &Scene, backend: &Backend, monitor: &Monitor) -> Result<Self> {
         let plan = scene.transient.ok_or_else(|| Error::Input("the scene has no `transient`".into()))?;
-        let mut mesh = Mesh::new(scene)?;
+        let (first, mut warnings) =
+            first_meshes(&Scene { accuracy: FOR_A_RUN * scene.accuracy, ..scene.clone() })?;
+        let mesh = first.1.coarse.clone();
         for material in mesh.materials() {
-            let name = &material.name;
             require!(
                 material.capacity.is_some(),
-                "materials.{name}: a transient run needs `density` and `heat_capacity`"
+                "materials.{}: a transient run needs `density` and `heat_capacity`",
+                material.name
             );
         }
-        for region in &scene.regions {
-            let Some(signal) = region.fill.signal() else { continue };
-            mesh.warnings.extend(
-                signal
-                    .warnings(plan.duration_s, plan.steps)
-                    .map(|warning| format!("{}: {warning}", region.place)),
+        for (place, signal) in
+            scene.regions.iter().filter_map(|region| Some((&region.place, region.fill.signal()?)))
+        {
+            warnings.extend(
+                signal.warnings(plan.duration_s, plan.steps).map(|warning| format!("{place}: {warning}")),
             );
         }
         if plan.initial.is_none() {
-            pieces::require_anchors(&mut mesh).map_err(|error| error.at("transient: without `initial`"))?;
+            flaws::require_anchors(&mesh).map_err(|error| error.at("transient: without `initial`"))?;
         }
-        let mut conduction = Self::new(mesh, backend, plan.initial, None)?;
-        conduction.restart()?;
-        Ok(conduction)
+        let datum = datum(&mesh);
+        let Adapted { singularities, probes, fields, rounds, systems, .. } =
+            adapt(first, &Course::cases(scene, plan, datum), (backend, monitor), datum, STEADY_TOLERANCE)?;
+        let mut course = Course::new(plan, &fields[0].0.meshes, systems, backend, datum)?;
+        let solved = vec![(course.restart(STEADY_TOLERANCE)?, Errors::default())];
+        Ok(Self {
+            scene: scene.clone(),
+            course: Some(course),
+            ..Self::new(solved, (singularities, probes), rounds, warnings)
+        })
     }
 
-    fn new(mesh: Mesh, backend: &Backend, initial: Option<f64>, junction: Option<Junction>) -> Result<Self> {
-        let probes = (mesh.scene.probes.iter())
-            .map(|(name, &point)| {
-                Probe::new(&mesh, point).map_err(|error| error.at(format!("probes.{name}")))
-            })
-            .collect::<Result<Vec<_>>>()?;
-        let values = figures::values(&mesh, 0.0);
-        let watched = probes.iter().flat_map(|probe| probe.cells(&mesh));
-        let watched = watched.chain(junction.iter().flat_map(|junction| junction.cells(&mesh, &values)));
-        let watched = watched.map(|cell| mesh.index(cell) as u32).collect();
-        let given = mesh.faces.iter().filter(|face| face.conductance > 0.0).map(|face| values[face.region]);
-        let [low, high] = (given.chain(initial)).fold([f64::MAX, f64::MIN], |[a, b], t| [a.min(t), b.max(t)]);
-        let mut system = System::new(mesh, backend, watched, low.midpoint(high))?;
-        system.set_values(values)?;
-        Ok(Self { system, probes, junction, run: None, iterations: 0, error: 0.0 })
+    fn new(
+        solved: Vec<(Field, Errors)>,
+        (singularities, probes): (Singularities, Vec<Probe>),
+        rounds: Vec<Round>,
+        mut warnings: Vec<String>,
+    ) -> Self {
+        let meshes = &solved[0].0.meshes;
+        warnings.extend(singularities.warnings(&meshes.coarse));
+        let (scene, convergence) = (meshes.coarse.scene().clone(), Convergence::default());
+        Self {
+            scene,
+            solved,
+            junction: None,
+            rounds,
+            course: None,
+            singularities,
+            probes,
+            convergence,
+            warnings,
+        }
     }
 
-    /// Small errors of temperature can be large ones of flow where a metal is held, and may cancel
-    /// in the balance. So the flows must also have stopped moving.
-    fn settle(&mut self, tolerance: Option<f64>) -> Result<()> {
-        let tolerance = tolerance.map_or(Tolerance::Relative(STEADY_TOLERANCE), Tolerance::Absolute);
-        let mut earlier: Option<Vec<f64>> = None;
-        let convergence = self.system.solve((0.0, 0.0), tolerance, |state| {
-            let flows: Vec<f64> = by_name(state.mesh, &state.flows()).into_values().collect();
-            let allowed = FLOW_TOLERANCE * largest(flows.iter().copied(), state.least_flow());
-            let still = |earlier: Vec<f64>| earlier.iter().zip(&flows).all(|(a, b)| (a - b).abs() <= allowed);
-            earlier.replace(flows.clone()).is_some_and(still) && flows.iter().sum::<f64>().abs() <= allowed
-        })?;
-        (self.iterations, self.error) = (convergence.iterations, convergence.error);
-        Ok(())
+    /// A warning if errors are larger than the scene allows.
+    fn shortfall(&self, errors: &Errors, cause: &str) -> Option<String> {
+        let accuracy = self.scene.accuracy;
+        (errors.share() > accuracy).then(|| {
+            format!(
+                "accuracy: flows may be out by {:.2}% and temperatures by {:.1e} degrees, where the aim is {}% and {:.1e}; {cause}",
+                100.0 * errors.flow_share,
+                errors.temperature,
+                (100.0 * accuracy) as f32,
+                accuracy / 2.0 * errors.span
+            )
+        })
     }
 
     /// Goes back to the start of a transient run.
+    #[cfg(feature = "window")]
     pub(super) fn restart(&mut self) -> Result<()> {
-        let Some(plan) = self.scene().transient else { return Ok(()) };
-        self.system.set_values(figures::values(&self.system.mesh, 0.0))?;
-        match plan.initial {
-            Some(degrees) => self.system.fill(degrees)?,
-            None => self.settle(None)?,
+        if let Some(course) = &mut self.course {
+            self.solved[0].0 = course.restart(STEADY_TOLERANCE)?;
         }
-        let (entered, stored) = (vec![0.0; self.scene().regions.len()], [self.system.stored()?; 2]);
-        self.run = Some(Run { plan, steps: 0, entered, stored });
         Ok(())
     }
 
-    /// Takes the next step of a transient run. Returns false if there was none left.
+    /// Takes the next step of a transient run. Returns false if there was none left. The last step may add a [warning](Self::warnings).
     pub fn step(&mut self) -> Result<bool> {
-        let Some(run) = self.run.as_mut().filter(|run| run.steps < run.plan.steps) else { return Ok(false) };
-        let step_s = run.time_s(1.0);
-        let [start_s, end_s] = [0.0, 1.0].map(|end| run.time_s(run.steps as f64 + end));
-        let first = figures::values_by(&self.system.mesh, |signal| first_stage(signal, start_s, end_s));
-        let last = figures::values(&self.system.mesh, end_s);
-        // Each stage is an implicit Euler step of the same length, so both have one operator.
-        for (values, blend, weight) in [(first, 1.0, 1.0 - GAMMA), (last, (1.0 - GAMMA) / GAMMA, GAMMA)] {
-            self.system.set_values(values)?;
-            let stage = ((GAMMA * step_s).recip(), blend);
-            let convergence = self.system.solve(stage, Tolerance::Reduction(STEP_TOLERANCE), |_| true)?;
-            self.iterations += convergence.iterations;
-            self.error = self.error.max(convergence.error);
-            let flows = self.system.state().flows();
-            run.entered.iter_mut().zip(flows).for_each(|(entered, flow)| *entered += weight * step_s * flow);
+        let Some(course) = self.course.as_mut().filter(|course| course.steps_left() > 0) else {
+            return Ok(false);
+        };
+        (self.solved[0].0, self.convergence) = (course.step()?, course.convergence);
+        if course.steps_left() == 0 {
+            let [of_mesh, all] = course.errors(&self.solved[0].0, &self.singularities, &self.probes);
+            let cause = if 2.0 * of_mesh.share() < all.share() {
+                "most of that is from the steps, so shorten `step_s`"
+            } else {
+                "most of that is from the mesh"
+            };
+            self.warnings
+                .extend(self.shortfall(&all, cause).filter(|warning| !self.warnings.contains(warning)));
         }
-        run.steps += 1;
-        run.stored[1] = self.system.stored()?;
         Ok(true)
     }
 
     pub(super) fn steps_left(&self) -> u64 {
-        self.run.as_ref().map_or(0, |run| run.plan.steps - run.steps)
+        self.course.as_ref().map_or(0, Course::steps_left)
+    }
+
+    pub(super) fn field(&self) -> &Field {
+        &self.solved[0].0
     }
 
     /// The scene.
     pub fn scene(&self) -> &Scene {
-        &self.system.mesh.scene
+        &self.scene
+    }
+
+    /// Changes the [slices](Scene::with_slices) that its pictures show.
+    pub fn set_slices(&mut self, slices: &[(usize, f64)]) -> Result<()> {
+        self.scene.with_slices(slices).map(|scene| self.scene = scene)
     }
 
     /// How far a transient run has come.
     pub fn time_s(&self) -> Option<f64> {
-        self.run.as_ref().map(|run| run.time_s(run.steps as f64))
+        self.course.as_ref().map(Course::time_s)
     }
 
-    /// What in the scene is probably not as it was meant.
+    /// What in the scene is probably not as it was meant, and whether the figures lack their accuracy.
     pub fn warnings(&self) -> &[String] {
-        &self.system.mesh.warnings
+        &self.warnings
     }
 
-    /// The solver's iterations so far.
+    /// The nodes of its finest mesh.
+    pub fn nodes(&self) -> usize {
+        self.field().fine.len()
+    }
+
+    /// The solver's iterations on that mesh so far.
     pub fn iterations(&self) -> usize {
-        self.iterations
+        self.convergence.iterations
     }
 
-    /// An estimate of the largest error that a solve has left in any cell, in degrees. What the size
-    /// of the cells and the steps costs is not in it: [`Scene::refined`] shows that.
+    /// An estimate of the largest error that a solve has left at any node, in degrees. What the size of the elements and the steps
+    /// costs is not in it: [`Figures::estimated_error`] has all.
     pub fn error(&self) -> f64 {
-        self.error
+        self.convergence.error
+    }
+
+    pub(super) fn probes(&self) -> impl Iterator<Item = f64> {
+        self.probes.iter().map(|probe| probe.read(self.field()))
+    }
+
+    pub(super) fn flows(&self) -> BTreeMap<String, f64> {
+        by_name(&self.scene, &self.field().flows())
     }
 
     /// The probes, the flows and what follows from them.
     pub fn figures(&self) -> Figures {
-        let state = self.system.state();
-        let flows = by_name(state.mesh, &state.flows());
-        let energy = self.run.as_ref().map(|run| Energy {
-            entered_j_per_m: by_name(state.mesh, &run.entered),
-            stored_j_per_m: run.stored[1] - run.stored[0],
-        });
+        let (flows, energy, is_3d) =
+            (self.flows(), self.course.as_ref().map(Course::energy), self.scene.is_3d);
         let amounts: Vec<f64> = match &energy {
-            Some(energy) => {
-                energy.entered_j_per_m.values().copied().chain([-energy.stored_j_per_m]).collect()
-            }
+            Some(energy) => energy.entered_j.values().copied().chain([-energy.stored_j]).collect(),
             None => flows.values().copied().collect(),
         };
-        let readings = self.probes.iter().map(|probe| probe.read(&state));
-        Figures {
-            probes: self.scene().probes.keys().cloned().zip(readings).collect(),
-            heat_flow_w_per_m: flows,
-            imbalance: imbalance(&amounts, state.least_flow() * self.time_s().unwrap_or(1.0)),
-            bridge: self.junction.as_ref().map(|junction| junction.report(&state)),
-            energy,
+        let (heat_flow_w_per_m, heat_flow_w) =
+            if is_3d { (BTreeMap::new(), flows) } else { (flows, BTreeMap::new()) };
+        let mut figures = Figures {
+            probes: self.scene.probes.keys().cloned().zip(self.probes()).collect(),
+            heat_flow_w_per_m,
+            heat_flow_w,
+            surfaces: self.surfaces(),
+            estimated_error: self.estimated_error(),
+            imbalance: imbalance(&amounts, self.field().flows[1].least * self.time_s().unwrap_or(1.0)),
+            energy: energy
+                .clone()
+                .filter(|_| !is_3d)
+                .map(|own| Energy { entered_j_per_m: own.entered_j, stored_j_per_m: own.stored_j }),
+            energy_3d: energy.filter(|_| is_3d),
+            bridge: None,
+            bridge_3d: None,
+            coupling: None,
+            moisture: None,
+        };
+        self.junction.iter().for_each(|junction| junction.report(&self.solved, &mut figures));
+        figures
+    }
+
+    fn estimated_error(&self) -> EstimatedError {
+        let now =
+            self.course.as_ref().map(|course| course.errors(self.field(), &self.singularities, &self.probes));
+        let Errors { temperature, field, flows, flow_share, .. } =
+            now.map_or_else(|| self.solved[0].1.clone(), |[_, all]| all);
+        let temperature =
+            self.solved.iter().map(|(_, errors)| errors.temperature).fold(temperature, f64::max)
+                + self.error();
+        EstimatedError {
+            temperature,
+            field: temperature.max(field + self.error()),
+            heat_flow: flows,
+            heat_flow_share: flow_share,
+            coupling: None,
         }
     }
 
-    /// Every cell's temperature, row by row from the top. A held shape and air have their own, and
-    /// whatever else is not solid is NaN.
-    pub fn temperatures(&mut self) -> Result<Vec<f32>> {
-        self.system.temperatures(|state, region| ambient(state, region, f64::INFINITY))
-    }
-
-    /// Writes [`Self::temperatures`] as a NumPy array of f32, with the shape (rows, columns).
-    pub fn write_npy(&mut self, output: Output) -> Result<()> {
-        let [columns, rows] = self.scene().cells();
-        npy::write(output, &[rows, columns], &self.temperatures()?)
-    }
-
-    /// The temperatures with air as NaN too, and for each cell a number that changes at every outline.
-    pub(super) fn drawing(&mut self) -> Result<(Vec<f32>, Vec<u32>)> {
-        let temperatures = self.system.temperatures(|state, region| ambient(state, region, 0.0))?;
-        let mesh = &self.system.mesh;
-        let regions = (0..mesh.grid.height).rev().flat_map(|row| mesh.row(row));
-        Ok((temperatures, regions.map(|&region| mesh.scene.kind(region.into()) as u32).collect()))
+    fn surfaces(&self) -> BTreeMap<String, Surface> {
+        let mut all = BTreeMap::new();
+        for (region, extremes) in self.scene.regions.iter().zip(self.field().extremes()) {
+            let Some((name, [(lowest, node), (highest, _)])) = region.flow.clone().zip(extremes) else {
+                continue;
+            };
+            let own = Surface { lowest, lowest_at_m: self.field().meshes.fine.position(node), highest };
+            let known = all.entry(name).or_insert(own.clone());
+            *known = Surface {
+                highest: highest.max(known.highest),
+                ..if lowest < known.lowest { own } else { known.clone() }
+            };
+        }
+        all
     }
 }
 
-/// The value of a signal in the first stage of a step. The second stage has its value at the end, and this makes
-/// their weighted sum its mean over the step, so that the step takes in all of a change, however short. If the
-/// signal is linear over the step, that is its value at the first stage's own time, which serves for a slow sine too.
-fn first_stage(signal: &Signal, start_s: f64, end_s: f64) -> f64 {
-    let step_s = end_s - start_s;
-    if signal.is_slow_sine(step_s) {
-        return signal.at(start_s + GAMMA * step_s);
-    }
-    let last = signal.at(end_s);
-    last + (signal.mean([start_s, end_s]) - last) / (1.0 - GAMMA)
+/// The scene's first division with its meshes, and what is doubtful in it.
+fn first_meshes(scene: &Scene) -> Result<((Division, Nested), Vec<String>)> {
+    let division = Division::new(scene)?;
+    let meshes = Nested::new(&division, 0);
+    require!(
+        meshes.coarse.materials().next().is_some(),
+        "nothing is solid: the shapes leave none of any material"
+    );
+    let warnings = scene.warnings.iter().cloned().chain(flaws::warnings(&meshes.coarse)).collect();
+    Ok(((division, meshes), warnings))
 }
 
-/// A region's temperature, if it has one behind no more than this resistance, or else NaN.
-fn ambient(state: &State, region: usize, most_resistance: f64) -> f64 {
-    match state.mesh.scene.regions[region].fill {
-        Fill::Ambient(_, resistance) if resistance <= most_resistance => state.values[region],
-        _ => f64::NAN,
-    }
+/// The middle of the temperatures that a scene starts with.
+fn datum(mesh: &Mesh) -> f64 {
+    let (scene, Conditions { values, resistances }) = (mesh.scene(), Conditions::at(mesh.scene(), 0.0));
+    let given = mesh
+        .boundaries()
+        .into_iter()
+        .filter(|&region| resistances[region].is_some())
+        .map(|region| values[region]);
+    let all = given.chain(scene.transient.and_then(|plan| plan.initial));
+    let [low, high] =
+        all.fold([f64::MAX, f64::MIN], |[low, high], degrees| [low.min(degrees), high.max(degrees)]);
+    low.midpoint(high)
 }

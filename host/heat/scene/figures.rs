@@ -1,12 +1,10 @@
 //! What a solution says: flows, probes and the balance of energy.
 
-use super::mesh::{Cell, Face, Mesh};
-use super::model::{Fill, Source};
-use super::signal::Signal;
+use super::model::Scene;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
-/// A junction's figures, as ISO 10211 defines them. The inside is the warmer side.
+/// A junction's figures, as ISO 10211 defines them. The inside is the warmest side, and the outside the coldest.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Bridge {
@@ -24,31 +22,126 @@ pub struct Bridge {
     pub f_rsi: f64,
 }
 
-/// The results at one moment. Heat is per metre of depth, and positive into the solid.
+/// The same in three dimensions.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Bridge3d {
+    /// L3D: the flow from the inside to the outside, for each degree between them.
+    pub l3d_w_per_k: f64,
+    /// The U-value of each flanking element that has an area.
+    pub u_w_per_m2_k: BTreeMap<String, f64>,
+    /// L3D less each flank's U-value times its area, or its psi times its length, if there are flanks.
+    pub chi_w_per_k: Option<f64>,
+    /// The lowest temperature of the inner surface.
+    pub lowest_surface: f64,
+    /// Where that is.
+    pub lowest_surface_at_m: [f64; 3],
+    /// fRsi: how far that is from the outside's temperature towards the inside's.
+    pub f_rsi: f64,
+}
+
+/// How the spaces around a junction exchange heat. A space is all the boundaries that have one temperature, and has their names.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Coupling {
+    /// Of each space.
+    pub temperatures: BTreeMap<String, f64>,
+    /// For each two spaces, the flow from one to the other for each degree between them: in W/(m K), or W/K in three dimensions.
+    pub coefficients: BTreeMap<String, BTreeMap<String, f64>>,
+}
+
+/// Where the inside's air would wet a junction, as ISO 13788 judges it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Moisture {
+    /// The relative humidity of that air, from 0 to 1.
+    pub humidity: f64,
+    /// The temperature below which it condenses.
+    pub dew_point: f64,
+    /// The temperature below which its humidity is over 80%, and mould may grow.
+    pub mould_point: f64,
+    /// Its humidity at the coldest inner surface. Over 1, it condenses there.
+    pub surface_humidity: f64,
+}
+
+/// The temperatures of the solid where it touches a boundary.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Surface {
+    /// The lowest.
+    pub lowest: f64,
+    /// Where that is.
+    pub lowest_at_m: Vec<f64>,
+    /// The highest.
+    pub highest: f64,
+}
+
+/// How far the figures may be from those of the scene as it is drawn.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct EstimatedError {
+    /// Of each temperature among the figures, in degrees.
+    pub temperature: f64,
+    /// Of a temperature anywhere. In three dimensions it is larger, because of the edges of the shapes.
+    pub field: f64,
+    /// Of each flow, in its own unit. It is infinite if the flow has no limit.
+    pub heat_flow: BTreeMap<String, f64>,
+    /// The largest of the others, as a share of its flow or of 1% of the largest flow.
+    pub heat_flow_share: f64,
+    /// Of each coupling coefficient, and so of psi or chi.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coupling: Option<f64>,
+}
+
+/// The results at one moment. Heat is positive into the solid, and in two dimensions is per metre of depth.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Figures {
     /// Each probe's temperature.
     pub probes: BTreeMap<String, f64>,
-    /// The flow from each edge, each named shape, and each other shape that gives or takes heat.
+    /// The flow from each edge, each named shape, and each other shape that gives or takes heat. It is empty in three dimensions.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub heat_flow_w_per_m: BTreeMap<String, f64>,
+    /// The same in three dimensions. It is empty in two.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub heat_flow_w: BTreeMap<String, f64>,
+    /// For each boundary that touches the solid and is not insulated, by the name of its flow.
+    pub surfaces: BTreeMap<String, Surface>,
+    /// Of all these figures.
+    pub estimated_error: EstimatedError,
     /// In a steady state, the sum of the flows over the largest. In a transient run, the heat that
     /// entered and was not stored, over the largest of those amounts.
     pub imbalance: f64,
-    /// Of a steady state between two temperatures.
+    /// Of a steady state between spaces of different temperatures, in two dimensions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bridge: Option<Bridge>,
-    /// Of a transient run.
+    /// The same in three.
+    #[serde(rename = "bridge", skip_serializing_if = "Option::is_none")]
+    pub bridge_3d: Option<Bridge3d>,
+    /// With a bridge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub coupling: Option<Coupling>,
+    /// With a bridge whose inside could be a room.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub moisture: Option<Moisture>,
+    /// Of a transient run in two dimensions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub energy: Option<Energy>,
+    /// The same in three.
+    #[serde(rename = "energy", skip_serializing_if = "Option::is_none")]
+    pub energy_3d: Option<Energy3d>,
 }
 
 impl Figures {
+    /// The flows, in either unit.
+    pub(crate) fn flows(&self) -> impl Iterator<Item = (&String, &f64)> {
+        self.heat_flow_w_per_m.iter().chain(&self.heat_flow_w)
+    }
+
     /// The share by which the sum of the flows' magnitudes differs from that on a `coarser` grid.
     /// ISO 10211 judges by this whether a grid is fine enough: see [`Scene::refined`](super::Scene::refined).
     pub fn flow_change(&self, coarser: &Self) -> f64 {
-        let [fine, coarse] =
-            [self, coarser].map(|f| f.heat_flow_w_per_m.values().map(|w| w.abs()).sum::<f64>());
+        let [fine, coarse] = [self, coarser].map(|f| f.flows().map(|(_, w)| w.abs()).sum::<f64>());
         (fine - coarse).abs() / fine.max(f64::MIN_POSITIVE)
     }
 }
@@ -63,84 +156,20 @@ pub struct Energy {
     pub stored_j_per_m: f64,
 }
 
-/// The part of a solution that the figures need, which is all that leaves the card in a step.
-pub struct State<'a> {
-    pub mesh: &'a Mesh,
-    /// For each region: its temperature, its flux, the power of one of its cells, or else zero.
-    pub values: &'a [f64],
-    /// Indices on the grid, in order: the cells with faces, and those around probes.
-    pub watched: &'a [u32],
-    /// Their temperatures above the datum.
-    pub excess: &'a [f64],
-    pub datum: f64,
-}
-
-/// [`State::values`] at a time.
-pub fn values(mesh: &Mesh, time_s: f64) -> Vec<f64> {
-    values_by(mesh, |signal| signal.at(time_s))
-}
-
-/// [`State::values`], with each signal as `read` takes it.
-pub fn values_by(mesh: &Mesh, read: impl Fn(&Signal) -> f64) -> Vec<f64> {
-    let [width, height] = mesh.scene.cell_m();
-    let value = |(fill, &cells): (&Fill, &usize)| match fill {
-        Fill::Solid(_, Some(Source::Density(density))) => read(density) * width * height,
-        Fill::Solid(_, Some(Source::Power(power))) => read(power) / cells.max(1) as f64,
-        fill => fill.signal().map_or(0.0, &read),
-    };
-    mesh.scene.regions.iter().map(|region| &region.fill).zip(&mesh.counts).map(value).collect()
-}
-
-impl Face {
-    /// The heat that enters if the cell is `excess` above the datum.
-    pub fn inflow(&self, values: &[f64], datum: f64, excess: f64) -> f64 {
-        match self.conductance {
-            0.0 => values[self.region] * self.length_m,
-            conductance => conductance * (values[self.region] - datum - excess),
-        }
-    }
-}
-
-impl State<'_> {
-    fn excess(&self, cell: Cell) -> f64 {
-        let index = self.mesh.index(cell) as u32;
-        self.excess[self.watched.partition_point(|&watched| watched < index)]
-    }
-
-    /// Of a watched cell.
-    pub fn temperature(&self, cell: Cell) -> f64 {
-        self.datum + self.excess(cell)
-    }
-
-    pub fn inflow(&self, face: &Face) -> f64 {
-        face.inflow(self.values, self.datum, self.excess(face.cell))
-    }
-
-    pub fn surface_temperature(&self, face: &Face) -> f64 {
-        self.temperature(face.cell) + self.inflow(face) * face.resistance
-    }
-
-    /// The heat that enters from each region.
-    pub fn flows(&self) -> Vec<f64> {
-        let Mesh { scene, counts, faces, .. } = self.mesh;
-        let source =
-            |region| scene.material(region).map_or(0.0, |_| self.values[region] * counts[region] as f64);
-        let mut flows: Vec<f64> = (0..counts.len()).map(source).collect();
-        faces.iter().for_each(|face| flows[face.region] += self.inflow(face));
-        flows
-    }
-
-    /// The flow below which the rounding of temperatures is all that flows.
-    pub fn least_flow(&self) -> f64 {
-        let gross = |face: &Face| face.conductance * self.excess(face.cell).abs();
-        1e-8 * self.mesh.faces.iter().map(gross).sum::<f64>()
-    }
+/// The same in three dimensions.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Energy3d {
+    /// What has entered from each edge and shape.
+    pub entered_j: BTreeMap<String, f64>,
+    /// What the solid has gained.
+    pub stored_j: f64,
 }
 
 /// Sums an amount for each region under the names of their flows.
-pub fn by_name(mesh: &Mesh, amounts: &[f64]) -> BTreeMap<String, f64> {
+pub fn by_name(scene: &Scene, amounts: &[f64]) -> BTreeMap<String, f64> {
     let mut sums = BTreeMap::new();
-    for (region, amount) in mesh.scene.regions.iter().zip(amounts) {
+    for (region, amount) in scene.regions.iter().zip(amounts) {
         if let Some(name) = &region.flow {
             *sums.entry(name.clone()).or_insert(0.0) += amount;
         }

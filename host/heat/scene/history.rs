@@ -12,7 +12,7 @@ impl Conduction {
     ///
     /// Each of `histories` becomes a CSV file, with a row for the present moment and one for each
     /// step. Its columns are `time_s`, `temperature NAME` for each probe, and
-    /// `heat_flow_w_per_m NAME` for each flow. Pass `None` to record nothing.
+    /// `heat_flow_w_per_m NAME` for each flow, or `heat_flow_w NAME` in three dimensions. Pass `None` to record nothing.
     pub fn run(&mut self, histories: impl IntoIterator<Item = Output>, monitor: &Monitor) -> Result<()> {
         let outputs: Vec<Output> = histories.into_iter().collect();
         require!(
@@ -45,17 +45,17 @@ impl<'a> History<'a> {
     fn new(output: &'a Output, conduction: &Conduction) -> Result<Self> {
         let mut history = Self { output, writer: csv::Writer::from_writer(output.file()) };
         // A heading starts with our own word, so a spreadsheet never takes a name for a formula.
-        let figures = conduction.figures();
-        let probes = figures.probes.keys().map(|name| format!("temperature {name}"));
-        let flows = figures.heat_flow_w_per_m.keys().map(|name| format!("heat_flow_w_per_m {name}"));
+        let scene = conduction.scene();
+        let flow = if scene.is_3d { "heat_flow_w" } else { "heat_flow_w_per_m" };
+        let probes = scene.probes.keys().map(|name| format!("temperature {name}"));
+        let flows = conduction.flows().into_keys().map(|name| format!("{flow} {name}"));
         history.write(["time_s".into()].into_iter().chain(probes).chain(flows))?;
         history.record(conduction)?;
         Ok(history)
     }
 
     fn record(&mut self, conduction: &Conduction) -> Result<()> {
-        let figures = conduction.figures();
-        let values = figures.probes.into_values().chain(figures.heat_flow_w_per_m.into_values());
+        let values = conduction.probes().chain(conduction.flows().into_values());
         self.write(conduction.time_s().into_iter().chain(values).map(|number| format!("{number:?}")))
     }
 

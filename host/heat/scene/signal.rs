@@ -21,7 +21,7 @@ const LEAST_STEPS_PER_PERIOD: f64 = 8.0;
 /// choice that lets a zigzag with a corner at every step pass.
 const MISSED_SHARE: f64 = 0.55;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Signal {
     Constant(f64),
     /// `mean + amplitude sin(2 pi (t - delay_s) / period_s)`.
@@ -79,6 +79,14 @@ impl Signal {
         }
     }
 
+    /// Its least and its greatest value in a run. A sine is taken to reach both of its peaks.
+    pub fn range(&self, duration_s: f64) -> [f64; 2] {
+        match self {
+            Self::Sine { mean, amplitude, .. } => [mean - amplitude.abs(), mean + amplitude.abs()],
+            _ => self.corners([0.0, duration_s]).map(|[_, value]| value).fold([f64::MAX, f64::MIN], widened),
+        }
+    }
+
     /// The times and values at both ends of a time, and of a table's points between them.
     fn corners(&self, [start_s, end_s]: [f64; 2]) -> impl Iterator<Item = [f64; 2]> + Clone {
         let points = if let Self::Points { points, .. } = self { &points[..] } else { &[] };
@@ -113,12 +121,10 @@ impl Signal {
             Self::Constant(_) => false,
             Self::Sine { amplitude, .. } => *amplitude != 0.0 && !self.is_slow_sine(step_s),
             Self::Points { .. } => {
-                let span = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
-                let values = self.corners([0.0, duration_s]).map(|[_, value]| value);
-                let [low, high] = values.fold([f64::MAX, f64::MIN], span);
+                let [low, high] = self.range(duration_s);
                 let means = (0..steps).map(|step| self.mean([step, step + 1].map(|n| n as f64 * step_s)));
                 let ends = [0.0, duration_s].map(|time_s| self.at(time_s));
-                let [least, most] = means.chain(ends).fold([f64::MAX, f64::MIN], span);
+                let [least, most] = means.chain(ends).fold([f64::MAX, f64::MIN], widened);
                 (least - low).max(high - most) > MISSED_SHARE * (high - low)
             }
         };
@@ -140,6 +146,10 @@ impl Signal {
             _ => f64::INFINITY,
         }
     }
+}
+
+fn widened([low, high]: [f64; 2], value: f64) -> [f64; 2] {
+    [low.min(value), high.max(value)]
 }
 
 /// A signal as a file has it: a number, or an object.

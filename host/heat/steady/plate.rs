@@ -1,13 +1,16 @@
 //! The plate's steady state: where Jacobi sweeps would end.
 
-use super::{Arrays, MAX_CELLS, Solver, Tolerance, Workspace};
+use super::multigrid::{Arrays, Multigrid};
+use super::{Solver, Tolerance, Workspace};
 use crate::cuda::Device;
 use crate::error::require;
 use crate::heat::Plate;
 use crate::{Backend, Error, Result};
 use gpu::heat::steady::Grid;
-use gpu::heat::steady::assemble::{AssemblePlate, ExportPlate, PlateSystem};
+use gpu::heat::steady::plate::{AssemblePlate, ExportPlate, PlateSystem};
 
+/// The most cells. The solver needs about 75 bytes for each.
+const MAX_CELLS: usize = 1 << 28;
 /// The default tolerance, over the span of the held temperatures.
 const TOLERANCE: f64 = 1e-5;
 
@@ -51,8 +54,11 @@ impl Plate {
         // SAFETY: all the arrays were laid out above, for this plate.
         let convergence = unsafe {
             workspace.run(AssemblePlate(plate))?;
-            let convergence =
-                Solver::new(&mut workspace, &arrays, unit)?.solve(&mut workspace, allowed, |_| Ok(true))?;
+            let convergence = Solver::new(Multigrid::new(&mut workspace, arrays)?, unit).solve(
+                &mut workspace,
+                allowed,
+                |_| Ok(true),
+            )?;
             workspace.run(ExportPlate(plate, output))?;
             convergence
         };

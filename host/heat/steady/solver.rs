@@ -4,11 +4,10 @@
 //! iteration's own coefficients give the least eigenvalue of `M A` that it has met, so the estimate
 //! is `max |z|` over that, times a margin. Unlike a residual, it is in degrees.
 
-use super::multigrid::{self, Multigrid};
-use super::workspace::{Arena, Workspace};
+use super::workspace::Workspace;
 use crate::{Error, Result};
-use gpu::heat::steady::krylov::{Advance, Align, Curvature, Residual, System, Turn};
-use gpu::heat::steady::{Grid, Level};
+use gpu::heat::steady::Tally;
+use gpu::heat::steady::krylov::{Advance, Align, Turn, Vectors};
 
 /// The eigenvalue bounds the error's energy, and this allows for its peak.
 const MARGIN: f64 = 2.0;
@@ -39,43 +38,37 @@ pub struct Convergence {
     pub error: f64,
 }
 
-/// The arrays of a solver. The caller writes the finest conductances and anchors, and the load.
-pub struct Arrays {
-    pub system: System,
-    levels: Vec<Level>,
-}
+/// The equations `A x = load`, with a symmetric and positive approximation `M` of their inverse.
+///
+/// Each method is safe to call only with the workspace that holds them.
+pub trait Equations: Send {
+    fn vectors(&self) -> Vectors;
 
-impl Arrays {
-    pub fn new(arena: &mut Arena, grid: Grid) -> Self {
-        let levels = multigrid::levels(arena, grid);
-        let (load, solution, direction) = (arena.field(grid), arena.field(grid), arena.field(grid));
-        Self { system: System { level: levels[0], load, solution, direction }, levels }
-    }
+    /// Sets `r = load - A x` and `z = M r`, and tallies the peak of `|x|`.
+    unsafe fn correct(&self, workspace: &mut Workspace) -> Result<Tally>;
+
+    /// Tallies `p . A p`.
+    unsafe fn curvature(&self, workspace: &mut Workspace) -> Result<Tally>;
 }
 
 /// Solves one operator's equations, for any number of loads.
-pub struct Solver {
-    system: System,
-    multigrid: Multigrid,
+pub struct Solver<E> {
+    equations: E,
     least_eigenvalue: f64,
     /// Degrees in a unit of the solution, for messages.
     unit: f64,
 }
 
-impl Solver {
-    /// # Safety
-    /// The arrays were laid out in this workspace.
-    pub unsafe fn new(workspace: &mut Workspace, arrays: &Arrays, unit: f64) -> Result<Self> {
-        // SAFETY: the caller vouches for the levels.
-        let multigrid = unsafe { Multigrid::new(workspace, &arrays.levels)? };
-        Ok(Self { system: arrays.system, multigrid, least_eigenvalue: FIRST_EIGENVALUE, unit })
+impl<E: Equations> Solver<E> {
+    pub fn new(equations: E, unit: f64) -> Self {
+        Self { equations, least_eigenvalue: FIRST_EIGENVALUE, unit }
     }
 
     /// Improves the solution until its error is within the tolerance and `accept` has no objection.
     /// On success, `accept` has seen the final solution.
     ///
     /// # Safety
-    /// The workspace is the one that this was made in.
+    /// The workspace is the one that holds the equations.
     pub unsafe fn solve(
         &mut self,
         workspace: &mut Workspace,
@@ -92,18 +85,15 @@ impl Solver {
         tolerance: Tolerance,
         mut accept: impl FnMut(&mut Workspace) -> Result<bool>,
     ) -> Result<Convergence> {
-        let system = self.system;
+        let vectors = self.equations.vectors();
         let mut lanczos = Lanczos::default();
         let (mut last_alignment, mut iterations) = (f64::INFINITY, 0);
         let (mut best, mut best_at, mut least_error) = (f64::INFINITY, 0, f64::INFINITY);
         let mut first_error = None;
         loop {
-            // SAFETY: the system's arrays are all on its grid, in this workspace.
-            let (solution, aligned) = unsafe {
-                let solution = workspace.run(Residual { system })?;
-                self.multigrid.cycle(workspace)?;
-                (solution, workspace.run(Align { system })?)
-            };
+            // SAFETY: the vectors are all on their grid, in this workspace.
+            let (solution, aligned) =
+                unsafe { (self.equations.correct(workspace)?, workspace.run(Align { vectors })?) };
             let error = MARGIN * aligned.peak / self.least_eigenvalue;
             let allowed = match tolerance {
                 Tolerance::Absolute(allowed) => allowed,
@@ -139,9 +129,9 @@ impl Solver {
             let beta = aligned.sum / last_alignment;
             // SAFETY: as above.
             let alpha = unsafe {
-                workspace.run(Turn { system, beta: beta as f32 })?;
-                let alpha = aligned.sum / workspace.run(Curvature { system })?.sum;
-                workspace.run(Advance { system, alpha })?;
+                workspace.run(Turn { vectors, beta: beta as f32 })?;
+                let alpha = aligned.sum / self.equations.curvature(workspace)?.sum;
+                workspace.run(Advance { vectors, alpha })?;
                 alpha
             };
             lanczos.steps.push((alpha, beta));

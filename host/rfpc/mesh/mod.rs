@@ -28,7 +28,6 @@ mod rcs;
 mod read;
 mod rims;
 mod sealed;
-mod sets;
 mod settings;
 mod shape;
 mod source;

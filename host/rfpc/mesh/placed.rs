@@ -1,12 +1,12 @@
 //! One entry's mesh, read and checked, with the places of its copies.
 
 use super::facets::{Detail, Facet, bounds};
-use super::sets::Sets;
 use super::settings::Place;
 use super::shape::{MAX_TRIANGLES, Shape};
 use crate::Result;
 use crate::error::require;
 use crate::rfpc::model::is_position;
+use crate::sets::Sets;
 use glam::{DAffine3, DQuat, DVec3};
 use gpu::rfpc::mesh::field::Material;
 use std::collections::HashMap;

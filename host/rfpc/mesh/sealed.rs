@@ -6,7 +6,7 @@
 
 use super::facets::Facet;
 use super::folds::Folds;
-use super::sets::Sets;
+use crate::sets::Sets;
 use glam::DVec3;
 
 /// A surface is closed if it has no free edge, and its normals cancel to this share of its area. That leaves room for

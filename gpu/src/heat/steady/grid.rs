@@ -46,6 +46,12 @@ impl Grid {
         }
     }
 
+    /// A list, cut into rows of one block each. The last row may reach beyond it.
+    pub fn of_list(len: usize) -> Self {
+        let width = super::THREADS as isize;
+        Self { width, height: len.div_ceil(width as usize) as isize, stride: width }
+    }
+
     /// The grid of this one's blocks of 2 x 2 cells.
     #[inline(always)]
     pub fn coarser(self) -> Self {

@@ -3,7 +3,7 @@
 //! Only `x` and the sums need f64. The residual is taken afresh from `x` in every iteration, so
 //! the rounding of the f32 vectors never builds up.
 
-use super::{Array, Level, Pass, Tally};
+use super::{Array, Grid, Level, Pass, Tally};
 
 /// The finest level, and the vectors on its grid.
 #[derive(Clone, Copy)]
@@ -19,15 +19,40 @@ pub struct System {
     pub direction: Array<f32>,
 }
 
+/// The vectors alone, which is all that some passes need. A network has them too, on the grid of a list.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Vectors {
+    /// The grid of each.
+    pub grid: Grid,
+    /// `r`.
+    pub residual: Array<f32>,
+    /// `z`.
+    pub correction: Array<f32>,
+    /// `x`.
+    pub solution: Array<f64>,
+    /// `p`.
+    pub direction: Array<f32>,
+}
+
+impl System {
+    /// Its vectors.
+    pub fn vectors(&self) -> Vectors {
+        let (Level { grid, residual, correction, .. }, Self { solution, direction, .. }) =
+            (self.level, *self);
+        Vectors { grid, residual, correction, solution, direction }
+    }
+}
+
 macro_rules! passes {
     ($($(#[$doc:meta])* $name:ident $(($scalar:ident: $type:ty))?, $tallies:literal,
-        |$system:ident, $i:ident| $body:block)*) => {$(
+        |$of:ident: $of_type:ty, $i:ident in $($grid:ident).+| $body:block)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy)]
         #[repr(C)]
         pub struct $name {
-            /// The system.
-            pub system: System,
+            /// What it works on.
+            pub $of: $of_type,
             $(#[doc = "The factor."] pub $scalar: $type,)?
         }
 
@@ -35,12 +60,12 @@ macro_rules! passes {
             const TALLIES: bool = $tallies;
 
             fn extent(&self) -> [isize; 2] {
-                self.system.level.grid.extent()
+                self.$of.$($grid).+.extent()
             }
 
             #[inline(always)]
             unsafe fn at(&self, column: isize, row: isize) -> Tally {
-                let ($system, $i) = (&self.system, self.system.level.grid.index(column, row));
+                let ($of, $i) = (&self.$of, self.$of.$($grid).+.index(column, row));
                 $(let $scalar = self.$scalar;)?
                 $body
             }
@@ -50,7 +75,7 @@ macro_rules! passes {
 
 passes! {
     /// `r = load - A x`. Tallies the peak of `|x|`.
-    Residual, true, |system, i| {
+    Residual, true, |system: System, i in level.grid| {
         let (level, x) = (&system.level, system.solution);
         let (own, flow) = (x.get(i), level.apply::<false>(i, |dx, dy| x.get(i + level.grid.index(dx, dy))));
         level.residual.set(i, (system.load.get(i) - flow) as f32);
@@ -58,19 +83,19 @@ passes! {
     }
 
     /// Tallies `r . z`, and the peak of `|z|`.
-    Align, true, |system, i| {
-        let (r, z) = (f64::from(system.level.residual.get(i)), f64::from(system.level.correction.get(i)));
+    Align, true, |vectors: Vectors, i in grid| {
+        let (r, z) = (f64::from(vectors.residual.get(i)), f64::from(vectors.correction.get(i)));
         Tally { sum: r * z, peak: z.abs() }
     }
 
     /// `p = z + beta p`.
-    Turn(beta: f32), false, |system, i| {
-        system.direction.set(i, system.level.correction.get(i) + beta * system.direction.get(i));
+    Turn(beta: f32), false, |vectors: Vectors, i in grid| {
+        vectors.direction.set(i, vectors.correction.get(i) + beta * vectors.direction.get(i));
         Tally::NONE
     }
 
     /// Tallies `p . A p`.
-    Curvature, true, |system, i| {
+    Curvature, true, |system: System, i in level.grid| {
         let (level, p) = (&system.level, system.direction);
         let (own, east, south) = (p.get(i), p.get(i + 1), p.get(i + level.grid.stride));
         // As a sum of squares, in which nothing cancels.
@@ -80,8 +105,8 @@ passes! {
     }
 
     /// `x += alpha p`.
-    Advance(alpha: f64), false, |system, i| {
-        system.solution.set(i, system.solution.get(i) + alpha * f64::from(system.direction.get(i)));
+    Advance(alpha: f64), false, |vectors: Vectors, i in grid| {
+        vectors.solution.set(i, vectors.solution.get(i) + alpha * f64::from(vectors.direction.get(i)));
         Tally::NONE
     }
 }

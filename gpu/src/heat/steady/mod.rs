@@ -3,13 +3,16 @@
 //! The solver is a sequence of [`Pass`]es over grids. Each is a struct of parameters and one
 //! function of a position. On the GPU a thread calls that function, and on the CPU a loop does,
 //! so there is one text of the maths for both.
+//!
+//! The plate is a regular grid, and has `plate`, `coarsen` and `cycle`. A scene is a [`network`].
 
-pub mod assemble;
 pub mod coarsen;
 pub mod cycle;
 mod grid;
 pub mod krylov;
+pub mod network;
 mod pass;
+pub mod plate;
 
 pub use grid::{Array, Grid, Level, Weights};
 pub use pass::{Pass, Staged, Tally};
@@ -84,15 +87,8 @@ macro_rules! kernels {
 }
 
 kernels! {
-    steady_plate: assemble::AssemblePlate,
-    steady_plate_export: assemble::ExportPlate,
-    steady_conduct: assemble::Conduct,
-    steady_fill: assemble::Fill,
-    steady_load: assemble::Load,
-    steady_scatter: assemble::Scatter,
-    steady_gather: assemble::Gather,
-    steady_stored: assemble::Stored,
-    steady_export: assemble::Export,
+    steady_plate: plate::AssemblePlate,
+    steady_plate_export: plate::ExportPlate,
     steady_weigh_5: coarsen::Weigh<false>,
     steady_weigh_9: coarsen::Weigh<true>,
     steady_project_5: coarsen::Project<false>,
@@ -115,4 +111,28 @@ kernels! {
     steady_turn: krylov::Turn,
     steady_curvature: krylov::Curvature,
     steady_advance: krylov::Advance,
+    network_connect: network::prisms::Connect,
+    network_anchor: network::prisms::Anchor,
+    network_fill: network::prisms::Fill,
+    network_interpolate: network::prisms::Interpolate,
+    network_load: network::prisms::Load,
+    network_stored: network::prisms::Stored,
+    network_scatter: network::prisms::Scatter,
+    network_hold: network::prisms::Hold,
+    network_gather: network::prisms::Gather,
+    network_react: network::prisms::React,
+    network_free: network::pairing::Free,
+    network_propose: network::pairing::Propose,
+    network_accept: network::pairing::Accept,
+    network_count: network::pairing::Count,
+    network_number: network::pairing::Number,
+    network_merge: network::pairing::Merge,
+    network_residual: network::cycle::Residual,
+    network_curvature: network::cycle::Curvature,
+    network_invert: network::cycle::Invert,
+    network_first_sweep: network::cycle::FirstSweep,
+    network_sweep: network::cycle::Sweep,
+    network_defect: network::cycle::Defect,
+    network_restrict: network::cycle::Restrict,
+    network_prolong: network::cycle::Prolong,
 }

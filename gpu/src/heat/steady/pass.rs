@@ -26,6 +26,13 @@ impl Tally {
     }
 }
 
+impl From<()> for Tally {
+    #[inline(always)]
+    fn from((): ()) -> Self {
+        Self::NONE
+    }
+}
+
 /// Work at every position of a rectangle. No position writes what another reads or writes.
 pub trait Pass: Copy + Sync + 'static {
     /// Whether the results of [`Self::at`] are wanted.

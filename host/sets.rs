@@ -1,7 +1,7 @@
 //! Joins numbered things into sets, by the union-find algorithm.
 
 /// Each thing's parent, which leads to the first of its set.
-pub(super) struct Sets(Vec<usize>);
+pub(crate) struct Sets(Vec<usize>);
 
 impl Sets {
     /// So many things, each alone.
