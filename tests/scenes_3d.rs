@@ -15,6 +15,7 @@ pub fn register(suite: &mut Suite) {
     suite.both(iso_10211_case_4);
     suite.both(a_section_drawn_out_along_any_axis_gives_its_figures);
     suite.both(a_disc_on_a_half_space_has_its_spreading_resistance);
+    suite.plain(an_extreme_between_two_joints_is_found);
     suite.both(a_cube_cools_as_its_first_mode);
     suite.both(square_extrusions_are_boxes_along_any_axis);
     suite.both(iterations_do_not_grow_with_the_nodes);
@@ -113,6 +114,21 @@ fn a_disc_on_a_half_space_has_its_spreading_resistance(backend: &Backend) {
     near(figures.heat_flow_w["disc"] / (1000.0 * PI * 1e-4 / 4.0), 1.0, 1e-4);
     let expected = 500.0 * (0.01 - (0.01f64.hypot(0.02) - 0.02));
     near(figures.probes["centre"] - figures.probes["below"], expected, 0.0025 * expected);
+}
+
+/// The coldest of the outer surface is in the middle of a narrow strip of wool, where the first mesh has no node.
+fn an_extreme_between_two_joints_is_found() {
+    let with = |size_m: Value, strip: Value| {
+        let file = json!({
+            "size_m": size_m, "background": "brick", "materials": { "brick": { "conductivity": 0.7 }, "wool": { "conductivity": 0.04 } },
+            "shapes": [strip], "edges": { "left": { "ambient": 0, "resistance": 0.04 }, "right": { "ambient": 20, "resistance": 0.13 } },
+        });
+        steady(&file, &Backend::Cpu)
+    };
+    let flat = with(json!([1, 1]), json!({ "rect": [0, 0.5, 0.4, 0.502], "material": "wool" }));
+    let solid = with(json!([1, 1, 0.2]), json!({ "box": [0, 0.5, 0, 0.4, 0.502, 1], "material": "wool" }));
+    let [found, expected] = [&solid, &flat].map(|own| own.surfaces["left"].lowest);
+    near(found, expected, 2.0 * solid.estimated_error.temperature);
 }
 
 fn a_cube_cools_as_its_first_mode(backend: &Backend) {

@@ -14,6 +14,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(the_cells_change_no_figure);
     suite.plain(random_scenes_are_within_their_estimates_of_finer_ones);
     suite.plain(shapes_on_a_lattice_always_give_a_mesh);
+    suite.plain(circles_that_all_but_touch_give_a_mesh);
     suite.plain(no_heat_passes_through_a_point);
     suite.plain(a_chequerboard_is_right_or_says_that_it_is_not);
     suite.both(a_transient_estimate_takes_in_the_steps);
@@ -185,6 +186,18 @@ fn shapes_on_a_lattice_always_give_a_mesh() {
             conduction.nodes()
         );
     }
+}
+
+fn circles_that_all_but_touch_give_a_mesh() {
+    let flows = [-1e-6, -3e-8, 0.0, 3e-8, 1e-6].map(|gap_m: f64| {
+        let file = json!({
+            "size_m": [1, 1], "background": "a", "materials": { "a": { "conductivity": 0.7 }, "b": { "conductivity": 0.04 } },
+            "shapes": [{ "circle": [2.0 / 3.0, 0.6, 1.0 / 9.0], "material": "b" }, { "circle": [1, 0.6, 2.0 / 9.0 - gap_m], "ambient": 0, "resistance": 0.1 }],
+            "edges": { "right": { "ambient": 20, "resistance": 0.13 } },
+        });
+        steady(&file, &Backend::Cpu).heat_flow_w_per_m["right"]
+    });
+    flows.iter().for_each(|flow| near(flow / flows[2], 1.0, 1e-3));
 }
 
 fn quarters(background: Option<f64>) -> Value {

@@ -29,6 +29,9 @@ const STRONG: f32 = 0.1;
 const WEIGHTS: [f32; 2] = [0.57, 1.7];
 /// By how much a correction is overdone. Below 2, the cycle stays positive.
 const OVERCORRECTION: f32 = 1.7;
+/// Only so many of the finest levels overdo it, and are visited twice. The launches of a full W-cycle take longer than the iteration
+/// that it saves. A level that overdoes it and is visited once would make the cycle negative.
+const OVERDONE: usize = 3;
 
 /// A network, and the length of its list of links.
 #[derive(Clone, Copy)]
@@ -105,7 +108,7 @@ impl Aggregation {
     unsafe fn cycle(&self, workspace: &mut Workspace, depth: usize, is_first: bool) -> Result<()> {
         let Level { graph: Graph { network, .. }, b, x, spare } = self.levels[depth];
         let Some(&pairs) = self.pairs.get(depth) else { return self.coarsest.solve(workspace, b, x) };
-        let coarse = self.levels[depth + 1];
+        let (coarse, weight) = (self.levels[depth + 1], if depth < OVERDONE { OVERCORRECTION } else { 1.0 });
         // SAFETY: each array has its level's length.
         unsafe {
             match is_first {
@@ -121,16 +124,10 @@ impl Aggregation {
                 len: coarse.graph.network.len,
             })?;
             self.cycle(workspace, depth + 1, true)?;
-            if depth + 1 < self.pairs.len() {
+            if depth + 1 < self.pairs.len().min(OVERDONE) {
                 self.cycle(workspace, depth + 1, false)?;
             }
-            workspace.run(Prolong {
-                pairs,
-                fine: x,
-                coarse: coarse.x,
-                len: network.len,
-                weight: OVERCORRECTION,
-            })?;
+            workspace.run(Prolong { pairs, fine: x, coarse: coarse.x, len: network.len, weight })?;
             workspace.run(Sweep { network, b, x, to: spare, weight: WEIGHTS[1] })?;
             workspace.run(Sweep { network, b, x: spare, to: x, weight: WEIGHTS[0] }).map(drop)
         }

@@ -45,6 +45,25 @@ impl Nested {
         nested
     }
 
+    /// The coarse nodes that a fine one is the mean of. Some may be the same.
+    #[inline]
+    pub fn parents_of(&self, node: usize) -> [usize; 4] {
+        let (plane, own) = self.fine.place(node);
+        let ([first, second], [below, above]) = (self.parents[own as usize], [plane / 2, plane.div_ceil(2)]);
+        [
+            self.coarse.node(below, first),
+            self.coarse.node(below, second),
+            self.coarse.node(above, first),
+            self.coarse.node(above, second),
+        ]
+    }
+
+    /// The fine node in the place of a coarse one.
+    pub fn fine_node(&self, node: usize) -> usize {
+        let (plane, own) = self.coarse.place(node);
+        self.fine.node(2 * plane, self.in_fine[own as usize])
+    }
+
     /// The fine nodes at the corners of a coarse triangle, and then at the middles of its sides.
     #[inline]
     pub fn nodes(&self, triangle: usize) -> [u32; 6] {

@@ -153,14 +153,14 @@ impl Plane {
     }
 
     /// Where a new node goes, a share of the way along a side. On a circle it leaves the chord for the arc, but goes no
-    /// further than a third of the way across the triangle on that side.
+    /// further than a fifth of the way across the triangle on that side, whose other sides may be curved too.
     pub fn place_on(&self, side: usize, share: f64) -> DVec2 {
         let [from, to] = self.ends(side);
         let on_chord = from + share * (to - from);
         let (Some(circle), Some(twin)) = (self.arc(side), self.twin(side)) else { return on_chord };
         let step = circle.nearest(on_chord) - on_chord;
         let leftward = (to - from).perp_dot(step) / 2.0;
-        let room = self.area(if leftward > 0.0 { side / 3 } else { twin / 3 }) * share.min(1.0 - share) / 1.5;
+        let room = self.area(if leftward > 0.0 { side / 3 } else { twin / 3 }) * share.min(1.0 - share) / 2.5;
         on_chord + step * (room / leftward.abs()).min(1.0)
     }
 

@@ -13,7 +13,7 @@ use super::misfits::{self, Sums};
 use super::singularities::{Near, Singularities};
 use super::system::Conditions;
 use crate::heat::scene::figures::{by_name, largest};
-use crate::heat::scene::mesh::Misfits;
+use crate::heat::scene::mesh::{Contact, Misfits};
 use crate::heat::scene::probes::Probe;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
@@ -79,41 +79,24 @@ impl Field {
     /// `least_span` is a range of temperatures that it has had before.
     pub fn estimate(&self, singularities: &Singularities, probes: &[Probe], least_span: f64) -> Estimate {
         let (scene, span) = (self.meshes.coarse.scene(), self.span().max(least_span));
+        let (allowed, doubts) =
+            (scene.accuracy / 2.0 * span, if scene.is_3d { self.doubts(singularities) } else { Vec::new() });
+        let doubted = doubts.iter().filter(|&&(_, degrees)| degrees > allowed / 2.0).map(|&(node, _)| node);
         let (misfits, Sums { energy, anywhere, watched }) =
-            misfits::find(self, singularities, probes, scene.accuracy / 2.0 * span);
+            misfits::find(self, singularities, (probes, doubted), allowed);
+        let share = misfits.total().energy / (energy + self.energy_of_films()).max(f64::MIN_POSITIVE);
 
-        let Conditions { values, .. } = &self.conditions;
-        let drop = |node: u32, region: u32| values[region as usize] - self.datum - self.fine[node as usize];
-        let in_films: f64 = self
-            .meshes
-            .fine
-            .contacts
-            .iter()
-            .map(|own| self.conditions.film(own) * drop(own.node, own.region).powi(2))
-            .sum();
-        let share = misfits.total().energy / (energy + in_films).max(f64::MIN_POSITIVE);
-        let ([coarse, fine], unbounded) = (
-            self.flows.each_ref().map(|own| by_name(scene, &own.of_regions)),
-            singularities.unbounded(scene),
-        );
-        let error = |(name, flow): (String, f64)| {
-            let error = if unbounded.contains(&*name) {
-                f64::INFINITY
-            } else {
-                (flow - coarse[&name]).abs().max(share * flow.abs())
-            };
-            (name, error)
-        };
-        let in_general =
-            if scene.is_3d { self.moved_extremes(singularities).max(share * span / 2.0) } else { 0.0 };
-        let drift = in_general.max(if watched.moved > watched.misfit { watched.moved } else { 0.0 });
+        let in_general = if scene.is_3d { share * span / 2.0 } else { 0.0 };
+        let least = largest(doubts.iter().map(|&(_, degrees)| degrees), in_general);
         let [temperature, field] =
-            [watched, anywhere].map(|own| in_general.max(own.moved).max(INTERPOLATION * own.misfit));
+            [watched, anywhere].map(|own| least.max(own.moved).max(INTERPOLATION * own.misfit));
+        let drift =
+            in_general.max(if watched.moved > INTERPOLATION * watched.misfit { watched.moved } else { 0.0 });
         let mut errors = Errors {
             temperature,
             field,
             span,
-            flows: fine.into_iter().map(error).collect(),
+            flows: self.flow_errors(singularities, share),
             flow_share: 0.0,
         };
         errors.add(self, 0.0, &BTreeMap::new(), 0.0);
@@ -125,18 +108,51 @@ impl Field {
         }
     }
 
-    /// The most by which the lowest or the highest temperature of a surface would change if each node moved again, either way.
-    fn moved_extremes(&self, singularities: &Singularities) -> f64 {
-        let (mesh, extremes) = (&self.meshes.coarse, self.extremes());
-        let contacts =
-            mesh.contacts.iter().filter(|own| self.conditions.resistances[own.region as usize] != Some(0.0));
-        let beyond = |(node, region): (usize, usize)| {
-            let ((plane, own), [(lowest, _), (highest, _)]) = (mesh.place(node), extremes[region]?);
-            let degrees = self.at_node(self.meshes.fine.node(2 * plane, self.meshes.in_fine[own as usize]));
-            (singularities.near(&[node]) == Near::Nothing)
-                .then(|| self.moved[node].abs() - (degrees - lowest).min(highest - degrees))
+    /// What the surface resistances add to the energy of the solution.
+    fn energy_of_films(&self) -> f64 {
+        let drop = |own: &Contact| {
+            self.conditions.values[own.region as usize] - self.datum - self.fine[own.node as usize]
         };
-        contacts.filter_map(|own| beyond((own.node as usize, own.region as usize))).fold(0.0, f64::max)
+        self.meshes.fine.contacts.iter().map(|own| self.conditions.film(own) * drop(own).powi(2)).sum()
+    }
+
+    /// `share` is that of the misfits in the energy. The mesh was fitted to the largest flow, so a smaller one that the solution decides is
+    /// judged by the geometric mean of the two.
+    fn flow_errors(&self, singularities: &Singularities, share: f64) -> BTreeMap<String, f64> {
+        let scene = self.meshes.fine.scene();
+        let ([coarse, fine], unbounded) = (
+            self.flows.each_ref().map(|own| by_name(scene, &own.of_regions)),
+            singularities.unbounded(scene),
+        );
+        let with_temperature = by_name(
+            scene,
+            &Vec::from_iter(self.conditions.resistances.iter().map(|own| f64::from(own.is_some()))),
+        );
+        let most = largest(fine.values().copied(), 0.0);
+        let error = |name: &String, flow: f64| match unbounded.contains(&**name) {
+            true => f64::INFINITY,
+            false => (flow - coarse[name])
+                .abs()
+                .max(with_temperature[name].min(1.0) * share * (flow.abs() * most).sqrt()),
+        };
+        fine.iter().map(|(name, &flow)| (name.clone(), error(name, flow))).collect()
+    }
+
+    /// The nodes of surfaces that could give another lowest or highest temperature, each with by how much and with one of its coarse
+    /// nodes. A node could move again, or be out by its misfit.
+    fn doubts(&self, singularities: &Singularities) -> Vec<(usize, f64)> {
+        let (meshes, extremes) = (&self.meshes, self.extremes());
+        let doubt = |contact: &Contact| {
+            let (node, region) = (contact.node as usize, contact.region as usize);
+            let [(lowest, _), (highest, _)] =
+                extremes[region].filter(|_| self.conditions.resistances[region] != Some(0.0))?;
+            let (parents, degrees) = (meshes.parents_of(node), self.at_node(node));
+            let straight: f64 = parents.iter().map(|&parent| self.fine[meshes.fine_node(parent)] / 4.0).sum();
+            let error = (self.fine[node] - straight).abs() + self.mean_move(node).abs();
+            let beyond = error - (degrees - lowest).min(highest - degrees);
+            (beyond > 0.0 && singularities.near(&parents) == Near::Nothing).then_some((parents[0], beyond))
+        };
+        meshes.fine.contacts.par_iter().filter_map(doubt).collect()
     }
 
     /// The range of the temperatures of the surfaces, the air and the solid. It is never quite zero.

@@ -46,15 +46,14 @@ impl Field {
         Ok(Self { meshes: meshes.clone(), conditions, datum, fine, moved, flows })
     }
 
+    /// How far the coarse nodes around a fine one moved.
+    pub fn mean_move(&self, node: usize) -> f64 {
+        self.meshes.parents_of(node).iter().map(|&parent| self.moved[parent] / 4.0).sum()
+    }
+
     /// The temperature of a fine node.
     pub fn at_node(&self, node: usize) -> f64 {
-        let (plane, own) = self.meshes.fine.place(node);
-        let parents = self.meshes.parents[own as usize];
-        let in_plane = |plane| {
-            parents.iter().map(|&parent| self.moved[self.meshes.coarse.node(plane, parent)]).sum::<f64>()
-        };
-        let moved = (in_plane(plane / 2) + in_plane(plane.div_ceil(2))) / 4.0;
-        self.datum + extrapolated(self.fine[node] - moved, self.fine[node])
+        self.datum + extrapolated(self.fine[node] - self.mean_move(node), self.fine[node])
     }
 
     /// The same for each.

@@ -41,8 +41,14 @@ impl Peaks {
     }
 }
 
-/// `allowed` is the error that a temperature may have. The watched nodes are those of the probes' elements, or in two dimensions all.
-pub fn find(field: &Field, singularities: &Singularities, probes: &[Probe], allowed: f64) -> (Misfits, Sums) {
+/// `allowed` is the error that a temperature may have. In three dimensions only the elements of the probes and of the doubted coarse nodes are
+/// watched.
+pub fn find(
+    field: &Field,
+    singularities: &Singularities,
+    (probes, doubted): (&[Probe], impl Iterator<Item = usize>),
+    allowed: f64,
+) -> (Misfits, Sums) {
     let (mesh, scene) = (&field.meshes.coarse, field.meshes.coarse.scene());
     let mut films = vec![0.0; mesh.node_count()];
     for contact in &mesh.contacts {
@@ -51,11 +57,20 @@ pub fn find(field: &Field, singularities: &Singularities, probes: &[Probe], allo
             field.conditions.resistances[contact.region as usize].map_or(0.0, |own| own.max(1e-30) as f32);
         films[contact.node as usize] = resistance.max(films[contact.node as usize]);
     }
-    let spots = probes.iter().filter_map(|probe| {
-        if let Probe::Solid(spot) = probe { Some((spot.triangle, spot.layer)) } else { None }
-    });
-    let watched = scene.is_3d.then(|| spots.collect());
-    let judge = Judge { field, singularities, watched, films, allowed, is_sharp: mesh.plane.sharp_nodes() };
+    let mut is_watched = vec![!scene.is_3d; mesh.node_count()];
+    let spots =
+        probes.iter().filter_map(|probe| if let Probe::Solid(spot) = probe { Some(spot) } else { None });
+    doubted.for_each(|node| is_watched[node] = true);
+    let probed = spots.map(|spot| (spot.triangle, spot.layer)).collect();
+    let judge = Judge {
+        field,
+        singularities,
+        is_watched,
+        probed,
+        films,
+        allowed,
+        is_sharp: mesh.plane.sharp_nodes(),
+    };
     let (mut sides, mut layers) =
         (vec![Misfit::default(); mesh.plane.corners.len()], vec![Misfit::default(); mesh.layers.len()]);
     let chunks: Vec<_> = sides
@@ -78,8 +93,10 @@ pub fn find(field: &Field, singularities: &Singularities, probes: &[Probe], allo
 struct Judge<'a> {
     field: &'a Field,
     singularities: &'a Singularities,
-    /// Elements, as their triangles and layers. None stands for all.
-    watched: Option<BTreeSet<(usize, usize)>>,
+    /// For each coarse node.
+    is_watched: Vec<bool>,
+    /// Elements, as their triangles and layers.
+    probed: BTreeSet<(usize, usize)>,
     /// The surface resistance at each coarse node, or zero.
     films: Vec<f32>,
     allowed: f64,
@@ -111,6 +128,7 @@ impl Judge<'_> {
         );
         let (mut layers, mut sums) = (vec![Misfit::default(); mesh.layers.len()], Sums::default());
         for (layer, interval) in mesh.layers.iter().enumerate() {
+            let is_at_face = mesh.slabs_at(layer)[0] != mesh.slabs_at(layer + 1)[1];
             for ((sides, shapes), triangle) in sides.chunks_mut(3).zip(shapes.chunks(3)).zip(first..) {
                 let Some(material) = mesh.material(triangle, layer) else { continue };
                 let (nodes, depth_m) = (meshes.nodes(triangle), interval.length());
@@ -119,7 +137,8 @@ impl Judge<'_> {
                     .map(|own| mesh.node(layer + own / 3, plane.corners[3 * triangle + own % 3]));
                 let near = self.singularities.near(&corners);
                 let pinch = if near == Near::Pinch { self.singularities.pinch(&corners) } else { 0.0 };
-                let is_watched = self.watched.as_ref().is_none_or(|own| own.contains(&(triangle, layer)));
+                let is_watched = corners.iter().any(|&node| self.is_watched[node])
+                    || self.probed.contains(&(triangle, layer));
                 let mut peaks = Peaks { moved: largest(corners.map(|node| moved[node]), 0.0), misfit: 0.0 };
                 let mut misfit = |edge| {
                     let (misfit, energy) = self.misfit(edge, material.conductivity, (near, pinch));
@@ -149,7 +168,7 @@ impl Judge<'_> {
                             values,
                             shape_m: share_m2 / depth_m,
                             length_m: depth_m,
-                            is_sharp: mesh.slabs_at(layer)[0] != mesh.slabs_at(layer + 1)[1],
+                            is_sharp: is_at_face,
                         }));
                     }
                 }

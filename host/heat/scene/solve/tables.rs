@@ -5,6 +5,7 @@ use crate::heat::scene::mesh::{Mesh, next, previous};
 use crate::heat::steady::{Arena, Workspace};
 use gpu::heat::steady::network::Span;
 use gpu::heat::steady::network::prisms::{Layer, Prisms, Sector, Spoke};
+use rayon::prelude::*;
 
 /// A cotangent below this is that of a right angle.
 const RIGHT_ANGLE: f64 = 1e-12;
@@ -24,20 +25,22 @@ impl<'a> Tables<'a> {
     pub fn new(mesh: &'a Mesh) -> Self {
         let (plane, columns) = (&mesh.plane, &mesh.layout.columns);
         let mut sides = Vec::from_iter(0..plane.corners.len());
-        sides.sort_by_key(|&side| plane.corners[side]);
+        sides.par_sort_by_key(|&side| plane.corners[side]);
+        let shapes: Vec<_> =
+            (0..sides.len()).into_par_iter().map(|side| (plane.cotangent(side), plane.share(side))).collect();
         let (mut spoke_spans, mut spokes, mut sector_spans, mut sectors) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::<Sector>::new());
         let mut halves = Vec::new();
         for around in sides.chunk_by(|&a, &b| plane.corners[a] == plane.corners[b]) {
             let (first_spoke, first_sector) = (spokes.len(), sectors.len());
             for &side in around {
-                let (column, area_m2) = (plane.columns[side / 3], plane.share(side));
+                let (column, area_m2) = (plane.columns[side / 3], shapes[side].1);
                 match sectors[first_sector..].iter_mut().find(|sector| sector.column == u64::from(column)) {
                     Some(sector) => sector.area_m2 += area_m2,
                     None => sectors.push(Sector { area_m2, column: column.into() }),
                 }
                 for (edge, to) in [(side, next(side)), (previous(side), previous(side))] {
-                    let cotangent = plane.cotangent(edge);
+                    let cotangent = shapes[edge].0;
                     halves.extend((cotangent.abs() > RIGHT_ANGLE).then_some((
                         plane.corners[to],
                         edge,
