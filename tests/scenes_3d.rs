@@ -36,8 +36,11 @@ fn iso_10211_case_3(backend: &Backend) {
 
 fn iso_10211_case_4(backend: &Backend) {
     let mut file = example("iso-10211-4");
+    // A probe on a corner of the bar needs no finer mesh.
+    file["probes"] = json!({ "corner": [0.45, 0, 0.475] });
     file["bridge"]["flanks"]["seam"] = json!({ "psi": 0.01, "length_m": 2 });
     let figures = steady(&file, backend);
+    assert!(figures.estimated_error.field > 2.0 * figures.estimated_error.temperature);
     near(figures.heat_flow_w["inside"], 0.540, 0.001);
     near(figures.surfaces["front"].highest, 0.805, 0.002);
     near(figures.bridge_3d.unwrap().chi_w_per_k.unwrap(), 0.540 - 1.0 / 2.2 - 0.02, 0.001);

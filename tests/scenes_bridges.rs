@@ -10,6 +10,8 @@ pub fn register(suite: &mut Suite) {
     suite.both(a_sloping_slab_is_measured_square_to_its_faces);
     suite.both(three_spaces_have_coefficients_that_give_any_flows);
     suite.both(f_rsi_has_its_own_resistance_in_the_same_run);
+    suite.plain(far_corners_and_huge_films_change_nothing);
+    suite.plain(held_ground_keeps_its_hold_for_f_rsi);
     suite.plain(moisture_follows_the_tables);
 }
 
@@ -67,6 +69,29 @@ fn f_rsi_has_its_own_resistance_in_the_same_run(backend: &Backend) {
     assert!(
         both.f_rsi < plain.f_rsi - 0.05 && other.psi_w_per_m_k.unwrap() < plain.psi_w_per_m_k.unwrap() - 0.03
     );
+}
+
+fn far_corners_and_huge_films_change_nothing() {
+    for (reach_m, h) in [(1.0, 25.0), (9999.0, 1e7), (1e19, 1e9), (1.0, 1e12), (1.0, 1e20)] {
+        let file = json!({
+            "size_m": [0.3, 1], "background": "a", "materials": { "a": { "conductivity": 2.3 }, "b": { "conductivity": 0.04 } },
+            "shapes": [{ "rect": [0.1, -reach_m, 0.3, reach_m], "material": "b" }], "bridge": { "flanks": { "wall": { "y": 0.5, "length_m": 1 } } },
+            "edges": { "left": { "ambient": 20, "h": 8 }, "right": { "ambient": 0, "h": h } },
+        });
+        let (bridge, u_value) =
+            (steady(&file, &Backend::Cpu).bridge.unwrap(), 1.0 / (0.125 + 0.1 / 2.3 + 5.0 + 1.0 / h));
+        near(bridge.u_w_per_m2_k["wall"], u_value, 1e-8);
+        near(bridge.l2d_w_per_m_k, u_value, 1e-6);
+    }
+}
+
+fn held_ground_keeps_its_hold_for_f_rsi() {
+    let mut file = detail("cellar");
+    file["shapes"][0]["resistance"] = json!(0.25);
+    file["shapes"][1] = json!({ "rect": [0.3, 0, 2, 0.4], "temperature": 10 });
+    let expected = steady(&file, &Backend::Cpu).bridge.unwrap().f_rsi;
+    file["bridge"]["f_rsi_resistance"] = json!(0.25);
+    near(steady(&file, &Backend::Cpu).bridge.unwrap().f_rsi, expected, 1e-4);
 }
 
 /// Air at 20 degrees has its dew point at 9.3 with 50% humidity, at 13.2 with 65% and at 16.4 with 80%. At 50% it reaches 80% at 12.6.

@@ -206,13 +206,23 @@ fn a_doubtful_scene_gets_a_warning() {
     let bow =
         json!({ "polygon": [[0.02, 0.02], [0.18, 0.08], [0.18, 0.02], [0.02, 0.08]], "material": "wool" });
     let slit = [block([0.0, 0.0, 0.1, 0.1]), block([0.10001, 0.0, 0.2, 0.1])];
-    let cases: [(Value, &[&str]); 5] = [
+    let air = json!({ "name": "out", "rect": [0, 0, 0.2, 0.1], "ambient": 0, "h": 25 });
+    let ring = [[0, 0], [9, 0], [9, 9], [0, 9], [0, 0], [3, 3], [3, 6], [6, 6], [6, 3], [3, 3]]
+        .map(|corner| corner.map(|own| f64::from(own) / 100.0));
+    let cases: [(Value, &[&str]); 9] = [
         (
             json!({ "shapes": [block([50.0, 0.0, 100.0, 100.0])] }),
             &["warning: shapes[0]", "outside the scene"],
         ),
         (json!({ "shapes": [bow] }), &["warning: shapes[0]", "crosses itself at (0.1, 0.05)"]),
-        (json!({ "shapes": slit, "background": null }), &["empty gap of about 1.0e-5 m"]),
+        (json!({ "shapes": slit, "background": null }), &["a gap of under 2e-5 m", "is empty"]),
+        (json!({ "shapes": [air, slit[0], slit[1]] }), &["a gap of under 2e-5 m", "shows shapes[0] (`out`)"]),
+        (json!({ "shapes": [air, { "polygon": ring, "material": "brick" }] }), &["(`out`): a pocket of it"]),
+        (json!({ "size_m": [200, 100], "bridge": {} }), &["size_m", "metres"]),
+        (
+            json!({ "bridge": { "flanks": { "w": { "y": 0, "length_m": 100 } } } }),
+            &["bridge.flanks.w", "metres"],
+        ),
         (
             json!({ "edges": { "left": { "temperature": 1 }, "top": { "temperature": 2 } } }),
             &["edges.left and edges.top meet at (0, 0.1)"],

@@ -1,9 +1,9 @@
 //! The figures of a thermal-bridge report, for a scene between spaces of different temperatures.
 
 use super::figures::{Bridge, Bridge3d, Coupling, Figures, Moisture};
-use super::flank::Transmittance;
+use super::flank::{Flank, Transmittance};
 use super::mesh::Mesh;
-use super::model::{BridgeRequest, Fill};
+use super::model::{BridgeRequest, Fill, Scene};
 use super::solve::{Conditions, Errors, Field};
 use crate::Result;
 use crate::error::require;
@@ -11,6 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The most spaces in a scene that asks for a report, and in one that does not. Each is one more problem to solve.
 const MOST_SPACES: [usize; 2] = [8, 3];
+/// The ground under a large building is smaller than this.
+const LARGEST_M: f64 = 150.0;
+/// A flank is doubtful if it is this many times the scene's longest side, or its square.
+const LARGEST_FLANK: f64 = 10.0;
 
 /// What a report needs that is known before solving.
 pub struct Junction {
@@ -53,13 +57,14 @@ impl Junction {
                 .position(|&space| spaces[space].regions.contains(&region))
                 .map(|side| side == 1)
         };
+        let [outside, inside] = [0, spaces.len() - 1].map(|space| spaces[space].name());
         let (mut u_values, mut flanking) = (BTreeMap::new(), None);
         for (name, flank) in &request.flanks {
             let transmittance = match flank.transmittance {
                 Transmittance::UValue(own) | Transmittance::Psi(own) => own,
-                Transmittance::Section(section) => section
-                    .u_value(scene, side_of)
-                    .map_err(|error| error.at(format!("bridge.flanks.{name}")))?,
+                Transmittance::Section(section) => section.u_value(scene, side_of).map_err(|error| {
+                    error.at(format!("bridge.flanks.{name}, with `{inside}` inside and `{outside}` outside"))
+                })?,
             };
             *flanking.get_or_insert(0.0) += transmittance * flank.extent;
             u_values.extend(
@@ -68,6 +73,22 @@ impl Junction {
             );
         }
         Ok(Some(Self { request, spaces, u_values, flanking }))
+    }
+
+    /// Of sizes that were probably given in millimetres.
+    pub fn warnings(&self, scene: &Scene) -> Vec<String> {
+        let longest_m = scene.longest_m();
+        let is_large = |flank: &Flank| {
+            let is_area = scene.is_3d && !matches!(flank.transmittance, Transmittance::Psi(_));
+            flank.extent > LARGEST_FLANK * longest_m * if is_area { longest_m } else { 1.0 }
+        };
+        let flanks = self.request.flanks.iter().filter(|(_, flank)| is_large(flank));
+        let of_flanks = flanks.map(|(name, _)| {
+            format!("bridge.flanks.{name}: it is far larger than the scene; its unit is metres")
+        });
+        let of_size = (longest_m > LARGEST_M)
+            .then(|| format!("size_m: {longest_m} m is very large for a thermal bridge; its unit is metres"));
+        of_size.into_iter().chain(of_flanks).collect()
     }
 
     fn ends(&self) -> [&Space; 2] {
@@ -80,7 +101,10 @@ impl Junction {
         let inner = || self.spaces[1..].iter().flat_map(|space| &space.regions);
         let for_surfaces = self.request.f_rsi_resistance.map(|resistance| {
             let mut conditions = own.clone();
-            inner().for_each(|&region| conditions.resistances[region] = Some(resistance));
+            let is_air = |region: &&usize| {
+                own.resistances[**region] != Some(0.0) || self.ends()[1].regions.contains(region)
+            };
+            inner().filter(is_air).for_each(|&region| conditions.resistances[region] = Some(resistance));
             conditions
         });
         let [cold, warm] = self.ends().map(|space| space.temperature);

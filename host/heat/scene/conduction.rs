@@ -65,6 +65,7 @@ impl Conduction {
             warnings.push(format!("{}: the steady state takes its value at time 0", region.place));
         }
         let junction = Junction::new(&mesh, &conditions)?;
+        warnings.extend(junction.iter().flat_map(|junction| junction.warnings(scene)));
         let more = junction.iter().flat_map(|junction| junction.cases(&conditions));
         let cases = Vec::from_iter(
             [conditions.clone()].into_iter().chain(more).map(|conditions| Case { conditions, rate: 0.0 }),

@@ -81,7 +81,7 @@ impl Section {
         });
         let forms = scene.regions.iter().filter_map(|region| region.form.as_ref());
         let inner = forms
-            .flat_map(|form| self.crossings(form, point, size[self.axis]))
+            .flat_map(|form| self.crossings(scene, form, point))
             .filter(|&(at, _)| at > touch && at < size[self.axis] - touch);
         let mut crossings =
             Vec::from_iter(inner.chain([-1.0, 0.0, 1.0, 2.0].map(|end| (end * size[self.axis], 1.0))));
@@ -118,14 +118,14 @@ impl Section {
     }
 
     /// Where the line through `point` may cross a form, each with the cosine between the line and the surface's normal.
-    fn crossings(self, form: &Form, point: DVec3, length: f64) -> Vec<(f64, f64)> {
+    fn crossings(self, scene: &Scene, form: &Form, point: DVec3) -> Vec<(f64, f64)> {
         if form.axis == self.axis {
             return form.span.map(|end| (end, 1.0)).into();
         }
-        let along = form.in_plane(DVec3::AXES[self.axis]);
+        let (along, length) = (form.in_plane(DVec3::AXES[self.axis]), scene.size_m[self.axis]);
         let line = Curve::Line([0.0, length].map(|at| form.in_plane(point) * (1.0 - along) + at * along));
         let crossing = |side: Curve| {
-            let share = line.meetings(&side, 1e-12 * length).next()?;
+            let share = line.meetings(&side, scene.touch_m() / 8.0).next()?;
             Some((share * length, side.normal(side.nearest(line.at(share))).dot(along).abs()))
         };
         form.outline.sides().filter_map(crossing).collect()

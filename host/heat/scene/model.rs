@@ -161,8 +161,8 @@ impl Scene {
     /// this share of their range.
     pub fn with_accuracy(&self, share: f64) -> Result<Self> {
         require!(
-            (1e-6..=0.1).contains(&share),
-            "the accuracy is a share of each flow from 1e-6 to 0.1, as 0.001, and not {share}"
+            (1e-5..=0.1).contains(&share),
+            "the accuracy is a share of each flow from 1e-5 to 0.1, as 0.001, and not {share}"
         );
         Ok(Self { accuracy: share, ..self.clone() })
     }

@@ -5,7 +5,7 @@ mod regions;
 
 use super::flank::{Flank, FlankEntry};
 use super::geometry::{Outline, show};
-use super::model::{BridgeRequest, MAX_STEPS, Material, Region, Scene, Transient};
+use super::model::{BridgeRequest, Fill, MAX_STEPS, Material, Region, Scene, Transient};
 use super::numbers::{bounded, positive};
 use super::signal::Signal;
 use crate::error::require;
@@ -28,6 +28,9 @@ const CELLS: [f64; 2] = [400.0, 100.0];
 const THINNEST: f64 = 4.0;
 /// A slanting or curved outline may reach this many times the scene's size away. Beyond that it loses its digits.
 const FARTHEST: f64 = 1e6;
+/// A surface is taken as held if its resistance is under these shares of that across the scene, in the poorest and in the best conductor.
+/// The drop across it would be lost in rounding, and its flow with that.
+const NEGLIGIBLE: [f64; 2] = [1e-9, 1e-6];
 /// The fewest steps that a run takes by default.
 const STEPS: f64 = 200.0;
 
@@ -155,8 +158,17 @@ impl SceneFile {
             warnings: Vec::new(),
             tables: reader.tables,
         };
-        check_materials(&scene)?;
+        let [least, greatest] = check_materials(&scene)?;
         scene.warnings = check_forms(&scene)?;
+        let negligible = scene.longest_m() * (NEGLIGIBLE[0] / least).min(NEGLIGIBLE[1] / greatest);
+        for Region { form, fill, .. } in &mut scene.regions {
+            form.iter_mut().for_each(|form| form.trim(size_m));
+            if let Fill::Ambient(_, resistance) = fill
+                && *resistance < negligible
+            {
+                *resistance = 0.0;
+            }
+        }
         scene
             .with_cell(self.cell_m.unwrap_or(scene.longest_m() / CELLS[usize::from(is_3d)]))
             .map_err(|error| error.at("cell_m"))
@@ -223,7 +235,8 @@ fn check_forms(scene: &Scene) -> Result<Vec<String>> {
     Ok(warnings)
 }
 
-fn check_materials(scene: &Scene) -> Result<()> {
+/// Returns the least and the greatest conductivity.
+fn check_materials(scene: &Scene) -> Result<[f64; 2]> {
     let mut used: Vec<_> = (0..scene.regions.len()).filter_map(|region| scene.material(region)).collect();
     used.sort_by(|a, b| a.conductivity.total_cmp(&b.conductivity));
     let (Some(least), Some(greatest)) = (used.first(), used.last()) else {
@@ -238,7 +251,7 @@ fn check_materials(scene: &Scene) -> Result<()> {
         greatest.name,
         least.name
     );
-    Ok(())
+    Ok([least.conductivity, greatest.conductivity])
 }
 
 impl MaterialEntry {

@@ -39,6 +39,14 @@ impl Form {
         })
     }
 
+    /// Brings the corners of a square outline near to a scene of this size. Far away, they would cost the nearer ones their digits.
+    pub fn trim(&mut self, size: DVec3) {
+        let size = self.in_plane(size);
+        if let (true, Outline::Polygon(corners)) = (self.outline.is_square(), &mut self.outline) {
+            corners.iter_mut().for_each(|corner| *corner = corner.clamp(-size, 2.0 * size));
+        }
+    }
+
     /// The box between two corners, as a form along `axis`.
     pub fn cuboid(corners: [DVec3; 2], axis: usize) -> Self {
         let [first, second] = across(axis);

@@ -116,7 +116,7 @@ fn chords(curve: Curve, all: &[Curve], finder: &Finder, touch: f64) -> Vec<Curve
             && (other.distance(curve.at(0.5)) < reach || other.ends().iter().any(is_beside))
     };
     let is_crowded = || {
-        reach > 16.0 * CLEARANCE * touch
+        reach > 2.0 * CLEARANCE * touch
             && finder.near(curve.bounds(), reach).any(|other| is_close(&all[other]))
     };
     if to - from > WIDEST_ARC || is_crowded() {

@@ -167,8 +167,12 @@ impl Refiner<'_> {
             let plane = &mut self.of.plane;
             let Some(twin) = plane.twin(side).filter(|_| !plane.is_joint(side)) else { continue };
             let [own, other] = [side, twin].map(|side| plane.cotangent(side));
+            let (apex, across) =
+                (plane.start(previous(side)), plane.start(previous(twin)) - plane.start(previous(side)));
+            let is_convex = (plane.start(side) - apex).perp_dot(across) > 0.0
+                && across.perp_dot(plane.start(twin) - apex) > 0.0;
             // The margin keeps rounding from flipping a rectangle's diagonal for ever.
-            if own + other < -1e-6 * (1.0 + own.abs().min(other.abs())) {
+            if own + other < -1e-6 * (1.0 + own.abs().min(other.abs())) && is_convex {
                 let [outer, twins_outer] = [side, twin].map(|side| plane.twins[previous(side)]);
                 (plane.corners[side], plane.corners[twin]) =
                     (plane.corners[previous(twin)], plane.corners[previous(side)]);

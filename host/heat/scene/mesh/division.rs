@@ -108,15 +108,22 @@ impl Division {
             .each_ref()
             .map(|slabs| Vec::from_iter((0..=slabs.len()).map(|face| 2.0 * thinnest_at(slabs, face))));
         for (_, corners) in &boxes {
-            let faces = corners
-                .iter()
-                .flat_map(|corner: &DVec3| (0..3).map(|axis| (axis, face_at(&slabs[axis], corner[axis]))));
-            let inner = Vec::from_iter(faces.filter(|&(axis, face)| face % slabs[axis].len() != 0));
-            let thinnest =
-                inner.iter().map(|&(axis, face)| thinnest_at(&slabs[axis], face)).fold(largest, f64::min);
-            inner
-                .into_iter()
-                .for_each(|(axis, face)| sizes[axis][face] = sizes[axis][face].min(2.0 * thinnest));
+            let faces = || {
+                corners
+                    .iter()
+                    .flat_map(|corner: &DVec3| (0..3).map(|axis| (axis, face_at(&slabs[axis], corner[axis]))))
+            };
+            let edge = |&(axis, face): &(usize, usize)| {
+                (face % slabs[axis].len() == 0).then(|| 2 * pieces.axes[axis] + face.min(1))
+            };
+            let inner = faces().filter(|face| edge(face).is_none());
+            let thinnest = inner.map(|(axis, face)| thinnest_at(&slabs[axis], face)).fold(largest, f64::min);
+            // It does not end at an insulated edge of the scene, which is a mirror.
+            for (axis, face) in faces()
+                .filter(|face| edge(face).is_none_or(|edge| scene.regions[edge].fill.signal().is_some()))
+            {
+                sizes[axis][face] = sizes[axis][face].min(2.0 * thinnest);
+            }
         }
         let [first, second, layers] = [0, 1, 2].map(|axis| {
             graded(

@@ -1,19 +1,17 @@
 //! Finds in a scene's first mesh what has no solution, and what is probably a slip of the pen.
 
-use super::Mesh;
+use super::{Mesh, gaps};
 use crate::Result;
 use crate::error::require;
 use crate::heat::scene::geometry::show;
-use crate::heat::scene::model::{BACKGROUND, Fill};
+use crate::heat::scene::model::Fill;
 use crate::sets::Sets;
 use glam::DVec3;
-
-/// An empty space is taken for a slip if it is thinner than this share of the scene.
-const SLIT: f64 = 1e-3;
+use std::collections::BTreeSet;
 
 impl Mesh {
     /// Each element, as its triangle and its layer.
-    fn elements(&self) -> impl Iterator<Item = (usize, usize)> {
+    pub(super) fn elements(&self) -> impl Iterator<Item = (usize, usize)> {
         (0..self.layers.len())
             .flat_map(|layer| (0..self.plane.columns.len()).map(move |triangle| (triangle, layer)))
     }
@@ -23,8 +21,8 @@ impl Mesh {
         self.layout.to_scene(centre.extend(self.layers[layer].middle()))
     }
 
-    /// For each face of an element: the region beyond it, the element there if it is inside the scene, and its area.
-    fn faces(
+    /// For each face of an element, its three sides first: the region beyond it, the element there if it is inside the scene, and its area.
+    pub(super) fn faces(
         &self,
         (triangle, layer): (usize, usize),
     ) -> impl Iterator<Item = (usize, Option<(usize, usize)>, f64)> {
@@ -94,7 +92,7 @@ pub fn require_anchors(mesh: &Mesh) -> Result<()> {
     Ok(())
 }
 
-/// Warns of shapes that do nothing, and of slits between shapes that were meant to touch.
+/// Warns of shapes that do nothing, and of air where there was probably meant to be none.
 pub fn warnings(mesh: &Mesh) -> Vec<String> {
     let (scene, boundaries, mut warnings) = (mesh.scene(), mesh.boundaries(), Vec::new());
     for (index, region) in scene.regions.iter().enumerate() {
@@ -106,21 +104,27 @@ pub fn warnings(mesh: &Mesh) -> Vec<String> {
             warnings.push(format!("{}: it touches no solid", region.place));
         }
     }
-    if scene.material(BACKGROUND).is_none() {
-        let volume_and_surface = |element @ (triangle, layer): (usize, usize)| {
-            let surface =
-                mesh.faces(element).filter(|&(region, ..)| region != BACKGROUND).map(|(.., area)| area).sum();
-            [mesh.plane.area(triangle) * mesh.layers[layer].length(), surface]
-        };
-        let pieces = mesh.pieces(|region| region == BACKGROUND, volume_and_surface).into_iter();
-        let mut gaps = pieces.map(|(element, [volume, surface])| (element, 2.0 * volume / surface));
-        warnings.extend(gaps.find(|&(_, width)| width < SLIT * scene.longest_m()).map(|(element, width)| {
-            format!(
-                "shapes: they leave an empty gap of about {width:.1e} m at {}, and no heat crosses it; if they should touch, let the \
-                 earlier shape reach under the later",
-                show(&mesh.centre(element))
-            )
-        }));
+    let gaps = gaps::warnings(mesh);
+    if gaps.is_empty() {
+        warnings.extend(pocket(mesh));
     }
-    warnings
+    [gaps, warnings].concat()
+}
+
+/// Warns if a piece of some air is shut in by the solid, while another piece of the same shape is not.
+fn pocket(mesh: &Mesh) -> Option<String> {
+    let regions = &mesh.scene().regions;
+    let is_air = |region: usize| regions[region].fill.resistance().is_some();
+    let open_faces = |element| [mesh.faces(element).filter(|(_, beyond, _)| beyond.is_none()).count() as f64];
+    let (shut, open): (Vec<_>, Vec<_>) =
+        mesh.pieces(is_air, open_faces).into_iter().partition(|(_, [faces])| *faces == 0.0);
+    let region = |&((triangle, layer), _): &((usize, usize), _)| mesh.region(triangle, layer);
+    let open = BTreeSet::from_iter(open.iter().map(region));
+    shut.iter().find(|piece| open.contains(&region(piece))).map(|piece| {
+        format!(
+            "{}: a pocket of it at {} is shut in by the solid, and keeps its temperature; fill a closed cavity with a material",
+            regions[region(piece)].place,
+            show(&mesh.centre(piece.0))
+        )
+    })
 }

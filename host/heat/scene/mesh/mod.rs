@@ -10,7 +10,7 @@
 //! | `lines` | Divides an axis |
 //! | `division` | Makes the first elements, and refines them by their misfits |
 //! | `contacts` | Shares the boundaries out among the nodes |
-//! | `flaws`, `singular` | Find what has no solution, what is probably a slip, and where a solution is not finite |
+//! | `flaws`, `gaps`, `singular` | Find what has no solution, what is probably a slip, and where a solution is not finite |
 //! | `nested`, `spots`, `cuts` | Pair a mesh with its halves, find points in them, and cut through them for pictures |
 
 mod arrangement;
@@ -19,6 +19,7 @@ mod cuts;
 mod delaunay;
 mod division;
 pub mod flaws;
+mod gaps;
 mod layout;
 mod lines;
 mod nested;

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::require;
 use crate::heat::scene::Scene;
-use crate::heat::scene::geometry::{AXES, Bounds, Finder, Form, Outline, across};
+use crate::heat::scene::geometry::{AXES, Bounds, Finder, Form, across};
 use glam::DVec3;
 
 /// Part of a shape, or all of it.
@@ -55,15 +55,7 @@ impl Pieces {
         let [first, second] = across(axis);
         let axes = [first, second, axis];
         let size = DVec3::from(axes.map(|axis| size[axis]));
-        for Piece { form, .. } in &mut all {
-            form.span = form.span.map(|end| end.clamp(0.0, size.z));
-            // Corners that are far away would cost the nearer ones their digits.
-            if let (true, Outline::Polygon(corners)) = (form.outline.is_square(), &mut form.outline) {
-                corners
-                    .iter_mut()
-                    .for_each(|corner| *corner = corner.clamp(-size.truncate(), 2.0 * size.truncate()));
-            }
-        }
+        all.iter_mut().for_each(|piece| piece.form.span = piece.form.span.map(|end| end.clamp(0.0, size.z)));
         let finder = Finder::new(all.iter().map(|piece| piece.form.outline.bounds()));
         Ok(Self { axes, size, touch, all, finder })
     }

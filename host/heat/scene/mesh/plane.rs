@@ -12,6 +12,9 @@ pub const NO_SIDE: u32 = u32::MAX;
 /// A joint that turns by less than about this many radians has no corner. That takes in the chords of a circle.
 const GENTLE_TURN: f64 = 0.45;
 
+/// A node that moves onto an arc takes at most this share of a triangle's area. It is under a half, since two of its sides may be curved.
+const MOST_SQUEEZE: f64 = 0.4;
+
 /// Triangle `t` has the sides `3 t` to `3 t + 2`, anticlockwise. An edge is two sides, which are twins.
 #[derive(Clone)]
 pub struct Plane {
@@ -152,16 +155,24 @@ impl Plane {
         }
     }
 
-    /// Where a new node goes, a share of the way along a side. On a circle it leaves the chord for the arc, but goes no
-    /// further than a fifth of the way across the triangle on that side, whose other sides may be curved too.
+    /// Where a new node goes, a share of the way along a side. On a circle it leaves the chord for the arc, as far as the triangles
+    /// beside it have room.
     pub fn place_on(&self, side: usize, share: f64) -> DVec2 {
         let [from, to] = self.ends(side);
         let on_chord = from + share * (to - from);
         let (Some(circle), Some(twin)) = (self.arc(side), self.twin(side)) else { return on_chord };
         let step = circle.nearest(on_chord) - on_chord;
-        let leftward = (to - from).perp_dot(step) / 2.0;
-        let room = self.area(if leftward > 0.0 { side / 3 } else { twin / 3 }) * share.min(1.0 - share) / 2.5;
-        on_chord + step * (room / leftward.abs()).min(1.0)
+        let room = |(end, apex): (DVec2, DVec2)| {
+            let (area, change) = ((apex - end).perp_dot(on_chord - end), (apex - end).perp_dot(step));
+            if area * change < 0.0 { -MOST_SQUEEZE * area / change } else { 1.0 }
+        };
+        let (own, other) = (self.start(previous(side)), self.start(previous(twin)));
+        on_chord
+            + step
+                * [(from, own), (to, own), (from, other), (to, other)]
+                    .into_iter()
+                    .map(room)
+                    .fold(1.0, f64::min)
     }
 
     /// Each triangle `t` as the four from `4 t` on. Each of the first three starts at one of its corners, and the last

@@ -69,6 +69,25 @@ impl Mesh {
             .unwrap_or(triangle)
     }
 
+    /// Says whether a point is in a solid element.
+    pub fn solid_test(&self) -> impl Fn(DVec3) -> bool {
+        let finder = Finder::new(
+            (0..self.plane.columns.len()).map(|triangle| bounds_of(self.plane.triangle(triangle))),
+        );
+        move |point| {
+            let (layer, in_plane) = (interval_at(&self.layers, point.z), point.truncate());
+            let holds = |&triangle: &usize| {
+                shares(self.plane.triangle(triangle), in_plane).iter().all(|&share| share >= 0.0)
+            };
+            let is_inside = (self.layers[layer].from..=self.layers[layer].to).contains(&point.z);
+            is_inside
+                && finder
+                    .near([in_plane; 2], 0.0)
+                    .find(holds)
+                    .is_some_and(|triangle| self.material(triangle, layer).is_some())
+        }
+    }
+
     /// `read` at each point of a grid in the scene, with x changing fastest and z slowest. Outside the scene it is given none.
     pub fn sample<T: Send + Clone + Default>(
         &self,
@@ -206,9 +225,17 @@ impl Nested {
             let spots = near
                 .filter(|&(triangle, layer)| mesh.material(triangle, layer).is_some())
                 .map(|(triangle, layer)| nearest_in(triangle, layer, point));
-            spots
-                .filter(|spot| spot.point.distance(point) <= reach)
-                .min_by(|a, b| a.point.distance(point).total_cmp(&b.point.distance(point)))
+            let spots = Vec::from_iter(spots.map(|spot| (spot.point.distance(point), spot)));
+            let within = spots
+                .iter()
+                .map(|(distance, _)| distance + mesh.scene().touch_m() / 2.0)
+                .fold(reach, f64::min);
+            // On a joint the temperature is smoothest in the best conductor.
+            let conductivity =
+                |spot: &Spot| mesh.material(spot.triangle, spot.layer).map_or(0.0, |own| own.conductivity);
+            let nearest =
+                spots.into_iter().filter_map(|(distance, spot)| (distance <= within).then_some(spot));
+            nearest.max_by(|a, b| conductivity(a).total_cmp(&conductivity(b)))
         };
         points.map(|point| spot(mesh.layout.to_mesh(point))).collect()
     }

@@ -6,6 +6,7 @@ use super::singularities::Singularities;
 use super::system::{Conditions, System};
 use crate::error::require;
 use crate::heat::scene::mesh::{Division, Nested, most_nodes};
+use crate::heat::scene::model::Scene;
 use crate::heat::scene::probes::Probe;
 use crate::heat::steady::{Convergence, Tolerance};
 use crate::{Backend, Monitor, Result};
@@ -17,6 +18,8 @@ const OVERSHOOT: f64 = 1.4;
 const MOST_GAIN: [f64; 2] = [8.0, 5.0];
 /// Refinement ends after this many rounds in which the error has not fallen to this share of the least before.
 const PATIENCE: (usize, f64) = (5, 0.9);
+/// Refinement stops at this many nodes, unless the scene asks for more than the usual accuracy. They take about 3 GB.
+const USUAL_NODES: usize = 1 << 23;
 
 /// One problem that the mesh must suit.
 pub struct Case {
@@ -99,8 +102,8 @@ fn refine(
         }
     };
     let (in_energy, in_degrees) = (gain(*widespread), gain(errors.share_of(errors.temperature)));
-    let is_fit =
-        |finer: &Division| (division.node_count() + 1..=most_nodes(scene)).contains(&finer.node_count());
+    let most = if scene.accuracy < Scene::ACCURACY / 2.0 { most_nodes(scene) } else { USUAL_NODES };
+    let is_fit = |finer: &Division| (division.node_count() + 1..=most).contains(&finer.node_count());
     // Where the gains that it wants add no node, or too many, others may do.
     let mut all = [1.0, 1.5, 3.0, 0.7, 0.5]
         .into_iter()

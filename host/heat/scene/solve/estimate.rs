@@ -20,6 +20,8 @@ use std::collections::BTreeMap;
 
 /// A flow is judged as if it were at least this share of the largest.
 const LEAST_FLOW: f64 = 0.01;
+/// The share of error that is left on any mesh, because conductances are kept in f32.
+const ROUNDING: f64 = 2e-7;
 /// Interpolation is taken to be out by this share of a misfit. Where the solution is smooth it is far less.
 const INTERPOLATION: f64 = 0.25;
 
@@ -84,9 +86,10 @@ impl Field {
         let doubted = doubts.iter().filter(|&&(_, degrees)| degrees > allowed / 2.0).map(|&(node, _)| node);
         let (misfits, Sums { energy, anywhere, watched }) =
             misfits::find(self, singularities, (probes, doubted), allowed);
-        let share = misfits.total().energy / (energy + self.energy_of_films()).max(f64::MIN_POSITIVE);
+        let share =
+            ROUNDING + misfits.total().energy / (energy + self.energy_of_films()).max(f64::MIN_POSITIVE);
 
-        let in_general = if scene.is_3d { share * span / 2.0 } else { 0.0 };
+        let in_general = if scene.is_3d { share } else { ROUNDING } * span / 2.0;
         let least = largest(doubts.iter().map(|&(_, degrees)| degrees), in_general);
         let [temperature, field] =
             [watched, anywhere].map(|own| least.max(own.moved).max(INTERPOLATION * own.misfit));

@@ -341,7 +341,8 @@ impl Model {
                 let held = self.held_mean(contacts, |other| f64::from(other == region));
                 of_regions[region] += self.conditions.inflow(contact, self.datum, excess)
                     + held.unwrap_or(0.0) * reaction * self.scale;
-                gross += excess.abs() * held.map_or(self.conditions.film(contact), |_| self.scale);
+                gross +=
+                    excess.abs() * held.map_or(self.conditions.film(contact).min(self.scale), |_| self.scale);
             }
         }
         Flows { of_regions, least: 1e-8 * gross }
