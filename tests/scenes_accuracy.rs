@@ -15,6 +15,7 @@ pub fn register(suite: &mut Suite) {
     suite.plain(random_scenes_are_within_their_estimates_of_finer_ones);
     suite.plain(shapes_on_a_lattice_always_give_a_mesh);
     suite.plain(circles_that_all_but_touch_give_a_mesh);
+    suite.plain(a_wide_arc_has_no_dent_where_another_crosses_it);
     suite.plain(no_heat_passes_through_a_point);
     suite.plain(a_chequerboard_is_right_or_says_that_it_is_not);
     suite.both(a_transient_estimate_takes_in_the_steps);
@@ -198,6 +199,23 @@ fn circles_that_all_but_touch_give_a_mesh() {
         steady(&file, &Backend::Cpu).heat_flow_w_per_m["right"]
     });
     flows.iter().for_each(|flow| near(flow / flows[2], 1.0, 1e-3));
+}
+
+/// The small circle has the material that it lies in, so it only adds nodes beside the arc.
+fn a_wide_arc_has_no_dent_where_another_crosses_it() {
+    let field = |shapes: &[Value]| {
+        let air = json!({ "circle": [1.2643, -2.0104, 2.1578], "ambient": 0, "resistance": 0.04 });
+        let file = json!({
+            "size_m": [2.96, 0.62], "cell_m": 0.02, "background": "a", "shapes": ([shapes, &[air]].concat()),
+            "materials": { "a": { "conductivity": 0.02 } }, "edges": { "top": { "ambient": 20, "resistance": 0.13 } },
+        });
+        Conduction::steady(&scene(&file), &Backend::Cpu, None).unwrap().temperatures().unwrap()
+    };
+    let expected = field(&[]);
+    for x in [0.9, 1.0, 1.1017, 1.2, 1.3] {
+        let found = field(&[json!({ "circle": [x, 0.1391, 0.2244], "material": "a" })]);
+        found.into_iter().zip(&expected).for_each(|(a, &b)| near(a.into(), b.into(), 0.02));
+    }
 }
 
 fn quarters(background: Option<f64>) -> Value {

@@ -15,7 +15,10 @@ use std::f64::consts::PI;
 const WIDEST_ARC: f64 = 1.01 * PI / 8.0;
 /// An arc is cut until any other side is this many times as far from it as its chord is. Nodes can then move from the
 /// chord to the arc, and no triangle turns over.
-const CLEARANCE: f64 = 8.0;
+pub const CLEARANCE: f64 = 8.0;
+/// It is not cut once it bulges less than this many times the distance at which points touch, or it would cross a side that it only
+/// touches. The second is beside a circle with the same centre, which it cannot cross.
+const LEAST_BULGE: [f64; 2] = [16.0, 2.0];
 
 /// The triangles of the scene's plane. `column_at` is asked once for each area that no side parts.
 pub fn triangulate(pieces: &Pieces, mut column_at: impl FnMut(DVec2) -> Result<u32>) -> Result<Plane> {
@@ -106,19 +109,16 @@ fn cut(curve: &Curve, places: impl Iterator<Item = f64>, touch: f64) -> Vec<Curv
 fn chords(curve: Curve, all: &[Curve], finder: &Finder, touch: f64) -> Vec<Curve> {
     let Curve::Arc(circle, [from, to]) = curve else { return vec![curve] };
     let reach = CLEARANCE * circle.radius * (1.0 - ((to - from) / 2.0).cos());
-    let is_same =
-        |other: Circle| other.centre.distance(circle.centre) + (other.radius - circle.radius).abs() <= touch;
     let is_close = |other: &Curve| {
+        let ring = other.circle().filter(|other| other.centre.distance(circle.centre) <= touch);
         let is_beside = |end: &DVec2| {
             curve.distance(*end) < reach && curve.ends().iter().all(|own| own.distance(*end) > reach)
         };
-        !other.circle().is_some_and(is_same)
+        reach > CLEARANCE * LEAST_BULGE[usize::from(ring.is_some())] * touch
+            && ring.is_none_or(|ring| (ring.radius - circle.radius).abs() > touch)
             && (other.distance(curve.at(0.5)) < reach || other.ends().iter().any(is_beside))
     };
-    let is_crowded = || {
-        reach > 2.0 * CLEARANCE * touch
-            && finder.near(curve.bounds(), reach).any(|other| is_close(&all[other]))
-    };
+    let is_crowded = || finder.near(curve.bounds(), reach).any(|other| is_close(&all[other]));
     if to - from > WIDEST_ARC || is_crowded() {
         [[0.0, 0.5], [0.5, 1.0]]
             .into_iter()

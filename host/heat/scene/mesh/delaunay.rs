@@ -4,9 +4,11 @@
 //! flips keep the triangulation Delaunay. Linear elements mind wide angles, but not narrow ones (Babuška and Aziz,
 //! 1976). So a thin layer keeps long triangles, and the nodes on its two sides are made to face each other.
 
-use super::plane::{NO_SIDE, Plane, edge_key, next, previous};
-use crate::heat::scene::geometry::Curve;
+use super::arrangement::CLEARANCE;
+use super::plane::{NO_SIDE, Plane, edge_key, next, previous, room};
+use crate::heat::scene::geometry::{Circle, Curve};
 use glam::FloatExt;
+use std::collections::BTreeMap;
 
 /// An edge is split if it is this many times the geometric mean of the sizes at its ends.
 const SLACK: f64 = 1.3;
@@ -20,6 +22,10 @@ const AT_CORNER: f64 = 0.5;
 const ALONG_JOINT: f64 = 1.5;
 /// It grows by this share of the distance from there.
 const GROWTH: f64 = 0.8;
+/// The steps in which a node may go on to its arc, with flips between them, after each refinement.
+const MENDING_STEPS: usize = 6;
+/// A dent is left if it is under this many of the shortest edges. Arcs that only touch may overlap by as much.
+const LEAST_DENT: f64 = 400.0;
 
 #[derive(Clone)]
 pub struct Delaunay {
@@ -37,6 +43,8 @@ struct Refiner<'a> {
     sizes: Vec<f64>,
     /// For the first mesh, the largest size. A new node's size then grows from the lesser of its neighbours', and is otherwise between them.
     largest: Option<f64>,
+    /// The new nodes that may not have reached their arcs.
+    dents: BTreeMap<u32, Circle>,
     /// The triangles that have changed since they were looked at.
     pending: Vec<usize>,
 }
@@ -70,7 +78,13 @@ impl Delaunay {
     }
 
     fn refiner(&mut self, sizes: Vec<f64>, largest: Option<f64>) -> Refiner<'_> {
-        Refiner { pending: (0..self.plane.columns.len()).collect(), of: self, sizes, largest }
+        Refiner {
+            pending: (0..self.plane.columns.len()).collect(),
+            of: self,
+            sizes,
+            largest,
+            dents: BTreeMap::new(),
+        }
     }
 }
 
@@ -82,6 +96,27 @@ impl Refiner<'_> {
                 self.split(side, share);
             }
         }
+        (0..MENDING_STEPS).for_each(|_| self.mend_dents());
+    }
+
+    /// Moves each dented node as far towards its arc as there is room. A dent would change the shape for every later mesh, where no
+    /// estimate could see it.
+    fn mend_dents(&mut self) {
+        let (plane, dents, least) = (&mut self.of.plane, &mut self.dents, LEAST_DENT * self.of.least);
+        dents.retain(|&node, circle| {
+            circle.nearest(plane.points[node as usize]).distance(plane.points[node as usize]) > least
+        });
+        let all = (0..plane.corners.len()).take_while(|_| !dents.is_empty());
+        let mut starts = Vec::from_iter(all.filter(|&side| dents.contains_key(&plane.corners[side])));
+        starts.sort_by_key(|&side| plane.corners[side]);
+        for around in starts.chunk_by(|&a, &b| plane.corners[a] == plane.corners[b]) {
+            let (node, point) = (plane.corners[around[0]], plane.start(around[0]));
+            let step = dents[&node].nearest(point) - point;
+            let share =
+                around.iter().map(|&side| room(plane.ends(next(side)), point, step)).fold(1.0, f64::min);
+            plane.points[node as usize] += share * step;
+        }
+        self.restore(starts.into_iter().flat_map(|side| [side, next(side)]).collect());
     }
 
     /// The side to split next for a triangle's sake, and how far along.
@@ -111,12 +146,23 @@ impl Refiner<'_> {
         {
             side = longer;
         }
-        let around =
-            [side].into_iter().chain(plane.twin(side)).flat_map(|side| [side, next(side), previous(side)]);
-        let mut joints = around.filter(|&other| {
+        // An arc goes first if the new node would be in its way.
+        let middle = Curve::Line(plane.ends(side)).at(0.5);
+        let is_in_the_way = |other: usize| {
+            let chord = Curve::Line(plane.ends(other));
+            plane.arc(other).is_some_and(|circle| {
+                chord.distance(middle) < CLEARANCE * circle.nearest(chord.at(0.5)).distance(chord.at(0.5))
+            })
+        };
+        let is_nearly_longest = |other: usize| {
             plane.is_joint(other) && plane.length(other) >= NEARLY_LONGEST * plane.length(side)
+        };
+        let mut around =
+            [side].into_iter().chain(plane.twin(side)).flat_map(|side| [side, next(side), previous(side)]);
+        let first = around.find(|&other| {
+            is_nearly_longest(other) || (is_in_the_way(other) && plane.length(other) > 4.0 * self.of.least)
         });
-        Some((joints.next().unwrap_or(side), 0.5))
+        Some((first.unwrap_or(side), 0.5))
     }
 
     fn link(&mut self, side: usize, twin: u32) {
@@ -134,6 +180,7 @@ impl Refiner<'_> {
         self.sizes.push(self.largest.map_or(first.lerp(last, share), |largest| grown.min(largest)));
         plane.points.push(plane.place_on(side, share));
         if let Some(circle) = plane.arc(side) {
+            self.dents.insert(node, circle);
             plane.arcs.extend([from, to].map(|end| (edge_key(end, node), circle)));
         }
         let own = self.divide(side, node);

@@ -43,6 +43,12 @@ pub fn edge_key(a: u32, b: u32) -> [u32; 2] {
     [a.min(b), a.max(b)]
 }
 
+/// The share of a step that the corner of a triangle may take, given the ends of the side that faces it.
+pub fn room([from, to]: [DVec2; 2], corner: DVec2, step: DVec2) -> f64 {
+    let (area, change) = ((to - from).perp_dot(corner - from), (to - from).perp_dot(step));
+    if area * change < 0.0 { (-MOST_SQUEEZE * area / change).min(1.0) } else { 1.0 }
+}
+
 impl Plane {
     pub fn new(points: Vec<DVec2>, corners: Vec<u32>, columns: Vec<u32>) -> Self {
         let mut sides = Vec::from_iter(
@@ -162,17 +168,9 @@ impl Plane {
         let on_chord = from + share * (to - from);
         let (Some(circle), Some(twin)) = (self.arc(side), self.twin(side)) else { return on_chord };
         let step = circle.nearest(on_chord) - on_chord;
-        let room = |(end, apex): (DVec2, DVec2)| {
-            let (area, change) = ((apex - end).perp_dot(on_chord - end), (apex - end).perp_dot(step));
-            if area * change < 0.0 { -MOST_SQUEEZE * area / change } else { 1.0 }
-        };
         let (own, other) = (self.start(previous(side)), self.start(previous(twin)));
-        on_chord
-            + step
-                * [(from, own), (to, own), (from, other), (to, other)]
-                    .into_iter()
-                    .map(room)
-                    .fold(1.0, f64::min)
+        let facing = [[from, own], [to, own], [from, other], [to, other]];
+        on_chord + step * facing.into_iter().map(|ends| room(ends, on_chord, step)).fold(1.0, f64::min)
     }
 
     /// Each triangle `t` as the four from `4 t` on. Each of the first three starts at one of its corners, and the last
