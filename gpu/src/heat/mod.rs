@@ -1,6 +1,6 @@
-//! Heat conduction in two dimensions.
+//! Heat conduction: Jacobi sweeps of the plate, and the [`steady`] solver of the plate and of scenes.
 //!
-//! The kernels know nothing of pipes and chamfers. The host works out which cells of each row are
+//! The sweeps know nothing of pipes and chamfers. The host works out which cells of each row are
 //! held at a fixed temperature, exactly, and hands over the spans as a [`Row`].
 
 pub mod paint;

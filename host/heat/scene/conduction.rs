@@ -224,7 +224,7 @@ impl Conduction {
     }
 
     pub(super) fn probes(&self) -> impl Iterator<Item = f64> {
-        self.probes.iter().map(|probe| probe.read(self.field()))
+        self.probes.iter().map(|probe| self.field().at_probe(probe))
     }
 
     pub(super) fn flows(&self) -> BTreeMap<String, f64> {

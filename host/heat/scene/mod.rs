@@ -8,7 +8,7 @@
 //! | `mesh` | Cuts it into elements that follow its shapes |
 //! | `solve` | Solves it on a backend, and refines the mesh until the solution is accurate |
 //! | `conduction`, `history` | Do that for a steady state or a transient run, as a [`Conduction`] |
-//! | `figures`, `probes`, `bridge`, `flank`, `moisture` | What a solution says |
+//! | `figures`, `probes`, `bridge`, `flank`, `u_value`, `moisture` | What a solution says |
 //! | `show` | Arrays, pictures, the window, VTK files and the report |
 //! | `check` | Compares a card with the CPU, for `radiant doctor` |
 
@@ -28,6 +28,7 @@ mod probes;
 mod show;
 mod signal;
 mod solve;
+mod u_value;
 
 pub(crate) use check::check;
 pub use conduction::Conduction;

@@ -2,7 +2,6 @@
 
 use super::geometry::show;
 use super::mesh::{Nested, Spot};
-use super::solve::Field;
 use crate::Result;
 use crate::error::require;
 
@@ -39,12 +38,5 @@ impl Probe {
             .zip(meshes.solid_spots(scene.probes.values().copied(), reach))
             .map(probe)
             .collect()
-    }
-
-    pub fn read(&self, field: &Field) -> f64 {
-        match *self {
-            Self::Solid(spot) => field.at(spot),
-            Self::Ambient(region) => field.conditions.values[region],
-        }
     }
 }

@@ -98,7 +98,13 @@ impl Aggregation {
             levels.push(last);
             pairs.push(merged);
         }
-        Ok(Self { vectors, load, levels, pairs, coarsest: Elimination::new(workspace, last.graph)? })
+        Ok(Self {
+            vectors,
+            load,
+            levels,
+            pairs,
+            coarsest: Elimination::new(workspace, last.graph.network, last.graph.room)?,
+        })
     }
 
     /// Improves a level's `x`, or starts it from zero.

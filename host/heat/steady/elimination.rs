@@ -4,11 +4,10 @@
 //! g_j g_k / d between each two of its neighbours. That is a sparse Cholesky factorisation in which a pivot is a sum
 //! and not a difference, so it keeps its digits between a metal and an insulator.
 
-use super::aggregation::Graph;
 use super::workspace::Workspace;
 use crate::Result;
 use gpu::heat::steady::Array;
-use gpu::heat::steady::network::{Link, NO_NODE};
+use gpu::heat::steady::network::{Link, NO_NODE, Network};
 use std::ops::Range;
 
 /// The factors. Nodes are numbered in the order of their removal.
@@ -28,7 +27,8 @@ pub struct Elimination {
 }
 
 impl Elimination {
-    pub fn new(workspace: &Workspace, Graph { network, room }: Graph) -> Result<Self> {
+    /// `room` is the length of the network's list of links.
+    pub fn new(workspace: &Workspace, network: Network, room: usize) -> Result<Self> {
         let len = network.len as usize;
         let (spans, links) =
             (workspace.download(network.spans, len)?, workspace.download(network.links, room)?);

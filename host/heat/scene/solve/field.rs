@@ -7,6 +7,7 @@
 use super::system::{Conditions, Flows, System};
 use crate::Result;
 use crate::heat::scene::mesh::{Nested, Spot};
+use crate::heat::scene::probes::Probe;
 use rayon::prelude::*;
 use std::sync::Arc;
 
@@ -64,6 +65,13 @@ impl Field {
     /// The temperature at a spot of the solid.
     pub fn at(&self, spot: Spot) -> f64 {
         self.meshes.interpolate(spot, |node| self.at_node(node))
+    }
+
+    pub fn at_probe(&self, probe: &Probe) -> f64 {
+        match *probe {
+            Probe::Solid(spot) => self.at(spot),
+            Probe::Ambient(region) => self.conditions.values[region],
+        }
     }
 
     /// The heat that enters from each region.
