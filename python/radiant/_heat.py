@@ -139,7 +139,13 @@ def heat(
     place = place_of(backend, device, threads)
     with tempfile.TemporaryDirectory() as folder, place._watcher() as watcher:
         table = pathlib.Path(folder, "history.csv")
-        flags: dict[str, Any] = {"scene": scene, "steady": steady, "tolerance": tolerance, "cell": cell, "refine": refine}
+        flags: dict[str, Any] = {
+            "scene": scene,
+            "steady": steady,
+            "tolerance": tolerance,
+            "cell": cell,
+            "refine": refine,
+        }
         flags |= {"accuracy": accuracy, "slice": _slices(slice)}
         native = _native.heat(place._session, watcher, dumps(flags | plate | {"history": table}))
         history = table.read_bytes() if table.exists() else None
