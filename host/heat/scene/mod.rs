@@ -34,4 +34,5 @@ pub(crate) use check::check;
 pub use conduction::Conduction;
 pub use figures::{Bridge, Bridge3d, Coupling, Energy, Energy3d, EstimatedError, Figures, Moisture, Surface};
 pub use model::Scene;
+#[cfg(feature = "cli")]
 pub(crate) use show::table;

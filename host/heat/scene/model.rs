@@ -212,6 +212,7 @@ impl Scene {
     }
 
     /// The count and the size of the cells along each axis.
+    #[cfg(feature = "cli")]
     pub(crate) fn grid(&self) -> (Vec<usize>, Vec<f64>) {
         (0..self.dimensions())
             .map(|axis| (self.cells[axis], self.size_m[axis] / self.cells[axis] as f64))

@@ -41,7 +41,7 @@ use lines::Interval;
 use plane::Plane;
 use std::sync::Arc;
 
-/// The most nodes of a mesh. One takes about 400 bytes in three dimensions, and more in two.
+/// The most nodes of a mesh. One takes about 250 bytes in three dimensions, and 900 in two.
 pub fn most_nodes(scene: &Scene) -> usize {
     if scene.is_3d { 1 << 25 } else { 1 << 23 }
 }

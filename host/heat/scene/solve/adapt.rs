@@ -18,7 +18,7 @@ const OVERSHOOT: f64 = 1.4;
 const MOST_GAIN: [f64; 2] = [8.0, 5.0];
 /// Refinement ends after this many rounds in which the error has not fallen to this share of the least before.
 const PATIENCE: (usize, f64) = (5, 0.9);
-/// Refinement stops at this many nodes, unless the scene asks for more than the usual accuracy. They take about 3 GB.
+/// Refinement stops at this many nodes, unless the scene asks for more than the usual accuracy.
 const USUAL_NODES: usize = 1 << 23;
 
 /// One problem that the mesh must suit.
